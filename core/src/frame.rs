@@ -1,0 +1,137 @@
+//! What a back end is handed, and what it reports beside tracks and vertices.
+
+use crate::plan::MAX_PASSES;
+
+/// A time frame's columns, grouped by readout frame and otherwise unsorted.
+///
+/// Whoever makes one has checked that every value is finite and every layer exists.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    /// The number of each readout frame, strictly ascending.
+    pub rof_numbers: &'a [u64],
+    /// Where each readout frame starts in the columns, and then their length.
+    pub rof_starts: &'a [u32],
+    /// Each cluster's layer.
+    pub layer: &'a [u8],
+    /// Global x (cm).
+    pub x: &'a [f32],
+    /// Global y (cm).
+    pub y: &'a [f32],
+    /// Global z (cm).
+    pub z: &'a [f32],
+    /// Azimuth of each sensor's outward normal; empty if sensors are taken to face the axis.
+    pub alpha: &'a [f32],
+}
+
+/// A step of the chain. It has the same name in `core`, the kernels, both pipelines and the timing table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Copies to and from a device.
+    Transfer,
+    /// Estimating the beam position.
+    Beam,
+    /// Sorting clusters into grids.
+    Index,
+    /// Matching tracklets of the inner layers into lines.
+    Lines,
+    /// Finding and fitting vertices.
+    Vertices,
+    /// Pairing clusters.
+    Tracklets,
+    /// Joining tracklets into cells.
+    Cells,
+    /// Continuing cells with their neighbours.
+    Neighbours,
+    /// Fitting chains of cells.
+    Roads,
+    /// Following roads into the other layers.
+    Following,
+    /// Accepting candidates, best first.
+    Selection,
+    /// The final fit.
+    Fit,
+}
+
+impl Stage {
+    /// Every stage, in the order of the chain. `stage as usize` is its place here.
+    pub const ALL: [Stage; 12] = [
+        Stage::Transfer,
+        Stage::Beam,
+        Stage::Index,
+        Stage::Lines,
+        Stage::Vertices,
+        Stage::Tracklets,
+        Stage::Cells,
+        Stage::Neighbours,
+        Stage::Roads,
+        Stage::Following,
+        Stage::Selection,
+        Stage::Fit,
+    ];
+
+    /// Its name in tables and files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::Transfer => "transfer",
+            Stage::Beam => "beam",
+            Stage::Index => "index",
+            Stage::Lines => "lines",
+            Stage::Vertices => "vertices",
+            Stage::Tracklets => "tracklets",
+            Stage::Cells => "cells",
+            Stage::Neighbours => "neighbours",
+            Stage::Roads => "roads",
+            Stage::Following => "following",
+            Stage::Selection => "selection",
+            Stage::Fit => "fit",
+        }
+    }
+}
+
+/// What one pass made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PassCounts {
+    /// Pairs of clusters.
+    pub tracklets: u64,
+    /// Cells of the first level.
+    pub cells: u64,
+    /// Cells of the later levels.
+    pub neighbours: u64,
+    /// Chains of cells that passed their fit.
+    pub roads: u64,
+    /// Roads that were followed to the end.
+    pub candidates: u64,
+    /// Candidates that were accepted.
+    pub tracks: u64,
+}
+
+/// Facts about one frame's reconstruction. They are the same on every back end.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Summary {
+    /// The beam position that was used (cm).
+    pub beam: [f32; 2],
+    /// The lines that the estimate of the beam rests on; 0 if it was given, or fell back on the axis.
+    pub beam_lines: u64,
+    /// Clusters whose z lies beyond the ends of their layer.
+    pub impossible_z: u64,
+    /// Readout frames that were skipped for their multiplicity.
+    pub skipped_rofs: u64,
+    /// Lines of the seeding vertexer.
+    pub lines: u64,
+    /// Vertices of the seeding vertexer.
+    pub seed_vertices: u64,
+    /// What each pass made.
+    pub passes: [PassCounts; MAX_PASSES],
+}
+
+/// What one stage cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct StageCost {
+    /// Its share of the frame's time.
+    pub milliseconds: f64,
+    /// The size of the buffers that it fills.
+    pub bytes: u64,
+}
+
+/// The cost of each stage, in the order of [`Stage::ALL`].
+pub type StageCosts = [StageCost; Stage::ALL.len()];

@@ -1,0 +1,64 @@
+//! The operations on which the languages disagree. Each has a twin in the portability header.
+
+/// The correctly rounded square root.
+#[inline(always)]
+pub fn sqrt(x: f32) -> f32 {
+    #[cfg(feature = "std")]
+    return x.sqrt();
+    #[cfg(not(feature = "std"))]
+    return libm::sqrtf(x);
+}
+
+/// The lesser value; `b` if either is NaN.
+#[inline(always)]
+pub fn min(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+/// The greater value; `b` if either is NaN.
+#[inline(always)]
+pub fn max(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+/// `x` with its sign bit cleared.
+#[inline(always)]
+pub fn abs(x: f32) -> f32 {
+    x.abs()
+}
+
+/// Rounds towards zero and saturates; NaN gives 0.
+#[inline(always)]
+pub fn to_i32(x: f32) -> i32 {
+    x as i32
+}
+
+/// Rounds towards zero and saturates; NaN gives 0.
+#[inline(always)]
+pub fn to_i64(x: f32) -> i64 {
+    x as i64
+}
+
+/// The IEEE 754 encoding of `x`.
+#[inline(always)]
+pub fn float_bits(x: f32) -> u32 {
+    x.to_bits()
+}
+
+/// The float that `bits` encodes.
+#[inline(always)]
+pub fn float_from_bits(bits: u32) -> f32 {
+    f32::from_bits(bits)
+}
+
+/// The number of set bits.
+#[inline(always)]
+pub fn count_ones(bits: u32) -> u32 {
+    bits.count_ones()
+}
+
+/// The number of clear bits above the highest set one; 32 for 0.
+#[inline(always)]
+pub fn leading_zeros(bits: u32) -> u32 {
+    bits.leading_zeros()
+}

@@ -1,0 +1,86 @@
+//! The detector and the cuts, as the back ends read them.
+
+use bytemuck::{Pod, Zeroable};
+
+/// The most layers that a detector may have.
+pub const MAX_LAYERS: usize = 12;
+
+/// Stands in for an index where there is no cluster, vertex or track.
+pub const NONE: u32 = 0xffff_ffff;
+
+/// Tracks come from a vertex of their readout frame.
+pub const POINTS_TO_VERTEX: u32 = 0;
+/// Tracks come from anywhere on the beam line.
+pub const POINTS_TO_BEAM: u32 = 1;
+/// Tracks may start anywhere.
+pub const POINTS_TO_NOTHING: u32 = 2;
+
+/// One cylinder of sensors.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Layer {
+    /// Mean distance of its clusters from the detector's axis (cm).
+    pub radius: f32,
+    /// How far a cluster may lie from that radius (cm).
+    pub radial_spread: f32,
+    /// Half of its length in z (cm).
+    pub half_length: f32,
+    /// Material at normal incidence, in radiation lengths.
+    pub thickness: f32,
+    /// A cluster's variance across the beam, in the sensor plane, systematic error included (cm²).
+    pub variance_rphi: f32,
+    /// A cluster's variance along the beam, systematic error included (cm²).
+    pub variance_z: f32,
+    /// The probability that a particle which crosses it leaves a cluster.
+    pub efficiency: f32,
+}
+
+/// What holds for every pass.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Setup {
+    /// The number of layers.
+    pub layer_count: u32,
+    /// The field along z (T), signed. Zero means straight tracks.
+    pub bz: f32,
+    /// Radius of the beam pipe (cm).
+    pub pipe_radius: f32,
+    /// Material of the beam pipe, in radiation lengths.
+    pub pipe_thickness: f32,
+    /// Standard deviation of the collisions around the beam line, in x and in y (cm).
+    pub beam_width: f32,
+    /// Collisions lie within this distance of z = 0 (cm).
+    pub luminous_half_length: f32,
+    /// The mass that the final fit assumes (GeV/c²).
+    pub fit_mass: f32,
+    /// How many of its clusters a track may share with better tracks of its pass.
+    pub shared_clusters: u32,
+    /// Readout frames with fewer clusters are skipped.
+    pub min_rof_clusters: u32,
+    /// Readout frames with more clusters are skipped.
+    pub max_rof_clusters: u32,
+    /// No track is seeded from a vertex with fewer contributors.
+    pub min_vertex_contributors: u32,
+    /// No track is seeded from a vertex with more contributors.
+    pub max_vertex_contributors: u32,
+}
+
+/// One way to start tracks, and what is asked of them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Seeding {
+    /// The layers of its roads, three or more: bit `n` stands for layer `n`.
+    pub layers: u32,
+    /// `POINTS_TO_VERTEX`, `POINTS_TO_BEAM` or `POINTS_TO_NOTHING`.
+    pub pointing: u32,
+    /// The least transverse momentum (GeV/c).
+    pub min_pt: f32,
+    /// The mass from which scattering and energy loss follow (GeV/c²).
+    pub mass: f32,
+    /// The least number of clusters.
+    pub min_length: u32,
+    /// The most layers that a track may cross without a cluster.
+    pub max_holes: u32,
+    /// The least log-odds that a candidate is a particle and no coincidence.
+    pub min_score: f32,
+}

@@ -1,0 +1,1 @@
+//! The CPU pipeline. Internal to `itstrack`: nothing here is a stable API.

@@ -1,0 +1,1 @@
+//! The kernels. Internal to `itstrack`: nothing here is a stable API.

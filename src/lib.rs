@@ -1,0 +1,1 @@
+//! Vertices and fitted tracks from the clusters of a silicon tracker.
