@@ -22,3 +22,7 @@ macro_rules! sources {
 
 /// The path and text of each file that is translated for the kernels.
 pub const SHARED_SOURCES: &[(&str, &str)] = sources!["setup.rs", "results.rs"];
+
+/// The path and text of the functions whose twins are in the portability header.
+pub const PRIMITIVES_SOURCE: (&str, &str) =
+    ("core/src/math/primitives.rs", include_str!("math/primitives.rs"));
