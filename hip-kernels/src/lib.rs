@@ -1,4 +1,21 @@
-//! The kernels. Internal to `itstrack`: nothing here is a stable API.
+//! The kernels, for HIP, CUDA and OpenCL alike. Internal to `itstrack`: nothing here is a stable API.
+//!
+//! A kernel is a file in `kernels/` and an entry in a `kernels!` list. The entry gives the host its typed
+//! arguments, and the file its C signature. [`source`] is the text that a compiler is given.
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+pub mod primitives;
+mod source;
+
+pub use arguments::{Absent, Argument, Count, DeviceArray, In, Kernel, KernelSource, Out, Parameter};
+pub use source::{Tuning, prelude, source};
 
 /// The constants, types and functions of `itstrack-core`, translated. It belongs after the portability header.
 pub const CORE_HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/core.h"));
+
+/// Every kernel.
+pub fn kernels() -> impl Iterator<Item = &'static KernelSource> {
+    primitives::KERNELS.iter()
+}

@@ -1,0 +1,176 @@
+//! hiprtc and NVRTC. Neither needs a GPU.
+
+use super::{
+    libraries::{self, HIPRTC, NVRTC},
+    sys::rtc::{HIPRTC_SUCCESS, Hiprtc, hiprtcProgram},
+    table::{CompilerTable, checked, cuda_entry, owned_text, text_in},
+};
+use crate::{Api, Error, Result};
+use itstrack_hip_kernels::Tuning;
+use libloading::Library;
+use std::{
+    ffi::{CString, c_char, c_int, c_uint},
+    path::{Path, PathBuf},
+    ptr::null_mut,
+    sync::{Mutex, OnceLock, PoisonError},
+};
+
+/// What the hiprtc inside ROCm 5's runtime is known to compile for. It crashes the process on a name that
+/// it does not know.
+const EARLY_HIPRTC_ARCHITECTURES: &[&str] = &[
+    "gfx803", "gfx900", "gfx902", "gfx906", "gfx908", "gfx90a", "gfx90c", "gfx1010", "gfx1011", "gfx1012",
+    "gfx1030", "gfx1031", "gfx1032",
+];
+
+/// A vendor's run-time compiler.
+pub struct Compiler {
+    api: Api,
+    table: CompilerTable,
+    status_name: unsafe extern "C" fn(c_uint) -> *const c_char,
+    path: PathBuf,
+    /// ROCm 5's compiler is not safe to enter from two threads.
+    busy: Mutex<()>,
+}
+
+impl Compiler {
+    /// The compiler of HIP or CUDA. It is opened once, and never closed.
+    pub fn get(api: Api) -> Result<&'static Compiler> {
+        static HIP: OnceLock<Result<Compiler>> = OnceLock::new();
+        static CUDA: OnceLock<Result<Compiler>> = OnceLock::new();
+        let compiler = match api {
+            Api::Hip => HIP.get_or_init(Self::open_hiprtc),
+            Api::Cuda => CUDA.get_or_init(Self::open_nvrtc),
+            Api::OpenCl => return Err(Error::Unsupported("OpenCL compiles only through a device".into())),
+        };
+        compiler.as_ref().map_err(Clone::clone)
+    }
+
+    fn open_hiprtc() -> Result<Compiler> {
+        let (library, path) = HIPRTC.open()?;
+        // SAFETY: the bindings were made from this library's header.
+        let bindings = unsafe { Hiprtc::from_library(library) };
+        let bindings = Box::leak(Box::new(bindings.map_err(|e| Api::Hip.absent(libraries::describe(&e)))?));
+        let (table, status_name) = (CompilerTable::from_hip(bindings), bindings.hiprtcGetErrorString);
+        Ok(Compiler { api: Api::Hip, table, status_name, path, busy: Mutex::new(()) })
+    }
+
+    fn open_nvrtc() -> Result<Compiler> {
+        let (library, path) = NVRTC.open()?;
+        let library: &Library = Box::leak(Box::new(library));
+        libraries::open_nvrtc_builtins(&path).leak();
+        // SAFETY: this is NVRTC, and it stays open.
+        let (table, status_name) = unsafe {
+            (CompilerTable::from_cuda(library)?, cuda_entry(library, "nvrtcGetErrorString")?.function)
+        };
+        Ok(Compiler { api: Api::Cuda, table, status_name, path, busy: Mutex::new(()) })
+    }
+
+    /// The path by which its library was opened.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its major and minor version. hiprtc's does not tell ROCm's releases apart.
+    pub fn version(&self) -> Result<(i32, i32)> {
+        let (mut major, mut minor) = (0, 0);
+        // SAFETY: both are valid for writing.
+        unsafe { checked!(self, self.table.version, (&mut major, &mut minor))? };
+        Ok((major, minor))
+    }
+
+    /// How the kernels best suit `architecture`, which is `gfx…` or `sm_…`.
+    pub fn tuning(architecture: &str) -> Tuning {
+        // GCN and CDNA have three digits; RDNA has four, and runs HIP with 32 lanes.
+        let processor = processor(architecture);
+        let wave =
+            if processor.strip_prefix("gfx").is_some_and(|digits| digits.len() == 3) { 64 } else { 32 };
+        Tuning { block: 256, wave, look_back: true }
+    }
+
+    /// The options with which it compiles for `architecture`.
+    pub fn options(&self, architecture: &str) -> Vec<String> {
+        let (target, arithmetic): (_, &[_]) = match self.api {
+            Api::Hip if self.is_early_hiprtc() => ("--gpu-architecture", &["-O3", "-ffp-contract=off"]),
+            Api::Hip => ("--offload-arch", &["-O3", "-ffp-contract=off"]),
+            _ => ("--gpu-architecture", &["--fmad=false", "--prec-div=true", "--ftz=false", "-lineinfo"]),
+        };
+        let mut options = vec![format!("{target}={architecture}")];
+        options.extend(arithmetic.iter().map(ToString::to_string));
+        options
+    }
+
+    fn is_early_hiprtc(&self) -> bool {
+        self.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("libamdhip64"))
+    }
+
+    /// Compiles `source` into a code object for `architecture`.
+    pub fn compile(&self, source: &str, architecture: &str) -> Result<Vec<u8>> {
+        if self.is_early_hiprtc() && !EARLY_HIPRTC_ARCHITECTURES.contains(&processor(architecture)) {
+            return Err(Error::Unsupported(format!(
+                "the hiprtc in {} cannot compile for {architecture}; it knows {}; use a later ROCm",
+                self.path.display(),
+                EARLY_HIPRTC_ARCHITECTURES.join(", ")
+            )));
+        }
+        let source = c_string(source)?;
+        let options = self.options(architecture);
+        let options = options.iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;
+
+        let _one_at_a_time = self.busy.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut program, name) = (null_mut(), c"itstrack.hip".as_ptr());
+        // SAFETY: the strings outlive the program, which is destroyed once, after its last use.
+        unsafe {
+            checked!(
+                self,
+                self.table.create,
+                (&mut program, source.as_ptr(), name, 0, null_mut(), null_mut())
+            )?;
+            let code = self.build(program, &options, architecture);
+            let destroyed = checked!(self, self.table.destroy, (&mut program));
+            code.and_then(|code| destroyed.map(|()| code))
+        }
+    }
+
+    /// # Safety
+    ///
+    /// 1. `program` is a live program of this compiler.
+    unsafe fn build(&self, program: hiprtcProgram, options: &[CString], target: &str) -> Result<Vec<u8>> {
+        let table = &self.table;
+        let mut options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
+        let mut size = 0;
+        // SAFETY: the caller's promise; each buffer has the size that the compiler asked for.
+        unsafe {
+            let compiled =
+                checked!(self, table.compile, (program, options.len() as c_int, options.as_mut_ptr()));
+            if let Err(failure) = compiled {
+                checked!(self, table.log_size, (program, &mut size))?;
+                let mut log = vec![0u8; size + 1];
+                checked!(self, table.log, (program, log.as_mut_ptr().cast()))?;
+                let log = format!("{}\n{failure}", text_in(&log).trim_end());
+                return Err(Error::Compilation { target: target.to_owned(), log });
+            }
+            checked!(self, table.code_size, (program, &mut size))?;
+            let mut code = vec![0u8; size];
+            checked!(self, table.code, (program, code.as_mut_ptr().cast()))?;
+            Ok(code)
+        }
+    }
+
+    fn check(&self, call: &'static str, status: c_uint) -> Result<()> {
+        if status == HIPRTC_SUCCESS {
+            return Ok(());
+        }
+        // SAFETY: it returns a static string.
+        let name = unsafe { owned_text((self.status_name)(status)) };
+        Err(Error::Call { call, code: status as i32, name })
+    }
+}
+
+/// `gfx90a` of `gfx90a:sramecc+:xnack-`.
+fn processor(architecture: &str) -> &str {
+    architecture.split(':').next().unwrap_or_default()
+}
+
+pub(crate) fn c_string(text: &str) -> Result<CString> {
+    CString::new(text).map_err(|_| Error::Unsupported("a compiler takes no text with a zero byte".into()))
+}

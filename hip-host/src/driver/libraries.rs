@@ -1,0 +1,128 @@
+//! Finds the vendors' libraries.
+
+use crate::{Api, Result};
+use libloading::Library;
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+/// A library, and where to look for it.
+pub(super) struct Wanted {
+    pub api: Api,
+    /// Its file names, the most preferred first.
+    names: &'static [&'static str],
+    /// The variable that names its file or folder. If that is set, nothing else is tried.
+    variable: &'static str,
+    /// What to do if it is not found.
+    advice: &'static str,
+}
+
+pub(super) const HIP_RUNTIME: Wanted = Wanted {
+    api: Api::Hip,
+    names: &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"],
+    variable: "ITSTRACK_HIP",
+    advice: "install ROCm 5, 6 or 7",
+};
+
+/// Early ROCm 5 has hiprtc inside the runtime.
+pub(super) const HIPRTC: Wanted = Wanted {
+    api: Api::Hip,
+    names: &["libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5", "libhiprtc.so", "libamdhip64.so.5"],
+    variable: "ITSTRACK_HIPRTC",
+    advice: "install ROCm's hiprtc",
+};
+
+pub(super) const CUDA_DRIVER: Wanted = Wanted {
+    api: Api::Cuda,
+    names: &["libcuda.so.1"],
+    variable: "ITSTRACK_CUDA",
+    advice: "install NVIDIA's driver",
+};
+
+pub(super) const NVRTC: Wanted = Wanted {
+    api: Api::Cuda,
+    names: &["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2", "libnvrtc.so"],
+    variable: "ITSTRACK_NVRTC",
+    advice: "install the CUDA toolkit or PyPI's nvidia-cuda-nvrtc",
+};
+
+impl Wanted {
+    /// Opens the library, and tells by which path.
+    pub fn open(&self) -> Result<(Library, PathBuf)> {
+        let chosen = env::var_os(self.variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let paths = match &chosen {
+            Some(folder) if folder.is_dir() => self.paths_in(folder).collect(),
+            Some(file) => vec![file.clone()],
+            None => self.usual_paths(),
+        };
+        let mut broken = None;
+        for path in paths {
+            match load(&path) {
+                Ok(library) => return Ok((library, path)),
+                Err(reason) if path.is_absolute() && path.exists() => broken = broken.or(Some(reason)),
+                Err(_) => {}
+            }
+        }
+        let stem = self.names[0].split('.').next().unwrap_or_default();
+        let variable = self.variable;
+        Err(self.api.absent(match (broken, chosen) {
+            (Some(reason), _) => reason,
+            (None, Some(path)) => format!("{variable} is {}, but there is no {stem} there", path.display()),
+            (None, None) => format!("{stem} was not found; {}, or set {variable} to its folder", self.advice),
+        }))
+    }
+
+    /// The installation that the environment names, then the loader's own search, then the usual places.
+    fn usual_paths(&self) -> Vec<PathBuf> {
+        let (variables, root) = match self.api {
+            Api::Hip => (["ROCM_PATH", "HIP_PATH"], "/opt/rocm"),
+            _ => (["CUDA_HOME", "CUDA_PATH"], "/usr/local/cuda"),
+        };
+        let library_folders = |root: PathBuf| [root.join("lib64"), root.join("lib")];
+        let roots =
+            |variables: &[&str]| variables.iter().filter_map(env::var_os).map(PathBuf::from).collect();
+        let named: Vec<_> = roots(&variables);
+        let environments: Vec<_> = roots(&["CONDA_PREFIX", "VIRTUAL_ENV"]);
+
+        let mut folders: Vec<_> = named.into_iter().flat_map(library_folders).collect();
+        folders.push(PathBuf::new());
+        folders.extend(library_folders(root.into()));
+        for environment in environments {
+            folders.push(environment.join("lib"));
+            for python in entries_starting(&environment.join("lib"), "python3") {
+                let wheels = ["cu13", "cuda_nvrtc"];
+                folders.extend(wheels.map(|wheel| python.join(format!("site-packages/nvidia/{wheel}/lib"))));
+            }
+        }
+        folders.iter().flat_map(|folder| self.paths_in(folder)).collect()
+    }
+
+    fn paths_in(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        self.names.iter().map(move |name| folder.join(name))
+    }
+}
+
+/// NVRTC opens its built-ins by name, and finds them outside the loader's path only if they are open already.
+pub(super) fn open_nvrtc_builtins(nvrtc: &Path) -> Vec<Library> {
+    let siblings = nvrtc.parent().map(|folder| entries_starting(folder, "libnvrtc-builtins.so."));
+    siblings.iter().flatten().filter_map(|path| load(path).ok()).collect()
+}
+
+fn entries_starting(folder: &Path, prefix: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let matching = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+    let mut paths: Vec<_> = matching.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn load(path: &Path) -> std::result::Result<Library, String> {
+    // SAFETY: opening runs the library's initialisers, and the vendors' libraries are made to be opened so.
+    unsafe { Library::new(path.as_os_str()) }.map_err(|error| describe(&error))
+}
+
+/// The loader's own message is the source of libloading's.
+pub(super) fn describe(error: &libloading::Error) -> String {
+    std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
+}

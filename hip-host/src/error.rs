@@ -1,0 +1,62 @@
+//! What can go wrong with a device.
+
+use crate::Api;
+
+/// The result of anything that calls a driver.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure of a driver, a compiler or a device.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// A library or a device is not there.
+    #[error("{api} is not available: {reason}")]
+    Absent {
+        /// The back end.
+        api: Api,
+        /// What is missing, and what to do about it.
+        reason: String,
+    },
+    /// A call into a driver or a compiler failed.
+    #[error("{call} failed with {name} ({code})")]
+    Call {
+        /// The function, by its vendor's name.
+        call: &'static str,
+        /// Its status.
+        code: i32,
+        /// The vendor's name for that status.
+        name: String,
+    },
+    /// An allocation did not fit.
+    #[error("{call} could not allocate {bytes} bytes: out of memory")]
+    OutOfMemory {
+        /// The function, by its vendor's name.
+        call: &'static str,
+        /// The size that was asked for.
+        bytes: usize,
+    },
+    /// The kernels did not compile.
+    #[error("the kernels did not compile for {target}:\n{log}")]
+    Compilation {
+        /// The architecture or device.
+        target: String,
+        /// What the compiler said.
+        log: String,
+    },
+    /// The device's arithmetic is not that of the other back ends.
+    #[error("{device} gets {operation} wrong: {found:#010x} instead of {expected:#010x} for {operands}")]
+    Arithmetic {
+        /// The device's name.
+        device: String,
+        /// The operation.
+        operation: &'static str,
+        /// The values of its operands.
+        operands: String,
+        /// The bits that the device gave.
+        found: u32,
+        /// The right bits.
+        expected: u32,
+    },
+    /// The driver, compiler or device cannot do what was asked.
+    #[error("{0}")]
+    Unsupported(String),
+}

@@ -1,0 +1,94 @@
+//! Typed launches, and their timers.
+
+use crate::{Device, Event, Module, Result, Stream};
+use itstrack_hip_kernels::{Kernel, Tuning};
+use std::{cell::RefCell, sync::Arc};
+
+/// The threads that one multiprocessor of a current GPU can hold.
+const RESIDENT_THREADS: u32 = 2048;
+
+/// The most work that a launch may find. Its grid covers that, or fills the device if that takes less.
+#[derive(Clone, Copy, Debug)]
+pub enum Grid {
+    /// Items that take a thread each.
+    Threads(u32),
+    /// Items that take a wavefront each.
+    Waves(u32),
+    /// Items that take a block each.
+    Blocks(u32),
+}
+
+/// A stream, with the kernels to launch on it.
+pub struct Queue {
+    stream: Stream,
+    module: Arc<Module>,
+    timers: Option<RefCell<KernelTimers>>,
+}
+
+/// Events before and after each launch. They are kept for the next round.
+#[derive(Default)]
+struct KernelTimers {
+    events: Vec<[Event; 2]>,
+    launched: Vec<&'static str>,
+}
+
+impl Queue {
+    /// A new stream on the device of `module`.
+    pub fn new(module: Arc<Module>) -> Result<Queue> {
+        Ok(Queue { stream: Stream::new(module.device())?, module, timers: None })
+    }
+
+    /// Its stream, for copies, events and graphs.
+    pub fn stream(&self) -> &Stream {
+        &self.stream
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        self.stream.device()
+    }
+
+    /// What its kernels were compiled with.
+    pub fn tuning(&self) -> Tuning {
+        self.module.tuning()
+    }
+
+    /// Queues a kernel.
+    pub fn launch<K: Kernel>(&self, grid: Grid, kernel: K) -> Result<()> {
+        let launch = || self.module.launch(&self.stream, K::NAME, self.blocks(grid), &kernel.arguments());
+        let Some(timers) = &self.timers else { return launch() };
+        let KernelTimers { events, launched } = &mut *timers.borrow_mut();
+        if events.len() == launched.len() {
+            events.push([Event::new(self.device())?, Event::new(self.device())?]);
+        }
+        let [start, end] = &events[launched.len()];
+        self.stream.record(start)?;
+        launch()?;
+        self.stream.record(end)?;
+        launched.push(K::NAME);
+        Ok(())
+    }
+
+    fn blocks(&self, grid: Grid) -> u32 {
+        let Tuning { block, wave, .. } = self.tuning();
+        let wanted = match grid {
+            Grid::Threads(items) => items.div_ceil(block),
+            Grid::Waves(items) => items.div_ceil(block / wave),
+            Grid::Blocks(items) => items,
+        };
+        wanted.min(self.device().info().multiprocessors * (RESIDENT_THREADS / block)).max(1)
+    }
+
+    /// Turns the timing of each launch on or off. While it is off it costs nothing.
+    pub fn time_kernels(&mut self, on: bool) {
+        self.timers = on.then(RefCell::default);
+    }
+
+    /// The name and the milliseconds of each launch since the last call. The stream must have finished them.
+    pub fn take_kernel_times(&self) -> Result<Vec<(&'static str, f64)>> {
+        let Some(timers) = &self.timers else { return Ok(Vec::new()) };
+        let KernelTimers { events, launched } = &mut *timers.borrow_mut();
+        let timed = launched.drain(..).zip(events);
+        timed.map(|(name, [start, end])| Ok((name, end.milliseconds_since(start)?))).collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! What hiprtc and NVRTC make of the kernels. No GPU is needed.
+
+use itstrack_hip_host::{Api, Compiler, Error};
+use itstrack_hip_kernels::{kernels, prelude, source};
+use std::{io::Write, process::Command};
+
+const AMD_ARCHITECTURES: [&str; 4] = ["gfx906", "gfx908", "gfx90a", "gfx1030"];
+
+fn compile(api: Api, source: &str, architecture: &str) -> Vec<u8> {
+    let code = Compiler::get(api).and_then(|compiler| compiler.compile(source, architecture));
+    code.unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// `symbol` gives the name under which the code object keeps a kernel.
+fn assert_every_kernel_compiles(api: Api, architecture: &str, symbol: fn(&str) -> String) {
+    let code = compile(api, &source(Compiler::tuning(architecture)), architecture);
+    assert!(code.starts_with(b"\x7fELF"));
+    let text = String::from_utf8_lossy(&code);
+    for kernel in kernels() {
+        assert!(text.contains(&symbol(kernel.name)), "{} is missing for {architecture}", kernel.name);
+    }
+}
+
+#[test]
+#[ignore = "needs hiprtc"]
+fn hiprtc_compiles_every_kernel() {
+    for architecture in AMD_ARCHITECTURES {
+        assert_every_kernel_compiles(Api::Hip, architecture, |name| format!("{name}.kd\0"));
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_compiles_every_kernel() {
+    assert_every_kernel_compiles(Api::Cuda, "sm_90", |name| format!(".text.{name}\0"));
+}
+
+#[test]
+#[ignore = "needs hiprtc and NVRTC"]
+fn an_unknown_architecture_is_an_error_that_names_it() {
+    for (api, architecture) in [(Api::Hip, "gfx9999"), (Api::Cuda, "sm_1")] {
+        let refusal = Compiler::get(api).unwrap().compile("", architecture).unwrap_err();
+        assert!(matches!(refusal, Error::Unsupported(_) | Error::Compilation { .. }), "{refusal}");
+        assert!(refusal.to_string().contains(architecture), "{refusal}");
+    }
+}
+
+#[test]
+fn wavefronts_have_each_architectures_width() {
+    let widths =
+        [("gfx906", 64), ("gfx90a:sramecc+:xnack-", 64), ("gfx942", 64), ("gfx1030", 32), ("sm_90", 32)];
+    for (architecture, lanes) in widths {
+        assert_eq!(Compiler::tuning(architecture).wave, lanes, "{architecture}");
+    }
+}
+
+/// The mnemonics of the floating-point instructions in a kernel with this body, in order.
+fn amd_float_instructions(body: &str, architecture: &str) -> Vec<String> {
+    let kernel = format!("ENTRY probe(f32* all) {{\n{body}\n}}").replace("X", "(all + 4 * thread_index())");
+    let code = compile(Api::Hip, &(prelude(Compiler::tuning(architecture)) + &kernel), architecture);
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(&code).unwrap();
+
+    let disassemble =
+        |tool: &&str| Command::new(tool).arg("--disassemble-symbols=probe").arg(file.path()).output();
+    let tools = ["llvm-objdump-15", "llvm-objdump", "/opt/rocm/llvm/bin/llvm-objdump"];
+    let listing = tools.iter().find_map(|tool| disassemble(tool).ok()).expect("llvm-objdump is installed");
+    assert!(listing.status.success(), "{}", String::from_utf8_lossy(&listing.stderr));
+    let listing = String::from_utf8(listing.stdout).unwrap();
+    let mnemonics = listing.lines().filter_map(|line| line.split_whitespace().next());
+    mnemonics.filter_map(|mnemonic| Some(mnemonic.split_once("_f32")?.0.to_owned())).collect()
+}
+
+fn is_fused(mnemonic: &str) -> bool {
+    ["v_fma", "v_mad", "v_mac"].iter().any(|fused| mnemonic.starts_with(fused))
+}
+
+#[test]
+#[ignore = "needs hiprtc and llvm-objdump"]
+fn amd_code_contracts_nothing() {
+    const SUM: &str = "X[0] = X[1] * X[2] + X[3];";
+    for architecture in AMD_ARCHITECTURES {
+        assert_eq!(amd_float_instructions(SUM, architecture), ["v_mul", "v_add"], "{architecture}");
+    }
+    let contracted = amd_float_instructions(&format!("#pragma clang fp contract(fast)\n{SUM}"), "gfx906");
+    assert!(matches!(&contracted[..], [only] if is_fused(only)), "the check is blind: {contracted:?}");
+}
+
+#[test]
+#[ignore = "needs hiprtc and llvm-objdump"]
+fn amd_code_corrects_square_roots_and_quotients() {
+    for architecture in AMD_ARCHITECTURES {
+        let root = amd_float_instructions("X[0] = its_sqrt(X[1]);", architecture);
+        let after_root: Vec<_> = root.iter().skip_while(|mnemonic| *mnemonic != "v_sqrt").collect();
+        let residuals = after_root.iter().filter(|mnemonic| mnemonic.starts_with("v_fma")).count();
+        let comparisons = after_root.iter().filter(|mnemonic| mnemonic.starts_with("v_cmp")).count();
+        assert_eq!((residuals, comparisons), (2, 2), "{architecture}: {root:?}");
+
+        let quotient = amd_float_instructions("X[0] = X[1] / X[2];", architecture);
+        assert!(quotient.iter().any(|mnemonic| mnemonic == "v_div_fixup"), "{architecture}: {quotient:?}");
+    }
+}

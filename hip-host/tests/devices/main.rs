@@ -1,0 +1,73 @@
+//! One suite for every back end, and what can be checked of a compiler without its GPU.
+
+mod compilers;
+mod primitives;
+mod streams;
+
+use itstrack_hip_host::{Api, Device, Module, Queue};
+use itstrack_hip_kernels::Tuning;
+use std::sync::{Arc, OnceLock};
+
+/// A queue on the first device of `api`. The kernels are compiled once, into `module`.
+fn queue(module: &OnceLock<Arc<Module>>, api: Api, retune: fn(Tuning) -> Tuning) -> Queue {
+    let module = module.get_or_init(|| {
+        let device = Device::open(api, 0).unwrap_or_else(|error| panic!("{error}"));
+        let module = Module::with_tuning(&device, retune(device.info().tuning));
+        Arc::new(module.unwrap_or_else(|error| panic!("{error}")))
+    });
+    Queue::new(module.clone()).unwrap()
+}
+
+/// Makes a module of tests, each of which calls the function of its name with a queue.
+macro_rules! suite {
+    ($name:ident, $needs:literal, $api:expr, $retune:expr, [$($file:ident::$test:ident),*]) => {
+        mod $name {
+            use super::*;
+
+            static MODULE: OnceLock<Arc<Module>> = OnceLock::new();
+            $(
+                #[test]
+                #[ignore = $needs]
+                fn $test() {
+                    $file::$test(queue(&MODULE, $api, $retune)).unwrap();
+                }
+            )*
+        }
+    };
+    ($name:ident, $needs:literal, $api:expr, $retune:expr) => {
+        suite!($name, $needs, $api, $retune, [
+            primitives::fill_sets_just_the_counted_words,
+            primitives::scan_equals_running_sums,
+            primitives::reduce_equals_the_sum,
+            primitives::select_keeps_present_values_in_order,
+            primitives::select_counts_what_does_not_fit,
+            primitives::histogram_equals_plain_counting,
+            primitives::segmented_sort_equals_sorting_each_segment,
+            streams::arithmetic_is_the_hosts,
+            streams::roots_one_place_off_are_corrected,
+            streams::pinned_data_crosses_two_streams,
+            streams::graphs_replay_where_they_exist,
+            streams::each_launch_is_timed_on_request,
+            streams::an_allocation_too_large_is_a_typed_error,
+            streams::a_failed_compile_shows_its_log
+        ]);
+    };
+}
+
+suite!(opencl, "needs PoCL", Api::OpenCl, |tuning| tuning);
+suite!(cuda_on_gpu, "needs an NVIDIA GPU", Api::Cuda, |tuning| tuning);
+suite!(cuda_with_small_blocks_on_gpu, "needs an NVIDIA GPU", Api::Cuda, |tuning| Tuning {
+    block: 96,
+    look_back: false,
+    ..tuning
+});
+suite!(hip_on_gpu, "needs an AMD GPU", Api::Hip, |tuning| tuning);
+
+// PoCL's blocks are threads of the operating system, so it can try the look-back that GPUs use.
+suite!(
+    opencl_looking_back,
+    "needs PoCL",
+    Api::OpenCl,
+    |tuning| Tuning { block: 24, look_back: true, ..tuning },
+    [primitives::scan_equals_running_sums, primitives::select_keeps_present_values_in_order]
+);

@@ -1,0 +1,5 @@
+// target[i] = value
+
+KERNEL(fill) {
+    FOR_EACH_THREAD(i, COUNT(items)) target[i] = value;
+}

@@ -1,0 +1,159 @@
+//! The types of a kernel's arguments, and the macro that declares kernels.
+
+use bytemuck::Pod;
+
+/// An array in a device's memory.
+pub trait DeviceArray<T> {
+    /// What the driver knows it by: an address on HIP and CUDA, a memory object on OpenCL.
+    fn handle(&self) -> usize;
+    /// How many elements it holds.
+    fn capacity(&self) -> usize;
+}
+
+/// An array that the kernel only reads.
+pub type In<'a, T> = &'a dyn DeviceArray<T>;
+/// An array that the kernel writes, and perhaps reads.
+pub type Out<'a, T> = &'a dyn DeviceArray<T>;
+
+/// Stands in for an optional array. The kernel sees a null pointer.
+pub struct Absent;
+
+impl<T> DeviceArray<T> for Absent {
+    fn handle(&self) -> usize {
+        0
+    }
+
+    fn capacity(&self) -> usize {
+        0
+    }
+}
+
+/// A number of items, below 2³¹. A kernel reads it with `COUNT(name)`.
+#[derive(Clone, Copy)]
+pub enum Count<'a> {
+    /// Known when the kernel is launched.
+    Host(u32),
+    /// `counts[slot]` when the kernel runs, but no more than `limit`.
+    Device {
+        /// The array that holds the count.
+        counts: In<'a, u32>,
+        /// Its place there.
+        slot: u32,
+        /// The capacity of what is counted.
+        limit: u32,
+    },
+}
+
+impl Count<'_> {
+    /// The most that it can be.
+    pub fn limit(&self) -> u32 {
+        let (Count::Host(limit) | Count::Device { limit, .. }) = *self;
+        limit
+    }
+
+    /// Its three parameters in C.
+    pub fn arguments(&self) -> [Argument<'_>; 3] {
+        let (handle, slot, limit) = match self {
+            Count::Host(limit) => (0, &0, limit),
+            Count::Device { counts, slot, limit } => (counts.handle(), slot, limit),
+        };
+        [Argument::Array(handle), Argument::value(slot), Argument::value(limit)]
+    }
+}
+
+/// One parameter of a kernel, as drivers take it.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument<'a> {
+    /// The handle of a [`DeviceArray`].
+    Array(usize),
+    /// The bytes of a scalar, or of a struct without pointers.
+    Value(&'a [u8]),
+}
+
+impl<'a> Argument<'a> {
+    /// Passes `value` by value.
+    pub fn value<T: Pod>(value: &'a T) -> Self {
+        Argument::Value(bytemuck::bytes_of(value))
+    }
+}
+
+/// How a field of an argument struct reaches the kernel. Types are named as in Rust.
+#[derive(Clone, Copy, Debug)]
+pub enum Parameter {
+    /// A pointer to constant elements of this type.
+    In(&'static str),
+    /// A pointer to elements of this type.
+    Out(&'static str),
+    /// A value of this type.
+    Value(&'static str),
+    /// A [`Count`].
+    Count,
+}
+
+/// An entry of the kernel list.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelSource {
+    /// The kernel's name, in C and in timing tables.
+    pub name: &'static str,
+    /// Its file, from the folder `kernels`.
+    pub path: &'static str,
+    /// That file's text.
+    pub text: &'static str,
+    /// Its parameters, by name.
+    pub parameters: &'static [(&'static str, Parameter)],
+}
+
+/// The arguments of one kernel of the list.
+pub trait Kernel {
+    /// The kernel's name.
+    const NAME: &'static str;
+
+    /// The arguments, in the order of the C signature.
+    fn arguments(&self) -> Vec<Argument<'_>>;
+}
+
+/// Declares kernels. An entry `Name = "folder/" name { field: Kind<type>, ... }` makes the argument struct
+/// `Name`, and a member of `KERNELS` from which the C signature for `kernels/folder/name.hip` is written.
+/// The kinds are `In<T>`, `Out<T>`, `Value<T>` and `Count`.
+macro_rules! kernels {
+    ($(
+        $(#[$doc:meta])*
+        $Name:ident = $folder:literal $name:ident {
+            $($(#[$field_doc:meta])* $field:ident: $kind:ident $(<$T:ident>)?,)*
+        }
+    )*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Copy)]
+            pub struct $Name<'a> {
+                $($(#[$field_doc])* pub $field: kernels!(@type 'a $kind $($T)?),)*
+            }
+
+            impl $crate::Kernel for $Name<'_> {
+                const NAME: &'static str = stringify!($name);
+
+                fn arguments(&self) -> Vec<$crate::Argument<'_>> {
+                    let mut arguments = Vec::new();
+                    $(arguments.extend(kernels!(@arguments $kind self.$field));)*
+                    arguments
+                }
+            }
+        )*
+
+        pub(crate) const KERNELS: &[$crate::KernelSource] = &[$($crate::KernelSource {
+            name: stringify!($name),
+            path: concat!($folder, stringify!($name), ".hip"),
+            text: include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"), "/kernels/", $folder, stringify!($name), ".hip"
+            )),
+            parameters: &[$((stringify!($field), $crate::Parameter::$kind $((stringify!($T)))?)),*],
+        }),*];
+    };
+    (@type $a:lifetime Value $T:ident) => { $T };
+    (@type $a:lifetime $kind:ident $($T:ident)?) => { $crate::$kind<$a $(, $T)?> };
+    (@arguments Value $value:expr) => { [$crate::Argument::value(&$value)] };
+    (@arguments Count $count:expr) => { $count.arguments() };
+    (@arguments $kind:ident $array:expr) => { [$crate::Argument::Array($array.handle())] };
+}
+
+pub(crate) use kernels;
