@@ -112,6 +112,9 @@ impl Compiler {
                 EARLY_HIPRTC_ARCHITECTURES.join(", ")
             )));
         }
+        if self.is_early_hiprtc() && libraries::opencl_holds_llvm() {
+            return Err(Api::Hip.absent(libraries::LLVM_CLASH));
+        }
         let source = c_string(source)?;
         let options = self.options(architecture);
         let options = options.iter().map(|option| c_string(option)).collect::<Result<Vec<_>>>()?;

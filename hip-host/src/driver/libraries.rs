@@ -109,6 +109,24 @@ pub(super) fn open_nvrtc_builtins(nvrtc: &Path) -> Vec<Library> {
     siblings.iter().flatten().filter_map(|path| load(path).ok()).collect()
 }
 
+/// Debian's ROCm carries a clang of its own on top of the system's LLVM, and PoCL and Mesa bring the
+/// system's clang. Whichever comes second aborts the process, so it is refused instead.
+pub(super) const LLVM_CLASH: &str = "this system's ROCm and OpenCL compilers cannot share a process, \
+    and the other is loaded; run again with this back end alone";
+
+/// Whether a ROCm compiler that rests on the system's LLVM is loaded, and no OpenCL compiler is.
+pub(super) fn rocm_holds_llvm() -> bool {
+    is_loaded("libamd_comgr.so") && is_loaded("libLLVM") && !opencl_holds_llvm()
+}
+
+pub(super) fn opencl_holds_llvm() -> bool {
+    is_loaded("libclang-cpp.so")
+}
+
+fn is_loaded(library: &str) -> bool {
+    fs::read_to_string("/proc/self/maps").is_ok_and(|maps| maps.contains(library))
+}
+
 fn entries_starting(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let matching = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));

@@ -1,6 +1,6 @@
 //! The driver for OpenCL.
 
-use super::{DeviceInfo, Driver, Handle, Object, Pinned, Shape, c_string};
+use super::{DeviceInfo, Driver, Handle, Object, Pinned, Shape, c_string, libraries};
 use crate::{Api, Error, Result};
 use itstrack_hip_kernels::{Argument, Tuning};
 use opencl3::{
@@ -59,6 +59,9 @@ fn all_devices() -> Result<Vec<(Platform, Device)>> {
     // Some platforms set themselves up on first use, without a lock of their own.
     static LISTING: Mutex<()> = Mutex::new(());
     let _one_at_a_time = lock(&LISTING);
+    if libraries::rocm_holds_llvm() {
+        return Err(Api::OpenCl.absent(libraries::LLVM_CLASH));
+    }
     let platforms = match get_platforms() {
         Err(ClError(codes::DLOPEN_RUNTIME_LOAD_FAILED)) => {
             return Err(Api::OpenCl.absent("libOpenCL was not found; install an OpenCL driver, such as PoCL"));

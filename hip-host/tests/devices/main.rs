@@ -1,6 +1,5 @@
-//! One suite for every back end, and what can be checked of a compiler without its GPU.
+//! One suite for every back end.
 
-mod compilers;
 mod primitives;
 mod streams;
 

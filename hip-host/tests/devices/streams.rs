@@ -127,3 +127,11 @@ fn every_bound_function_is_in_the_hip_runtime() {
         assert!(absence.to_string().contains("finds no GPU: hipInit failed with hipError"), "{absence}");
     }
 }
+
+#[test]
+#[ignore = "needs PoCL and Debian's hiprtc"]
+fn hiprtc_is_refused_once_it_would_abort_the_process() {
+    devices(Api::OpenCl).unwrap();
+    let refusal = itstrack_hip_host::Compiler::get(Api::Hip).unwrap().compile("", "gfx906").unwrap_err();
+    assert!(refusal.to_string().contains("cannot share a process"), "{refusal}");
+}

@@ -1,4 +1,6 @@
 //! What hiprtc and NVRTC make of the kernels. No GPU is needed.
+//!
+//! These tests have a binary of their own, since Debian's hiprtc and PoCL cannot share a process.
 
 use itstrack_hip_host::{Api, Compiler, Error};
 use itstrack_hip_kernels::{kernels, prelude, source};
@@ -43,6 +45,14 @@ fn an_unknown_architecture_is_an_error_that_names_it() {
         assert!(matches!(refusal, Error::Unsupported(_) | Error::Compilation { .. }), "{refusal}");
         assert!(refusal.to_string().contains(architecture), "{refusal}");
     }
+}
+
+#[test]
+#[ignore = "needs Debian's hiprtc"]
+fn opencl_is_refused_once_it_would_abort_the_process() {
+    compile(Api::Hip, "", "gfx906");
+    let refusal = itstrack_hip_host::devices(Api::OpenCl).unwrap_err().to_string();
+    assert!(refusal.contains("cannot share a process"), "{refusal}");
 }
 
 #[test]
