@@ -50,7 +50,7 @@ fn an_unknown_architecture_is_an_error_that_names_it() {
 #[test]
 #[ignore = "needs Debian's hiprtc"]
 fn opencl_is_refused_once_it_would_abort_the_process() {
-    compile(Api::Hip, "", "gfx906");
+    compile(Api::Hip, "int unused;", "gfx906");
     let refusal = itstrack_hip_host::devices(Api::OpenCl).unwrap_err().to_string();
     assert!(refusal.contains("cannot share a process"), "{refusal}");
 }
