@@ -162,7 +162,8 @@ impl<'a> Body<'a> {
 
     fn bind(&mut self, name: &str, variable: String, ty: Type) {
         if name.starts_with('_') {
-            self.lines.push(format!("(void){variable};"));
+            // NVRTC takes a variable as used only if its address is.
+            self.lines.push(format!("(void)&{variable};"));
         }
         self.locals.push(Local { name: name.to_owned(), value: Value::new(variable, ty) });
     }
