@@ -56,6 +56,9 @@ pub enum Error {
         /// The right bits.
         expected: u32,
     },
+    /// A bundle of kernels cannot be read, or is not for this program and device.
+    #[error("cannot run the kernels in {0}")]
+    Bundle(String),
     /// The driver, compiler or device cannot do what was asked.
     #[error("{0}")]
     Unsupported(String),

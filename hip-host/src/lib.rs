@@ -8,6 +8,7 @@
 //! 3. [`Device`], [`Buffer`], [`HostBuffer`], [`Stream`], [`Event`], [`Graph`] and [`Module`]: safe, owning types.
 //! 4. [`Queue`] launches the kernels of the list by their typed arguments, and [`primitives`] are the
 //!    device-wide algorithms.
+//! 5. [`supply`] loads the kernels from a compiler, or from the cache or a bundle of [`store`].
 
 #![deny(unsafe_code)]
 
@@ -19,9 +20,11 @@ mod error;
 pub mod primitives;
 mod probe;
 mod queue;
+pub mod store;
+pub mod supply;
 
 pub use device::{Buffer, Copies, Device, Event, Graph, HostBuffer, Module, Stream, Words};
-pub use driver::{Api, Compiler, DeviceInfo, devices};
+pub use driver::{Api, Compiled, Compiler, DeviceInfo, Toolchain, devices};
 pub use error::{Error, Result};
 pub use probe::probe_arithmetic;
 pub use queue::{Grid, Queue};

@@ -2,8 +2,10 @@
 //!
 //! These tests have a binary of their own, since Debian's hiprtc and PoCL cannot share a process.
 
+use itstrack_hip_host::store::resources;
+use itstrack_hip_host::supply::{Target, Variant};
 use itstrack_hip_host::{Api, Compiler, Error};
-use itstrack_hip_kernels::{kernels, prelude, source};
+use itstrack_hip_kernels::{Tuning, kernels, prelude, source};
 use std::{io::Write, process::Command};
 
 const AMD_ARCHITECTURES: [&str; 4] = ["gfx906", "gfx908", "gfx90a", "gfx1030"];
@@ -109,4 +111,59 @@ fn amd_code_corrects_square_roots_and_quotients() {
         let quotient = amd_float_instructions("X[0] = X[1] / X[2];", architecture);
         assert!(quotient.iter().any(|mnemonic| mnemonic == "v_div_fixup"), "{architecture}: {quotient:?}");
     }
+}
+
+/// Has 1,000 bytes of shared memory, and 4,000 of a private array that cannot stay in registers.
+fn hungry_code(api: Api, architecture: &str) -> Vec<u8> {
+    const KERNEL: &str = "ENTRY hungry(u32* all) {
+        SHARED u32 common[250];
+        u32 own[1000];
+        for (u32 i = 0; i < all[0]; ++i) own[all[i]] = common[all[i + 1]] = i;
+        barrier_shared();
+        all[thread_index()] = own[all[1]] + common[all[2]];
+    }
+    ENTRY modest(u32* all) { all[0] = 1; }";
+    compile(api, &(prelude(Compiler::tuning(architecture)) + KERNEL), architecture)
+}
+
+#[test]
+#[ignore = "needs hiprtc and NVRTC"]
+fn code_objects_state_the_memory_that_the_source_asks_for() {
+    for (api, architecture) in [(Api::Hip, "gfx906"), (Api::Hip, "gfx90a"), (Api::Cuda, "sm_80")] {
+        let stated = resources(&hungry_code(api, architecture)).unwrap();
+        let [hungry, modest] = &stated[..] else { panic!("{stated:?}") };
+        assert_eq!((hungry.kernel.as_str(), hungry.shared_bytes), ("hungry", 1000), "{architecture}");
+        assert!((4000..4100).contains(&hungry.scratch_bytes), "{hungry:?}");
+        assert_eq!((modest.kernel.as_str(), modest.shared_bytes, modest.scratch_bytes), ("modest", 0, 0));
+        assert!(0 < modest.registers && modest.registers < hungry.registers, "{stated:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs hiprtc and NVRTC"]
+fn no_damage_to_a_code_object_makes_its_reader_panic() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for whole in [hungry_code(Api::Hip, "gfx906"), hungry_code(Api::Cuda, "sm_90")] {
+        let survivors = (0..5000).filter(|_| {
+            let mut code = whole.clone();
+            for _ in 0..rng.u8(1..20) {
+                code[rng.usize(..whole.len())] = if rng.bool() { 0xff } else { rng.u8(..) };
+            }
+            resources(&code).is_some()
+        });
+        assert!((1..5000).contains(&survivors.count()));
+        assert_eq!(resources(&whole[..whole.len() / 2]), None);
+    }
+}
+
+#[test]
+#[ignore = "needs hiprtc"]
+fn a_recipe_follows_what_the_compiler_is_given() {
+    let tuning = Compiler::tuning("gfx906");
+    let recipe = |name, tuning| Target::Architecture(name).recipe(&Variant::generic(tuning)).unwrap();
+    let first = recipe("gfx906", tuning);
+    assert_eq!(first.differences(&recipe("gfx906", tuning)), [""; 0]);
+    assert_eq!(first.differences(&recipe("gfx908", tuning)), ["architecture", "options"]);
+    assert_eq!(first.differences(&recipe("gfx906", Tuning { block: 128, ..tuning })), ["settings"]);
+    assert!(first.compiler.contains("libamd_comgr.so."), "{}", first.compiler);
 }

@@ -11,7 +11,7 @@ pub use module::Module;
 pub use stream::{Copies, Event, Graph, Stream};
 
 use crate::{
-    Api, DeviceInfo, Error, Result, devices,
+    Api, Compiled, DeviceInfo, Error, Result, Toolchain, devices,
     driver::{self, Driver, Handle, Object},
 };
 use std::sync::{Arc, Mutex, PoisonError};
@@ -30,11 +30,18 @@ struct Shared {
 impl Device {
     /// Opens the device that has `index` among those of `api`.
     pub fn open(api: Api, index: usize) -> Result<Device> {
+        Device::open_if(api, index, |_| false)
+    }
+
+    /// Opens it even if it is marked unusable, provided that it `will_do`.
+    pub(crate) fn open_if(api: Api, index: usize, will_do: impl Fn(&DeviceInfo) -> bool) -> Result<Device> {
         let found = devices(api)?;
         let last = found.len() - 1;
         let missing = || api.absent(format!("there is no device {index}; they are numbered 0 to {last}"));
         let info = found.into_iter().nth(index).ok_or_else(missing)?;
-        if let Some(reason) = &info.unusable {
+        if let Some(reason) = &info.unusable
+            && !will_do(&info)
+        {
             return Err(api.absent(format!("{} cannot be used: {reason}", info.name)));
         }
         Ok(Device(Arc::new(Shared { driver: driver::open(&info)?, info, failed_release: Mutex::new(None) })))
@@ -53,6 +60,16 @@ impl Device {
     /// Whether [`Stream::capture`] works.
     pub fn has_graphs(&self) -> bool {
         self.info().api != Api::OpenCl
+    }
+
+    /// What tells its compiler from any other, and the options that it is given.
+    pub fn toolchain(&self) -> Result<Toolchain> {
+        self.driver().toolchain()
+    }
+
+    /// Compiles `source` into what [`Module::load`] takes.
+    pub fn compile(&self, source: &str) -> Result<Compiled> {
+        self.driver().compile(source)
     }
 
     fn driver(&self) -> &dyn Driver {

@@ -34,8 +34,25 @@ impl Module {
         source: &str,
         names: impl IntoIterator<Item = &'a str>,
     ) -> Result<Module> {
-        let driver = device.driver();
-        let module = device.own(Object::Module, driver.build_module(source)?);
+        Module::look_up(device.own(Object::Module, device.driver().build_module(source)?), tuning, names)
+    }
+
+    /// Loads `code` that was compiled with `tuning`. It is trusted as the drivers are.
+    pub fn load<'a>(
+        device: &Device,
+        tuning: Tuning,
+        code: &[u8],
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Module> {
+        Module::look_up(device.own(Object::Module, device.driver().load_module(code)?), tuning, names)
+    }
+
+    fn look_up<'a>(
+        module: Owned,
+        tuning: Tuning,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Module> {
+        let (device, driver) = (&module.device, module.driver());
         let mut functions = HashMap::new();
         for name in names {
             // SAFETY: the module is alive.

@@ -4,6 +4,7 @@ use super::{
     libraries::{self, HIPRTC, NVRTC},
     sys::rtc::{HIPRTC_SUCCESS, Hiprtc, hiprtcProgram},
     table::{CompilerTable, checked, cuda_entry, owned_text, text_in},
+    toolchain::{Compiled, Toolchain, library_identity},
 };
 use crate::{Api, Error, Result};
 use itstrack_hip_kernels::Tuning;
@@ -103,8 +104,24 @@ impl Compiler {
         self.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("libamdhip64"))
     }
 
+    /// What tells it from any other compiler, and its options for `architecture`.
+    pub fn toolchain(&self, architecture: &str) -> Result<Toolchain> {
+        let (major, minor) = self.version()?;
+        let name = if self.api == Api::Hip { "hiprtc" } else { "NVRTC" };
+        let files = library_identity(self.status_name as usize, &self.path);
+        Ok(Toolchain {
+            identity: format!("{name} {major}.{minor} ({files})"),
+            options: self.options(architecture),
+        })
+    }
+
     /// Compiles `source` into a code object for `architecture`.
     pub fn compile(&self, source: &str, architecture: &str) -> Result<Vec<u8>> {
+        Ok(self.compile_with_log(source, architecture)?.code)
+    }
+
+    /// The same, with the compiler's warnings.
+    pub fn compile_with_log(&self, source: &str, architecture: &str) -> Result<Compiled> {
         if self.is_early_hiprtc() && !EARLY_HIPRTC_ARCHITECTURES.contains(&processor(architecture)) {
             return Err(Error::Unsupported(format!(
                 "the hiprtc in {} cannot compile for {architecture}; it knows {}; use a later ROCm",
@@ -137,7 +154,7 @@ impl Compiler {
     /// # Safety
     ///
     /// 1. `program` is a live program of this compiler.
-    unsafe fn build(&self, program: hiprtcProgram, options: &[CString], target: &str) -> Result<Vec<u8>> {
+    unsafe fn build(&self, program: hiprtcProgram, options: &[CString], target: &str) -> Result<Compiled> {
         let table = &self.table;
         let mut options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let mut size = 0;
@@ -145,17 +162,18 @@ impl Compiler {
         unsafe {
             let compiled =
                 checked!(self, table.compile, (program, options.len() as c_int, options.as_mut_ptr()));
+            checked!(self, table.log_size, (program, &mut size))?;
+            let mut log = vec![0u8; size + 1];
+            checked!(self, table.log, (program, log.as_mut_ptr().cast()))?;
+            let log = text_in(&log).trim_end().to_owned();
             if let Err(failure) = compiled {
-                checked!(self, table.log_size, (program, &mut size))?;
-                let mut log = vec![0u8; size + 1];
-                checked!(self, table.log, (program, log.as_mut_ptr().cast()))?;
-                let log = format!("{}\n{failure}", text_in(&log).trim_end());
+                let log = format!("{log}\n{failure}");
                 return Err(Error::Compilation { target: target.to_owned(), log });
             }
             checked!(self, table.code_size, (program, &mut size))?;
             let mut code = vec![0u8; size];
             checked!(self, table.code, (program, code.as_mut_ptr().cast()))?;
-            Ok(code)
+            Ok(Compiled { code, log })
         }
     }
 

@@ -127,7 +127,7 @@ fn is_loaded(library: &str) -> bool {
     fs::read_to_string("/proc/self/maps").is_ok_and(|maps| maps.contains(library))
 }
 
-fn entries_starting(folder: &Path, prefix: &str) -> Vec<PathBuf> {
+pub(super) fn entries_starting(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let matching = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
     let mut paths: Vec<_> = matching.map(|entry| entry.path()).collect();

@@ -6,10 +6,12 @@ mod opencl;
 mod runtime;
 mod sys;
 mod table;
+mod toolchain;
 mod vendor;
 
 pub use compiler::Compiler;
 pub(crate) use compiler::c_string;
+pub use toolchain::{Compiled, Toolchain};
 
 use crate::{Error, Result};
 use itstrack_hip_kernels::{Argument, Tuning};
@@ -73,6 +75,8 @@ pub struct DeviceInfo {
     pub tuning: Tuning,
     /// Why it cannot run the kernels, if that is known without trying.
     pub unusable: Option<String>,
+    /// Whether that reason is a missing compiler, so that it can still run kernels compiled elsewhere.
+    pub lacks_only_a_compiler: bool,
 }
 
 /// The devices that `api` finds: at least one, or else the reason why there are none.
@@ -139,7 +143,12 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn synchronise_event(&self, event: Handle) -> Result<()>;
     unsafe fn milliseconds_between(&self, start: Handle, end: Handle) -> Result<f64>;
 
-    fn build_module(&self, source: &str) -> Result<Handle>;
+    fn toolchain(&self) -> Result<Toolchain>;
+    fn compile(&self, source: &str) -> Result<Compiled>;
+    fn load_module(&self, code: &[u8]) -> Result<Handle>;
+    fn build_module(&self, source: &str) -> Result<Handle> {
+        self.load_module(&self.compile(source)?.code)
+    }
     unsafe fn function(&self, module: Handle, name: &CStr) -> Result<Handle>;
     unsafe fn launch(&self, stream: Handle, function: Handle, shape: Shape, with: &[Argument]) -> Result<()>;
 

@@ -1,6 +1,6 @@
 //! The driver for OpenCL.
 
-use super::{DeviceInfo, Driver, Handle, Object, Pinned, Shape, c_string, libraries};
+use super::{Compiled, DeviceInfo, Driver, Handle, Object, Pinned, Shape, Toolchain, c_string, libraries};
 use crate::{Api, Error, Result};
 use itstrack_hip_kernels::{Argument, Tuning};
 use opencl3::{
@@ -98,6 +98,7 @@ fn describe(index: usize, platform: &Platform, device: &Device) -> opencl3::Resu
     let is_cpu = is_cpu(device)?;
     // A CPU runs a block as a loop, and keeps all its threads' variables on one stack.
     let block = device.max_work_group_size()?.min(if is_cpu { 64 } else { 256 }) as u32;
+    let (has_compiler, shortcoming) = (device.compiler_available()?, shortcoming(device)?);
     Ok(DeviceInfo {
         api: Api::OpenCl,
         index,
@@ -108,15 +109,14 @@ fn describe(index: usize, platform: &Platform, device: &Device) -> opencl3::Resu
         multiprocessors: device.max_compute_units()?,
         is_cpu,
         tuning: Tuning { block, wave: 1, look_back: false },
-        unusable: shortcoming(device)?,
+        lacks_only_a_compiler: !has_compiler && shortcoming.is_none(),
+        unusable: shortcoming.or((!has_compiler).then(|| "its driver has no compiler".to_owned())),
     })
 }
 
 fn shortcoming(device: &Device) -> opencl3::Result<Option<String>> {
     let extensions = device.extensions()?;
-    Ok(if !device.compiler_available()? {
-        Some("its driver has no compiler".to_owned())
-    } else if device.single_fp_config()? & device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT == 0 {
+    Ok(if device.single_fp_config()? & device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT == 0 {
         Some("it does not round division and square roots correctly".to_owned())
     } else {
         NEEDED_EXTENSIONS
@@ -132,6 +132,22 @@ impl OpenCl {
         let context = Context::from_device(&device).of("clCreateContext")?;
         let maps = CommandQueue::create_default(&context, 0).of("clCreateCommandQueue")?;
         Ok(OpenCl { maps, context, name: info.name.clone(), launching: Mutex::new(()) })
+    }
+
+    fn build(&self, source: &str) -> Result<Program> {
+        c_string(source)?;
+        let mut program =
+            Program::create_from_source(&self.context, source).of("clCreateProgramWithSource")?;
+        match program.build(self.context.devices(), OPTIONS) {
+            Err(ClError(codes::CL_BUILD_PROGRAM_FAILURE)) => {
+                Err(Error::Compilation { target: self.name.clone(), log: self.log(&program)? })
+            }
+            other => other.of("clBuildProgram").map(|()| program),
+        }
+    }
+
+    fn log(&self, program: &Program) -> Result<String> {
+        program.get_build_log(self.context.default_device()).of("clGetProgramBuildInfo")
     }
 
     fn create_buffer(&self, flags: cl_mem_flags, bytes: usize) -> Result<Handle> {
@@ -303,18 +319,29 @@ impl Driver for OpenCl {
         Ok(nanoseconds(end)?.saturating_sub(nanoseconds(start)?) as f64 * 1e-6)
     }
 
-    fn build_module(&self, source: &str) -> Result<Handle> {
-        c_string(source)?;
-        let mut program =
-            Program::create_from_source(&self.context, source).of("clCreateProgramWithSource")?;
-        match program.build(self.context.devices(), OPTIONS) {
-            Err(ClError(codes::CL_BUILD_PROGRAM_FAILURE)) => {
-                let log = program.get_build_log(self.context.default_device()).of("clGetProgramBuildInfo")?;
-                return Err(Error::Compilation { target: self.name.clone(), log });
-            }
-            other => other.of("clBuildProgram")?,
-        }
+    fn toolchain(&self) -> Result<Toolchain> {
+        let platform = Device::new(self.context.default_device()).platform().of("clGetDeviceInfo")?;
+        let identity = Platform::new(platform).version().of("clGetPlatformInfo")?;
+        Ok(Toolchain { identity, options: vec![OPTIONS.to_owned()] })
+    }
+
+    fn compile(&self, source: &str) -> Result<Compiled> {
+        let program = self.build(source)?;
+        let code = program.get_binaries().of("clGetProgramInfo")?.concat();
+        Ok(Compiled { code, log: self.log(&program)?.trim().to_owned() })
+    }
+
+    fn load_module(&self, code: &[u8]) -> Result<Handle> {
+        let devices = self.context.devices();
+        let program = unsafe { Program::create_from_binary(&self.context, devices, &[code]) };
+        let mut program = program.of("clCreateProgramWithBinary")?;
+        program.build(devices, OPTIONS).of("clBuildProgram")?;
         Ok(Box::into_raw(Box::new(program)) as Handle)
+    }
+
+    /// Without a binary to make, PoCL compiles only the kernels that are launched.
+    fn build_module(&self, source: &str) -> Result<Handle> {
+        Ok(Box::into_raw(Box::new(self.build(source)?)) as Handle)
     }
 
     unsafe fn function(&self, module: Handle, name: &CStr) -> Result<Handle> {

@@ -147,6 +147,7 @@ impl Runtime {
             memory: memory as u64,
             multiprocessors: multiprocessors as u32,
             is_cpu: false,
+            lacks_only_a_compiler: Compiler::get(self.api).is_err(),
             unusable: Compiler::get(self.api).err().map(|error| match error {
                 Error::Absent { reason, .. } => reason,
                 other => other.to_string(),

@@ -1,7 +1,7 @@
 //! The driver for HIP and CUDA. Nothing here knows which of the two fills the table.
 
 use super::{
-    Compiler, DeviceInfo, Driver, Handle, Object, Pinned, Shape,
+    Compiled, Compiler, DeviceInfo, Driver, Handle, Object, Pinned, Shape, Toolchain,
     runtime::{Context, Runtime},
     sys::runtime::*,
     table::checked,
@@ -129,8 +129,17 @@ impl Driver for Vendor {
         Ok(milliseconds.into())
     }
 
-    fn build_module(&self, source: &str) -> Result<Handle> {
-        let code = Compiler::get(self.context.runtime.api)?.compile(source, &self.architecture)?;
+    fn toolchain(&self) -> Result<Toolchain> {
+        Compiler::get(self.context.runtime.api)?.toolchain(&self.architecture)
+    }
+
+    fn compile(&self, source: &str) -> Result<Compiled> {
+        Compiler::get(self.context.runtime.api)?.compile_with_log(source, &self.architecture)
+    }
+
+    fn load_module(&self, code: &[u8]) -> Result<Handle> {
+        // The driver is told no length, and reads what is not machine code as text, up to a zero.
+        let code = [code, &[0]].concat();
         unsafe { create!(self, load_module(code.as_ptr().cast())) }
     }
 
