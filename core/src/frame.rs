@@ -1,6 +1,7 @@
 //! What a back end is handed, and what it reports beside tracks and vertices.
 
 use crate::plan::MAX_PASSES;
+use crate::scene::RofRange;
 
 /// A time frame's columns, grouped by readout frame and otherwise unsorted.
 ///
@@ -21,6 +22,16 @@ pub struct Frame<'a> {
     pub z: &'a [f32],
     /// Azimuth of each sensor's outward normal; empty if sensors are taken to face the axis.
     pub alpha: &'a [f32],
+}
+
+impl Frame<'_> {
+    /// The readout frames whose numbers are within `delta_rof` of that of readout frame `rof`.
+    pub fn reach(&self, rof: usize, delta_rof: u32) -> RofRange {
+        let (numbers, delta) = (self.rof_numbers, u64::from(delta_rof));
+        let first = numbers.partition_point(|&number| number < numbers[rof].saturating_sub(delta));
+        let end = numbers.partition_point(|&number| number <= numbers[rof].saturating_add(delta));
+        RofRange { first: first as u32, end: end as u32 }
+    }
 }
 
 /// A step of the chain. It has the same name in `core`, the kernels, both pipelines and the timing table.

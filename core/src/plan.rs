@@ -1,6 +1,9 @@
 //! The whole job of a back end, as data.
 
-use crate::setup::{Layer, MAX_LAYERS, Seeding, Setup};
+use crate::material::{has_field, response_of, unit_curvature};
+use crate::math::{abs, asin_over_x, max, min, sqrt, square};
+use crate::results::Vertex;
+use crate::setup::{Layer, MAX_LAYERS, POINTS_TO_NOTHING, Route, Seeding, Setup};
 use heapless::Vec;
 
 /// The most passes in a plan.
@@ -48,4 +51,72 @@ pub struct Plan {
     pub vertexing: Vertexing,
     /// How far apart the numbers of a track's readout frames may be.
     pub delta_rof: u32,
+}
+
+impl Plan {
+    /// The routes of all passes, in order.
+    pub fn routes(&self) -> impl Iterator<Item = Route> {
+        (0..).zip(&self.passes).flat_map(move |(index, pass)| {
+            pass.seedings.iter().map(move |seeding| self.route(index, *seeding))
+        })
+    }
+
+    /// The diamond in global coordinates, if tracks are seeded from one.
+    pub fn diamond(&self) -> Option<Vertex> {
+        let Vertexing::Diamond { position: [x, y, z], width } = self.vertexing else { return None };
+        let [xx, yy, zz] = width.map(square);
+        let contributors = self.setup.min_vertex_contributors;
+        Some(Vertex { rof: 0, x, y, z, covariance: [xx, 0.0, yy, 0.0, 0.0, zz], contributors, chi2: 0.0 })
+    }
+
+    /// The material that moves a track at radius `middle` off the line between `inner` and `outer`, as the
+    /// thickness that would do the same if it all lay at `middle`.
+    fn kink_thickness(&self, inner: f32, middle: f32, outer: f32) -> f32 {
+        let pipe = (self.setup.pipe_radius, self.setup.pipe_thickness);
+        let cylinders = self.layers.iter().map(|layer| (layer.radius, layer.thickness)).chain([pipe]);
+        let leverage =
+            |radius: f32| min((radius - inner) / (middle - inner), (outer - radius) / (outer - middle));
+        cylinders.map(|(radius, thickness)| thickness * square(max(leverage(radius), 0.0))).sum()
+    }
+
+    fn route(&self, pass: u32, seeding: Seeding) -> Route {
+        let used: Vec<usize, MAX_LAYERS> =
+            (0..self.layers.len()).rev().filter(|layer| seeding.layers >> layer & 1 == 1).collect();
+        let radius = |step: usize| self.layers[used[step]].radius;
+        let mut layers = [0; MAX_LAYERS];
+        let mut kink_thickness = [0.0; MAX_LAYERS];
+        for (step, layer) in used.iter().enumerate() {
+            layers[step] = *layer as u32;
+        }
+        kink_thickness[0] = self.kink_thickness(0.0, radius(1), radius(0));
+        for (level, thickness) in kink_thickness.iter_mut().enumerate().take(used.len() - 1).skip(1) {
+            *thickness = self.kink_thickness(radius(level + 1), radius(level), radius(level - 1));
+        }
+
+        // Scattering and measurement errors make even a straight track seem bent.
+        let (outer, inner) = (radius(0), radius(1));
+        let variance = response_of(1.0 / seeding.min_pt, 0.0, seeding.mass).phi_variance * kink_thickness[0]
+            + 2.0 * self.layers[used[1]].variance_rphi / square(outer - inner)
+            + square(self.setup.beam_width / inner);
+        let sigmas = if has_field(self.setup) { 1.0 } else { seeding.window };
+        let bending = abs(unit_curvature(self.setup)) / seeding.min_pt;
+        let max_curvature = min(bending + sigmas * 2.0 * sqrt(variance) / outer, 1.8 / outer);
+
+        let impact =
+            if seeding.pointing == POINTS_TO_NOTHING { min(seeding.impact_xy, 0.9 * inner) } else { 0.0 };
+        let asin = |sine: f32| sine * asin_over_x(sine);
+        let half = 0.5 * max_curvature;
+        let turning = asin(half * outer) - asin(half * inner) + asin(impact / inner) - asin(impact / outer);
+        let shortening = sqrt((1.0 - square(impact / inner)) / (1.0 - square(impact / outer)));
+        Route {
+            seeding,
+            pass,
+            length: used.len() as u32,
+            layers,
+            kink_thickness,
+            max_curvature,
+            max_phi_slope: turning / (outer - inner),
+            min_arc_ratio: min(asin_over_x(half * inner) / asin_over_x(half * outer), shortening),
+        }
+    }
 }

@@ -5,6 +5,9 @@ use bytemuck::{Pod, Zeroable};
 /// The most layers that a detector may have.
 pub const MAX_LAYERS: usize = 12;
 
+/// The most ways in which a track can be continued on one layer.
+pub const MAX_BRANCHES: usize = 4;
+
 /// Stands in for an index where there is no cluster, vertex or track.
 pub const NONE: u32 = 0xffff_ffff;
 
@@ -63,6 +66,8 @@ pub struct Setup {
     pub min_vertex_contributors: u32,
     /// No track is seeded from a vertex with more contributors.
     pub max_vertex_contributors: u32,
+    /// 1 to look for clusters on the layers that a road skips or stops short of, else 0.
+    pub follower: u32,
 }
 
 /// One way to start tracks, and what is asked of them.
@@ -81,6 +86,42 @@ pub struct Seeding {
     pub min_length: u32,
     /// The most layers that a track may cross without a cluster.
     pub max_holes: u32,
-    /// The least log-odds that a candidate is a particle and no coincidence.
+    /// How far across the beam a track may miss what it points to (cm): a standard deviation, or with
+    /// `POINTS_TO_NOTHING` the largest distance from the beam line.
+    pub impact_xy: f32,
+    /// The same along the beam; with `POINTS_TO_NOTHING`, beyond the luminous region.
+    pub impact_z: f32,
+    /// The half width of its search windows, in standard deviations.
+    pub window: f32,
+    /// The most ways in which a track is continued on one layer, 1 to `MAX_BRANCHES`.
+    pub branches: u32,
+    /// The share of all particles that are of the kind it looks for.
+    pub abundance: f32,
+    /// The least score of a road. A score is the log-odds of a particle against a coincidence.
+    pub min_road_score: f32,
+    /// The least score of a finished candidate.
     pub min_score: f32,
+}
+
+/// A seeding, and what follows from it and the detector.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Route {
+    /// What was asked for.
+    pub seeding: Seeding,
+    /// Its pass, from 0.
+    pub pass: u32,
+    /// The number of layers in its roads.
+    pub length: u32,
+    /// Those layers, outermost first.
+    pub layers: [u32; MAX_LAYERS],
+    /// The material that bends a track at the middle of three points, in radiation lengths: first for a
+    /// tracklet and its origin, then for the cells of each level.
+    pub kink_thickness: [f32; MAX_LAYERS],
+    /// The largest curvature of a tracklet or cell (1/cm).
+    pub max_curvature: f32,
+    /// The most that a tracklet's azimuth changes with its radius (rad/cm).
+    pub max_phi_slope: f32,
+    /// The least ratio of the arcs to a tracklet's two clusters, over the ratio of their radii.
+    pub min_arc_ratio: f32,
 }

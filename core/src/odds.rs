@@ -1,0 +1,54 @@
+//! The odds that clusters are one particle's rather than a coincidence.
+//!
+//! A cluster multiplies a track's odds by the density of its residual over the density of clusters on its
+//! layer, so every cut that rests on them follows the momentum and the occupancy by itself.
+
+use crate::helix::Path;
+use crate::material::{has_field, unit_curvature};
+use crate::math::{abs, ln, max, sqrt, square};
+use crate::setup::{Layer, Setup};
+use core::f32::consts::PI;
+
+/// Residuals follow Student's distribution with this many degrees of freedom, since scattering has tails
+/// and the material is uneven.
+pub const TAIL_DEGREES: f32 = 6.0;
+
+/// Half of all particles have a 1 / pT below about this (c/GeV).
+const SOFT_INVERSE_PT: f32 = 3.6;
+
+/// How much less likely a residual of `chi2` is than one of zero.
+#[inline(always)]
+pub fn tail_penalty(chi2: f32) -> f32 {
+    square(square(1.0 + chi2 * (1.0 / TAIL_DEGREES)))
+}
+
+/// The odds against a cluster of `chi2`, where the residuals' covariance has `determinant` and the layer
+/// has `density` clusters per cm².
+#[inline(always)]
+pub fn odds_against_cluster(layer: Layer, density: f32, determinant: f32, chi2: f32) -> f32 {
+    2.0 * PI * sqrt(determinant) * density * tail_penalty(chi2) / layer.efficiency
+}
+
+/// The odds against a particle that crosses a layer and leaves no cluster.
+#[inline(always)]
+pub fn odds_against_hole(layer: Layer) -> f32 {
+    1.0 / max(1.0 - layer.efficiency, 1e-3)
+}
+
+/// The density at `x` of Cauchy's distribution of half width `scale`.
+#[inline(always)]
+pub fn cauchy_density(x: f32, scale: f32) -> f32 {
+    scale / (PI * (square(scale) + square(x)))
+}
+
+/// The logarithm of the density of collisions' particles in azimuth, tan λ and curvature.
+#[inline(always)]
+pub fn log_spectrum(setup: Setup, path: Path) -> f32 {
+    let mut density = 0.25 / (2.0 * PI * sqrt(1.0 + square(path.tan_lambda)));
+    if has_field(setup) {
+        let unit = abs(unit_curvature(setup)) * SOFT_INVERSE_PT;
+        let softness = abs(path.curvature) / unit;
+        density *= 0.41 / (unit * (1.0 + softness * softness * softness));
+    }
+    ln(density)
+}

@@ -1,0 +1,172 @@
+//! Visiting the unused clusters in a patch of a layer.
+//!
+//! ```text
+//! let mut cursor = first_in(scene, area);
+//! while cursor.cluster != NONE {
+//!     ...
+//!     cursor = next_in(scene, cursor);
+//! }
+//! ```
+
+use crate::helix::{Path, angular_arm};
+use crate::index::{STEPS_PER_RADIAN, azimuth_steps, column_of, is_used, row_of};
+use crate::math::{abs, clamp, max, min, sqrt, square, to_i32};
+use crate::scene::{RofRange, Scene, grid_of};
+use crate::setup::NONE;
+use bytemuck::{Pod, Zeroable};
+
+/// An area's half width is capped here, so that its two edges never meet round the back (rad).
+const MAX_HALF_PHI: f32 = 1.5;
+
+/// A patch of a layer, in some readout frames.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Area {
+    /// The layer.
+    pub layer: u32,
+    /// The readout frames.
+    pub rofs: RofRange,
+    /// The integer azimuth of its clockwise edge.
+    pub phi_from: u32,
+    /// The integer azimuth of its other edge.
+    pub phi_to: u32,
+    /// Its least z (cm).
+    pub z_from: f32,
+    /// Its greatest z (cm).
+    pub z_to: f32,
+}
+
+/// The radii between which a layer's clusters lie, seen from the beam line.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Shell {
+    /// The least (cm).
+    pub inner: f32,
+    /// The greatest (cm).
+    pub outer: f32,
+}
+
+/// A place in the walk over the bins that an area touches.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Cursor {
+    /// The cluster that it stands on, or `NONE` at the end.
+    pub cluster: u32,
+    /// What is walked; `rofs` holds the readout frames not yet begun.
+    pub area: Area,
+    /// One past the last cluster of this row.
+    pub row_end: u32,
+    /// The next row.
+    pub row: u32,
+    /// The rows not yet begun.
+    pub rows_left: u32,
+    /// The number of rows in the grid, less one.
+    pub row_mask: u32,
+    /// Bins in a row of the grid.
+    pub columns: u32,
+    /// The first bin that it would visit in row 0.
+    pub first_bin: u32,
+    /// The bins that it visits in each row.
+    pub width: u32,
+}
+
+/// The shell of a layer.
+#[inline(always)]
+pub fn shell_of(scene: Scene, layer: u32) -> Shell {
+    let radius = scene.layers[layer as usize].radius;
+    let spread = scene.layers[layer as usize].radial_spread + abs(scene.beam_x) + abs(scene.beam_y);
+    Shell { inner: max(radius - spread, 0.1 * radius), outer: radius + spread }
+}
+
+/// The area within `half_phi` (rad) of an integer azimuth, between two values of z.
+#[inline(always)]
+pub fn area_around(layer: u32, rofs: RofRange, azimuth: u32, half_phi: f32, z_from: f32, z_to: f32) -> Area {
+    let steps = to_i32(clamp(half_phi, 0.0, MAX_HALF_PHI) * STEPS_PER_RADIAN) as u32;
+    Area {
+        layer,
+        rofs,
+        phi_from: azimuth.wrapping_sub(steps),
+        phi_to: azimuth.wrapping_add(steps),
+        z_from,
+        z_to,
+    }
+}
+
+/// The area of the clusters that lie within `across` and `along_z` (cm) of a path that stands in the layer.
+#[inline(always)]
+pub fn area_along(scene: Scene, layer: u32, rofs: RofRange, path: Path, across: f32, along_z: f32) -> Area {
+    let shell = shell_of(scene, layer);
+    let arm = abs(angular_arm(path));
+    let ahead = path.x * path.direction.cos + path.y * path.direction.sin;
+    // How far the path, or a parallel within `across`, runs on before it leaves the shell.
+    let forward = sqrt(max(square(shell.outer) - square(max(arm - across, 0.0)), 0.0)) - ahead;
+    let backward = sqrt(max(square(shell.inner) - square(arm + across), 0.0)) - ahead;
+    let run = max(abs(forward), abs(backward));
+    let sideways = across + 0.5 * abs(path.curvature) * run * run;
+    let half_phi = 1.05 * (sideways * shell.outer + run * arm) / square(shell.inner);
+    let rise = path.tan_lambda * forward;
+    let fall = path.tan_lambda * backward;
+    let z_from = path.z + min(rise, fall) - along_z;
+    let z_to = path.z + max(rise, fall) + along_z;
+    area_around(layer, rofs, azimuth_steps(path.x, path.y), half_phi, z_from, z_to)
+}
+
+/// Moves a cursor on until it stands on an unused cluster, or at the end.
+#[inline(always)]
+fn settle(scene: Scene, mut cursor: Cursor) -> Cursor {
+    while cursor.cluster != NONE {
+        if cursor.cluster < cursor.row_end {
+            if !is_used(scene.clusters[cursor.cluster as usize]) {
+                break;
+            }
+            cursor.cluster += 1;
+        } else if cursor.rows_left > 0 {
+            let bin = cursor.first_bin + (cursor.row & cursor.row_mask) * cursor.columns;
+            cursor.cluster = scene.bins[bin as usize];
+            cursor.row_end = scene.bins[(bin + cursor.width) as usize];
+            cursor.row += 1;
+            cursor.rows_left -= 1;
+        } else if cursor.area.rofs.first < cursor.area.rofs.end {
+            let rof = cursor.area.rofs.first;
+            let grid = grid_of(scene, rof, cursor.area.layer);
+            let column = column_of(grid, cursor.area.z_from);
+            cursor.area.rofs.first = rof + 1;
+            cursor.row = row_of(grid, cursor.area.phi_from);
+            cursor.row_mask = (1 << grid.row_bits) - 1;
+            cursor.rows_left =
+                (row_of(grid, cursor.area.phi_to).wrapping_sub(cursor.row) & cursor.row_mask) + 1;
+            cursor.columns = grid.columns;
+            cursor.first_bin = grid.first_bin + column;
+            cursor.width = column_of(grid, cursor.area.z_to).max(column) + 1 - column;
+            if scene.reach[rof as usize].end == 0 {
+                cursor.rows_left = 0;
+            }
+        } else {
+            cursor.cluster = NONE;
+        }
+    }
+    cursor
+}
+
+/// A cursor on the first unused cluster of the bins that `area` touches.
+#[inline(always)]
+pub fn first_in(scene: Scene, area: Area) -> Cursor {
+    let start = Cursor {
+        cluster: 0,
+        area,
+        row_end: 0,
+        row: 0,
+        rows_left: 0,
+        row_mask: 0,
+        columns: 0,
+        first_bin: 0,
+        width: 0,
+    };
+    settle(scene, start)
+}
+
+/// The cursor on the next such cluster.
+#[inline(always)]
+pub fn next_in(scene: Scene, cursor: Cursor) -> Cursor {
+    settle(scene, Cursor { cluster: cursor.cluster + 1, ..cursor })
+}

@@ -1,0 +1,120 @@
+//! The index stage: a counting sort of a batch's clusters into their bins.
+
+use crate::batch::Job;
+use bytemuck::Zeroable;
+use itstrack_core::index::{Cluster, Grid, bin_of, centred_cluster, make_grid, z_is_impossible};
+use itstrack_core::results::Vertex;
+use itstrack_core::scene::{RofRange, Scene, rof_is_wanted};
+use std::ops::Range;
+
+/// The reach of a skipped readout frame.
+pub const SKIPPED: RofRange = RofRange { first: 0, end: 0 };
+
+/// The clusters of a batch. Its readout frames are numbered from 0.
+pub struct Index {
+    pub grids: Vec<Grid>,
+    pub bins: Vec<u32>,
+    pub clusters: Vec<Cluster>,
+    /// Each cluster's position in the time frame's columns.
+    pub rows: Vec<u32>,
+    pub reach: Vec<RofRange>,
+    pub impossible_z: u64,
+}
+
+impl Index {
+    pub fn new(job: Job, rofs: Range<usize>) -> Self {
+        let Job { plan, frame, beam: [beam_x, beam_y], .. } = job;
+        let rows_of = |rof: usize| frame.rof_starts[rof] as usize..frame.rof_starts[rof + 1] as usize;
+        let all_rows = frame.rof_starts[rofs.start] as usize..frame.rof_starts[rofs.end] as usize;
+        let cluster_at =
+            |row: usize, rof| centred_cluster(frame.x[row], frame.y[row], frame.z[row], beam_x, beam_y, rof);
+
+        let mut grids = Vec::with_capacity(rofs.len() * plan.layers.len());
+        let mut keys = Vec::with_capacity(all_rows.len());
+        let mut impossible_z = 0;
+        for (local, rof) in (0..).zip(rofs.clone()) {
+            let mut counts = [0; 256];
+            for (&layer, &z) in frame.layer[rows_of(rof)].iter().zip(&frame.z[rows_of(rof)]) {
+                counts[usize::from(layer)] += 1;
+                impossible_z += u64::from(z_is_impossible(plan.layers[usize::from(layer)], z));
+            }
+            let first_grid = grids.len();
+            let mut first_cluster = keys.len() as u32;
+            for (layer, count) in plan.layers.iter().zip(counts) {
+                grids.push(make_grid(*layer, grids.len() as u32, first_cluster, count));
+                first_cluster += count;
+            }
+            let grids = &grids[first_grid..];
+            keys.extend(
+                rows_of(rof).map(|row| bin_of(grids[usize::from(frame.layer[row])], cluster_at(row, local))),
+            );
+        }
+
+        // Each entry is first its bin's end, and is counted down to its start as the bin is filled.
+        let mut bins = vec![0u32; keys.len() + grids.len() + 1];
+        for &key in &keys {
+            bins[key as usize] += 1;
+        }
+        let mut total = 0;
+        for bin in &mut bins {
+            total += *bin;
+            *bin = total;
+        }
+        let mut clusters = vec![Cluster::zeroed(); keys.len()];
+        let mut rows = vec![0; keys.len()];
+        for (local, rof) in (0..).zip(rofs.clone()) {
+            for row in rows_of(rof) {
+                let place = &mut bins[keys[row - all_rows.start] as usize];
+                *place -= 1;
+                clusters[*place as usize] = cluster_at(row, local);
+                rows[*place as usize] = row as u32;
+            }
+        }
+        let mut scratch = Vec::new();
+        for bin in bins.windows(2).filter(|bin| bin[1] - bin[0] > 1) {
+            let bin = bin[0] as usize..bin[1] as usize;
+            sort_bin(&mut clusters[bin.clone()], &mut rows[bin], &mut scratch);
+        }
+
+        let first = rofs.start as u32;
+        let reach = rofs.map(|rof| {
+            let reach = frame.reach(rof, plan.delta_rof);
+            let wanted = rof_is_wanted(plan.setup, rows_of(rof).len() as u32);
+            if wanted { RofRange { first: reach.first - first, end: reach.end - first } } else { SKIPPED }
+        });
+        Self { grids, bins, clusters, rows, reach: reach.collect(), impossible_z }
+    }
+
+    pub fn scene<'a>(&'a self, job: Job<'a>, vertices: &'a [Vertex]) -> Scene<'a> {
+        Scene {
+            setup: job.plan.setup,
+            beam_x: job.beam[0],
+            beam_y: job.beam[1],
+            layers: &job.plan.layers,
+            routes: job.routes,
+            grids: &self.grids,
+            bins: &self.bins,
+            clusters: &self.clusters,
+            reach: &self.reach,
+            vertices,
+        }
+    }
+}
+
+fn sort_bin(clusters: &mut [Cluster], rows: &mut [u32], scratch: &mut Vec<(Cluster, u32)>) {
+    let key =
+        |cluster: &Cluster, row: u32| (cluster.z.to_bits(), cluster.x.to_bits(), cluster.y.to_bits(), row);
+    if let ([first, second], [first_row, second_row]) = (&mut *clusters, &mut *rows) {
+        if key(first, *first_row) > key(second, *second_row) {
+            std::mem::swap(first, second);
+            std::mem::swap(first_row, second_row);
+        }
+        return;
+    }
+    scratch.clear();
+    scratch.extend(clusters.iter().copied().zip(rows.iter().copied()));
+    scratch.sort_unstable_by_key(|(cluster, row)| key(cluster, *row));
+    for (sorted, (cluster, row)) in scratch.iter().zip(clusters.iter_mut().zip(rows)) {
+        (*cluster, *row) = *sorted;
+    }
+}

@@ -1,0 +1,34 @@
+//! The selection stage: a serial best-first loop.
+
+use itstrack_core::index::{Cluster, USED};
+use itstrack_core::selection::{Candidate, anchor_of, is_blocked, outranks};
+use itstrack_core::setup::{NONE, Setup};
+use std::cmp::Ordering;
+
+/// An accepted candidate, and its anchor.
+pub type Accepted = (Candidate, u32);
+
+/// Accepts what it can of `candidates`, and marks their clusters as used.
+pub fn select(setup: Setup, clusters: &mut [Cluster], candidates: &[Candidate]) -> Vec<Accepted> {
+    // The score is kept beside the index, as it nearly always settles the order.
+    let mut ranking: Vec<(f32, u32)> = candidates.iter().map(|candidate| candidate.score).zip(0..).collect();
+    ranking.sort_unstable_by(|a, b| {
+        let ahead = if a.0 == b.0 { outranks(candidates, a.1, b.1) } else { a.0 > b.0 };
+        match ahead {
+            true => Ordering::Less,
+            false if a.1 == b.1 => Ordering::Equal,
+            false => Ordering::Greater,
+        }
+    });
+    let mut accepted = Vec::new();
+    for (_, index) in ranking {
+        let candidate = candidates[index as usize];
+        if !is_blocked(setup, clusters, candidate) {
+            accepted.push((candidate, anchor_of(clusters, candidate)));
+            for cluster in candidate.clusters.into_iter().filter(|&cluster| cluster != NONE) {
+                clusters[cluster as usize].tag |= USED;
+            }
+        }
+    }
+    accepted
+}
