@@ -28,7 +28,7 @@ use bytemuck::{Pod, Zeroable};
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Cell {
-    /// The outermost cluster.
+    /// The outermost cluster; `NONE` on level 0, where the third point is the origin.
     pub outer: u32,
     /// The other two, with the curvature of the whole chain up to here. Its `inner` is `NONE` if the cell was refused.
     pub tracklet: Tracklet,
@@ -60,6 +60,8 @@ pub struct Sighting {
     pub far: Cluster,
     /// The nearer one.
     pub near: Cluster,
+    /// The farther one's layer.
+    pub far_layer: u32,
     /// The nearer one's layer.
     pub near_layer: u32,
     /// The layer aimed at.
@@ -82,7 +84,7 @@ pub fn aim_from(scene: Scene, tracklet: Tracklet, sighting: Sighting) -> Aim {
     let seeding = scene.routes[tracklet.route as usize].seeding;
     let near = scene.layers[sighting.near_layer as usize];
     let target = scene.layers[sighting.target as usize];
-    let side: f32 = if sighting.target > sighting.near_layer { 1.0 } else { -1.0 };
+    let side: f32 = if sighting.near_layer > sighting.far_layer { 1.0 } else { -1.0 };
     let start = path_through(sighting.near, sighting.far, tracklet.curvature, side);
     let turn = turn_to_radius(start, target.radius);
     let path = advance(start, turn);
@@ -127,6 +129,7 @@ pub fn cell_aim(scene: Scene, tracklet: Tracklet, level: u32) -> Aim {
     let sighting = Sighting {
         far: scene.clusters[tracklet.outer as usize],
         near: scene.clusters[tracklet.inner as usize],
+        far_layer: scene.routes[tracklet.route as usize].layers[(level - 1) as usize],
         near_layer: scene.routes[tracklet.route as usize].layers[level as usize],
         target: scene.routes[tracklet.route as usize].layers[(level + 1) as usize],
         thickness: scene.routes[tracklet.route as usize].kink_thickness[level as usize],
@@ -201,6 +204,12 @@ pub fn make_cell(scene: Scene, tracklet: Tracklet, level: u32, neighbour: u32, t
         ..tracklet
     };
     Cell { outer: tracklet.outer, tracklet: inner, level, neighbour }
+}
+
+/// The cell that a tracklet makes with its origin. If that [`ends_road`], no third cluster is looked for.
+#[inline(always)]
+pub fn origin_cell(tracklet: Tracklet) -> Cell {
+    Cell { outer: NONE, tracklet, level: 0, neighbour: NONE }
 }
 
 /// Whether a cell lies on its route's innermost layer, so that it ends a road and needs no neighbour.

@@ -6,10 +6,10 @@ use crate::helix::{
 };
 use crate::index::{Cluster, radius_of, rof_of};
 use crate::kalman::{Seed, State, cross_material, start_filter, take_cluster, take_distant_point, transport};
+use crate::layer_sets::{innermost, inside, outermost, outside};
 use crate::material::{Response, has_field, inverse_pt_of, response_of, unit_curvature};
 use crate::math::{Direction, abs, asinh, atan2, count_ones, direction_of, max, square};
 use crate::results::{Parameters, Track};
-use crate::roads::{innermost, inside, outermost, outside};
 use crate::scene::Scene;
 use crate::selection::Candidate;
 use crate::setup::{MAX_LAYERS, NONE, POINTS_TO_NOTHING};

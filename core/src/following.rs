@@ -161,7 +161,7 @@ pub fn choices_for(scene: Scene, branch: Branch) -> Choices {
     let c = there.covariance;
     let crossing = crossing_of(scene, index, there.path, c.zz);
     let scale = variance_scale(scene, branch);
-    let density = density_of(scene, branch.rofs, index);
+    let density = density_of(scene, branch.rofs, index, branch.state.path.tan_lambda);
     let max_chi2 = square(WINDOW_FACTOR * seeding.window);
 
     let depth = layer.radial_spread;
@@ -214,10 +214,23 @@ pub fn pass_layer(scene: Scene, mut branch: Branch) -> Branch {
     branch
 }
 
+/// The odds against a track with no origin having been born before the next layer rather than after it:
+/// decays are spread evenly along the radius.
+#[inline(always)]
+fn odds_against_earlier_birth(scene: Scene, branch: Branch) -> f32 {
+    if scene.routes[branch.route as usize].seeding.pointing != POINTS_TO_NOTHING {
+        return 1.0;
+    }
+    let next = branch.layers_left - 1;
+    let radius = scene.layers[next as usize].radius;
+    let below = if next == 0 { 0.0 } else { scene.layers[(next - 1) as usize].radius };
+    (scene.layers[branch.layers_left as usize].radius - radius) / (radius - below)
+}
+
 /// The branch after one of its choices; `holes` is that of the choices.
 #[inline]
 pub fn follow(scene: Scene, mut branch: Branch, choice: Choice, holes: u32) -> Branch {
-    branch.score -= ln(choice.against);
+    branch.score -= ln(choice.against * odds_against_earlier_birth(scene, branch));
     if choice.cluster == NONE {
         branch.holes += holes;
         return pass_layer(scene, branch);

@@ -24,6 +24,7 @@ pub mod frame;
 pub mod helix;
 pub mod index;
 pub mod kalman;
+pub mod layer_sets;
 pub mod lines;
 pub mod material;
 pub mod math;
@@ -56,6 +57,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "kalman.rs",
     "odds.rs",
     "beam.rs",
+    "layer_sets.rs",
     "lines.rs",
     "vertices.rs",
     "tracklets.rs",

@@ -3,10 +3,11 @@
 use crate::cells::{Cell, Sighting, aim_from, distance_from_aim};
 use crate::following::{Branch, crossing_of, guide, pass_layer};
 use crate::helix::{advance, chord_between, offset_of, path_through, turn_to_point, turn_to_radius};
-use crate::index::rof_of;
+use crate::index::{radius_of, rof_of};
 use crate::kalman::{Seed, cross_material, start_filter, take_cluster};
+use crate::layer_sets::{innermost, inside, outermost, outside};
 use crate::material::{has_field, inverse_pt_of, response_of};
-use crate::math::{leading_zeros, ln, max, sqrt, square};
+use crate::math::{ln, max, sqrt, square};
 use crate::odds::{cauchy_density, log_spectrum, odds_against_cluster, odds_against_hole, tail_penalty};
 use crate::scene::{RofRange, Scene, density_of, grid_of, narrow};
 use crate::search::{first_in, next_in};
@@ -25,30 +26,6 @@ pub struct Road {
     pub layers: u32,
     /// The readout frames in which it may go on.
     pub rofs: RofRange,
-}
-
-/// The outermost of some layers, which are given as bits and are not none.
-#[inline(always)]
-pub fn outermost(layers: u32) -> u32 {
-    31 - leading_zeros(layers | 1)
-}
-
-/// The innermost of them.
-#[inline(always)]
-pub fn innermost(layers: u32) -> u32 {
-    outermost(layers & (!layers).wrapping_add(1))
-}
-
-/// Those of them that lie inside `layer`.
-#[inline(always)]
-pub fn inside(layers: u32, layer: u32) -> u32 {
-    layers & ((1 << layer) - 1)
-}
-
-/// Those of them that lie outside `layer`.
-#[inline(always)]
-pub fn outside(layers: u32, layer: u32) -> u32 {
-    layers & !((2 << layer) - 1)
 }
 
 /// Walks outward from the cell that ends a road.
@@ -73,18 +50,24 @@ fn walk_road(scene: Scene, cells: &[Cell], last: Cell) -> Road {
     road
 }
 
-/// The two clusters of a road from which to aim at a layer that it lacks: the nearest inside, or else outside.
+/// The two clusters of a road from which to aim at a layer that it lacks: the nearest inside, or else
+/// outside, or else one on either side.
 #[inline(always)]
 fn sighting_for(scene: Scene, road: Road, target: u32) -> Sighting {
     let mut near = outermost(inside(road.layers, target));
     let mut far = outermost(inside(road.layers, near));
     if inside(road.layers, near) == 0 {
-        near = innermost(outside(road.layers, target));
-        far = innermost(outside(road.layers, near));
+        let above = innermost(outside(road.layers, target));
+        far = near;
+        near = above;
+        if outside(road.layers, above) != 0 {
+            far = innermost(outside(road.layers, above));
+        }
     }
     Sighting {
         far: scene.clusters[road.clusters[far as usize] as usize],
         near: scene.clusters[road.clusters[near as usize] as usize],
+        far_layer: far,
         near_layer: near,
         target,
         thickness: scene.layers[near as usize].thickness,
@@ -115,8 +98,12 @@ fn complete_road(scene: Scene, tracklet: Tracklet, mut road: Road) -> Road {
         }
         let layer = scene.layers[target as usize];
         let determinant = square(aim.across * aim.along_z / window);
-        let against =
-            odds_against_cluster(layer, density_of(scene, road.rofs, target), determinant, nearest * window);
+        let against = odds_against_cluster(
+            layer,
+            density_of(scene, road.rofs, target, aim.path.tan_lambda),
+            determinant,
+            nearest * window,
+        );
         if best != NONE && against < odds_against_hole(layer) {
             road.clusters[target as usize] = best;
             road.layers |= 1 << target;
@@ -135,7 +122,9 @@ fn start_branch(scene: Scene, tracklet: Tracklet, road: Road) -> Branch {
     let first = scene.clusters[road.clusters[top as usize] as usize];
     let second = scene.clusters[road.clusters[outermost(inside(road.layers, top)) as usize] as usize];
     let last = scene.clusters[road.clusters[innermost(road.layers) as usize] as usize];
-    let lever = if has_field(scene.setup) { chord_between(first, last) } else { 0.0 };
+    let reach =
+        if seeding.pointing == POINTS_TO_NOTHING { chord_between(first, last) } else { radius_of(first) };
+    let lever = if has_field(scene.setup) { reach } else { 0.0 };
     let path = path_through(first, second, tracklet.curvature, 1.0);
     let curvature = sqrt(square(tracklet.curvature) + tracklet.curvature_variance);
     let response = response_of(inverse_pt_of(scene.setup, seeding, curvature), path.tan_lambda, seeding.mass);
@@ -151,7 +140,8 @@ fn start_branch(scene: Scene, tracklet: Tracklet, road: Road) -> Branch {
         widths *= sqrt(2.0 * PI * state.covariance.kk);
     }
     let grid = grid_of(scene, rof_of(first), top);
-    let mut odds = widths * seeding.abundance * (grid.count + 1) as f32 / grid.density;
+    let mut odds = widths * seeding.abundance * (grid.count + 1) as f32 * sqrt(1.0 + square(path.tan_lambda))
+        / grid.density;
 
     // A particle that is lost on one layer is lost to those beyond, so they make one hole together.
     let mut worst: f32 = 1.0;
@@ -216,6 +206,7 @@ pub fn fit_road(scene: Scene, cells: &[Cell], last: Cell) -> Branch {
     }
     let mut branch = start_branch(scene, last.tracklet, road);
     let bottom = innermost(road.layers);
+    let tan_lambda = branch.state.path.tan_lambda;
     while branch.layers_left > bottom {
         let index = branch.layers_left - 1;
         let cluster = road.clusters[index as usize];
@@ -232,7 +223,7 @@ pub fn fit_road(scene: Scene, cells: &[Cell], last: Cell) -> Branch {
                 layer.variance_rphi,
                 layer.variance_z,
             );
-            let density = density_of(scene, road.rofs, index);
+            let density = density_of(scene, road.rofs, index, tan_lambda);
             branch.state = cross_material(update.state, branch.response, layer.thickness, -1.0);
             branch.layers_left = index;
             branch.length += 1;

@@ -1,6 +1,7 @@
 //! What the searches read: the indexed clusters of some readout frames, their vertices and the plan.
 
 use crate::index::{Cluster, Grid};
+use crate::math::{sqrt, square};
 use crate::results::Vertex;
 use crate::setup::{Layer, Route, Setup};
 use bytemuck::{Pod, Zeroable};
@@ -53,14 +54,14 @@ pub fn narrow(scene: Scene, rofs: RofRange, rof: u32) -> RofRange {
     RofRange { first: rofs.first.max(reach.first), end: rofs.end.min(reach.end) }
 }
 
-/// Clusters per cm² on a layer, in these readout frames together.
+/// Clusters per cm² on a layer, in these readout frames together, where a track of `tan_lambda` crosses it.
 #[inline(always)]
-pub fn density_of(scene: Scene, rofs: RofRange, layer: u32) -> f32 {
+pub fn density_of(scene: Scene, rofs: RofRange, layer: u32, tan_lambda: f32) -> f32 {
     let mut density: f32 = 0.0;
     for rof in rofs.first..rofs.end {
         density += grid_of(scene, rof, layer).density;
     }
-    density
+    density / sqrt(1.0 + square(tan_lambda))
 }
 
 /// Whether a readout frame of this many clusters is reconstructed.

@@ -74,7 +74,8 @@ pub struct Setup {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Seeding {
-    /// The layers of its roads, three or more: bit `n` stands for layer `n`.
+    /// The layers of its roads: bit `n` stands for layer `n`. Three or more; or two, if it points to
+    /// something, which is then the third point of its cells.
     pub layers: u32,
     /// `POINTS_TO_VERTEX`, `POINTS_TO_BEAM` or `POINTS_TO_NOTHING`.
     pub pointing: u32,

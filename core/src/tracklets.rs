@@ -2,12 +2,16 @@
 
 use crate::helix::{arc_length, chord_between};
 use crate::index::{azimuth_steps, radius_of, rof_of};
+use crate::layer_sets::{innermost, outermost, outside};
 use crate::material::{has_field, inverse_pt_of, response_of};
 use crate::math::{abs, max, min, sqrt, square};
 use crate::scene::{RofRange, Scene, narrow};
 use crate::search::{Area, area_around, shell_of};
 use crate::setup::{NONE, POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding};
 use bytemuck::{Pod, Zeroable};
+
+/// A track surely crosses a layer if a straight line from its vertex does so within this share of the length.
+const SURE_LENGTH: f32 = 0.97;
 
 /// Where a track is taken to come from.
 #[repr(C)]
@@ -71,12 +75,38 @@ pub fn origin_of(scene: Scene, seeding: Seeding, vertex: u32) -> Origin {
     }
 }
 
-/// A tracklet that has only its outer cluster. `vertex` lies in a readout frame within that cluster's reach.
+/// The holes that a route leaves in a track from a vertex through cluster `outer`, by skipping layers that
+/// the track surely crosses. Those beyond that cluster count as one.
+#[inline(always)]
+fn sure_holes(scene: Scene, route: u32, outer: u32, vertex: u32) -> u32 {
+    let layers = scene.routes[route as usize].seeding.layers;
+    let top = scene.routes[route as usize].layers[0];
+    let mut skipped = outside(!layers, innermost(layers)) & ((1 << scene.setup.layer_count) - 1);
+    let mut within: u32 = 0;
+    let mut beyond: u32 = 0;
+    while skipped != 0 {
+        let index = outermost(skipped);
+        skipped ^= 1 << index;
+        let origin_z = scene.vertices[vertex as usize].z;
+        let slope = (scene.clusters[outer as usize].z - origin_z) / scene.layers[top as usize].radius;
+        let layer = scene.layers[index as usize];
+        let crosses = abs(origin_z + slope * layer.radius) < SURE_LENGTH * layer.half_length;
+        within += (crosses && index < top) as u32;
+        beyond |= (crosses && index > top) as u32;
+    }
+    within + beyond
+}
+
+/// A tracklet that has only its outer cluster, and no readout frames if it is not worth closing.
+/// `vertex` lies in a readout frame within that cluster's reach.
 #[inline(always)]
 pub fn open_tracklet(scene: Scene, route: u32, outer: u32, vertex: u32) -> Tracklet {
     let mut rofs = scene.reach[rof_of(scene.clusters[outer as usize]) as usize];
     if vertex != NONE {
         rofs = narrow(scene, rofs, scene.vertices[vertex as usize].rof);
+        if sure_holes(scene, route, outer, vertex) > scene.routes[route as usize].seeding.max_holes {
+            rofs.end = 0;
+        }
     }
     Tracklet { outer, inner: NONE, route, vertex, rofs, curvature: 0.0, curvature_variance: -1.0 }
 }

@@ -2,7 +2,7 @@
 
 use crate::meter::Meter;
 use crate::vertices::Vertices;
-use itstrack_core::cells::{Cell, cell_aim, ends_road, is_in_window, make_cell};
+use itstrack_core::cells::{Cell, cell_aim, ends_road, is_in_window, make_cell, origin_cell};
 use itstrack_core::following::{Branch, candidate_of, choices_for, follow, goes_on, is_candidate};
 use itstrack_core::frame::{PassCounts, Stage};
 use itstrack_core::index::{is_used, rof_of};
@@ -70,6 +70,9 @@ impl Finder {
         let to_vertex = scene.routes[route as usize].seeding.pointing == POINTS_TO_VERTEX;
         let mut pair = |cluster: u32, vertex: u32| {
             let open = open_tracklet(scene, route, cluster, vertex);
+            if open.rofs.first >= open.rofs.end {
+                return;
+            }
             for_each_in(scene, tracklet_area(scene, open), |inner| {
                 let tracklet = close_tracklet(scene, open, inner);
                 if tracklet.inner != NONE {
@@ -95,7 +98,11 @@ impl Finder {
     fn find_cells(&mut self, scene: Scene) {
         self.cells.clear();
         for &tracklet in &self.tracklets {
-            continue_tracklet(scene, tracklet, 1, NONE, &mut self.cells);
+            if ends_road(scene, origin_cell(tracklet)) {
+                self.cells.push(origin_cell(tracklet));
+            } else {
+                continue_tracklet(scene, tracklet, 1, NONE, &mut self.cells);
+            }
         }
         self.counts.cells += self.cells.len() as u64;
     }
