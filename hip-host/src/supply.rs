@@ -2,8 +2,10 @@
 
 use crate::store::{Bundle, Cache, CodeObject, Digest, Recipe};
 use crate::{Api, Compiler, Device, DeviceInfo, Error, Module, Result};
-use itstrack_hip_kernels::{Tuning, kernels, source};
+use itstrack_core::plan::Plan;
+use itstrack_hip_kernels::{Baked, HIP_OPTIONS, Tuning, kernels, source, specialised_source};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
@@ -56,17 +58,25 @@ pub type Listener<'a> = &'a (dyn Fn(Notice) + Sync);
 /// What is compiled into the kernels, beside their source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variant {
-    pub tuning: Tuning,
+    tuning: Tuning,
+    baked: Option<Baked>,
 }
 
 impl Variant {
     /// The kernels that take the detector and the cuts as arguments.
     pub fn generic(tuning: Tuning) -> Variant {
-        Variant { tuning }
+        Variant { tuning, baked: None }
+    }
+
+    /// The kernels that have the detector, the field and the cuts of `plan` compiled in, and serve no other.
+    pub fn specialised(tuning: Tuning, plan: &Plan) -> Variant {
+        Variant { tuning, baked: Some(Baked::of(plan)) }
     }
 
     fn source(&self) -> String {
-        source(self.tuning)
+        self.baked
+            .as_ref()
+            .map_or_else(|| source(self.tuning), |baked| specialised_source(self.tuning, baked))
     }
 
     fn digest(&self) -> Digest {
@@ -76,7 +86,24 @@ impl Variant {
 
 /// The hash of this program's kernels with their headers, whatever their variant.
 pub fn source_digest() -> Digest {
-    Digest::of(source(Tuning { block: 1, wave: 1, look_back: false }))
+    static DIGEST: LazyLock<Digest> = LazyLock::new(|| {
+        let tuning = Tuning { block: 1, wave: 1, look_back: false };
+        Digest::of(source(tuning) + &specialised_source(tuning, &Baked::default()))
+    });
+    *DIGEST
+}
+
+/// Describes code that the build script compiled from this program's source.
+pub fn embedded_object(architecture: &str, code: &[u8]) -> CodeObject {
+    let recipe = Recipe {
+        architecture: architecture.to_owned(),
+        source: source_digest(),
+        settings: Variant::generic(Tuning::of_architecture(architecture)).digest(),
+        options: Digest::of(HIP_OPTIONS.join("\n")),
+        compiler: "hipcc, when this program was built".to_owned(),
+        driver: String::new(),
+    };
+    CodeObject { recipe, kernels: kernel_names().map(str::to_owned).collect(), code: code.to_vec() }
 }
 
 /// What to compile for.

@@ -20,6 +20,7 @@ typedef float f32;
 
 // Qualifiers, indices and barriers. SHARED declares a block's memory, and only at the top of a kernel;
 // LOCAL qualifies a pointer to it. barrier_all also orders the block's accesses to global memory.
+// BAKED_TABLE declares a table that is compiled in, and BAKED qualifies a pointer to it.
 
 #ifdef ON_OPENCL
 
@@ -34,6 +35,8 @@ typedef long i64;
 #define GLOBAL __global
 #define LOCAL __local
 #define SHARED __local
+#define BAKED __constant
+#define BAKED_TABLE __constant
 #define ENTRY __kernel __attribute__((reqd_work_group_size(BLOCK, 1, 1))) void
 
 #define thread_index() ((u32)get_local_id(0))
@@ -55,6 +58,8 @@ typedef long long i64;
 #define GLOBAL
 #define LOCAL
 #define SHARED __shared__
+#define BAKED const
+#define BAKED_TABLE static __device__ const
 #define ENTRY extern "C" __global__ void __launch_bounds__(BLOCK)
 
 #define thread_index() ((u32)threadIdx.x)

@@ -6,11 +6,13 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod baked;
 pub mod primitives;
 mod source;
 
 pub use arguments::{Absent, Argument, Count, DeviceArray, In, Kernel, KernelSource, Out, Parameter};
-pub use source::{Tuning, prelude, source};
+pub use baked::Baked;
+pub use source::{HIP_OPTIONS, Tuning, prelude, source, specialised_source};
 
 /// The constants, types and functions of `itstrack-core`, translated. It belongs after the portability header.
 pub const CORE_HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/core.h"));

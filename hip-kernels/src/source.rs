@@ -1,6 +1,6 @@
 //! Puts the headers and the kernels together into the one text that every compiler is given.
 
-use crate::{CORE_HEADER, KernelSource, Parameter, kernels, primitives};
+use crate::{Baked, CORE_HEADER, KernelSource, Parameter, kernels, primitives};
 
 /// What the source needs to know of a device. No result depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,19 @@ pub struct Tuning {
     /// Whether a block may wait for one that started before it.
     pub look_back: bool,
 }
+
+impl Tuning {
+    /// How the kernels best suit `architecture`, which is `gfx…` or `sm_…`.
+    pub fn of_architecture(architecture: &str) -> Tuning {
+        // GCN and CDNA have three digits; RDNA has four, and runs HIP with 32 lanes.
+        let digits = architecture.split(':').next().and_then(|processor| processor.strip_prefix("gfx"));
+        let wave = if digits.is_some_and(|digits| digits.len() == 3) { 64 } else { 32 };
+        Tuning { block: 256, wave, look_back: true }
+    }
+}
+
+/// What hiprtc and hipcc are given, beside the architecture.
+pub const HIP_OPTIONS: &[&str] = &["-O3", "-ffp-contract=off"];
 
 macro_rules! headers {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../kernels/", $path)))),*] };
@@ -32,14 +45,24 @@ pub fn prelude(tuning: Tuning) -> String {
 
 /// The source of every kernel in the list.
 pub fn source(tuning: Tuning) -> String {
+    assemble(tuning, None)
+}
+
+/// The same, with a plan compiled in.
+pub fn specialised_source(tuning: Tuning, baked: &Baked) -> String {
+    baked.requalify(&assemble(tuning, Some(baked)))
+}
+
+fn assemble(tuning: Tuning, baked: Option<&Baked>) -> String {
     let mut source = prelude(tuning);
+    source.extend(baked.map(Baked::tables));
     define(&mut source, primitives::CONSTANTS);
     for (path, text) in HEADERS {
         append(&mut source, path, text);
     }
     for kernel in kernels() {
-        source += &format!("#define PARAMETERS_{} {}\n", kernel.name, c_parameters(kernel));
-        append(&mut source, kernel.path, kernel.text);
+        source += &format!("#define PARAMETERS_{} {}\n", kernel.name, c_parameters(kernel, baked));
+        append(&mut source, kernel.path, &baked.map_or(kernel.text.into(), |baked| baked.rewrite(kernel)));
     }
     source
 }
@@ -53,8 +76,11 @@ fn append(source: &mut String, path: &str, text: &str) {
     *source += &format!("#line 1 \"{path}\"\n{text}\n");
 }
 
-fn c_parameters(kernel: &KernelSource) -> String {
+fn c_parameters(kernel: &KernelSource, baked: Option<&Baked>) -> String {
+    let is_baked = |parameter| baked.is_some_and(|baked| baked.replaces(parameter));
     let parameters = kernel.parameters.iter().map(|&(name, parameter)| match parameter {
+        Parameter::In(_) if is_baked(parameter) => format!("GLOBAL const void* ignored_{name}"),
+        Parameter::Value(value) if is_baked(parameter) => format!("const {} ignored_{name}", c_type(value)),
         Parameter::In(element) => format!("GLOBAL const {}* {name}", c_type(element)),
         Parameter::Out(element) => format!("GLOBAL {}* {name}", c_type(element)),
         Parameter::Value(value) => format!("const {} {name}", c_type(value)),

@@ -7,7 +7,7 @@ use super::{
     toolchain::{Compiled, Toolchain, library_identity},
 };
 use crate::{Api, Error, Result};
-use itstrack_hip_kernels::Tuning;
+use itstrack_hip_kernels::{HIP_OPTIONS, Tuning};
 use libloading::Library;
 use std::{
     ffi::{CString, c_char, c_int, c_uint},
@@ -81,18 +81,14 @@ impl Compiler {
 
     /// How the kernels best suit `architecture`, which is `gfx…` or `sm_…`.
     pub fn tuning(architecture: &str) -> Tuning {
-        // GCN and CDNA have three digits; RDNA has four, and runs HIP with 32 lanes.
-        let processor = processor(architecture);
-        let wave =
-            if processor.strip_prefix("gfx").is_some_and(|digits| digits.len() == 3) { 64 } else { 32 };
-        Tuning { block: 256, wave, look_back: true }
+        Tuning::of_architecture(architecture)
     }
 
     /// The options with which it compiles for `architecture`.
     pub fn options(&self, architecture: &str) -> Vec<String> {
         let (target, arithmetic): (_, &[_]) = match self.api {
-            Api::Hip if self.is_early_hiprtc() => ("--gpu-architecture", &["-O3", "-ffp-contract=off"]),
-            Api::Hip => ("--offload-arch", &["-O3", "-ffp-contract=off"]),
+            Api::Hip if self.is_early_hiprtc() => ("--gpu-architecture", HIP_OPTIONS),
+            Api::Hip => ("--offload-arch", HIP_OPTIONS),
             _ => ("--gpu-architecture", &["--fmad=false", "--prec-div=true", "--ftz=false", "-lineinfo"]),
         };
         let mut options = vec![format!("{target}={architecture}")];
