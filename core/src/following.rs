@@ -8,8 +8,8 @@ use crate::index::rof_of;
 use crate::kalman::{State, Update, cross_material, take_cluster, take_distant_point, transport};
 use crate::material::Response;
 use crate::math::{abs, clamp, ln, max, min, sqrt, square};
-use crate::odds::{odds_against_cluster, odds_against_hole};
-use crate::scene::{RofRange, Scene, density_of, narrow};
+use crate::odds::{chi2_of_penalty, odds_against_cluster, odds_against_hole};
+use crate::scene::{RofRange, Scene, density_of, layer_is_alive, narrow};
 use crate::search::{area_along, first_in, next_in, shell_of};
 use crate::selection::Candidate;
 use crate::setup::{MAX_BRANCHES, MAX_LAYERS, NONE, POINTS_TO_NOTHING, POINTS_TO_VERTEX};
@@ -90,16 +90,17 @@ pub struct Choices {
 
 /// Judges the lack of a cluster where `path` stands on a layer, with this variance in z (cm²).
 #[inline(always)]
-pub fn crossing_of(scene: Scene, index: u32, path: Path, variance_z: f32) -> Crossing {
+pub fn crossing_of(scene: Scene, rofs: RofRange, index: u32, path: Path, variance_z: f32) -> Crossing {
     let layer = scene.layers[index as usize];
     let blur = 2.0 * sqrt(max(variance_z, 0.0)) + layer.radial_spread * abs(path.tan_lambda);
     let depth = layer.half_length - abs(path.z);
     let arm = abs(arm_at_radius(path, layer.radius));
     let shell = shell_of(scene, index);
-    if depth > blur && arm < shell.inner {
+    let is_alive = layer_is_alive(scene, rofs, index);
+    if depth > blur && arm < shell.inner && is_alive {
         return Crossing { against_hole: odds_against_hole(layer), holes: 1 };
     }
-    let misses = depth < -blur || arm > shell.outer;
+    let misses = depth < -blur || arm > shell.outer || !is_alive;
     Crossing { against_hole: if misses { 1.0 } else { 2.0 }, holes: 0 }
 }
 
@@ -159,19 +160,22 @@ pub fn choices_for(scene: Scene, branch: Branch) -> Choices {
     let guided = guide(scene, branch).state;
     let there = transport(guided, turn_to_radius(guided.path, layer.radius));
     let c = there.covariance;
-    let crossing = crossing_of(scene, index, there.path, c.zz);
+    let crossing = crossing_of(scene, branch.rofs, index, there.path, c.zz);
     let scale = variance_scale(scene, branch);
     let density = density_of(scene, branch.rofs, index, branch.state.path.tan_lambda);
-    let max_chi2 = square(WINDOW_FACTOR * seeding.window);
-
+    // A cluster that is less likely than a hole is never taken, whether or not holes are allowed. In a
+    // crowded layer that narrows the window.
+    let limit = odds_against_hole(layer);
     let depth = layer.radial_spread;
+    let narrowest_y = max(c.yy - 2.0 * depth * abs(c.py), 0.25 * c.yy) + layer.variance_rphi;
+    let narrowest_z = max(c.zz - 2.0 * depth * abs(c.tz), 0.25 * c.zz) + layer.variance_z;
+    let at_centre = odds_against_cluster(layer, density, square(scale) * narrowest_y * narrowest_z, 0.0);
+    let max_chi2 = clamp(chi2_of_penalty(limit / at_centre), 0.0, square(WINDOW_FACTOR * seeding.window));
     let widest_y = max(c.yy + depth * (2.0 * abs(c.py) + depth * c.pp), 0.0) + layer.variance_rphi;
     let widest_z = max(c.zz + depth * (2.0 * abs(c.tz) + depth * c.tt), 0.0) + layer.variance_z;
     let across = min(sqrt(max_chi2 * scale * widest_y), layer.radius);
     let along_z = sqrt(max_chi2 * scale * widest_z);
 
-    // A cluster that is less likely than a hole is never taken, whether or not holes are allowed.
-    let limit = odds_against_hole(layer);
     let mut choices = Choices {
         count: 0,
         holes: crossing.holes,

@@ -185,8 +185,10 @@ pub fn find_line(scene: Scene, index: u32, beam_doubt: f32) -> Line {
 }
 
 /// The line of a fitted track. One that fits badly, as a slow proton does, counts as that much less precise.
+/// One with no cluster on the two innermost layers is likely a decay product, and has no say.
 #[inline(always)]
 pub fn line_of_track(track: Track) -> Line {
+    let starts_inside = track.clusters[0] != NONE || track.clusters[1] != NONE;
     let scale = max(track.chi2 / track.ndf.max(4) as f32, 1.0);
     Line {
         rof: track.rof,
@@ -195,6 +197,6 @@ pub fn line_of_track(track: Track) -> Line {
         dca: track.dca_xy,
         z: track.z,
         variance_dca: max(track.inner.covariance[0] * scale, LEAST_VARIANCE),
-        variance_z: max(track.inner.covariance[2] * scale, LEAST_VARIANCE),
+        variance_z: if starts_inside { max(track.inner.covariance[2] * scale, LEAST_VARIANCE) } else { 1.0 },
     }
 }

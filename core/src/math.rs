@@ -43,15 +43,12 @@ pub fn atan2(y: f32, x: f32) -> f32 {
 }
 
 /// asin(x) / x: how much longer than its chord an arc is, where `x` is the sine of half its angle.
+///
+/// A Padé approximant: good to 10⁻⁶ up to x = 0.5, and to 10⁻⁴ up to 0.7.
 #[inline(always)]
 pub fn asin_over_x(x: f32) -> f32 {
-    let u = x * x;
-    if u > 0.25 {
-        let sine = min(abs(x), 1.0);
-        return atan2(sine, sqrt(1.0 - sine * sine)) / sine;
-    }
-    let tail = 15.0 / 336.0 + u * (105.0 / 3456.0 + u * (945.0 / 42240.0));
-    1.0 + u * (1.0 / 6.0 + u * (3.0 / 40.0 + u * tail))
+    let u = min(x * x, 1.0);
+    (1.0 - u * (0.778_233_2 - u * 0.074_864_47)) / (1.0 - u * (0.944_899_8 - u * 0.157_347_78))
 }
 
 /// The natural logarithm of `x`, which is first brought into 10⁻³⁰ to 10³⁰.

@@ -22,6 +22,12 @@ pub fn tail_penalty(chi2: f32) -> f32 {
     square(square(1.0 + chi2 * (1.0 / TAIL_DEGREES)))
 }
 
+/// The χ² whose [`tail_penalty`] is `penalty`.
+#[inline(always)]
+pub fn chi2_of_penalty(penalty: f32) -> f32 {
+    TAIL_DEGREES * (sqrt(sqrt(penalty)) - 1.0)
+}
+
 /// The odds against a cluster of `chi2`, where the residuals' covariance has `determinant` and the layer
 /// has `density` clusters per cm².
 #[inline(always)]

@@ -5,6 +5,7 @@ use crate::setup::{Layer, POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX, S
 use heapless::Vec;
 
 const PION_MASS: f32 = 0.139_57;
+const MUON_MASS: f32 = 0.105_66;
 
 /// A list of passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,39 +35,71 @@ pub const DEFAULT_SEEDING: Seeding = Seeding {
     mass: PION_MASS,
     min_length: 4,
     max_holes: 0,
+    // Enough for most daughters of charm and beauty.
     impact_xy: 0.002,
     impact_z: 0.002,
-    window: 4.0,
+    window: 4.5,
     branches: 3,
     abundance: 0.5,
-    min_road_score: 0.0,
-    min_score: 8.0,
+    min_road_score: -3.0,
+    min_score: 5.0,
 };
 
-/// The passes of a preset for a detector.
+/// The passes of a preset for a detector of four layers or more.
 pub fn passes(preset: Preset, layers: &[Layer], options: PresetOptions) -> Vec<Pass, MAX_PASSES> {
     let count = layers.len() as u32;
-    let primary = Seeding { layers: 0b1111 << (count - 4), ..DEFAULT_SEEDING };
-    let pass =
-        |seedings: &[Seeding]| Pass { seedings: seedings.iter().copied().collect(), refresh_vertices: false };
-    let beam = Seeding { pointing: POINTS_TO_BEAM, min_pt: 0.15, ..primary };
-    let secondary = Seeding { pointing: POINTS_TO_NOTHING, impact_xy: 5.0, impact_z: 5.0, ..primary };
-    let mut passes: Vec<Pass, MAX_PASSES> = match preset {
-        Preset::Cosmics => [pass(&[Seeding { impact_xy: 20.0, impact_z: 80.0, min_pt: 0.5, ..secondary }])]
-            .into_iter()
-            .collect(),
-        _ => [
-            pass(&[Seeding { min_pt: 0.3, ..primary }]),
-            pass(&[Seeding { min_pt: 0.16, ..primary }]),
-            pass(&[beam]),
-            Pass { refresh_vertices: true, ..pass(&[Seeding { min_pt: 0.085, max_holes: 1, ..primary }]) },
-            pass(&[secondary]),
-        ]
-        .into_iter()
-        .collect(),
+    // Seed layers are counted from the outermost, where clusters are sparsest.
+    let on = |depths: &[u32], seeding: Seeding| Seeding {
+        layers: depths.iter().map(|depth| 1 << (count - 1 - depth)).sum(),
+        ..seeding
     };
+    let primary = Seeding { min_length: (count - 2).clamp(4, 5), ..on(&[0, 1, 2, 3], DEFAULT_SEEDING) };
+    let above = |min_pt, max_holes| Seeding { min_pt, max_holes, ..primary };
+    // With no hole allowed, seedings that skip a layer only look where that layer ends or is dead.
+    let forward = |min_pt| [on(&[0, 1, 3], above(min_pt, 0)), on(&[1, 3], above(min_pt, 0))];
+
+    let mut passes = Vec::new();
+    let mut add = |groups: &[&[Seeding]]| {
+        passes.extend([Pass {
+            seedings: groups.iter().copied().flatten().copied().collect(),
+            refresh_vertices: false,
+        }]);
+    };
+    let anywhere = Seeding { pointing: POINTS_TO_NOTHING, min_length: 4, min_road_score: -2.0, ..primary };
+    match preset {
+        Preset::Sync => {
+            add(&[&[Seeding { window: 4.0, branches: 2, min_road_score: 0.0, ..above(0.14, 1) }]])
+        }
+        Preset::Async | Preset::SyncMisaligned => {
+            // Sure tracks go first, and leave fewer clusters to the wide windows of the soft ones.
+            add(&[&[Seeding { window: 5.0, min_score: 8.0, ..above(0.2, 0) }], &forward(0.2)]);
+            add(&[&[Seeding { window: 5.0, min_score: 4.0, ..above(0.085, 1) }], &forward(0.11)]);
+            // Wherever a hole in the four outer layers is, one of these pairs is whole.
+            add(&[&[on(&[0, 1], above(0.14, 1)), on(&[2, 3], above(0.14, 1))]]);
+            let unseeded =
+                Seeding { pointing: POINTS_TO_BEAM, impact_xy: 0.005, abundance: 0.05, ..above(0.2, 1) };
+            let secondary =
+                Seeding { impact_xy: 7.0, impact_z: 5.0, abundance: 0.1, min_score: 1.0, ..anywhere };
+            match preset {
+                Preset::Async => add(&[&[unseeded, secondary]]),
+                _ => add(&[&[unseeded]]),
+            }
+        }
+        Preset::Cosmics => {
+            let outermost = layers[layers.len() - 1];
+            let muon = Seeding {
+                min_pt: 0.5,
+                mass: MUON_MASS,
+                max_holes: 1,
+                impact_xy: layers[layers.len() - 4].radius,
+                impact_z: outermost.half_length,
+                ..anywhere
+            };
+            add(&[&[muon]]);
+        }
+    }
     if options.short_primaries {
-        passes.extend([pass(&[Seeding { layers: 0b111, min_length: 3, max_holes: 1, ..primary }])]);
+        add(&[&[Seeding { layers: 0b111, min_length: 3, ..above(0.1, 1) }]]);
     }
     passes
 }

@@ -151,7 +151,7 @@ fn start_branch(scene: Scene, tracklet: Tracklet, road: Road) -> Branch {
         let spread = response.tan_lambda_variance
             * layer.thickness
             * (square(there.x - path.x) + square(there.y - path.y));
-        let crossing = crossing_of(scene, beyond, there, spread);
+        let crossing = crossing_of(scene, road.rofs, beyond, there, spread);
         worst = max(worst, crossing.against_hole);
         holes = holes.max(crossing.holes);
     }
@@ -212,7 +212,8 @@ pub fn fit_road(scene: Scene, cells: &[Cell], last: Cell) -> Branch {
         let cluster = road.clusters[index as usize];
         if cluster == NONE {
             branch = pass_layer(scene, branch);
-            let crossing = crossing_of(scene, index, branch.state.path, branch.response.tan_lambda_variance);
+            let crossing =
+                crossing_of(scene, road.rofs, index, branch.state.path, branch.response.tan_lambda_variance);
             branch.holes += crossing.holes;
             branch.score -= ln(crossing.against_hole);
         } else {

@@ -64,6 +64,16 @@ pub fn density_of(scene: Scene, rofs: RofRange, layer: u32, tan_lambda: f32) -> 
     density / sqrt(1.0 + square(tan_lambda))
 }
 
+/// Whether a layer has any cluster in these readout frames. Missing one that has none is no hole.
+#[inline(always)]
+pub fn layer_is_alive(scene: Scene, rofs: RofRange, layer: u32) -> bool {
+    let mut clusters: u32 = 0;
+    for rof in rofs.first..rofs.end {
+        clusters |= grid_of(scene, rof, layer).count;
+    }
+    clusters != 0
+}
+
 /// Whether a readout frame of this many clusters is reconstructed.
 #[inline(always)]
 pub fn rof_is_wanted(setup: Setup, clusters: u32) -> bool {

@@ -5,7 +5,7 @@ use crate::index::{azimuth_steps, radius_of, rof_of};
 use crate::layer_sets::{innermost, outermost, outside};
 use crate::material::{has_field, inverse_pt_of, response_of};
 use crate::math::{abs, max, min, sqrt, square};
-use crate::scene::{RofRange, Scene, narrow};
+use crate::scene::{RofRange, Scene, layer_is_alive, narrow};
 use crate::search::{Area, area_around, shell_of};
 use crate::setup::{NONE, POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding};
 use bytemuck::{Pod, Zeroable};
@@ -78,7 +78,7 @@ pub fn origin_of(scene: Scene, seeding: Seeding, vertex: u32) -> Origin {
 /// The holes that a route leaves in a track from a vertex through cluster `outer`, by skipping layers that
 /// the track surely crosses. Those beyond that cluster count as one.
 #[inline(always)]
-fn sure_holes(scene: Scene, route: u32, outer: u32, vertex: u32) -> u32 {
+fn sure_holes(scene: Scene, rofs: RofRange, route: u32, outer: u32, vertex: u32) -> u32 {
     let layers = scene.routes[route as usize].seeding.layers;
     let top = scene.routes[route as usize].layers[0];
     let mut skipped = outside(!layers, innermost(layers)) & ((1 << scene.setup.layer_count) - 1);
@@ -90,7 +90,8 @@ fn sure_holes(scene: Scene, route: u32, outer: u32, vertex: u32) -> u32 {
         let origin_z = scene.vertices[vertex as usize].z;
         let slope = (scene.clusters[outer as usize].z - origin_z) / scene.layers[top as usize].radius;
         let layer = scene.layers[index as usize];
-        let crosses = abs(origin_z + slope * layer.radius) < SURE_LENGTH * layer.half_length;
+        let crosses = abs(origin_z + slope * layer.radius) < SURE_LENGTH * layer.half_length
+            && layer_is_alive(scene, rofs, index);
         within += (crosses && index < top) as u32;
         beyond |= (crosses && index > top) as u32;
     }
@@ -104,7 +105,7 @@ pub fn open_tracklet(scene: Scene, route: u32, outer: u32, vertex: u32) -> Track
     let mut rofs = scene.reach[rof_of(scene.clusters[outer as usize]) as usize];
     if vertex != NONE {
         rofs = narrow(scene, rofs, scene.vertices[vertex as usize].rof);
-        if sure_holes(scene, route, outer, vertex) > scene.routes[route as usize].seeding.max_holes {
+        if sure_holes(scene, rofs, route, outer, vertex) > scene.routes[route as usize].seeding.max_holes {
             rofs.end = 0;
         }
     }

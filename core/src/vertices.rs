@@ -36,6 +36,9 @@ const TAIL_CHI2: f32 = 36.0;
 /// A vertex right beside another needs this share of its lines; the share halves at `TAIL_WIDTH` (cm).
 const TAIL_SHARE: f32 = 0.2;
 const TAIL_WIDTH: f32 = 0.015;
+/// The same for the products of strange particles' decays, which reach much farther.
+const HALO_SHARE: f32 = 0.002;
+const HALO_WIDTH: f32 = 1.0;
 /// Fixed-point steps per unit of a sum.
 const SUM_STEPS: f32 = 4096.0;
 
@@ -256,8 +259,10 @@ pub fn stands_out(vertex: Vertex, found: &[Vertex], first: u32, end: u32) -> boo
     let mut tails: f32 = 0.0;
     for index in first..end {
         let other = found[index as usize];
-        tails += TAIL_SHARE * other.contributors as f32
-            / (1.0 + square((vertex.z - other.z) * (1.0 / TAIL_WIDTH)));
+        let distance = abs(vertex.z - other.z);
+        let share =
+            TAIL_SHARE / (1.0 + square(distance / TAIL_WIDTH)) + HALO_SHARE / (1.0 + distance / HALO_WIDTH);
+        tails += share * other.contributors as f32;
     }
     vertex.contributors >= 2 && vertex.contributors as f32 > 1.0 + tails + 2.0 * sqrt(tails)
 }
