@@ -9,6 +9,7 @@
 //! 4. [`Queue`] launches the kernels of the list by their typed arguments, and [`primitives`] are the
 //!    device-wide algorithms.
 //! 5. [`supply`] loads the kernels from a compiler, or from the cache or a bundle of [`store`].
+//! 6. [`Pipeline`] reconstructs time frames.
 
 #![deny(unsafe_code)]
 
@@ -17,6 +18,7 @@ mod device;
 #[allow(unsafe_code)]
 mod driver;
 mod error;
+mod pipeline;
 pub mod primitives;
 mod probe;
 mod queue;
@@ -26,5 +28,6 @@ pub mod supply;
 pub use device::{Buffer, Copies, Device, Event, Graph, HostBuffer, Module, Stream, Words};
 pub use driver::{Api, Compiled, Compiler, DeviceInfo, Toolchain, devices};
 pub use error::{Error, Result};
+pub use pipeline::{Output, Pipeline, Pooled};
 pub use probe::probe_arithmetic;
 pub use queue::{Grid, Queue};

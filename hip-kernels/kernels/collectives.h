@@ -25,6 +25,15 @@ DEVICE u64 wave_sum_u64(u64 value) {
     return value;
 }
 
+DEVICE u64 wave_max_u64(u64 value) {
+#pragma unroll
+    for (u32 step = 1; step < WAVE; step *= 2) {
+        u64 other = wave_read_u64(value, lane_index() ^ step);
+        value = other > value ? other : value;
+    }
+    return value;
+}
+
 // The lowest lane in a ballot; 64 if it is empty.
 DEVICE u32 first_lane(u64 ballot) { return count_ones_u64(~ballot & (ballot - 1)); }
 

@@ -1,6 +1,13 @@
 //! The types of a kernel's arguments, and the macro that declares kernels.
 
 use bytemuck::Pod;
+use itstrack_core::{
+    beam::Beam,
+    index::{Cluster, Grid},
+    results::Vertex,
+    scene::RofRange,
+    setup::{Layer, Route, Setup},
+};
 
 /// An array in a device's memory.
 pub trait DeviceArray<T> {
@@ -61,6 +68,101 @@ impl Count<'_> {
     }
 }
 
+/// A count on the device that a kernel adds to, with `TALLY(name, amount)`.
+#[derive(Clone, Copy)]
+pub struct Tally<'a> {
+    /// A frame's counts. The first is its overflow flag: see `chain/lists.h`.
+    pub counts: Out<'a, u32>,
+    /// Its place there.
+    pub slot: u32,
+}
+
+impl Tally<'_> {
+    /// Its two parameters in C.
+    pub fn arguments(&self) -> [Argument<'_>; 2] {
+        [Argument::Array(self.counts.handle()), Argument::value(&self.slot)]
+    }
+}
+
+/// An array whose length lives on the device. A kernel reads that with `COUNT(name)`.
+#[derive(Clone, Copy)]
+pub struct List<'a, T> {
+    /// The items, in no set order.
+    pub items: Out<'a, T>,
+    /// How many were offered, whether they fitted or not.
+    pub length: Tally<'a>,
+    /// How many fit.
+    pub limit: u32,
+}
+
+/// A list that the kernel adds to, with `append(ROOM(name))`.
+pub type OutList<'a, T> = List<'a, T>;
+
+impl<'a, T> List<'a, T> {
+    /// The number of items that it holds.
+    pub fn count(&self) -> Count<'a> {
+        Count::Device { counts: self.length.counts, slot: self.length.slot, limit: self.limit }
+    }
+
+    /// Its four parameters in C.
+    pub fn arguments(&self) -> [Argument<'_>; 4] {
+        let [counts, slot] = self.length.arguments();
+        [Argument::Array(self.items.handle()), counts, slot, Argument::value(&self.limit)]
+    }
+}
+
+/// What `core`'s `Scene` is made of. A kernel puts that together with `SCENE(name)`.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    /// What holds for every pass.
+    pub setup: Setup,
+    /// The beam position, in its first element.
+    pub beam: In<'a, Beam>,
+    /// The detector.
+    pub layers: In<'a, Layer>,
+    /// The routes of every pass.
+    pub routes: In<'a, Route>,
+    /// One grid for each layer of each readout frame.
+    pub grids: In<'a, Grid>,
+    /// Where each bin starts among the clusters.
+    pub bins: In<'a, u32>,
+    /// The clusters, in order of their bins.
+    pub clusters: In<'a, Cluster>,
+    /// For each readout frame, those that may share a track with it.
+    pub reach: In<'a, RofRange>,
+    /// The vertices that tracks may point to.
+    pub vertices: In<'a, Vertex>,
+}
+
+impl Scene<'_> {
+    const PARTS: &'static [(&'static str, Parameter)] = &[
+        ("_setup", Parameter::Value("Setup")),
+        ("_beam", Parameter::In("Beam")),
+        ("_layers", Parameter::In("Layer")),
+        ("_routes", Parameter::In("Route")),
+        ("_grids", Parameter::In("Grid")),
+        ("_bins", Parameter::In("u32")),
+        ("_clusters", Parameter::In("Cluster")),
+        ("_reach", Parameter::In("RofRange")),
+        ("_vertices", Parameter::In("Vertex")),
+    ];
+
+    /// Its parameters in C, in the order of its parts.
+    pub fn arguments(&self) -> impl Iterator<Item = Argument<'_>> {
+        let arrays = [
+            self.beam.handle(),
+            self.layers.handle(),
+            self.routes.handle(),
+            self.grids.handle(),
+            self.bins.handle(),
+            self.clusters.handle(),
+            self.reach.handle(),
+            self.vertices.handle(),
+        ];
+        [Argument::value(&self.setup)].into_iter().chain(arrays.map(Argument::Array))
+    }
+}
+
 /// One parameter of a kernel, as drivers take it.
 #[derive(Clone, Copy, Debug)]
 pub enum Argument<'a> {
@@ -88,6 +190,14 @@ pub enum Parameter {
     Value(&'static str),
     /// A [`Count`].
     Count,
+    /// A [`Tally`].
+    Tally,
+    /// A [`List`] of this type, to be read.
+    List(&'static str),
+    /// A [`List`] of this type, to be added to.
+    OutList(&'static str),
+    /// A [`Scene`].
+    Scene,
 }
 
 /// An entry of the kernel list.
@@ -103,6 +213,16 @@ pub struct KernelSource {
     pub parameters: &'static [(&'static str, Parameter)],
 }
 
+impl KernelSource {
+    /// Its parameters, with a scene taken apart.
+    pub(crate) fn flat_parameters(&self) -> impl Iterator<Item = (String, Parameter)> {
+        self.parameters.iter().flat_map(|&(name, parameter)| match parameter {
+            Parameter::Scene => Scene::PARTS.iter().map(|&(part, kind)| (format!("{name}{part}"), kind)).collect(),
+            _ => vec![(name.to_owned(), parameter)],
+        })
+    }
+}
+
 /// The arguments of one kernel of the list.
 pub trait Kernel {
     /// The kernel's name.
@@ -114,7 +234,7 @@ pub trait Kernel {
 
 /// Declares kernels. An entry `Name = "folder/" name { field: Kind<type>, ... }` makes the argument struct
 /// `Name`, and a member of `KERNELS` from which the C signature for `kernels/folder/name.hip` is written.
-/// The kinds are `In<T>`, `Out<T>`, `Value<T>` and `Count`.
+/// The kinds are those of [`Parameter`].
 macro_rules! kernels {
     ($(
         $(#[$doc:meta])*
@@ -152,8 +272,9 @@ macro_rules! kernels {
     (@type $a:lifetime Value $T:ident) => { $T };
     (@type $a:lifetime $kind:ident $($T:ident)?) => { $crate::$kind<$a $(, $T)?> };
     (@arguments Value $value:expr) => { [$crate::Argument::value(&$value)] };
-    (@arguments Count $count:expr) => { $count.arguments() };
-    (@arguments $kind:ident $array:expr) => { [$crate::Argument::Array($array.handle())] };
+    (@arguments In $array:expr) => { [$crate::Argument::Array($array.handle())] };
+    (@arguments Out $array:expr) => { [$crate::Argument::Array($array.handle())] };
+    (@arguments $kind:ident $compound:expr) => { $compound.arguments() };
 }
 
 pub(crate) use kernels;

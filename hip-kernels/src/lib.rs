@@ -7,10 +7,13 @@
 
 mod arguments;
 mod baked;
+pub mod index;
 pub mod primitives;
 mod source;
+pub mod tracks;
+pub mod vertices;
 
-pub use arguments::{Absent, Argument, Count, DeviceArray, In, Kernel, KernelSource, Out, Parameter};
+pub use arguments::{Absent, Argument, Count, DeviceArray, In, Kernel, KernelSource, List, Out, OutList, Parameter, Scene, Tally};
 pub use baked::Baked;
 pub use source::{HIP_OPTIONS, Tuning, prelude, source, specialised_source};
 
@@ -19,5 +22,5 @@ pub const CORE_HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/core.h"));
 
 /// Every kernel.
 pub fn kernels() -> impl Iterator<Item = &'static KernelSource> {
-    primitives::KERNELS.iter()
+    [primitives::KERNELS, index::KERNELS, vertices::KERNELS, tracks::KERNELS].into_iter().flatten()
 }

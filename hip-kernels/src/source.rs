@@ -31,7 +31,7 @@ macro_rules! headers {
 }
 
 /// The headers that kernels share, each after those that it uses.
-const HEADERS: &[(&str, &str)] = headers!["collectives.h", "primitives/tiles.h", "primitives/sort.h"];
+const HEADERS: &[(&str, &str)] = headers!["collectives.h", "primitives/tiles.h", "primitives/sort.h", "chain/lists.h", "chain/scene.h", "chain/fits.h", "chain/cells.h", "chain/branches.h", "chain/claims.h"];
 
 /// The tuning's definitions, the portability header and `core`'s header: what any kernel starts from.
 pub fn prelude(tuning: Tuning) -> String {
@@ -78,15 +78,28 @@ fn append(source: &mut String, path: &str, text: &str) {
 
 fn c_parameters(kernel: &KernelSource, baked: Option<&Baked>) -> String {
     let is_baked = |parameter| baked.is_some_and(|baked| baked.replaces(parameter));
-    let parameters = kernel.parameters.iter().map(|&(name, parameter)| match parameter {
+    let parameters = kernel.flat_parameters().map(|(name, parameter)| match parameter {
         Parameter::In(_) if is_baked(parameter) => format!("GLOBAL const void* ignored_{name}"),
-        Parameter::Value(value) if is_baked(parameter) => format!("const {} ignored_{name}", c_type(value)),
+        Parameter::Value(_) if is_baked(parameter) => c_parameter(&format!("ignored_{name}"), parameter),
+        _ => c_parameter(&name, parameter),
+    });
+    parameters.collect::<Vec<_>>().join(", ")
+}
+
+fn c_parameter(name: &str, parameter: Parameter) -> String {
+    let part = |part| c_parameter(name, part);
+    match parameter {
         Parameter::In(element) => format!("GLOBAL const {}* {name}", c_type(element)),
         Parameter::Out(element) => format!("GLOBAL {}* {name}", c_type(element)),
         Parameter::Value(value) => format!("const {} {name}", c_type(value)),
         Parameter::Count => format!("GLOBAL const u32* {name}_counts, u32 {name}_slot, u32 {name}_limit"),
-    });
-    parameters.collect::<Vec<_>>().join(", ")
+        Parameter::Tally => format!("GLOBAL u32* {name}_counts, u32 {name}_slot"),
+        Parameter::List(element) => format!("{}, {}", part(Parameter::In(element)), part(Parameter::Count)),
+        Parameter::OutList(element) => {
+            format!("{}, {}, u32 {name}_limit", part(Parameter::Out(element)), part(Parameter::Tally))
+        }
+        Parameter::Scene => unreachable!("a scene is flattened first"),
+    }
 }
 
 /// Scalars have their Rust names, and structs are `core`'s.

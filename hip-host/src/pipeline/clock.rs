@@ -1,0 +1,44 @@
+//! The device's time by stage.
+
+use crate::{Event, Result, Stream};
+use itstrack_core::frame::{Stage, StageCosts};
+
+/// An event wherever a stream's work passes from one stage to another. The events are kept between frames.
+#[derive(Default)]
+pub struct StageClock {
+    events: Vec<Event>,
+    /// The stage that starts at each event.
+    stages: Vec<Stage>,
+}
+
+impl StageClock {
+    pub fn start(&mut self, stream: &Stream, stage: Stage) -> Result<()> {
+        self.stages.clear();
+        self.enter(stream, stage)
+    }
+
+    /// Charges the work that is queued from now on to `stage`.
+    pub fn enter(&mut self, stream: &Stream, stage: Stage) -> Result<()> {
+        if self.stages.last() != Some(&stage) {
+            self.stop(stream)?;
+            self.stages.push(stage);
+        }
+        Ok(())
+    }
+
+    /// Ends the current stage.
+    pub fn stop(&mut self, stream: &Stream) -> Result<()> {
+        if self.events.len() == self.stages.len() {
+            self.events.push(Event::new(stream.device())?);
+        }
+        stream.record(&self.events[self.stages.len()])
+    }
+
+    /// The clock must have been stopped, and its stream have finished.
+    pub fn add_times(&self, costs: &mut StageCosts) -> Result<()> {
+        for (&stage, ends) in self.stages.iter().zip(self.events.windows(2)) {
+            costs[stage as usize].milliseconds += ends[1].milliseconds_since(&ends[0])?;
+        }
+        Ok(())
+    }
+}

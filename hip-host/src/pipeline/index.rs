@@ -1,0 +1,60 @@
+//! The index stage.
+
+use super::{chain::Chain, ledger::Report};
+use crate::{
+    Grid::Threads,
+    Result,
+    primitives::{self, Bins, Pairs, Segments},
+};
+use itstrack_hip_kernels::{Count, index::*};
+
+impl Chain<'_> {
+    /// The part that does not depend on the beam position.
+    pub fn make_grids(&mut self) -> Result<()> {
+        let (space, sizes, layer_count) = (self.space, self.sizes, self.plan.setup.layer_count);
+        let (layers, grid_starts) = (&space.layers, &space.grid_starts);
+        self.fill(grid_starts, sizes.grids, 0)?;
+        let count = CountLayers {
+            rows: sizes.clusters,
+            rofs: sizes.rofs,
+            layer_count,
+            layers,
+            rof_starts: &space.rof_starts,
+            layer: &space.layer,
+            z: &space.z,
+            grid_of_row: &space.grid_of_row,
+            grid_sizes: grid_starts,
+            impossible_z: self.tally(Report::Frame(|summary| &mut summary.impossible_z)),
+        };
+        self.queue.launch(Threads(sizes.clusters), count)?;
+        self.sizes_to_starts(grid_starts, sizes.grids)?;
+        let make = MakeGrids { grid_count: sizes.grids, layer_count, layers, grid_starts, grids: &space.grids };
+        self.queue.launch(Threads(sizes.grids), make)
+    }
+
+    /// Sorts the clusters into their bins, around the beam position that is on the device by then.
+    pub fn sort_clusters(&self) -> Result<()> {
+        let (queue, space, rows) = (self.queue, self.space, self.sizes.clusters);
+        let (beam, x, y, z) = (&space.beam, &space.x, &space.y, &space.z);
+        let (grid_of_row, bin_of_row, arrivals) = (&space.grid_of_row, &space.bin_of_row, &space.arrivals);
+        let (bins, bin_count, ties) = (&space.bins, Count::Host(self.sizes.bins), &space.ties);
+        let unsorted = Pairs { keys: &space.unsorted_keys, values: &space.unsorted_rows };
+        let sorted = Pairs { keys: &space.sorted_keys, values: &space.rows };
+
+        let grids = &space.grids;
+        queue.launch(Threads(rows), BinClusters { rows, beam, grids, grid_of_row, x, y, z, bin_of_row })?;
+        let histogram = Bins { count: bin_count, sizes: bins, arrivals: Some(arrivals) };
+        primitives::histogram(queue, bin_of_row, Count::Host(rows), histogram)?;
+        self.sizes_to_starts(bins, self.sizes.bins)?;
+
+        let Pairs { keys, values } = unsorted;
+        let scatter = ScatterClusters { rows, beam, x, y, z, bins, bin_of_row, arrivals, keys, values, ties };
+        queue.launch(Threads(rows), scatter)?;
+        let segments = Segments { count: bin_count, starts: bins };
+        primitives::segmented_sort(queue, &space.scratch, segments, unsorted, Some(ties), sorted)?;
+
+        let (Pairs { keys, values }, layer_count) = (sorted, self.plan.setup.layer_count);
+        let clusters = &space.clusters;
+        queue.launch(Threads(rows), GatherClusters { rows, layer_count, grid_of_row, keys, values, ties, clusters })
+    }
+}

@@ -1,0 +1,70 @@
+//! What each of a frame's counts on the device stands for.
+
+use super::{
+    capacities::{Capacities, Kind},
+    passes::SELECTION_ROUNDS,
+};
+use crate::Result;
+use itstrack_core::{
+    frame::{PassCounts, Summary},
+    plan::MAX_PASSES,
+    setup::MAX_LAYERS,
+};
+
+/// The most counts that a frame uses.
+pub const SLOTS: usize = 16 + MAX_PASSES * (16 + 2 * MAX_LAYERS + SELECTION_ROUNDS as usize);
+
+/// Where a count is reported.
+#[derive(Clone, Copy)]
+pub enum Report {
+    Nowhere,
+    Frame(fn(&mut Summary) -> &mut u64),
+    Pass(u32, fn(&mut PassCounts) -> &mut u64),
+    FinalVertices,
+}
+
+/// One entry for each count after the overflow flag, in the order of the chain.
+#[derive(Default)]
+pub struct Ledger {
+    entries: Vec<(Option<Kind>, Report)>,
+}
+
+impl Ledger {
+    /// The slot of a new count, which is the length of a list if it has a kind.
+    pub fn open(&mut self, kind: Option<Kind>, report: Report) -> u32 {
+        self.entries.push((kind, report));
+        assert!(self.entries.len() < SLOTS, "a plan's size bounds its counts");
+        self.entries.len() as u32
+    }
+
+    fn read<'a>(&'a self, counts: &'a [u32]) -> impl Iterator<Item = (Option<Kind>, Report, u32)> + 'a {
+        self.entries.iter().zip(&counts[1..]).map(|(&(kind, report), &count)| (kind, report, count))
+    }
+
+    /// Grows every list that overflowed, and tells whether there was one.
+    pub fn make_room(&self, counts: &[u32], capacities: &mut Capacities) -> Result<bool> {
+        let mut overflowed = false;
+        for (kind, _, count) in self.read(counts) {
+            if let Some(kind) = kind {
+                overflowed |= capacities.fit(kind, count)?;
+            }
+        }
+        assert_eq!(overflowed, counts[0] != 0, "the overflow flag agrees with the counts");
+        Ok(overflowed)
+    }
+
+    pub fn add_to(&self, summary: &mut Summary, counts: &[u32]) {
+        for (_, report, count) in self.read(counts) {
+            match report {
+                Report::Frame(field) => *field(summary) += u64::from(count),
+                Report::Pass(pass, field) => *field(&mut summary.passes[pass as usize]) += u64::from(count),
+                Report::Nowhere | Report::FinalVertices => {}
+            }
+        }
+    }
+
+    pub fn final_vertices(&self, counts: &[u32]) -> usize {
+        let found = self.read(counts).find(|(_, report, _)| matches!(report, Report::FinalVertices));
+        found.map_or(0, |(.., count)| count as usize)
+    }
+}

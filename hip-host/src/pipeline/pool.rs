@@ -1,0 +1,71 @@
+//! Pinned memory for results. Pinning takes longer than a frame does, so the memory goes round.
+
+use crate::{Device, HostBuffer, Result};
+use bytemuck::Pod;
+use std::{
+    mem::take,
+    ops::{Deref, DerefMut},
+    sync::{Arc, Mutex, PoisonError, Weak},
+};
+
+/// One for the result that is being read, and one for that being made.
+const MOST_SPARES: usize = 2;
+
+type Spares<T> = Mutex<Vec<HostBuffer<T>>>;
+
+pub struct Pool<T> {
+    device: Device,
+    spares: Arc<Spares<T>>,
+}
+
+/// An array in pinned memory, which goes back to its pipeline when it is dropped.
+#[derive(Debug)]
+pub struct Pooled<T> {
+    buffer: HostBuffer<T>,
+    home: Weak<Spares<T>>,
+}
+
+impl<T: Pod> Pool<T> {
+    pub fn new(device: &Device) -> Self {
+        Pool { device: device.clone(), spares: Arc::default() }
+    }
+
+    /// An array of `len` elements, which hold anything.
+    pub fn take(&self, len: usize) -> Result<Pooled<T>> {
+        let mut spares = self.spares.lock().unwrap_or_else(PoisonError::into_inner);
+        spares.retain(|spare| spare.capacity() >= len);
+        let mut buffer = spares.pop().map_or_else(|| HostBuffer::pinned(&self.device, len + len / 8), Ok)?;
+        buffer.set_len(len);
+        Ok(Pooled { buffer, home: Arc::downgrade(&self.spares) })
+    }
+}
+
+impl<T: Pod> Pooled<T> {
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.buffer.set_len(len.min(self.len()));
+    }
+}
+
+impl<T> Drop for Pooled<T> {
+    fn drop(&mut self) {
+        let Some(home) = self.home.upgrade() else { return };
+        let mut spares = home.lock().unwrap_or_else(PoisonError::into_inner);
+        if spares.len() < MOST_SPARES {
+            spares.push(take(&mut self.buffer));
+        }
+    }
+}
+
+impl<T> Deref for Pooled<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.buffer
+    }
+}
+
+impl<T> DerefMut for Pooled<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.buffer
+    }
+}

@@ -1,0 +1,33 @@
+// unused cluster x route that starts on its layer x origin  ->  openings
+//
+// Starts a pass. Listing the searches first gives each thread of find_tracklets exactly one.
+
+DEVICE void add_opening(its_Tracklet open, GLOBAL its_Tracklet* openings, Room room) {
+    if (open.rofs.first >= open.rofs.end) return;
+    u32 place = append(room);
+    if (place != ITS_NONE) openings[place] = open;
+}
+
+KERNEL(open_tracklets) {
+    SCENE(scene);
+    // After an overflow the vertices may be incomplete, and far too many clusters are left unused.
+    if (overflowed_before(ROOM(openings))) return;
+    FOR_EACH_THREAD(cluster, cluster_count) {
+        if (its_is_used(scene.clusters[cluster])) continue;
+        u32 rof = its_rof_of(scene.clusters[cluster]);
+        its_RofRange reach = scene.reach[rof];
+        if (reach.end == 0) continue;
+        for (u32 route = first_route; route < end_route; ++route) {
+            its_Grid grid = its_grid_of(scene, rof, scene.routes[route].layers[0]);
+            if (cluster - grid.first_cluster >= grid.count) continue;
+            if (scene.routes[route].seeding.pointing != ITS_POINTS_TO_VERTEX) {
+                add_opening(its_open_tracklet(scene, route, cluster, ITS_NONE), openings, ROOM(openings));
+                continue;
+            }
+            for (u32 vertex = vertex_starts[reach.first]; vertex < vertex_starts[reach.end]; ++vertex) {
+                if (its_vertex_is_wanted(scene.setup, scene.vertices[vertex]))
+                    add_opening(its_open_tracklet(scene, route, cluster, vertex), openings, ROOM(openings));
+            }
+        }
+    }
+}

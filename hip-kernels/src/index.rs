@@ -1,0 +1,112 @@
+//! The kernels of the index stage: a counting sort of the clusters into the bins of their grids.
+
+use crate::arguments::kernels;
+use itstrack_core::{
+    beam::Beam,
+    index::{Cluster, Grid},
+    setup::Layer,
+};
+
+kernels! {
+    /// Finds each row's grid, and counts the rows of each grid.
+    CountLayers = "index/" count_layers {
+        /// The number of rows in the frame's columns.
+        rows: Value<u32>,
+        /// The number of readout frames.
+        rofs: Value<u32>,
+        /// The number of layers.
+        layer_count: Value<u32>,
+        /// The detector.
+        layers: In<Layer>,
+        /// Where each readout frame starts in the columns.
+        rof_starts: In<u32>,
+        /// Each row's layer.
+        layer: In<u8>,
+        /// Each row's z.
+        z: In<f32>,
+        /// Each row's grid.
+        grid_of_row: Out<u32>,
+        /// Each grows by its grid's number of rows.
+        grid_sizes: Out<u32>,
+        /// The rows whose z lies beyond the ends of their layer.
+        impossible_z: Tally,
+    }
+
+    /// Lays out the bins of each layer in each readout frame.
+    MakeGrids = "index/" make_grids {
+        /// The number of grids.
+        grid_count: Value<u32>,
+        /// The number of layers.
+        layer_count: Value<u32>,
+        /// The detector.
+        layers: In<Layer>,
+        /// Where each grid's clusters start, and then their number.
+        grid_starts: In<u32>,
+        /// The grids.
+        grids: Out<Grid>,
+    }
+
+    /// Finds each row's bin.
+    BinClusters = "index/" bin_clusters {
+        /// The number of rows.
+        rows: Value<u32>,
+        /// The beam position.
+        beam: In<Beam>,
+        /// The grids.
+        grids: In<Grid>,
+        /// Each row's grid.
+        grid_of_row: In<u32>,
+        /// Each row's global x.
+        x: In<f32>,
+        /// Each row's global y.
+        y: In<f32>,
+        /// Each row's z.
+        z: In<f32>,
+        /// Each row's bin.
+        bin_of_row: Out<u32>,
+    }
+
+    /// Puts each row into its bin, with the keys that order it there.
+    ScatterClusters = "index/" scatter_clusters {
+        /// The number of rows.
+        rows: Value<u32>,
+        /// The beam position.
+        beam: In<Beam>,
+        /// Each row's global x.
+        x: In<f32>,
+        /// Each row's global y.
+        y: In<f32>,
+        /// Each row's z.
+        z: In<f32>,
+        /// Where each bin starts.
+        bins: In<u32>,
+        /// Each row's bin.
+        bin_of_row: In<u32>,
+        /// Each row's place within its bin.
+        arrivals: In<u32>,
+        /// By place: the bits of z, then those of the centred x.
+        keys: Out<u64>,
+        /// By place: the row.
+        values: Out<u32>,
+        /// By row: the bits of the centred y.
+        ties: Out<u32>,
+    }
+
+    /// Makes the clusters from their sorted keys.
+    GatherClusters = "index/" gather_clusters {
+        /// The number of rows.
+        rows: Value<u32>,
+        /// The number of layers.
+        layer_count: Value<u32>,
+        /// Each row's grid.
+        grid_of_row: In<u32>,
+        /// The sorted keys of [`ScatterClusters`].
+        keys: In<u64>,
+        /// Their rows.
+        values: In<u32>,
+        /// By row: the bits of the centred y.
+        ties: In<u32>,
+        /// The clusters.
+        clusters: Out<Cluster>,
+    }
+}

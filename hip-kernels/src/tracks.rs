@@ -1,0 +1,181 @@
+//! The kernels of a pass, from tracklets to the fit.
+
+use crate::arguments::kernels;
+use itstrack_core::{
+    cells::Cell, following::Branch, index::Cluster, results::Track, selection::Candidate, setup::Setup,
+    tracklets::Tracklet,
+};
+
+kernels! {
+    /// Pairs each unused cluster that starts a route with each origin that it may point to.
+    OpenTracklets = "tracklets/" open_tracklets {
+        /// The indexed frame.
+        scene: Scene,
+        /// The number of clusters.
+        cluster_count: Value<u32>,
+        /// The pass's first route.
+        first_route: Value<u32>,
+        /// One past its last.
+        end_route: Value<u32>,
+        /// Where each readout frame's vertices start, and then their number.
+        vertex_starts: In<u32>,
+        /// Tracklets that have only their outer cluster.
+        openings: OutList<Tracklet>,
+    }
+
+    /// Looks for the inner clusters of the open tracklets.
+    FindTracklets = "tracklets/" find_tracklets {
+        /// The indexed frame.
+        scene: Scene,
+        /// Tracklets that have only their outer cluster.
+        openings: List<Tracklet>,
+        /// The tracklets.
+        tracklets: OutList<Tracklet>,
+    }
+
+    /// Continues tracklets into the cells of the first level.
+    FindCells = "cells/" find_cells {
+        /// The indexed frame.
+        scene: Scene,
+        /// The tracklets.
+        tracklets: List<Tracklet>,
+        /// The cells of the first level, at the start of the array of all cells.
+        cells: OutList<Cell>,
+        /// The places of the cells that end a road.
+        road_ends: OutList<u32>,
+    }
+
+    /// Continues the cells of one level into those of the next.
+    FindNeighbours = "cells/" find_neighbours {
+        /// The indexed frame.
+        scene: Scene,
+        /// Where the outer level starts in the array of all cells.
+        first_outer: Value<u32>,
+        /// How many cells it has.
+        outer: Count,
+        /// Where the new level starts there.
+        first_inner: Value<u32>,
+        /// The array of all cells, with the length of the new level.
+        cells: OutList<Cell>,
+        /// The places of the cells that end a road.
+        road_ends: OutList<u32>,
+    }
+
+    /// Completes and fits the chains of cells.
+    FitRoads = "roads/" fit_roads {
+        /// The indexed frame.
+        scene: Scene,
+        /// The cells of all levels.
+        cells: In<Cell>,
+        /// The places of those that end a road.
+        road_ends: List<u32>,
+        /// The roads that passed their fit.
+        roads: Tally,
+        /// Those with layers left to follow.
+        branches: OutList<Branch>,
+        /// Those that may be whole tracks.
+        candidates: OutList<Candidate>,
+    }
+
+    /// Takes every branch across one more layer.
+    FollowBranches = "following/" follow_branches {
+        /// The indexed frame.
+        scene: Scene,
+        /// The branches before the layer.
+        parents: List<Branch>,
+        /// Those beyond it with layers left to follow.
+        branches: OutList<Branch>,
+        /// Those beyond it that may be whole tracks.
+        candidates: OutList<Candidate>,
+    }
+
+    /// Drops the candidates that are blocked, and lets the others claim their clusters.
+    ClaimClusters = "selection/" claim_clusters {
+        /// What holds for every pass.
+        setup: Value<Setup>,
+        /// The pass.
+        pass: Value<u32>,
+        /// The round of the selection, from 0.
+        turn: Value<u32>,
+        /// The clusters.
+        clusters: In<Cluster>,
+        /// The pass's candidates.
+        candidates: In<Candidate>,
+        /// The last round's claimants; in round 0 only the length counts, and all candidates take part.
+        undecided: List<u32>,
+        /// Each cluster's best claimant.
+        claims: Out<u64>,
+        /// The candidates that made claims.
+        claimants: OutList<u32>,
+    }
+
+    /// Accepts the candidates that won all their claims.
+    AcceptWinners = "selection/" accept_winners {
+        /// The pass.
+        pass: Value<u32>,
+        /// The round of the selection, from 0.
+        turn: Value<u32>,
+        /// The pass's candidates.
+        candidates: In<Candidate>,
+        /// Those that made claims.
+        claimants: List<u32>,
+        /// Each cluster's best claimant; left as it is.
+        claims: Out<u64>,
+        /// Those of the winners become used.
+        clusters: Out<Cluster>,
+        /// Each winner's anchor in the high word, and its place among the candidates in the low.
+        accepted: OutList<u64>,
+    }
+
+    /// Runs further rounds, in one block, until every candidate is decided.
+    FinishSelection = "selection/" finish_selection {
+        /// What holds for every pass.
+        setup: Value<Setup>,
+        /// The pass.
+        pass: Value<u32>,
+        /// The number of rounds so far.
+        first_turn: Value<u32>,
+        /// The pass's candidates.
+        candidates: In<Candidate>,
+        /// The last round's claimants; used up as working space.
+        undecided: OutList<u32>,
+        /// Each cluster's best claimant.
+        claims: Out<u64>,
+        /// Those of the winners become used.
+        clusters: Out<Cluster>,
+        /// As in [`AcceptWinners`].
+        accepted: OutList<u64>,
+    }
+
+    /// Fits the accepted candidates.
+    FitTracks = "fit/" fit_tracks {
+        /// The indexed frame.
+        scene: Scene,
+        /// Each cluster's row in the frame's columns.
+        rows: In<u32>,
+        /// Optional: the azimuth of the sensor's normal, by row.
+        alpha: In<f32>,
+        /// The pass's candidates.
+        candidates: In<Candidate>,
+        /// What the selection accepted.
+        accepted: List<u64>,
+        /// The tracks of all passes.
+        tracks: OutList<Track>,
+        /// For each cluster that anchors a track, that track's place.
+        track_of_anchor: Out<u32>,
+    }
+
+    /// Puts the tracks into their final order, and gives them their vertices.
+    GatherTracks = "fit/" gather_tracks {
+        /// The tracks, as they were fitted.
+        tracks: In<Track>,
+        /// Their places there, in order of their anchors.
+        order: List<u32>,
+        /// Optional: each one's vertex, counted within its readout frame, in that order.
+        links: In<u32>,
+        /// Where each readout frame's vertices start.
+        vertex_starts: In<u32>,
+        /// The tracks, in order.
+        ordered: Out<Track>,
+    }
+}
