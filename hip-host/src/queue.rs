@@ -48,6 +48,11 @@ impl Queue {
         self.stream.device()
     }
 
+    /// Its kernels.
+    pub fn module(&self) -> &Arc<Module> {
+        &self.module
+    }
+
     /// What its kernels were compiled with.
     pub fn tuning(&self) -> Tuning {
         self.module.tuning()

@@ -217,7 +217,9 @@ impl KernelSource {
     /// Its parameters, with a scene taken apart.
     pub(crate) fn flat_parameters(&self) -> impl Iterator<Item = (String, Parameter)> {
         self.parameters.iter().flat_map(|&(name, parameter)| match parameter {
-            Parameter::Scene => Scene::PARTS.iter().map(|&(part, kind)| (format!("{name}{part}"), kind)).collect(),
+            Parameter::Scene => {
+                Scene::PARTS.iter().map(|&(part, kind)| (format!("{name}{part}"), kind)).collect()
+            }
             _ => vec![(name.to_owned(), parameter)],
         })
     }

@@ -42,8 +42,7 @@ impl Baked {
     pub(crate) fn rewrite(&self, kernel: &KernelSource) -> String {
         let opening = format!("KERNEL({}) {{", kernel.name);
         let mut declared = opening.clone();
-        for (name, parameter) in kernel.flat_parameters().filter(|(_, parameter)| self.replaces(*parameter))
-        {
+        for (name, parameter) in kernel.flat_parameters().filter(|(_, parameter)| self.replaces(*parameter)) {
             declared += &match parameter {
                 Parameter::In(ty) => format!(" BAKED its_{ty}* {name} = (BAKED its_{ty}*)baked_{ty};"),
                 Parameter::Value(ty) => format!(" const its_{ty} {name} = *(BAKED its_{ty}*)baked_{ty};"),

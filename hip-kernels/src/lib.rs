@@ -13,7 +13,10 @@ mod source;
 pub mod tracks;
 pub mod vertices;
 
-pub use arguments::{Absent, Argument, Count, DeviceArray, In, Kernel, KernelSource, List, Out, OutList, Parameter, Scene, Tally};
+pub use arguments::{
+    Absent, Argument, Count, DeviceArray, In, Kernel, KernelSource, List, Out, OutList, Parameter, Scene,
+    Tally,
+};
 pub use baked::Baked;
 pub use source::{HIP_OPTIONS, Tuning, prelude, source, specialised_source};
 

@@ -31,7 +31,17 @@ macro_rules! headers {
 }
 
 /// The headers that kernels share, each after those that it uses.
-const HEADERS: &[(&str, &str)] = headers!["collectives.h", "primitives/tiles.h", "primitives/sort.h", "chain/lists.h", "chain/scene.h", "chain/fits.h", "chain/cells.h", "chain/branches.h", "chain/claims.h"];
+const HEADERS: &[(&str, &str)] = headers![
+    "collectives.h",
+    "primitives/tiles.h",
+    "primitives/sort.h",
+    "chain/lists.h",
+    "chain/scene.h",
+    "chain/fits.h",
+    "chain/cells.h",
+    "chain/branches.h",
+    "chain/claims.h"
+];
 
 /// The tuning's definitions, the portability header and `core`'s header: what any kernel starts from.
 pub fn prelude(tuning: Tuning) -> String {

@@ -63,9 +63,16 @@ impl Capacities {
             capacities.raise(Kind::Vertices, sizes.rofs.into());
         }
         if self.guesses {
-            capacities.raise(Kind::Vertices, u64::from(sizes.clusters / 64).min(8 * u64::from(sizes.rofs)) + 64);
-            let others =
-                [Kind::Openings, Kind::Tracklets, Kind::RoadEnds, Kind::Branches, Kind::Candidates, Kind::Tracks];
+            capacities
+                .raise(Kind::Vertices, u64::from(sizes.clusters / 64).min(8 * u64::from(sizes.rofs)) + 64);
+            let others = [
+                Kind::Openings,
+                Kind::Tracklets,
+                Kind::RoadEnds,
+                Kind::Branches,
+                Kind::Candidates,
+                Kind::Tracks,
+            ];
             for kind in others.into_iter().chain((0..sizes.levels).map(Kind::Cells)) {
                 capacities.raise(kind, u64::from(sizes.clusters) * kind.facts().2 / 64);
             }

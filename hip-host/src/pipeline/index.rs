@@ -28,7 +28,8 @@ impl Chain<'_> {
         };
         self.queue.launch(Threads(sizes.clusters), count)?;
         self.sizes_to_starts(grid_starts, sizes.grids)?;
-        let make = MakeGrids { grid_count: sizes.grids, layer_count, layers, grid_starts, grids: &space.grids };
+        let make =
+            MakeGrids { grid_count: sizes.grids, layer_count, layers, grid_starts, grids: &space.grids };
         self.queue.launch(Threads(sizes.grids), make)
     }
 
@@ -55,6 +56,9 @@ impl Chain<'_> {
 
         let (Pairs { keys, values }, layer_count) = (sorted, self.plan.setup.layer_count);
         let clusters = &space.clusters;
-        queue.launch(Threads(rows), GatherClusters { rows, layer_count, grid_of_row, keys, values, ties, clusters })
+        queue.launch(
+            Threads(rows),
+            GatherClusters { rows, layer_count, grid_of_row, keys, values, ties, clusters },
+        )
     }
 }

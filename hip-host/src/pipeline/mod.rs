@@ -52,7 +52,6 @@ pub struct Output {
 /// A stream and its buffers, which are kept from frame to frame.
 pub struct Pipeline {
     queue: Queue,
-    module: Arc<Module>,
     workspace: Workspace,
     capacities: Capacities,
     clock: StageClock,
@@ -92,13 +91,12 @@ impl Pipeline {
             track_pool: Pool::new(device),
             vertex_pool: Pool::new(device),
             track_share: 1.0,
-            module,
         })
     }
 
     /// Another pipeline with the same kernels. On a thread of its own, its frames overlap with this one's.
     pub fn twin(&self) -> Result<Pipeline> {
-        let twin = Pipeline::with_module(self.module.clone())?;
+        let twin = Pipeline::with_module(self.queue.module().clone())?;
         Ok(Pipeline { capacities: self.capacities.clone(), track_share: self.track_share, ..twin })
     }
 
@@ -154,7 +152,8 @@ impl Pipeline {
         let ledger = stream.with_copies(|copies| {
             clock.start(stream, Stage::Transfer)?;
             workspace.upload(copies, plan, frame, tables)?;
-            let ledger = Chain::new(queue, workspace, clock, plan, &tables.routes, sizes, capacities).run()?;
+            let ledger =
+                Chain::new(queue, workspace, clock, plan, &tables.routes, sizes, capacities).run()?;
             clock.enter(stream, Stage::Transfer)?;
             copies.download(&workspace.counts, counts)?;
             copies.download(&workspace.beam, beam)?;
@@ -184,7 +183,8 @@ impl Pipeline {
         if tracks > output.tracks.len() {
             output.tracks = self.track_pool.take(tracks)?;
             let stream = self.queue.stream();
-            stream.with_copies(|copies| copies.download(&self.workspace.ordered_tracks, &mut output.tracks))?;
+            stream
+                .with_copies(|copies| copies.download(&self.workspace.ordered_tracks, &mut output.tracks))?;
         }
         output.tracks.truncate(tracks);
         self.track_share = tracks as f64 / f64::from(sizes.clusters.max(1));

@@ -59,18 +59,29 @@ impl<'a> Chain<'a> {
     }
 
     /// Makes the cells level by level, and returns the places of those that end a road.
-    fn find_cells(&mut self, pass: u32, routes: &[Route], tracklets: List<Tracklet>) -> Result<List<'a, u32>> {
+    fn find_cells(
+        &mut self,
+        pass: u32,
+        routes: &[Route],
+        tracklets: List<Tracklet>,
+    ) -> Result<List<'a, u32>> {
         let (space, scene) = (self.space, self.scene);
         self.enter(Stage::Cells)?;
         let road_ends = self.list(&space.road_ends, Kind::RoadEnds, Report::Nowhere);
-        let mut cells = self.list(&space.cells, Kind::Cells(0), Report::Pass(pass, |counts| &mut counts.cells));
+        let mut cells =
+            self.list(&space.cells, Kind::Cells(0), Report::Pass(pass, |counts| &mut counts.cells));
         self.queue.launch(Threads(tracklets.limit), FindCells { scene, tracklets, cells, road_ends })?;
 
         for level in 1..routes.iter().map(|route| route.length as usize - 2).max().unwrap_or(0) {
             self.enter(Stage::Neighbours)?;
             let outer = cells.count();
-            cells = self.list(&space.cells, Kind::Cells(level), Report::Pass(pass, |counts| &mut counts.neighbours));
-            let [first_outer, first_inner] = [level - 1, level].map(|level| self.room.cells_before(level) as u32);
+            cells = self.list(
+                &space.cells,
+                Kind::Cells(level),
+                Report::Pass(pass, |counts| &mut counts.neighbours),
+            );
+            let [first_outer, first_inner] =
+                [level - 1, level].map(|level| self.room.cells_before(level) as u32);
             let find = FindNeighbours { scene, first_outer, outer, first_inner, cells, road_ends };
             self.queue.launch(Threads(outer.limit()), find)?;
         }
@@ -78,7 +89,12 @@ impl<'a> Chain<'a> {
     }
 
     /// Fits the roads and follows them inward, a layer to a launch.
-    fn follow_roads(&mut self, pass: u32, routes: &[Route], road_ends: List<u32>) -> Result<List<'a, Candidate>> {
+    fn follow_roads(
+        &mut self,
+        pass: u32,
+        routes: &[Route],
+        road_ends: List<u32>,
+    ) -> Result<List<'a, Candidate>> {
         let (space, scene) = (self.space, self.scene);
         self.enter(Stage::Roads)?;
         let report = Report::Pass(pass, |counts| &mut counts.candidates);
@@ -88,12 +104,16 @@ impl<'a> Chain<'a> {
         let fit = FitRoads { scene, cells: &space.cells, road_ends, roads, branches, candidates };
         self.queue.launch(Threads(road_ends.limit), fit)?;
 
-        let layers_inside = routes.iter().map(|route| route.seeding.layers.trailing_zeros()).max().unwrap_or(0);
-        for items in [&space.odd_branches, &space.even_branches].into_iter().cycle().take(layers_inside as usize) {
+        let layers_inside =
+            routes.iter().map(|route| route.seeding.layers.trailing_zeros()).max().unwrap_or(0);
+        for items in
+            [&space.odd_branches, &space.even_branches].into_iter().cycle().take(layers_inside as usize)
+        {
             self.enter(Stage::Following)?;
             let parents = branches;
             branches = self.list(items, Kind::Branches, Report::Nowhere);
-            self.queue.launch(Threads(parents.limit), FollowBranches { scene, parents, branches, candidates })?;
+            self.queue
+                .launch(Threads(parents.limit), FollowBranches { scene, parents, branches, candidates })?;
         }
         Ok(candidates)
     }
@@ -102,19 +122,22 @@ impl<'a> Chain<'a> {
         let (space, setup, candidates) = (self.space, self.plan.setup, all.items);
         let (clusters, claims) = (&space.clusters, &space.claims);
         self.enter(Stage::Selection)?;
-        let accepted = self.list(&space.accepted, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.tracks));
+        let accepted =
+            self.list(&space.accepted, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.tracks));
         let mut undecided = List { items: &Absent, length: all.length, limit: all.limit };
         let buffers = [&space.even_claimants, &space.odd_claimants].into_iter().cycle();
         for (turn, items) in (0..SELECTION_ROUNDS).zip(buffers) {
             let claimants = self.list(items, Kind::Candidates, Report::Nowhere);
-            let claim = ClaimClusters { setup, pass, turn, clusters, candidates, undecided, claims, claimants };
+            let claim =
+                ClaimClusters { setup, pass, turn, clusters, candidates, undecided, claims, claimants };
             self.queue.launch(Threads(all.limit), claim)?;
             let accept = AcceptWinners { pass, turn, candidates, claimants, claims, clusters, accepted };
             self.queue.launch(Threads(all.limit), accept)?;
             undecided = claimants;
         }
         let first_turn = SELECTION_ROUNDS;
-        let finish = FinishSelection { setup, pass, first_turn, candidates, undecided, claims, clusters, accepted };
+        let finish =
+            FinishSelection { setup, pass, first_turn, candidates, undecided, claims, clusters, accepted };
         self.queue.launch(Blocks(1), finish)?;
         Ok(accepted)
     }

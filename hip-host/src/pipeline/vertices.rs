@@ -31,7 +31,8 @@ impl<'a> Chain<'a> {
         if self.plan.vertexing != Vertexing::Seeded {
             self.enter(Stage::Vertices)?;
             let Some(diamond) = self.plan.diamond() else { return self.fill(vertex_starts, rofs + 1, 0) };
-            let place = PlaceDiamonds { rofs, diamond, beam: &space.beam, vertices: &space.vertices, vertex_starts };
+            let place =
+                PlaceDiamonds { rofs, diamond, beam: &space.beam, vertices: &space.vertices, vertex_starts };
             return self.queue.launch(Threads(rofs + 1), place);
         }
         self.enter(Stage::Lines)?;
@@ -84,7 +85,8 @@ impl<'a> Chain<'a> {
         self.queue.launch(Threads(rofs), SizeSamples { scene, rofs, sample, sizes: line_starts })?;
         self.sizes_to_starts(line_starts, rofs)?;
         let found = self.tally(report);
-        self.queue.launch(Threads(limit), FindLines { scene, rofs, beam_doubt, line_starts, lines, found })?;
+        self.queue
+            .launch(Threads(limit), FindLines { scene, rofs, beam_doubt, line_starts, lines, found })?;
         Ok(List { items: lines, length: Tally { counts: line_starts, slot: rofs }, limit })
     }
 
@@ -109,7 +111,8 @@ impl<'a> Chain<'a> {
     /// The vertices of the lines on the device. The final ones are global, and all others relative to the beam.
     fn find_vertices(&mut self, report: Report) -> Result<()> {
         let (space, rofs) = (self.space, self.sizes.rofs);
-        let (found, line_starts, vertex_starts) = (&space.found_vertices, &space.line_starts, &space.vertex_starts);
+        let (found, line_starts, vertex_starts) =
+            (&space.found_vertices, &space.line_starts, &space.vertex_starts);
         let find = FindVertices {
             setup: self.plan.setup,
             rofs,

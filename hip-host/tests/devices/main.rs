@@ -1,7 +1,9 @@
 //! One suite for every back end.
 
+mod pipeline;
 mod primitives;
 mod streams;
+mod toy;
 
 use itstrack_hip_host::{Api, Device, Module, Queue};
 use itstrack_hip_kernels::Tuning;
@@ -35,6 +37,11 @@ macro_rules! suite {
     };
     ($name:ident, $needs:literal, $api:expr, $retune:expr) => {
         suite!($name, $needs, $api, $retune, [
+            pipeline::every_mode_and_detector_gives_the_cpus_bits,
+            pipeline::every_setting_off_its_default_gives_the_cpus_bits,
+            pipeline::lists_that_start_at_one_element_grow_and_are_kept,
+            pipeline::frames_of_any_size_may_follow_one_another,
+            pipeline::twins_run_side_by_side_and_time_their_stages,
             primitives::fill_sets_just_the_counted_words,
             primitives::scan_equals_running_sums,
             primitives::reduce_equals_the_sum,

@@ -6,7 +6,7 @@ KERNEL(fit_roads) {
     SCENE(scene);
     FOR_EACH_THREAD(i, COUNT(road_ends)) {
         its_Branch road = its_fit_road(scene, cells, cells[road_ends[i]]);
-        if (road.length_ == 0) continue;
+        if (road.length == 0) continue;
         TALLY(roads, 1);
         keep_branch(scene, road, branches, ROOM(branches), candidates, ROOM(candidates));
     }

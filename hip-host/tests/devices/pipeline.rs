@@ -1,0 +1,127 @@
+//! The GPU pipeline against the CPU's, bit for bit.
+
+use crate::toy::{SEVEN_RADII, Toy, plan};
+use bytemuck::{Pod, bytes_of};
+use itstrack_core::{
+    frame::Stage,
+    plan::{Plan, Vertexing},
+    presets::{Preset, PresetOptions, passes},
+};
+use itstrack_hip_host::{Output, Pipeline, Queue, Result};
+use std::fmt::Debug;
+
+const COLLISIONS: &[&[usize]] = &[&[30], &[400, 5, 65], &[], &[], &[1], &[31, 33], &[12], &[63]];
+
+fn pipeline(queue: &Queue) -> Result<Pipeline> {
+    Pipeline::with_module(queue.module().clone())
+}
+
+#[track_caller]
+fn assert_same_bits<T: Pod + Debug>(case: &str, found: &[T], expected: &[T]) {
+    for (place, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert!(bytes_of(found) == bytes_of(expected), "{case}, {place}:\n{found:?}\n{expected:?}");
+    }
+    assert_eq!(found.len(), expected.len(), "{case}");
+}
+
+fn same_as_the_cpu(case: &str, pipeline: &mut Pipeline, plan: &Plan, toy: &Toy) -> Result<Output> {
+    let expected = itstrack_cpu::Pipeline::new(1).unwrap().reconstruct(plan, toy.frame());
+    let found = pipeline.reconstruct(plan, toy.frame())?;
+    assert_eq!(found.summary, expected.summary, "{case}");
+    assert_same_bits(case, &found.vertices, &expected.vertices);
+    assert_same_bits(case, &found.tracks, &expected.tracks);
+    Ok(found)
+}
+
+pub fn every_mode_and_detector_gives_the_cpus_bits(queue: Queue) -> Result<()> {
+    let mut pipeline = pipeline(&queue)?;
+    let twelve: Vec<_> = (1..=12).map(|layer| 3.0 * layer as f32).collect();
+    for radii in [SEVEN_RADII, &[3.0, 6.0, 12.0, 20.0], &twelve] {
+        for preset in [Preset::Async, Preset::Sync, Preset::SyncMisaligned, Preset::Cosmics] {
+            let (plan, case) = (plan(preset, radii), format!("{preset:?} on {} layers", radii.len()));
+            let found = same_as_the_cpu(&case, &mut pipeline, &plan, &Toy::new(&plan, COLLISIONS))?;
+            assert!(found.tracks.len() > 100, "{case} finds too little to compare");
+        }
+    }
+    Ok(())
+}
+
+pub fn every_setting_off_its_default_gives_the_cpus_bits(queue: Queue) -> Result<()> {
+    type Change = fn(&mut Plan);
+    let changes: [(&str, Change); 13] = [
+        ("a given beam", |plan| plan.beam = Some([0.08, -0.05])),
+        ("a reversed field", |plan| plan.setup.bz = -0.2),
+        ("no field", |plan| plan.setup.bz = 0.0),
+        ("neighbouring readout frames", |plan| plan.delta_rof = 1),
+        ("shared clusters", |plan| plan.setup.shared_clusters = 6),
+        ("no follower", |plan| plan.setup.follower = 0),
+        ("few clusters skipped", |plan| (plan.setup.min_rof_clusters, plan.delta_rof) = (150, 1)),
+        ("many clusters skipped", |plan| plan.setup.max_rof_clusters = 1000),
+        ("small vertices vetoed", |plan| (plan.setup.min_vertex_contributors, plan.delta_rof) = (20, 2)),
+        ("large vertices vetoed", |plan| plan.setup.max_vertex_contributors = 40),
+        ("a diamond", |plan| {
+            plan.vertexing = Vertexing::Diamond { position: [0.08, -0.05, 0.0], width: [0.01, 0.01, 6.0] }
+        }),
+        ("vertices refreshed before every pass", |plan| {
+            plan.passes.iter_mut().for_each(|pass| pass.refresh_vertices = true)
+        }),
+        ("short primaries", |plan| {
+            plan.passes = passes(Preset::Async, &plan.layers, PresetOptions { short_primaries: true })
+        }),
+    ];
+    let (mut pipeline, usual) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    let mut toy = Toy::new(&usual, COLLISIONS);
+    let unchanged = same_as_the_cpu("the defaults", &mut pipeline, &usual, &toy)?;
+    for (case, change) in changes {
+        let mut plan = usual.clone();
+        change(&mut plan);
+        let found = same_as_the_cpu(case, &mut pipeline, &plan, &Toy::new(&plan, COLLISIONS))?;
+        assert_ne!(found.summary, unchanged.summary, "{case} changes nothing");
+    }
+    toy.alpha.clear();
+    let found = same_as_the_cpu("no alpha", &mut pipeline, &usual, &toy)?;
+    assert!(*found.tracks != *unchanged.tracks);
+    Ok(())
+}
+
+pub fn lists_that_start_at_one_element_grow_and_are_kept(queue: Queue) -> Result<()> {
+    let (mut pipeline, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    let toy = Toy::new(&plan, COLLISIONS);
+    pipeline.start_with_least_room();
+    assert!(same_as_the_cpu("growing", &mut pipeline, &plan, &toy)?.redone >= 7);
+    assert_eq!(same_as_the_cpu("grown", &mut pipeline, &plan, &toy)?.redone, 0);
+    Ok(())
+}
+
+pub fn frames_of_any_size_may_follow_one_another(queue: Queue) -> Result<()> {
+    let (mut pipeline, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    let many_small: Vec<&[usize]> = vec![&[3]; 300];
+    let frames: [&[&[usize]]; 7] = [&[], &[&[]], COLLISIONS, &[&[1]], &many_small, &[], &[&[1500, 2]]];
+    let mut outputs = Vec::new();
+    for (number, collisions) in frames.into_iter().enumerate() {
+        let found =
+            same_as_the_cpu(&format!("frame {number}"), &mut pipeline, &plan, &Toy::new(&plan, collisions))?;
+        outputs.push((found.tracks.to_vec(), found));
+    }
+    for (copy, output) in &outputs {
+        assert_same_bits("a result that was held", &output.tracks, copy);
+    }
+    Ok(())
+}
+
+pub fn twins_run_side_by_side_and_time_their_stages(queue: Queue) -> Result<()> {
+    let (first, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    let toy = Toy::new(&plan, COLLISIONS);
+    let run = |mut pipeline: Pipeline| {
+        let costs = same_as_the_cpu("a twin", &mut pipeline, &plan, &toy).unwrap().costs;
+        for stage in Stage::ALL {
+            assert!(costs[stage as usize].milliseconds > 0.0, "{stage:?}");
+        }
+    };
+    let second = first.twin()?;
+    std::thread::scope(|scope| {
+        scope.spawn(|| run(second));
+        run(first);
+    });
+    Ok(())
+}

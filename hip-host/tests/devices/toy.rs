@@ -1,0 +1,118 @@
+//! Small time frames and plans, with just enough physics for every stage to have work.
+
+use fastrand::Rng;
+use itstrack_core::{
+    frame::Frame,
+    plan::{Plan, Vertexing},
+    presets::{Preset, PresetOptions, passes},
+    setup::{Layer, Setup},
+};
+use std::f32::consts::TAU;
+
+pub const SEVEN_RADII: &[f32] = &[2.3, 3.1, 3.9, 19.6, 24.5, 34.4, 39.3];
+const BEAM: [f32; 2] = [0.08, -0.05];
+
+pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
+    let layer = |&radius: &f32| Layer {
+        radius,
+        radial_spread: 0.2,
+        half_length: 10.0 + 1.6 * radius,
+        thickness: 0.005,
+        variance_rphi: 1e-6,
+        variance_z: 1e-6,
+        efficiency: 0.97,
+    };
+    let layers: Vec<_> = radii.iter().map(layer).collect();
+    let setup = Setup {
+        layer_count: radii.len() as u32,
+        bz: 0.5,
+        pipe_radius: 1.9,
+        pipe_thickness: 0.002,
+        beam_width: 0.005,
+        luminous_half_length: 20.0,
+        fit_mass: 0.14,
+        max_rof_clusters: u32::MAX,
+        max_vertex_contributors: u32::MAX,
+        follower: 1,
+        ..bytemuck::Zeroable::zeroed()
+    };
+    Plan {
+        setup,
+        passes: passes(preset, &layers, PresetOptions::default()),
+        layers: layers.into_iter().collect(),
+        beam: None,
+        vertexing: if preset == Preset::Cosmics { Vertexing::Off } else { Vertexing::Seeded },
+        delta_rof: 0,
+    }
+}
+
+#[derive(Default)]
+pub struct Toy {
+    rof_numbers: Vec<u64>,
+    rof_starts: Vec<u32>,
+    layer: Vec<u8>,
+    x: Vec<f32>,
+    y: Vec<f32>,
+    z: Vec<f32>,
+    pub alpha: Vec<f32>,
+}
+
+impl Toy {
+    /// A readout frame for each list of multiplicities. Some clusters are lost, some are there twice or three
+    /// times, which ties keys and scores, and some fall into the next readout frame.
+    pub fn new(plan: &Plan, collisions: &[&[usize]]) -> Toy {
+        let rng = &mut Rng::with_seed(1);
+        let mut toy = Toy { rof_starts: vec![0], ..Toy::default() };
+        let mut late = Vec::new();
+        for (rof, multiplicities) in (0..).zip(collisions) {
+            let mut clusters = std::mem::take(&mut late);
+            for &multiplicity in *multiplicities {
+                let z = 6.0 * bell(rng);
+                for cluster in (0..multiplicity).flat_map(|_| particle(plan, z, rng)).collect::<Vec<_>>() {
+                    match rng.u32(..100) {
+                        0..2 => {}
+                        2..4 => late.push(cluster),
+                        4..6 => clusters.extend(vec![cluster; rng.usize(2..4)]),
+                        _ => clusters.push(cluster),
+                    }
+                }
+            }
+            rng.shuffle(&mut clusters);
+            for (layer, [x, y, z]) in clusters {
+                toy.layer.push(layer);
+                toy.x.push(x);
+                toy.y.push(y);
+                toy.z.push(z);
+                toy.alpha.push(y.atan2(x) + 0.1);
+            }
+            toy.rof_numbers.push(rof + rof / 3);
+            toy.rof_starts.push(toy.layer.len() as u32);
+        }
+        toy
+    }
+
+    pub fn frame(&self) -> Frame<'_> {
+        let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha } = self;
+        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha }
+    }
+}
+
+/// Roughly normal.
+fn bell(rng: &mut Rng) -> f32 {
+    2.0 * (rng.f32() + rng.f32() + rng.f32()) - 3.0
+}
+
+/// The clusters of a helix from the beam line. They may lie beyond the ends of their layers.
+fn particle(plan: &Plan, z: f32, rng: &mut Rng) -> Vec<(u8, [f32; 3])> {
+    let pt = 0.1 + 1.5 * rng.f32().powi(2);
+    let curvature = 0.003 * plan.setup.bz / pt * if rng.bool() { 1.0 } else { -1.0 };
+    let (phi, tan_lambda) = (TAU * rng.f32(), 0.7 * bell(rng));
+    let cluster = |(index, layer): (u8, &Layer)| {
+        let turn = (0.5 * curvature * layer.radius).asin();
+        let arc = if turn == 0.0 { layer.radius } else { 2.0 * turn / curvature };
+        let (sin, cos) = (phi + turn).sin_cos();
+        let point = [BEAM[0] + layer.radius * cos, BEAM[1] + layer.radius * sin, z + tan_lambda * arc];
+        (index, point.map(|coordinate| coordinate + (5e-4 + 1e-4 * arc / pt) * bell(rng)))
+    };
+    (0..).zip(&plan.layers).map(cluster).collect()
+}
