@@ -1,1 +1,64 @@
-//! Vertices and fitted tracks from the clusters of a silicon tracker.
+//! Vertices and fitted tracks from the clusters of a silicon tracker, with the same bits on GPUs and CPUs.
+//!
+//! A time frame flows one way: [`Clusters`], read from a file or made from arrays, are loaded into a
+//! [`TimeFrame`], which a [`Tracker`] turns into a [`Reconstruction`]. This is what `itstrack reco` does:
+//!
+//! ```
+//! use itstrack::{Backend, Clusters, ReadOptions, Settings, Simulation, Tracker, WriteOptions};
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let (input, output) = (folder.path().join("frame"), folder.path().join("out"));
+//! # let mut simulation = Simulation::default();
+//! # simulation.rofs = Some(4);
+//! # simulation.run(&itstrack::Detector::default())?.write(&input, false)?;
+//!
+//! let mut tracker = Tracker::new(Settings::default(), Backend::Cpu)?;
+//! let clusters = Clusters::read(&input, &ReadOptions::default())?;
+//! let frame = tracker.load(&clusters)?;
+//! let result = tracker.reconstruct(&frame)?;
+//!
+//! assert!(result.tracks().any(|track| track.pt > Some(1.0)));
+//! result.write(&output, &WriteOptions::default())?;
+//! # Ok::<(), itstrack::Error>(())
+//! ```
+//!
+//! Lengths are in cm, momenta in GeV/c and the field in T; z runs along the beam.
+
+#![deny(unsafe_code)]
+#![warn(missing_docs)]
+
+mod backend;
+mod cli;
+mod clusters;
+mod compare;
+mod detector;
+mod error;
+mod evaluate;
+mod frame;
+mod helix;
+mod input;
+mod output;
+mod reconstruction;
+mod settings;
+mod simulate;
+mod stored;
+mod table;
+mod tracker;
+mod warnings;
+
+pub use backend::{Backend, Device};
+pub use cli::run_command;
+pub use clusters::{Clusters, Columns};
+pub use detector::Detector;
+pub use error::{Error, Result};
+pub use frame::TimeFrame;
+pub use input::{ReadOptions, Units};
+pub use output::{Format, WriteOptions};
+pub use reconstruction::{Parameters, Reconstruction, Track, Vertex};
+pub use settings::{Mode, Pass, PerLayer, Pointing, Seeding, Settings};
+pub use simulate::{SimulatedFrame, Simulation, System};
+pub use tracker::Tracker;
+
+/// The number that a person would have typed for this float: 0.1, not 0.10000000149.
+fn as_typed(value: f32) -> f64 {
+    value.to_string().parse().unwrap_or(value.into())
+}

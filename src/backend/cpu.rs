@@ -1,0 +1,42 @@
+//! The CPU pipeline as a back end.
+
+use super::{Backend, Device, Engine, Output};
+use crate::error::{Error, Result};
+use itstrack_core::frame::Frame;
+use itstrack_core::plan::Plan;
+use itstrack_cpu::Pipeline;
+use std::thread::available_parallelism;
+
+pub struct Cpu {
+    pipeline: Pipeline,
+    device: Device,
+}
+
+/// The CPU, when used with this many threads; 0 is one for each core.
+pub fn device(threads: usize) -> Device {
+    let name = match if threads == 0 { available_parallelism().map_or(1, usize::from) } else { threads } {
+        1 => "1 thread".into(),
+        threads => format!("{threads} threads"),
+    };
+    Device { backend: Backend::Cpu, number: 0, name }
+}
+
+impl Cpu {
+    pub fn open(threads: usize) -> Result<Cpu> {
+        let pipeline = Pipeline::new(threads)
+            .map_err(|error| Error::Backend(format!("the CPU's threads did not start: {error}")))?;
+        Ok(Cpu { pipeline, device: device(threads) })
+    }
+}
+
+impl Engine for Cpu {
+    fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
+        let itstrack_cpu::Output { tracks, vertices, summary, costs } =
+            self.pipeline.reconstruct(plan, frame);
+        Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs })
+    }
+}

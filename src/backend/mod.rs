@@ -1,0 +1,135 @@
+//! Finding and choosing the device that does the work.
+
+mod cpu;
+mod gpu;
+
+use crate::error::{Error, Result};
+use itstrack_core::frame::{Frame, StageCosts, Summary};
+use itstrack_core::plan::Plan;
+use itstrack_core::results::{Track, Vertex};
+use itstrack_hip_host::Api;
+use serde::Serialize;
+use std::fmt;
+use std::ops::DerefMut;
+
+/// The way to a processor. Every one gives the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Backend {
+    /// A usable GPU if there is one, and else the CPU.
+    #[default]
+    Auto,
+    /// This machine's cores.
+    Cpu,
+    /// An AMD GPU.
+    Hip,
+    /// An NVIDIA GPU.
+    Cuda,
+    /// Any OpenCL device.
+    Opencl,
+}
+
+impl Backend {
+    /// Every one but `Auto`, in the order in which they are listed.
+    pub(crate) const REAL: [Backend; 4] = [Backend::Cpu, Backend::Hip, Backend::Cuda, Backend::Opencl];
+
+    /// Its devices on this machine, or why it cannot be used. For `Auto`, those of every back end.
+    pub fn devices(self) -> Result<Vec<Device>> {
+        match self.api() {
+            Some(api) => gpu::devices(api),
+            None if self == Backend::Cpu => Ok(vec![cpu::device(0)]),
+            None => Ok(Backend::REAL.iter().flat_map(|backend| backend.devices()).flatten().collect()),
+        }
+    }
+
+    fn api(self) -> Option<Api> {
+        match self {
+            Backend::Auto | Backend::Cpu => None,
+            Backend::Hip => Some(Api::Hip),
+            Backend::Cuda => Some(Api::Cuda),
+            Backend::Opencl => Some(Api::OpenCl),
+        }
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// A processor that a [`Tracker`](crate::Tracker) can run on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Device {
+    /// The way to it; never `Auto`.
+    pub backend: Backend,
+    /// Its number among that back end's devices.
+    pub number: usize,
+    /// What it is, in words.
+    pub name: String,
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.backend {
+            Backend::Cpu => write!(formatter, "cpu ({})", self.name),
+            backend => write!(formatter, "{backend} {} ({})", self.number, self.name),
+        }
+    }
+}
+
+/// Host memory of whatever kind a back end moves fastest: a `Vec`, or pinned pages.
+pub(crate) type Buffer<T> = Box<dyn DerefMut<Target = [T]> + Send + Sync>;
+
+/// What a back end makes of one frame.
+pub(crate) struct Output {
+    pub tracks: Buffer<Track>,
+    pub vertices: Buffer<Vertex>,
+    pub summary: Summary,
+    pub costs: StageCosts,
+}
+
+/// A pipeline on an open device. It knows no file format and no truth.
+pub(crate) trait Engine: Send {
+    fn device(&self) -> &Device;
+
+    /// Room for a frame's layers.
+    fn allocate_bytes(&self, count: usize) -> Result<Buffer<u8>> {
+        Ok(Box::new(vec![0; count]))
+    }
+
+    /// Room for one of a frame's other columns.
+    fn allocate_reals(&self, count: usize) -> Result<Buffer<f32>> {
+        Ok(Box::new(vec![0.0; count]))
+    }
+
+    fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output>;
+
+    /// Reconstructs a frame `count` times from scratch, with as many in flight as pays, and calls
+    /// `finished` as each one's results reach host memory.
+    fn sustain(&mut self, plan: &Plan, frame: Frame, count: usize, finished: &mut dyn FnMut()) -> Result<()> {
+        (0..count).try_for_each(|_| self.reconstruct(plan, frame).map(|_| finished()))
+    }
+}
+
+/// Opens device `number` of `backend`. The warnings say which GPUs `Auto` had to pass over.
+pub(crate) fn open(
+    backend: Backend,
+    number: usize,
+    threads: usize,
+) -> Result<(Box<dyn Engine>, Vec<String>)> {
+    let mut warnings = Vec::new();
+    if let Some(api) = backend.api() {
+        return Ok((gpu::open(api, number)?, warnings));
+    }
+    let gpu = if backend == Backend::Auto { gpu::open_usable(number, &mut warnings) } else { None };
+    match gpu {
+        Some(engine) => Ok((engine, warnings)),
+        None if number > 0 => Err(Error::Backend(format!(
+            "{backend} has no usable device {number}; `itstrack devices` lists them"
+        ))),
+        None => Ok((Box::new(cpu::Cpu::open(threads)?), warnings)),
+    }
+}

@@ -1,0 +1,62 @@
+//! Answers go to standard output, and messages and progress to standard error.
+
+use crate::error::{Error, Result};
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+/// Prints a line of a command's answer. A reader that has left, as `head` does, is no failure.
+pub fn answer(text: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::io(Path::new("standard output"))(error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Tells the user something. If nobody listens, the work goes on.
+pub fn tell(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn warning(text: impl Display) {
+    tell(format_args!("warning: {text}"));
+}
+
+pub fn error(text: impl Display) {
+    tell(format_args!("error: {text}"));
+}
+
+/// A count with its thousands parted: 2,366,421.
+pub fn grouped(count: impl Display) -> String {
+    let mut text = count.to_string();
+    for place in (1..text.len()).rev().skip(2).step_by(3) {
+        text.insert(place, ',');
+    }
+    text
+}
+
+/// Rows of cells as aligned lines: the first column to the left, and the others to the right.
+pub fn table(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let cell = |(column, cell): (usize, &String)| match (column, width(column)) {
+        (0, width) => format!("{cell:<width$}"),
+        (_, width) => format!("  {cell:>width$}"),
+    };
+    let line = |row: &Vec<String>| row.iter().enumerate().map(cell).collect::<String>().trim_end().to_owned();
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn thousands_are_parted_from_the_right() {
+        assert_eq!(
+            [0, 999, 1000, 366852, 2366421].map(super::grouped),
+            ["0", "999", "1,000", "366,852", "2,366,421"]
+        );
+    }
+}

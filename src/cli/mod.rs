@@ -1,0 +1,91 @@
+//! The command line. Each command has a module with its arguments and a `run`.
+
+mod bench;
+mod console;
+mod devices;
+mod options;
+mod quality;
+mod reco;
+mod selftest;
+mod settings;
+mod simulate;
+
+pub(crate) use options::two_numbers;
+
+use crate::error::{Error, Result};
+use clap::{Parser, Subcommand};
+use std::ffi::OsString;
+
+/// Vertices and fitted tracks from the clusters of a silicon tracker, with the same bits on GPUs and CPUs
+#[derive(Parser)]
+#[command(name = "itstrack", version, args_override_self = true, after_help = "Start with `itstrack demo`.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Simulate a time frame, reconstruct it and print the quality
+    Demo(simulate::Demo),
+    /// Turn clusters into vertices and fitted tracks
+    Reco(reco::Reco),
+    /// Time the reconstruction of one input
+    Bench(bench::Bench),
+    /// Say whether two results are identical, and where they first part
+    Compare(quality::Compare),
+    /// Score a result against the truth of a simulated input
+    Evaluate(quality::Evaluate),
+    /// Make a time frame with truth
+    Simulate(simulate::Simulate),
+    /// Print the settings in force, as a file for --config
+    Settings(settings::Print),
+    /// List the devices of every back end
+    Devices(devices::Devices),
+    /// Check that every device gives the CPU's bits
+    Selftest(selftest::Selftest),
+}
+
+/// How a command ended, if not with an error.
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Success = 0,
+    /// It has told of a failure or a difference.
+    Failure = 1,
+}
+
+const WRONG_USAGE: u8 = 2;
+
+/// Runs the `itstrack` command on `arguments`, the first of which is the program's name.
+///
+/// Returns the exit status: 0 for success, 1 for a failure or a difference, and 2 for wrong usage.
+pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let command = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { WRONG_USAGE } else { Outcome::Success as u8 };
+        }
+    };
+    match run(command) {
+        Ok(outcome) => outcome as u8,
+        Err(error) => {
+            console::error(&error);
+            if matches!(error, Error::Settings(_)) { WRONG_USAGE } else { Outcome::Failure as u8 }
+        }
+    }
+}
+
+fn run(command: Command) -> Result<Outcome> {
+    match command {
+        Command::Demo(command) => command.run(),
+        Command::Reco(command) => command.run(),
+        Command::Bench(command) => command.run(),
+        Command::Compare(command) => command.run(),
+        Command::Evaluate(command) => command.run(),
+        Command::Simulate(command) => command.run(),
+        Command::Settings(command) => command.run(),
+        Command::Devices(command) => command.run(),
+        Command::Selftest(command) => command.run(),
+    }
+}

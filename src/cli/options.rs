@@ -1,0 +1,154 @@
+//! The options that several commands share.
+
+use super::console;
+use crate::error::Result;
+use crate::{Backend, Detector, Mode, ReadOptions, Settings, Tracker, Units};
+use clap::Args;
+use std::path::PathBuf;
+
+/// Reads `0.1,-0.2`.
+pub fn two_numbers(text: &str) -> Result<[f64; 2], &'static str> {
+    let numbers =
+        text.split_once(',').and_then(|(a, b)| Some([a.trim().parse().ok()?, b.trim().parse().ok()?]));
+    numbers.ok_or("expected two numbers parted by a comma")
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+#[derive(Clone)]
+enum Beam {
+    Estimated,
+    At([f64; 2]),
+}
+
+fn beam(text: &str) -> Result<Beam, &'static str> {
+    if text == "auto" { Ok(Beam::Estimated) } else { two_numbers(text).map(Beam::At) }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+pub struct SettingsOptions {
+    /// The preset of passes and errors [default: async]
+    #[arg(long, visible_alias = "tracking-mode", value_enum, ignore_case = true)]
+    mode: Option<Mode>,
+    /// The field along z, signed; 0 for straight tracks [default: set.json's, or the detector's]
+    #[arg(long, value_name = "TESLA", allow_hyphen_values = true)]
+    bz: Option<f64>,
+    /// The beam's position in cm, or `auto` to estimate it [default: set.json's, or estimated]
+    #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = beam)]
+    beam: Option<Beam>,
+    /// The CPU's threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// A file of settings, such as `itstrack settings` prints
+    #[arg(long, value_name = "FILE.toml")]
+    config: Option<PathBuf>,
+    /// O2's string of KEY=VALUE pieces, parted by `;`
+    #[arg(long = "configKeyValues", value_name = "STRING")]
+    config_key_values: Vec<String>,
+    /// Change one setting, by its key or by O2's; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+impl SettingsOptions {
+    /// The settings that the options amount to, and the warnings, which have been shown.
+    pub fn settings(&self) -> Result<(Settings, Vec<String>)> {
+        let filed = self.config.as_ref().map_or_else(|| Ok(Settings::default()), Settings::load)?;
+        let mut settings = filed.clone();
+        let mut warnings = Vec::new();
+        for assignments in self.config_key_values.iter().chain(&self.set) {
+            warnings.extend(settings.set_all(assignments)?);
+        }
+        settings.mode = self.mode.unwrap_or(settings.mode);
+        settings.bz = self.bz.or(settings.bz);
+        settings.threads = self.threads.unwrap_or(settings.threads);
+        match self.beam {
+            Some(Beam::At(position)) => (settings.beam, settings.estimate_beam) = (Some(position), false),
+            Some(Beam::Estimated) => settings.estimate_beam = true,
+            None => {}
+        }
+        if settings.passes.is_some()
+            && (settings.mode, settings.short_primaries) != (filed.mode, filed.short_primaries)
+        {
+            warnings.push("the passes are listed, so neither the mode nor short_primaries changes them; --set passes=default drops the list".into());
+        }
+        settings.validate()?;
+        warnings.iter().for_each(console::warning);
+        Ok((settings, warnings))
+    }
+}
+
+#[derive(Args)]
+pub struct TrackerOptions {
+    #[command(flatten)]
+    settings: SettingsOptions,
+    /// What to run on
+    #[arg(long, value_enum, default_value = "auto", ignore_case = true, help_heading = "Device")]
+    backend: Backend,
+    /// Which of the back end's devices, as `itstrack devices` numbers them
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Device")]
+    device: usize,
+}
+
+impl TrackerOptions {
+    /// Opens the device, and says which it is.
+    pub fn open(&self) -> Result<Tracker> {
+        let (settings, warnings) = self.settings.settings()?;
+        // A job that is given one core must not read and write on all of them. If this process has
+        // its pool already, that one stays.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build_global();
+        let mut tracker = Tracker::on_device(settings, self.backend, self.device)?;
+        tracker.warnings.iter().for_each(console::warning);
+        tracker.warnings.extend(warnings);
+        console::tell(format_args!("running on {}", tracker.device()));
+        Ok(tracker)
+    }
+}
+
+#[derive(Args)]
+pub struct DetectorOption {
+    /// A preset's name or a detector file [default: the one in set.json, or its2]
+    #[arg(long, value_name = "NAME|FILE")]
+    detector: Option<PathBuf>,
+}
+
+impl DetectorOption {
+    pub fn load(&self) -> Result<Option<Detector>> {
+        self.detector.as_ref().map(Detector::load).transpose()
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputOptions {
+    #[command(flatten)]
+    detector: DetectorOption,
+    /// The file's names for x, y, z, alpha, rof, layer, chip, volume, orbit or bc; `alpha=` ignores a column
+    #[arg(long, value_name = "OURS=THEIRS,...", value_delimiter = ',', value_parser = name_and_value)]
+    columns: Vec<(String, String)>,
+    /// The unit of x, y and z [default: cm, or mm for TrackML]
+    #[arg(long, value_enum, ignore_case = true)]
+    units: Option<Units>,
+    /// Keep only the rows with this value; may be repeated
+    #[arg(long = "where", value_name = "COLUMN=VALUE", value_parser = name_and_value)]
+    only_where: Vec<(String, String)>,
+    /// The number that the file gives the innermost layer
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    first_layer: u8,
+}
+
+impl InputOptions {
+    pub fn read_options(&self) -> Result<ReadOptions> {
+        Ok(ReadOptions {
+            detector: self.detector.load()?,
+            columns: self.columns.clone(),
+            units: self.units,
+            only_where: self.only_where.clone(),
+            first_layer: self.first_layer,
+        })
+    }
+}

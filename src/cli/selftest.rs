@@ -1,0 +1,163 @@
+//! `itstrack selftest`: every device against one thread of the CPU.
+
+use super::{Outcome, console};
+use crate::error::{Error, Result};
+use crate::evaluate::evaluate;
+use crate::{
+    Backend, Clusters, Detector, Device, Reconstruction, Settings, Simulation, System, Tracker, WriteOptions,
+};
+use std::fmt::Debug;
+
+/// Same bits prove nothing if the reference is wrong, so it must find this share of complete primaries.
+const MIN_EFFICIENCY: f64 = 0.9;
+
+#[derive(clap::Args)]
+pub struct Selftest {
+    /// Test only this back end's devices, and fail if it has none
+    #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
+    backend: Backend,
+}
+
+/// A frame, and the settings under which it is reconstructed.
+struct Case {
+    name: &'static str,
+    clusters: Clusters,
+    settings: Settings,
+}
+
+impl Case {
+    fn run(&self, tracker: &mut Tracker) -> Result<Reconstruction> {
+        tracker.set_settings(self.settings.clone())?;
+        tracker.reconstruct(&tracker.load(&self.clusters)?)
+    }
+}
+
+fn pp() -> Simulation {
+    Simulation { rofs: Some(24), ..Simulation::default() }
+}
+
+fn cases() -> Result<Vec<Case>> {
+    let pbpb = Simulation {
+        system: System::Pbpb,
+        rofs: Some(2),
+        collisions: Some(2.0),
+        multiplicity: Some(1200),
+        ..pp()
+    };
+    let options = "estimate_beam=true; delta_rof=1; shared_clusters=1; short_primaries=true";
+    let case = |(name, simulation, assignments): (_, Simulation, _)| {
+        let mut settings = Settings::default();
+        settings.set_all(assignments)?;
+        Ok(Case { name, clusters: simulation.run(&Detector::default())?.clusters().clone(), settings })
+    };
+    let list = [
+        ("pp, async", pp(), ""),
+        ("Pb-Pb, async", pbpb.clone(), ""),
+        ("Pb-Pb, sync", pbpb, "mode=sync"),
+        ("pp, reversed field and options", Simulation { bz: Some(-0.2), ..pp() }, options),
+        ("pp, no field", Simulation { bz: Some(0.0), ..pp() }, ""),
+        ("pp, cosmics", Simulation { rofs: Some(4), ..pp() }, "mode=cosmics"),
+        ("no clusters", Simulation { rofs: Some(0), ..pp() }, ""),
+    ];
+    list.into_iter().map(case).collect()
+}
+
+impl Selftest {
+    pub fn run(self) -> Result<Outcome> {
+        let devices = self.backend.devices()?;
+        let cases = cases()?;
+        let mut one_thread = Tracker::new(Settings { threads: 1, ..Settings::default() }, Backend::Cpu)?;
+        let references: Vec<Reconstruction> =
+            cases.iter().map(|case| case.run(&mut one_thread)).collect::<Result<_>>()?;
+        let efficiency = efficiency(&references[0])?;
+        let mut passed = efficiency >= MIN_EFFICIENCY;
+        let verdict = if passed { "ok" } else { "FAILED" };
+        console::answer(format_args!(
+            "{}, the reference\n  {verdict:<7}finds {:.1}% of simulated primaries complete",
+            one_thread.device(),
+            100.0 * efficiency
+        ))?;
+        for device in &devices {
+            console::answer(device)?;
+            passed &= test_device(device, &cases, &references)?;
+        }
+        if self.backend == Backend::Auto {
+            Backend::REAL
+                .iter()
+                .filter_map(|backend| backend.devices().err())
+                .try_for_each(|error| console::answer(format_args!("not tested: {error}")))?;
+        }
+        console::answer(if passed { "passed" } else { "FAILED" })?;
+        Ok(if passed { Outcome::Success } else { Outcome::Failure })
+    }
+}
+
+fn efficiency(of_pp: &Reconstruction) -> Result<f64> {
+    let scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
+    pp().run(&Detector::default())?.write(scratch.path(), false)?;
+    of_pp.write(scratch.path(), &WriteOptions::default())?;
+    Ok(evaluate(scratch.path(), scratch.path())?["efficiency_full"].as_f64().unwrap_or(0.0))
+}
+
+fn test_device(device: &Device, cases: &[Case], references: &[Reconstruction]) -> Result<bool> {
+    let mut tracker = match Tracker::on_device(Settings::default(), device.backend, device.number) {
+        Ok(tracker) => tracker,
+        Err(error) => return console::answer(format_args!("  FAILED {error}")).map(|()| false),
+    };
+    let mut passed = true;
+    for (case, reference) in cases.iter().zip(references) {
+        let outcome = case
+            .run(&mut tracker)
+            .map_err(|error| error.to_string())
+            .and_then(|result| same(&result, reference));
+        passed &= outcome.is_ok();
+        console::answer(match outcome {
+            Ok(()) => format!(
+                "  ok     {}: the same {} vertices and {} tracks",
+                case.name,
+                reference.vertices().len(),
+                reference.tracks().len()
+            ),
+            Err(problem) => format!("  FAILED {}: {problem}", case.name),
+        })?;
+    }
+    Ok(passed)
+}
+
+fn same(result: &Reconstruction, reference: &Reconstruction) -> Result<(), String> {
+    let (output, expected) = (&result.output, &reference.output);
+    same_bits("vertices", &output.vertices, &expected.vertices)?;
+    same_bits("tracks", &output.tracks, &expected.tracks)?;
+    if output.summary != expected.summary {
+        return Err(format!(
+            "the counts differ\n{:?}\nagainst the reference's\n{:?}",
+            output.summary, expected.summary
+        ));
+    }
+    Ok(())
+}
+
+fn same_bits<T: bytemuck::Pod + Debug>(what: &str, records: &[T], expected: &[T]) -> Result<(), String> {
+    match records.iter().zip(expected).position(|(a, b)| bytemuck::bytes_of(a) != bytemuck::bytes_of(b)) {
+        Some(row) => Err(format!(
+            "{what} part at row {row}\n{:?}\nagainst the reference's\n{:?}",
+            records[row], expected[row]
+        )),
+        None if records.len() != expected.len() => {
+            Err(format!("{} {what} against the reference's {}", records.len(), expected.len()))
+        }
+        None => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::same_bits;
+
+    #[test]
+    fn records_that_are_equal_as_numbers_but_not_as_bits_differ() {
+        assert!(same_bits("tracks", &[1.0_f32, 0.0], &[1.0, 0.0]).is_ok());
+        assert!(same_bits("tracks", &[1.0_f32, 0.0], &[1.0, -0.0]).unwrap_err().contains("row 1"));
+        assert!(same_bits("tracks", &[1.0_f32], &[1.0, 0.0]).is_err());
+    }
+}

@@ -1,0 +1,89 @@
+//! `itstrack simulate` and `itstrack demo`.
+
+use super::console::{self, grouped};
+use super::options::{DetectorOption, TrackerOptions};
+use super::reco::Job;
+use super::{Outcome, quality};
+use crate::error::{Error, Result};
+use crate::evaluate::evaluate;
+use crate::{Detector, ReadOptions, Simulation, System, WriteOptions};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Simulate {
+    /// The folder for the clusters and their truth
+    #[arg(short, long, value_name = "DIR")]
+    output: PathBuf,
+    /// Replace an earlier frame
+    #[arg(long, alias = "force")]
+    overwrite: bool,
+    #[command(flatten)]
+    detector: DetectorOption,
+    #[command(flatten)]
+    simulation: Simulation,
+}
+
+impl Simulate {
+    pub fn run(self) -> Result<Outcome> {
+        simulate(&self.simulation, &self.detector.load()?.unwrap_or_default(), &self.output, self.overwrite)?;
+        console::tell(format_args!("wrote {}", self.output.display()));
+        Ok(Outcome::Success)
+    }
+}
+
+fn simulate(simulation: &Simulation, detector: &Detector, folder: &Path, overwrite: bool) -> Result<()> {
+    let frame = simulation.run(detector)?;
+    frame.write(folder, overwrite)?;
+    let (collisions, particles) = frame.counts();
+    let [collisions, particles, clusters] = [collisions, particles, frame.clusters().len()].map(grouped);
+    console::tell(format_args!(
+        "simulated {collisions} collisions in {}: {particles} particles and {clusters} clusters",
+        detector.name()
+    ));
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct Demo {
+    /// Keep the simulated frame and its result in this folder
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Replace an earlier frame and result
+    #[arg(long, alias = "force")]
+    overwrite: bool,
+    /// What collides
+    #[arg(long, value_enum, default_value = "pp", ignore_case = true)]
+    system: System,
+    /// The number of readout frames [default: a whole time frame]
+    #[arg(long, value_name = "N")]
+    rofs: Option<u32>,
+    #[command(flatten)]
+    tracker: TrackerOptions,
+}
+
+impl Demo {
+    pub fn run(self) -> Result<Outcome> {
+        let scratch;
+        let folder = match &self.output {
+            Some(folder) => folder,
+            None => {
+                scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
+                scratch.path()
+            }
+        };
+        let write = WriteOptions { overwrite: self.overwrite, ..WriteOptions::default() };
+        write.check(folder, None)?;
+        let mut job = Job { tracker: self.tracker.open()?, read: ReadOptions::default(), write };
+        let (usual, settings) = (Simulation::default(), job.tracker.settings());
+        let beam = settings.beam.unwrap_or(usual.beam);
+        let simulation = Simulation { system: self.system, rofs: self.rofs, bz: settings.bz, beam, ..usual };
+        simulate(&simulation, &Detector::default(), folder, self.overwrite)?;
+        job.run(folder, folder, true)?;
+        console::tell("");
+        quality::print(&evaluate(folder, folder)?)?;
+        if self.output.is_none() {
+            console::tell("\nThe files were temporary; `itstrack demo -o DIR` keeps them.");
+        }
+        Ok(Outcome::Success)
+    }
+}

@@ -1,0 +1,59 @@
+//! The library's one error type.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a request failed. Its message says what is wrong, where, and what to do.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system reported.
+        cause: io::Error,
+    },
+    /// Clusters, truth or stored results cannot be used.
+    #[error("{0}")]
+    Input(String),
+    /// A detector is unknown, or its description is wrong.
+    #[error("{0}")]
+    Detector(String),
+    /// A setting or an option is unknown, or its value is wrong.
+    #[error("{0}")]
+    Settings(String),
+    /// A back end is absent, or has failed.
+    #[error("{0}")]
+    Backend(String),
+    /// Results cannot be stored where they were asked for.
+    #[error("{0}")]
+    Output(String),
+}
+
+/// A result whose error is this library's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// For `map_err`: names the path that an operation failed on.
+    pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Error + '_ {
+        |cause| Error::Io { path: path.to_owned(), cause }
+    }
+}
+
+/// The candidate that `word` is most likely a slip for, if any is within `slips` edits; of a tie, the first.
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    slips: usize,
+) -> Option<&'a str> {
+    let plain = |text: &str| text.to_lowercase().replace(['_', '-'], "");
+    let word = plain(word);
+    let distances = candidates.into_iter().map(|name| (strsim::osa_distance(&word, &plain(name)), name));
+    distances
+        .min_by_key(|&(distance, _)| distance)
+        .filter(|&(distance, _)| distance <= slips)
+        .map(|(_, name)| name)
+}

@@ -1,0 +1,125 @@
+//! A time frame as the back ends take it: grouped by readout frame, in memory of their choosing.
+
+use crate::backend::{Buffer, Engine};
+use crate::clusters::{Clusters, Conditions, Origin};
+use crate::detector::Detector;
+use crate::error::Result;
+use itstrack_core::frame::Frame;
+use rayon::prelude::*;
+use std::f32::consts::PI;
+use std::sync::Arc;
+
+/// Clusters made ready for a back end, by [`Tracker::load`](crate::Tracker::load).
+pub struct TimeFrame {
+    pub(crate) labels: Arc<Labels>,
+    pub(crate) conditions: Conditions,
+    rof_starts: Vec<u32>,
+    layer: Buffer<u8>,
+    /// x, y, z and alpha.
+    reals: [Buffer<f32>; 4],
+}
+
+/// What turns a back end's indices back into the user's numbers.
+pub(crate) struct Labels {
+    pub detector: Detector,
+    pub origin: Origin,
+    pub clusters: usize,
+    /// The user's row of each position in the frame, unless they are the same.
+    rows: Option<Vec<u32>>,
+    pub rof_numbers: Vec<u64>,
+    /// Each readout frame's least value in the columns that pass through.
+    pub stamps: Vec<(&'static str, Vec<i64>)>,
+}
+
+impl Labels {
+    pub fn row(&self, position: u32) -> u32 {
+        self.rows.as_ref().map_or(position, |rows| rows[position as usize])
+    }
+}
+
+impl TimeFrame {
+    pub(crate) fn fill(clusters: &Clusters, engine: &dyn Engine) -> Result<TimeFrame> {
+        let columns = &clusters.columns;
+        let order = (!columns.rof.is_sorted()).then(|| {
+            let mut keyed: Vec<(i64, u32)> = columns.rof.iter().copied().zip(0..).collect();
+            keyed.par_sort_unstable();
+            keyed.into_iter().map(|(_, index)| index).collect::<Vec<u32>>()
+        });
+        let order = order.as_deref();
+
+        let (mut rof_numbers, mut rof_starts) = (Vec::new(), vec![0]);
+        let mut end = 0;
+        for group in arranged(&columns.rof, order).chunk_by(|a, b| a == b) {
+            end += group.len() as u32;
+            rof_numbers.push(group[0] as u64);
+            rof_starts.push(end);
+        }
+        let least = |values: &[i64]| {
+            let values = arranged(values, order);
+            let of_rof = |ends: &[u32]| values[ends[0] as usize..ends[1] as usize].iter().copied().min();
+            rof_starts.windows(2).filter_map(of_rof).collect()
+        };
+        let labels = Labels {
+            detector: clusters.detector.clone(),
+            origin: clusters.origin.clone(),
+            clusters: clusters.len(),
+            rows: clusters
+                .rows
+                .as_ref()
+                .map(|rows| arranged(rows, order).into_owned())
+                .or(order.map(<[u32]>::to_vec)),
+            rof_numbers,
+            stamps: clusters.stamps.iter().map(|(name, values)| (*name, least(values))).collect(),
+        };
+
+        let real = |values: &[f32]| Ok(arranged_into(engine.allocate_reals(values.len())?, values, order));
+        let real: &dyn Fn(&[f32]) -> Result<Buffer<f32>> = &real;
+        let mut alpha = real(&columns.alpha)?;
+        alpha
+            .iter_mut()
+            .filter(|angle| angle.abs() > PI)
+            .for_each(|angle| *angle = angle.sin().atan2(angle.cos()));
+        Ok(TimeFrame {
+            labels: Arc::new(labels),
+            conditions: clusters.conditions,
+            rof_starts,
+            layer: arranged_into(engine.allocate_bytes(clusters.len())?, &columns.layer, order),
+            reals: [real(&columns.x)?, real(&columns.y)?, real(&columns.z)?, alpha],
+        })
+    }
+
+    /// The number of its clusters.
+    pub fn cluster_count(&self) -> usize {
+        self.labels.clusters
+    }
+
+    pub(crate) fn view(&self) -> Frame<'_> {
+        let [x, y, z, alpha] = &self.reals;
+        Frame {
+            rof_numbers: &self.labels.rof_numbers,
+            rof_starts: &self.rof_starts,
+            layer: &self.layer,
+            x,
+            y,
+            z,
+            alpha,
+        }
+    }
+}
+
+impl std::fmt::Debug for TimeFrame {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("TimeFrame").field("clusters", &self.cluster_count()).finish_non_exhaustive()
+    }
+}
+
+fn arranged<'a, T: Copy>(values: &'a [T], order: Option<&[u32]>) -> std::borrow::Cow<'a, [T]> {
+    order.map_or(values.into(), |order| order.iter().map(|&index| values[index as usize]).collect())
+}
+
+fn arranged_into<T: Copy>(mut buffer: Buffer<T>, values: &[T], order: Option<&[u32]>) -> Buffer<T> {
+    if !values.is_empty() {
+        buffer.copy_from_slice(&arranged(values, order));
+    }
+    buffer
+}

@@ -1,0 +1,56 @@
+//! From the ways in which files name a layer to its number.
+
+use super::Rows;
+use super::names::Role;
+use crate::clusters::misplaced;
+use crate::detector::Detector;
+use crate::table::Values;
+
+/// Leaves out the rows whose volume the detector does not have, such as end caps. Returns their number.
+pub fn keep_barrel(rows: &mut Rows, detector: &Detector) -> usize {
+    let Some(Values::Whole(volumes)) = rows.values.get(&Role::Volume) else { return 0 };
+    let ours =
+        |&volume: &i64| detector.layers().iter().any(|layer| layer.ids.is_some_and(|ids| ids[0] == volume));
+    let kept: Vec<bool> = volumes.iter().map(ours).collect();
+    rows.retain(&kept);
+    kept.iter().filter(|&&kept| !kept).count()
+}
+
+/// Each row's layer; none if they must follow from the radii. The error has the row at fault.
+pub fn assign(
+    rows: &mut Rows,
+    [x, y]: [&[f32]; 2],
+    detector: &Detector,
+    first_layer: u8,
+) -> Result<Vec<u8>, (usize, String)> {
+    let (name, layers) = (detector.name(), detector.layers());
+    let each = |number: &dyn Fn(usize) -> Result<usize, String>| {
+        (0..x.len())
+            .map(|row| number(row).map(|layer| layer as u8).map_err(|problem| (row, problem)))
+            .collect()
+    };
+    match (rows.whole(Role::Layer), rows.whole(Role::Volume), rows.whole(Role::Chip)) {
+        (Some(ids), Some(volumes), _) => each(&|row| {
+            let found = layers.iter().position(|layer| layer.ids == Some([volumes[row], ids[row]]));
+            found.ok_or_else(|| format!("{name} has no layer {} in volume {}", ids[row], volumes[row]))
+        }),
+        (Some(numbers), None, _) => each(&|row| {
+            let number = numbers[row].saturating_sub(first_layer.into());
+            let found = usize::try_from(number).ok().filter(|&number| number < layers.len());
+            found.ok_or_else(|| misplaced(Some(number), x[row].hypot(y[row]).into(), detector))
+        }),
+        (None, _, Some(chips)) => each(&|row| {
+            let radius = x[row].hypot(y[row]).into();
+            let found = layers.iter().rposition(|layer| layer.first_chip <= Some(chips[row]));
+            match (found, detector.layer_at(radius)) {
+                (Some(layer), other) if other.is_none() || layers[layer].admits(radius) => Ok(layer),
+                _ => Err(format!(
+                    "chip {} of {name} is not at radius {radius:.2}; name another detector with --detector, \
+                     or pass --columns chip= to take each layer from the radius",
+                    chips[row]
+                )),
+            }
+        }),
+        (None, _, None) => Ok(Vec::new()),
+    }
+}

@@ -1,0 +1,145 @@
+//! Reading the clusters that a user brings.
+
+mod layers;
+mod names;
+pub(crate) mod set;
+
+use crate::clusters::{Clusters, Columns};
+use crate::detector::Detector;
+use crate::error::{Error, Result};
+use crate::table::{Filter, Table, Values};
+use names::{Mapping, Role};
+use set::Set;
+use std::collections::HashMap;
+use std::path::Path;
+
+/// A unit of length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Units {
+    /// Centimetres, as in ALICE.
+    Cm,
+    /// Millimetres, as in TrackML and ACTS.
+    Mm,
+    /// Metres.
+    M,
+}
+
+impl Units {
+    fn per_cm(self) -> f64 {
+        match self {
+            Units::Cm => 1.0,
+            Units::Mm => 10.0,
+            Units::M => 0.01,
+        }
+    }
+}
+
+/// What cannot be told from a cluster file itself.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// The detector. Unset, it is the one that the folder's `set.json` names, or else ITS2.
+    pub detector: Option<Detector>,
+    /// Pairs of our name for a column and the file's. An empty name says that the file has none.
+    pub columns: Vec<(String, String)>,
+    /// The unit of x, y and z. Unset, it is the one in their names, mm for TrackML, or else cm.
+    pub units: Option<Units>,
+    /// Pairs of a column and a value that a row must have. Several values for one column are alternatives.
+    pub only_where: Vec<(String, String)>,
+    /// The number that the file gives the innermost layer.
+    pub first_layer: u8,
+}
+
+impl Clusters {
+    /// Reads a cluster file, a folder with `clusters.parquet` and perhaps `set.json`, or, for `-`, standard input.
+    ///
+    /// The format is recognised from the content: Parquet, Arrow IPC, CSV or TSV, gzipped or not.
+    pub fn read(input: impl AsRef<Path>, options: &ReadOptions) -> Result<Clusters> {
+        let set = Set::locate(input.as_ref())?;
+        let detector = options.detector.clone().map_or_else(|| set.detector(), Ok)?;
+        let table = Table::open(&set.clusters, &|name| names::is_known(name, &options.columns))?;
+        let mapping = Mapping::new(&table, options, &detector)?;
+        let filters = filters(&table, options)?;
+        let mut selection = table.read(&mapping.wanted(), &filters)?;
+
+        let mut read = Rows {
+            values: mapping.roles().zip(selection.values).collect(),
+            numbers: (!filters.is_empty())
+                .then(|| (0..).zip(&selection.kept).filter(|row| *row.1).map(|row| row.0).collect()),
+        };
+        let filtered = selection.kept.iter().filter(|&&kept| !kept).count();
+        if filtered > 0 {
+            selection.notices.push(format!(
+                "skipped {filtered} of {} rows, which --where leaves out",
+                selection.kept.len()
+            ));
+        }
+        let foreign = layers::keep_barrel(&mut read, &detector);
+        if foreign > 0 {
+            selection.notices.push(format!(
+                "skipped {foreign} rows of volumes that are not in the barrel of {}",
+                detector.name()
+            ));
+        }
+
+        let numbers = read.numbers.take();
+        let place = |row: usize| table.place(numbers.as_ref().map_or(row, |numbers| numbers[row] as usize));
+        let [x, y, z, alpha] = [Role::X, Role::Y, Role::Z, Role::Alpha].map(|role| read.real(role));
+        let layer = layers::assign(&mut read, [&x, &y], &detector, options.first_layer)
+            .map_err(|(row, problem)| Error::Input(format!("{}: {problem}", place(row))))?;
+        let rof = read.whole(Role::Rof).unwrap_or_default();
+        let mut clusters = Clusters::checked(&detector, Columns { rof, layer, x, y, z, alpha }, &place)?;
+        for (name, role) in [("orbit", Role::Orbit), ("bc", Role::BunchCrossing)] {
+            clusters.stamps.extend(read.whole(role).map(|values| (name, values)));
+        }
+        clusters.rows = numbers;
+        clusters.origin.skipped_rows = filtered + foreign;
+        let notices = mapping.notices.iter().chain(&selection.notices);
+        clusters.origin.warnings.extend(notices.map(|notice| format!("{}: {notice}", table.name)));
+        set.describe(clusters)
+    }
+}
+
+/// The columns that were read, by their meaning.
+struct Rows {
+    values: HashMap<Role, Values>,
+    /// Each one's data row in the file, once some have been left out.
+    numbers: Option<Vec<u32>>,
+}
+
+impl Rows {
+    fn real(&mut self, role: Role) -> Vec<f32> {
+        self.values.remove(&role).map(Values::into_real).unwrap_or_default()
+    }
+
+    fn whole(&mut self, role: Role) -> Option<Vec<i64>> {
+        self.values.remove(&role).map(Values::into_whole)
+    }
+
+    fn retain(&mut self, kept: &[bool]) {
+        fn retain<T>(values: &mut Vec<T>, kept: &[bool]) {
+            let mut kept = kept.iter();
+            values.retain(|_| kept.next() == Some(&true));
+        }
+        retain(self.numbers.get_or_insert_with(|| (0..kept.len() as u32).collect()), kept);
+        for values in self.values.values_mut() {
+            match values {
+                Values::Whole(values) => retain(values, kept),
+                Values::Real(values) => retain(values, kept),
+            }
+        }
+    }
+}
+
+fn filters(table: &Table, options: &ReadOptions) -> Result<Vec<Filter>> {
+    let mut filters: Vec<Filter> = Vec::new();
+    for (name, value) in &options.only_where {
+        let column = names::find(table, name, "--where")?;
+        match filters.iter_mut().find(|filter| filter.column == column) {
+            Some(filter) => filter.values.push(value.clone()),
+            None => filters.push(Filter { column, values: vec![value.clone()] }),
+        }
+    }
+    Ok(filters)
+}

@@ -1,0 +1,88 @@
+//! An input's files, and what its `set.json` says.
+
+use crate::clusters::{Clusters, Conditions};
+use crate::detector::Detector;
+use crate::error::{Error, Result};
+use crate::stored;
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+
+/// The endings under which a table is looked for in a folder, in order.
+const ENDINGS: [&str; 7] = ["parquet", "arrow", "feather", "csv", "tsv", "csv.gz", "tsv.gz"];
+
+/// The table called `stem` in `folder`, in whichever format.
+pub fn find_table(folder: &Path, stem: &str) -> Option<PathBuf> {
+    ENDINGS.iter().map(|ending| folder.join(format!("{stem}.{ending}"))).find(|path| path.exists())
+}
+
+/// As [`find_table`], for one that must be there.
+pub fn require_table(folder: &Path, stem: &str) -> Result<PathBuf> {
+    std::fs::metadata(folder).map_err(Error::io(folder))?;
+    find_table(folder, stem).ok_or_else(|| {
+        Error::Input(format!("{}: there is no {stem}.parquet or {stem}.csv in it", folder.display()))
+    })
+}
+
+/// The keys of `set.json` that matter here. It may have others.
+#[derive(Default, Deserialize)]
+struct Facts {
+    detector: Option<PathBuf>,
+    rofs: Option<u64>,
+    bz_tesla: Option<f64>,
+    beam_x: Option<f64>,
+    beam_y: Option<f64>,
+}
+
+pub struct Set {
+    pub clusters: PathBuf,
+    folder: PathBuf,
+    facts: Facts,
+}
+
+impl Set {
+    pub fn locate(input: &Path) -> Result<Set> {
+        if !input.is_dir() {
+            return Ok(Set { clusters: input.to_owned(), folder: PathBuf::new(), facts: Facts::default() });
+        }
+        let mut set = Set {
+            clusters: require_table(input, "clusters")?,
+            folder: input.to_owned(),
+            facts: Facts::default(),
+        };
+        let path = input.join("set.json");
+        if path.exists() {
+            let text = stored::read_text(&path)?;
+            let facts = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text));
+            set.facts = facts.map_err(|error| set.fault(error))?;
+        }
+        Ok(set)
+    }
+
+    fn fault(&self, problem: impl std::fmt::Display) -> Error {
+        Error::Input(format!("{}: {problem}", self.folder.join("set.json").display()))
+    }
+
+    pub fn detector(&self) -> Result<Detector> {
+        match &self.facts.detector {
+            Some(name) => Detector::load_from(&self.folder, name).map_err(|error| self.fault(error)),
+            None => Ok(Detector::default()),
+        }
+    }
+
+    pub fn conditions(&self) -> Result<Conditions> {
+        let Facts { bz_tesla: bz, beam_x, beam_y, .. } = self.facts;
+        if beam_x.is_some() != beam_y.is_some() {
+            return Err(self.fault("give both beam_x and beam_y, or neither"));
+        }
+        bz.map_or(Ok(()), Conditions::check_field).map_err(|problem| self.fault(problem))?;
+        Ok(Conditions { bz, beam: beam_x.zip(beam_y).map(Into::into) })
+    }
+
+    /// Attaches what is known to the clusters that were read.
+    pub fn describe(self, mut clusters: Clusters) -> Result<Clusters> {
+        clusters.conditions = self.conditions()?;
+        clusters.origin.rofs = self.facts.rofs;
+        clusters.origin.file = Some(self.clusters);
+        Ok(clusters)
+    }
+}

@@ -1,0 +1,72 @@
+//! A table of numbers as Parquet or as CSV.
+
+use super::VERSION_KEY;
+use crate::stored::FORMAT_VERSION;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Float32Type;
+use arrow_array::{Array, RecordBatch, downcast_integer_array};
+use arrow_schema::DataType;
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use rayon::prelude::*;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+/// The rows that one thread turns into text at a time.
+const PIECE_ROWS: usize = 1 << 10;
+
+pub fn parquet(table: &RecordBatch, file: &mut (impl Write + Send)) -> io::Result<()> {
+    // Fitted floats never repeat, so dictionaries and statistics would only cost time.
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_dictionary_enabled(false)
+        .set_statistics_enabled(EnabledStatistics::None)
+        .set_key_value_metadata(Some(vec![KeyValue::new(VERSION_KEY.into(), FORMAT_VERSION.to_string())]))
+        .build();
+    let written = ArrowWriter::try_new(file, table.schema(), Some(properties)).and_then(|mut writer| {
+        writer.write(table)?;
+        writer.close()
+    });
+    written.map(drop).map_err(|error| match error {
+        ParquetError::External(cause) => io::Error::other(cause),
+        other => io::Error::other(other),
+    })
+}
+
+/// The names are ours and the cells are numbers, so nothing needs quotes or can become a formula.
+pub fn csv(table: &RecordBatch, file: &mut impl Write) -> io::Result<()> {
+    let names: Vec<&str> = table.schema_ref().fields().iter().map(|field| field.name().as_str()).collect();
+    writeln!(file, "{}", names.join(","))?;
+    let lines = |&start: &usize| {
+        let mut text = String::new();
+        for row in start..table.num_rows().min(start + PIECE_ROWS) {
+            for column in table.columns() {
+                push_cell(&mut text, column, row);
+                text.push(',');
+            }
+            text.pop();
+            text.push('\n');
+        }
+        text
+    };
+    let starts: Vec<usize> = (0..table.num_rows()).step_by(PIECE_ROWS).collect();
+    for starts in starts.chunks(64) {
+        let pieces: Vec<String> = starts.par_iter().map(lines).collect();
+        pieces.iter().try_for_each(|piece| file.write_all(piece.as_bytes()))?;
+    }
+    Ok(())
+}
+
+/// Appends a cell's text: nothing for a null, and for a float the fewest digits that give it back.
+fn push_cell(text: &mut String, column: &dyn Array, row: usize) {
+    if column.is_valid(row) {
+        let _ = downcast_integer_array!(
+            column => write!(text, "{}", column.value(row)),
+            DataType::Boolean => write!(text, "{}", column.as_boolean().value(row)),
+            _ => write!(text, "{:?}", column.as_primitive::<Float32Type>().value(row))
+        );
+    }
+}

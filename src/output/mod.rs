@@ -1,0 +1,58 @@
+//! Storing a reconstruction.
+
+pub(crate) mod encode;
+pub(crate) mod folder;
+pub(crate) mod run;
+pub(crate) mod tables;
+
+use crate::error::Result;
+use crate::reconstruction::Reconstruction;
+use folder::Folder;
+use std::path::Path;
+
+/// The key under which a Parquet file's metadata hold its format version.
+pub(crate) const VERSION_KEY: &str = "itstrack.format_version";
+
+/// Every file that a result may have. Without the first, which is written last, it is not whole.
+const RESULT_FILES: &[&str] =
+    &["run.json", "tracks.parquet", "vertices.parquet", "tracks.csv", "vertices.csv"];
+
+/// The format of the tables.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Format {
+    /// Typed, compact and quick.
+    #[default]
+    Parquet,
+    /// Text, with the digits that give each float back exactly.
+    Csv,
+}
+
+/// How a reconstruction is stored.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WriteOptions {
+    /// The format of the tables.
+    pub format: Format,
+    /// Whether an earlier result in the folder may be replaced.
+    pub overwrite: bool,
+}
+
+impl WriteOptions {
+    /// Says now, before the work is done, whether a result of `input` could be stored in `folder`.
+    pub(crate) fn check(&self, folder: &Path, input: Option<&Path>) -> Result<()> {
+        folder::check(folder, RESULT_FILES, self.overwrite, input)
+    }
+}
+
+impl Reconstruction {
+    /// Writes `tracks`, `vertices` and `run.json` into `folder`, whole or not at all.
+    pub fn write(&self, folder: impl AsRef<Path>, options: &WriteOptions) -> Result<()> {
+        options.check(folder.as_ref(), self.labels.origin.file.as_deref())?;
+        let folder = Folder::begin(folder.as_ref(), RESULT_FILES)?;
+        folder.add_table("tracks", &tables::tracks(self), options.format)?;
+        folder.add_table("vertices", &tables::vertices(self), options.format)?;
+        folder.add_text("run.json", &format!("{:#}\n", run::record(self)))?;
+        folder.commit()
+    }
+}

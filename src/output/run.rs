@@ -1,0 +1,86 @@
+//! `run.json`: how a result came about.
+
+use crate::error::{Error, Result};
+use crate::reconstruction::Reconstruction;
+use crate::stored::{self, FORMAT_VERSION};
+use itstrack_core::frame::{PassCounts, Stage, StageCosts};
+use serde_json::{Map, Value, json};
+use std::path::Path;
+
+pub fn record(result: &Reconstruction) -> Value {
+    let (labels, summary) = (&result.labels, &result.output.summary);
+    let passes: Vec<Value> = pass_counts(result)
+        .map(|counts| Map::from_iter(counts.map(|(name, count)| (name.into(), count.into()))).into())
+        .collect();
+    json!({
+        "format_version": FORMAT_VERSION,
+        "version": env!("CARGO_PKG_VERSION"),
+        "input": labels.origin.file.as_ref().map(|file| file.to_string_lossy()),
+        "backend": result.device.backend,
+        "device": result.device,
+        "beam": summary.beam.map(crate::as_typed),
+        "counts": {
+            "clusters": labels.clusters,
+            "skipped_rows": labels.origin.skipped_rows,
+            "impossible_z": summary.impossible_z,
+            "rofs": rof_count(result),
+            "skipped_rofs": summary.skipped_rofs,
+            "beam_lines": summary.beam_lines,
+            "lines": summary.lines,
+            "seed_vertices": summary.seed_vertices,
+            "vertices": result.output.vertices.len(),
+            "tracks": result.output.tracks.len(),
+            "passes": passes,
+        },
+        "milliseconds": 1e3 * result.elapsed.as_secs_f64(),
+        "stages": stages(&result.output.costs),
+        "warnings": result.warnings,
+        "settings": result.settings,
+        "detector": labels.detector.description(),
+    })
+}
+
+/// The number of readout frames, empty ones included if the input stated them.
+pub fn rof_count(result: &Reconstruction) -> u64 {
+    result.labels.origin.rofs.unwrap_or(0).max(result.labels.rof_numbers.len() as u64)
+}
+
+/// What each pass made, by name.
+pub fn pass_counts(result: &Reconstruction) -> impl Iterator<Item = [(&'static str, u64); 6]> {
+    let passes =
+        result.output.summary.passes.iter().take(result.settings.passes.as_ref().map_or(0, Vec::len));
+    passes.map(|&PassCounts { tracklets, cells, neighbours, roads, candidates, tracks }| {
+        [
+            ("tracklets", tracklets),
+            ("cells", cells),
+            ("neighbours", neighbours),
+            ("roads", roads),
+            ("candidates", candidates),
+            ("tracks", tracks),
+        ]
+    })
+}
+
+pub fn stages(costs: &StageCosts) -> Map<String, Value> {
+    let entries = Stage::ALL.iter().zip(costs);
+    entries
+        .map(|(stage, cost)| {
+            (stage.name().into(), json!({ "milliseconds": cost.milliseconds, "bytes": cost.bytes }))
+        })
+        .collect()
+}
+
+/// The record of the result in `folder`, unless it has none, as another program's may not.
+pub fn read(folder: &Path) -> Result<Option<Value>> {
+    let path = folder.join("run.json");
+    if !path.exists() {
+        return Ok(None);
+    }
+    let fault = |problem: String| Error::Input(format!("{}: {problem}", path.display()));
+    let record: Value =
+        serde_json::from_str(&stored::read_text(&path)?).map_err(|error| fault(error.to_string()))?;
+    let version =
+        record["format_version"].as_i64().ok_or_else(|| fault("it has no format_version".into()))?;
+    stored::check_version(version).map_err(fault)?;
+    Ok(Some(record))
+}

@@ -1,0 +1,136 @@
+//! The columns of the result's tables. `docs/files.md` explains each.
+
+use crate::frame::Labels;
+use crate::reconstruction::{Parameters, Reconstruction};
+use arrow_array::{
+    ArrayRef, BooleanArray, Float32Array, Int8Array, Int32Array, Int64Array, RecordBatch, new_null_array,
+};
+use itstrack_core::results::{self, Track};
+use itstrack_core::setup::NONE;
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// The five track parameters, as the columns name them.
+pub const PARAMETERS: [&str; 5] = ["y", "z", "sin_phi", "tan_lambda", "q_over_pt"];
+
+/// Whether a column of a result holds whole numbers or truth values.
+pub fn is_whole(column: &str) -> bool {
+    let named = ["rof", "orbit", "bc", "charge", "ndf", "vertex", "pass", "spans_rofs", "contributors"];
+    named.contains(&column) || column.starts_with("cluster")
+}
+
+/// Named columns, each made from the same records when the table is finished.
+pub struct Builder<'a, R> {
+    records: &'a [R],
+    columns: Vec<(String, Box<dyn Fn() -> ArrayRef + Sync + Send + 'a>)>,
+}
+
+/// A type of value, and the Arrow array that holds a column of them.
+pub trait Value: Sized {
+    fn array(values: Vec<Self>) -> ArrayRef;
+}
+
+macro_rules! values {
+    ($($value:ty => $array:ty),*) => {$(
+        impl Value for $value {
+            fn array(values: Vec<$value>) -> ArrayRef {
+                Arc::new(<$array>::from(values))
+            }
+        }
+    )*};
+}
+values!(f32 => Float32Array, i8 => Int8Array, i32 => Int32Array, i64 => Int64Array, bool => BooleanArray, u8 => arrow_array::UInt8Array, u32 => arrow_array::UInt32Array);
+
+impl<'a, R: Sync> Builder<'a, R> {
+    pub fn new(records: &'a [R]) -> Self {
+        Builder { records, columns: Vec::new() }
+    }
+
+    pub fn column<V: Value>(&mut self, name: impl Into<String>, value: impl Fn(&R) -> V + Sync + Send + 'a) {
+        let records = self.records;
+        self.columns.push((name.into(), Box::new(move || V::array(records.iter().map(&value).collect()))));
+    }
+
+    /// Finishes the table, with nulls throughout the columns that are `unknown`.
+    pub fn finish(self, unknown: impl Fn(&str) -> bool + Sync) -> RecordBatch {
+        let make = |(name, make): (String, Box<dyn Fn() -> ArrayRef + Sync + Send + 'a>)| {
+            let (array, null) = (make(), unknown(&name));
+            (name, if null { new_null_array(array.data_type(), array.len()) } else { array }, null)
+        };
+        let columns: Vec<_> = self.columns.into_par_iter().map(make).collect();
+        RecordBatch::try_from_iter_with_nullable(columns).expect("every column has a value for each record")
+    }
+
+    fn rof_columns(&mut self, labels: &'a Labels, rof: fn(&R) -> u32) {
+        self.column("rof", move |record| labels.rof_numbers[rof(record) as usize] as i64);
+        for (name, values) in &labels.stamps {
+            self.column(*name, move |record| values[rof(record) as usize]);
+        }
+    }
+
+    fn covariance_columns(
+        &mut self,
+        prefix: &str,
+        names: &[&str],
+        element: impl Fn(&R, usize) -> f32 + Copy + Sync + Send + 'a,
+    ) {
+        let pairs = (0..names.len()).flat_map(|row| (0..=row).map(move |column| (names[column], names[row])));
+        for (index, (first, second)) in pairs.enumerate() {
+            self.column(format!("{prefix}cov_{first}_{second}"), move |record| element(record, index));
+        }
+    }
+}
+
+pub fn tracks(result: &Reconstruction) -> RecordBatch {
+    let labels = &*result.labels;
+    let mut table = Builder::new(&result.output.tracks);
+    table.rof_columns(labels, |track| track.rof);
+    for layer in 0..labels.detector.layer_count() {
+        table.column(format!("cluster{layer}"), move |track| match track.clusters[layer] {
+            NONE => -1,
+            position => labels.row(position) as i32,
+        });
+    }
+    table.column("pt", |track| track.pt);
+    table.column("eta", |track| track.eta);
+    table.column("phi", |track| track.phi);
+    table.column("charge", |track| track.charge as i8);
+    table.column("dca_xy", |track| track.dca_xy);
+    table.column("z", |track| track.z);
+    table.column("chi2", |track| track.chi2);
+    table.column("ndf", |track| track.ndf as i32);
+    table.column("vertex", |track| if track.vertex == NONE { -1 } else { track.vertex as i32 });
+    table.column("pass", |track| track.pass as i32);
+    table.column("spans_rofs", |track| track.spans_rofs != 0);
+    state_columns(&mut table, "inner_", |track| &track.inner);
+    state_columns(&mut table, "outer_", |track| &track.outer);
+    let has_field = result.has_field();
+    table.finish(|name| !has_field && (name == "pt" || name == "charge" || name.ends_with("q_over_pt")))
+}
+
+fn state_columns<'a>(
+    table: &mut Builder<'a, Track>,
+    prefix: &str,
+    state: impl Fn(&Track) -> &results::Parameters + Copy + Sync + Send + 'a,
+) {
+    table.column(format!("{prefix}alpha"), move |track| state(track).alpha);
+    table.column(format!("{prefix}x"), move |track| state(track).x);
+    for (index, name) in PARAMETERS.iter().enumerate() {
+        table.column(format!("{prefix}{name}"), move |track| {
+            Parameters::from_core(state(track)).values[index]
+        });
+    }
+    table.covariance_columns(prefix, &PARAMETERS, move |track, index| state(track).covariance[index]);
+}
+
+pub fn vertices(result: &Reconstruction) -> RecordBatch {
+    let mut table = Builder::new(&result.output.vertices);
+    table.rof_columns(&result.labels, |vertex| vertex.rof);
+    table.column("x", |vertex| vertex.x);
+    table.column("y", |vertex| vertex.y);
+    table.column("z", |vertex| vertex.z);
+    table.covariance_columns("", &["x", "y", "z"], |vertex, index| vertex.covariance[index]);
+    table.column("contributors", |vertex| vertex.contributors as i32);
+    table.column("chi2", |vertex| vertex.chi2);
+    table.finish(|_| false)
+}

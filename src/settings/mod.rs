@@ -1,0 +1,248 @@
+//! Every choice that changes a reconstruction, in one typed and validated structure.
+//!
+//! To add a setting, declare it below, hand it to the back ends in `plan.rs`, and add its row to
+//! `docs/settings.md`. Files, `--set`, validation and `run.json` follow from the declaration.
+
+mod assign;
+mod o2;
+mod passes;
+mod plan;
+
+pub use passes::{Pass, Pointing, Seeding};
+
+use crate::detector::{Detector, MAX_FIELD};
+use crate::error::{Error, Result};
+use crate::stored::{self, FORMAT_VERSION, check_range};
+use serde::{Deserialize, Serialize};
+use std::fmt::Write;
+use std::ops::RangeInclusive;
+use std::path::Path;
+use toml::Value;
+
+/// What a setting's declaration says of it.
+struct Declaration {
+    key: &'static str,
+    meaning: &'static str,
+    /// The unit and range of the numbers in its value.
+    numbers: Option<(&'static str, RangeInclusive<f64>)>,
+}
+
+macro_rules! settings {
+    ($(#[doc = $meaning:literal] $key:ident: $type:ty = $default:expr $(, $unit:literal in $range:expr)?;)*) => {
+        /// What to reconstruct, and how. Start from [`Settings::default`] or [`Settings::load`].
+        ///
+        /// Lengths are in cm, momenta in GeV/c, masses in GeV/c² and the field in T.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct Settings {
+            $(#[doc = $meaning] pub $key: $type,)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Settings {
+                Settings { $($key: $default,)* }
+            }
+        }
+
+        const DECLARATIONS: &[Declaration] = &[$(Declaration {
+            key: stringify!($key),
+            meaning: $meaning.trim_ascii(),
+            numbers: settings!(@optional $(($unit, $range))?),
+        },)*];
+    };
+    (@optional) => { None };
+    (@optional $value:expr) => { Some($value) };
+}
+
+const COUNT: RangeInclusive<f64> = 0.0..=u32::MAX as f64;
+const PT: RangeInclusive<f64> = 0.01..=1000.0;
+const MASS: RangeInclusive<f64> = 0.0005..=10.0;
+const WINDOW: RangeInclusive<f64> = 0.5..=10.0;
+
+settings! {
+    /// The preset from which the passes and the systematic errors follow.
+    mode: Mode = Mode::Async;
+    /// The field along z, signed; 0 gives straight tracks. Unset, it is the input's, or else the detector's.
+    bz: Option<f64> = None, "T" in -MAX_FIELD..=MAX_FIELD;
+    /// The beam's x and y. Unset, it is the input's, or else estimated.
+    beam: Option<[f64; 2]> = None, "cm" in -100.0..=100.0;
+    /// Estimate the beam position even if one is given.
+    estimate_beam: bool = false;
+    /// Collisions lie within this distance of z = 0. Unset, it is the detector's.
+    luminous_half_length: Option<f64> = None, "cm" in 0.01..=1000.0;
+    /// The least transverse momentum sought. Unset, it is that of the loosest pass.
+    min_pt: Option<f64> = None, "GeV/c" in PT;
+    /// The half width of every search window, in standard deviations. Unset, each seeding has its own.
+    window: Option<f64> = None, "σ" in WINDOW;
+    /// Look for clusters on the layers that a road skips or stops short of.
+    follower: bool = true;
+    /// Added in quadrature to the resolution across the beam, for all layers or for each; -1 is the mode's.
+    systematic_error_rphi: PerLayer = PerLayer::All(-1.0), "cm" in -1.0..=1.0;
+    /// The same along the beam.
+    systematic_error_z: PerLayer = PerLayer::All(-1.0), "cm" in -1.0..=1.0;
+    /// Seed tracks from one wide, fixed vertex in every readout frame, in place of the vertexer's.
+    diamond: bool = false;
+    /// The diamond's x, y and z. Unset, it is on the beam line at z = 0.
+    diamond_position: Option<[f64; 3]> = None, "cm" in -100.0..=100.0;
+    /// The diamond's standard deviations in x, y and z.
+    diamond_width: [f64; 3] = [0.05, 0.05, 6.0], "cm" in 1e-4..=100.0;
+    /// How far apart the numbers of a track's readout frames may be.
+    delta_rof: u32 = 0, "" in 0.0..=4.0;
+    /// How many of its clusters a track may share with better tracks.
+    shared_clusters: u32 = 0, "" in 0.0..=2.0;
+    /// Also make tracks of three inner clusters and a vertex.
+    short_primaries: bool = false;
+    /// The mass that the final fit assumes.
+    fit_mass: f64 = 0.13957, "GeV/c²" in MASS;
+    /// Readout frames with fewer clusters are skipped.
+    min_rof_clusters: u32 = 0, "" in COUNT;
+    /// Readout frames with more clusters are skipped.
+    max_rof_clusters: Option<u32> = None, "" in COUNT;
+    /// No track is seeded from a vertex with fewer contributors.
+    min_vertex_contributors: u32 = 0, "" in COUNT;
+    /// No track is seeded from a vertex with more contributors.
+    max_vertex_contributors: Option<u32> = None, "" in COUNT;
+    /// The CPU back end's threads; 0 is one for each core. It changes no result.
+    threads: usize = 0, "" in 0.0..=1024.0;
+    /// The rounds of tracking, in order. Unset, they follow from the mode and the detector.
+    passes: Option<Vec<Pass>> = None;
+}
+
+/// A preset of passes and errors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Mode {
+    /// Everything that can be found, slow particles and secondaries included.
+    Async,
+    /// The faster primaries, quickly, as during data taking.
+    Sync,
+    /// As sync, with errors of 100 µm on the inner layers and 300 µm on the outer ones.
+    #[serde(alias = "sync_misaligned")]
+    #[value(alias = "sync_misaligned")]
+    SyncMisaligned,
+    /// Tracks that point nowhere, and no vertices.
+    Cosmics,
+}
+
+/// A number that may differ from layer to layer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number, or a list with a number for each layer")]
+#[non_exhaustive]
+pub enum PerLayer {
+    /// The same on every layer.
+    All(f64),
+    /// From the innermost layer on. Layers beyond the end of the list keep their default.
+    Each(Vec<f64>),
+}
+
+impl Settings {
+    /// The settings in a TOML file. Those that it leaves out keep their default.
+    pub fn load(path: impl AsRef<Path>) -> Result<Settings> {
+        let path = path.as_ref();
+        Settings::from_toml(&stored::read_text(path)?)
+            .map_err(|error| Error::Settings(format!("{}: {error}", path.display())))
+    }
+
+    /// The settings in the text of a TOML file.
+    pub fn from_toml(text: &str) -> Result<Settings> {
+        stored::parse_toml(text).and_then(Settings::from_table).map_err(Error::Settings)
+    }
+
+    /// A commented TOML file that [`Settings::from_toml`] reads back.
+    pub fn to_toml(&self) -> String {
+        let mut table = self.to_table();
+        let mut text = format!("format_version = {FORMAT_VERSION}\n");
+        for Declaration { key, meaning, numbers } in DECLARATIONS {
+            let unit = numbers.as_ref().map(|(unit, _)| *unit).filter(|unit| !unit.is_empty());
+            let unit = unit.map_or(String::new(), |unit| format!(" ({unit})"));
+            let line = match (table.remove(*key), &self.passes) {
+                (Some(_), Some(passes)) if *key == "passes" => passes::to_toml(passes),
+                (Some(value), _) => format!("{key} = {value}\n"),
+                (None, _) => format!("# {key} is unset\n"),
+            };
+            let _ = write!(text, "\n# {meaning}{unit}\n{line}");
+        }
+        text
+    }
+
+    /// Checks what can be checked without a detector. [`crate::Tracker::new`] calls it.
+    pub fn validate(&self) -> Result<()> {
+        self.check_each().and_then(|()| self.check_together()).map_err(Error::Settings)
+    }
+
+    /// The same settings, with all that follows from the mode and from `detector` written out.
+    pub fn expanded(&self, detector: &Detector) -> Result<Settings> {
+        self.validate()?;
+        plan::expand(self, detector).map_err(Error::Settings)
+    }
+
+    fn to_table(&self) -> toml::Table {
+        // Only a thread count beyond 2⁶³ has no TOML form, and any that is too large is refused alike.
+        let storable = Settings { threads: self.threads.min(u32::MAX as usize), ..self.clone() };
+        toml::Table::try_from(storable).expect("settings are plain data")
+    }
+
+    fn from_table(table: toml::Table) -> Result<Settings, String> {
+        table.keys().try_for_each(|key| assign::check_key(key))?;
+        let settings: Settings = stored::typed(table)?;
+        settings.check_each()?;
+        Ok(settings)
+    }
+
+    fn check_each(&self) -> Result<(), String> {
+        let table = self.to_table();
+        for Declaration { key, numbers, .. } in DECLARATIONS {
+            let (Some(value), Some((unit, range))) = (table.get(*key), numbers) else { continue };
+            for element in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+                check_range(key, as_number(element).unwrap_or(f64::NAN), range, unit)?;
+            }
+        }
+        self.passes.as_deref().map_or(Ok(()), passes::validate)
+    }
+
+    fn check_together(&self) -> Result<(), String> {
+        for (name, least, most) in [
+            ("rof_clusters", self.min_rof_clusters, self.max_rof_clusters),
+            ("vertex_contributors", self.min_vertex_contributors, self.max_vertex_contributors),
+        ] {
+            if let Some(most) = most.filter(|&most| most < least) {
+                return Err(format!("min_{name} ({least}) is above max_{name} ({most})"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn as_number(value: &Value) -> Option<f64> {
+    value.as_float().or(value.as_integer().map(|whole| whole as f64))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clap::ValueEnum;
+
+    #[test]
+    fn the_manual_gives_every_setting_with_its_unit_and_default() {
+        let manual = include_str!("../../docs/settings.md");
+        let defaults = Settings::default().to_table();
+        for Declaration { key, numbers, .. } in DECLARATIONS {
+            let unit = numbers.as_ref().map_or("", |(unit, _)| unit);
+            let default = defaults.get(*key).map_or("unset".into(), |value| format!("`{value}`"));
+            let row = format!("| `{key}` | {unit} | {default} |").replace("  ", " ");
+            assert!(manual.contains(&row), "docs/settings.md lacks the row {row}");
+        }
+    }
+
+    #[test]
+    fn printed_settings_read_back_in_every_mode() {
+        for &mode in Mode::value_variants() {
+            let short = Settings { mode, bz: Some(-0.2), short_primaries: true, ..Settings::default() };
+            for settings in [short.expanded(&Detector::default()).unwrap(), short] {
+                assert_eq!(Settings::from_toml(&settings.to_toml()).unwrap(), settings);
+            }
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! From settings, a detector and a frame's conditions to the plan that a back end runs.
+
+use super::{Mode, Pass, PerLayer, Settings, passes};
+use crate::clusters::Conditions;
+use crate::detector::Detector;
+use crate::error::{Error, Result};
+use itstrack_core::plan::{Plan, Vertexing};
+use itstrack_core::presets::{self, Preset, PresetOptions};
+use itstrack_core::setup::{Layer, Setup};
+
+/// Layers within this radius (cm) are built, and surveyed, more precisely than those outside.
+const INNER_BARREL_RADIUS: f64 = 10.0;
+
+impl Settings {
+    /// The settings that hold for a frame, all written out, and the plan that they amount to.
+    pub(crate) fn plan(&self, detector: &Detector, conditions: Conditions) -> Result<(Settings, Plan)> {
+        let description = detector.description();
+        let bz = self.bz.or(conditions.bz).unwrap_or(description.nominal_bz);
+        let beam = self.beam.or(conditions.beam).filter(|_| !self.estimate_beam);
+        let settings = Settings { bz: Some(bz), beam, ..self.expanded(detector)? };
+        let [beam_x, beam_y] = beam.unwrap_or_default();
+        let diamond = settings.diamond_position.unwrap_or([beam_x, beam_y, 0.0]);
+        check_inside("the beam", [beam_x, beam_y], detector)?;
+        check_inside("diamond_position", [diamond[0], diamond[1]], detector)?;
+
+        let setup = Setup {
+            layer_count: detector.layer_count() as u32,
+            bz: bz as f32,
+            pipe_radius: description.pipe.radius as f32,
+            pipe_thickness: description.pipe.thickness as f32,
+            beam_width: description.beam_width as f32,
+            luminous_half_length: self.luminous_half_length.unwrap_or(description.luminous_half_length)
+                as f32,
+            fit_mass: self.fit_mass as f32,
+            shared_clusters: self.shared_clusters,
+            min_rof_clusters: self.min_rof_clusters,
+            max_rof_clusters: self.max_rof_clusters.unwrap_or(u32::MAX),
+            min_vertex_contributors: self.min_vertex_contributors,
+            max_vertex_contributors: self.max_vertex_contributors.unwrap_or(u32::MAX),
+            follower: self.follower.into(),
+        };
+        let vertexing = match self.mode {
+            _ if self.diamond => {
+                Vertexing::Diamond { position: narrow(diamond), width: narrow(self.diamond_width) }
+            }
+            Mode::Cosmics => Vertexing::Off,
+            _ => Vertexing::Seeded,
+        };
+        let plan = Plan {
+            setup,
+            layers: layers(self, detector).collect(),
+            passes: settings.passes.iter().flatten().map(Pass::to_core).collect(),
+            beam: beam.map(narrow),
+            vertexing,
+            delta_rof: self.delta_rof,
+        };
+        Ok((settings, plan))
+    }
+
+    /// The systematic error of each layer (cm).
+    fn errors(&self, given: &PerLayer, detector: &Detector) -> Vec<f64> {
+        let of_layer = |(number, layer): (usize, &crate::detector::Layer)| {
+            let given = match given {
+                PerLayer::All(error) => Some(*error),
+                PerLayer::Each(errors) => errors.get(number).copied(),
+            };
+            given.filter(|&error| error >= 0.0).unwrap_or(match self.mode {
+                Mode::SyncMisaligned if layer.radius < INNER_BARREL_RADIUS => 0.01,
+                Mode::SyncMisaligned => 0.03,
+                _ => 0.0,
+            })
+        };
+        detector.layers().iter().enumerate().map(of_layer).collect()
+    }
+}
+
+pub(super) fn expand(settings: &Settings, detector: &Detector) -> Result<Settings, String> {
+    let count = detector.layer_count();
+    let errors = |key: &str, given: &PerLayer| match given {
+        PerLayer::Each(list) if list.len() > count => {
+            Err(format!("{key} has {} values, but {} has {count} layers", list.len(), detector.name()))
+        }
+        _ => Ok(PerLayer::Each(settings.errors(given, detector))),
+    };
+    let mut passes = settings.passes.clone().unwrap_or_else(|| preset_passes(settings, detector));
+    passes::check_layers(&passes, count as u32)?;
+    if let Some(min_pt) = settings.min_pt {
+        move_threshold(&mut passes, min_pt);
+    }
+    for seeding in passes.iter_mut().flat_map(|pass| &mut pass.seedings) {
+        seeding.window = settings.window.unwrap_or(seeding.window);
+    }
+    let luminous_half_length = detector.description().luminous_half_length;
+    Ok(Settings {
+        luminous_half_length: settings.luminous_half_length.or(Some(luminous_half_length)),
+        systematic_error_rphi: errors("systematic_error_rphi", &settings.systematic_error_rphi)?,
+        systematic_error_z: errors("systematic_error_z", &settings.systematic_error_z)?,
+        passes: Some(passes),
+        ..settings.clone()
+    })
+}
+
+fn layers(settings: &Settings, detector: &Detector) -> impl Iterator<Item = Layer> {
+    let rphi = settings.errors(&settings.systematic_error_rphi, detector);
+    let z = settings.errors(&settings.systematic_error_z, detector);
+    let variance = |resolution: f64, error: f64| (resolution * resolution + error * error) as f32;
+    detector.layers().iter().enumerate().map(move |(number, layer)| Layer {
+        radius: layer.radius as f32,
+        radial_spread: layer.radial_spread as f32,
+        half_length: layer.half_length as f32,
+        thickness: layer.thickness as f32,
+        variance_rphi: variance(layer.resolution[0], rphi[number]),
+        variance_z: variance(layer.resolution[1], z[number]),
+        efficiency: layer.efficiency as f32,
+    })
+}
+
+fn preset_passes(settings: &Settings, detector: &Detector) -> Vec<Pass> {
+    let preset = match settings.mode {
+        Mode::Async => Preset::Async,
+        Mode::Sync => Preset::Sync,
+        Mode::SyncMisaligned => Preset::SyncMisaligned,
+        Mode::Cosmics => Preset::Cosmics,
+    };
+    let layers: Vec<Layer> = layers(settings, detector).collect();
+    let options = PresetOptions { short_primaries: settings.short_primaries };
+    presets::passes(preset, &layers, options).iter().map(Pass::from_core).collect()
+}
+
+/// Takes the loosest seedings to `min_pt`, up or down, and leaves no other below it.
+fn move_threshold(passes: &mut [Pass], min_pt: f64) {
+    let thresholds = passes.iter().flat_map(|pass| &pass.seedings).map(|seeding| seeding.min_pt);
+    let loosest = thresholds.fold(f64::INFINITY, f64::min);
+    for seeding in passes.iter_mut().flat_map(|pass| &mut pass.seedings) {
+        if seeding.min_pt <= loosest.max(min_pt) {
+            seeding.min_pt = min_pt;
+        }
+    }
+}
+
+fn check_inside(name: &str, [x, y]: [f64; 2], detector: &Detector) -> Result<()> {
+    let reach = 0.5 * detector.layers()[0].radius;
+    if x.hypot(y) <= reach {
+        return Ok(());
+    }
+    Err(Error::Settings(format!(
+        "{name} at ({x}, {y}) is over {reach} cm from the axis, half-way to the first layer of {}; is it in cm?",
+        detector.name()
+    )))
+}
+
+fn narrow<const N: usize>(values: [f64; N]) -> [f32; N] {
+    values.map(|value| value as f32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn plan(settings: &Settings) -> Plan {
+        settings.plan(&Detector::default(), Conditions::default()).unwrap().1
+    }
+
+    #[test]
+    fn a_given_error_replaces_the_modes_on_its_layer_alone() {
+        let mut settings = Settings { mode: Mode::SyncMisaligned, ..Settings::default() };
+        settings.set("systematic_error_z[1]", "0.0012").unwrap();
+        let microns: Vec<f32> =
+            plan(&settings).layers.iter().map(|layer| (layer.variance_z.sqrt() * 1e4).round()).collect();
+        assert_eq!(microns, [100.0, 13.0, 100.0, 300.0, 300.0, 300.0, 300.0]);
+    }
+
+    #[test]
+    fn expanded_settings_give_the_same_plan() {
+        let settings = Settings { mode: Mode::SyncMisaligned, min_pt: Some(0.05), ..Settings::default() };
+        assert_eq!(plan(&settings.expanded(&Detector::default()).unwrap()), plan(&settings));
+    }
+}

@@ -1,0 +1,98 @@
+//! A simulated frame as a folder that `reco` and `evaluate` read.
+
+use super::SimulatedFrame;
+use crate::detector::Detector;
+use crate::error::Result;
+use crate::output::Format;
+use crate::output::folder::{self, Folder};
+use crate::output::tables::Builder;
+use crate::stored::FORMAT_VERSION;
+use arrow_array::RecordBatch;
+use serde_json::{Value, json};
+use std::path::Path;
+
+/// Without the first, which is written last, the folder is no input.
+const FILES: &[&str] =
+    &["clusters.parquet", "particles.parquet", "collisions.parquet", "set.json", "detector.toml"];
+
+impl SimulatedFrame {
+    /// Writes its clusters, particles, collisions and `set.json` into `folder`, whole or not at all.
+    pub fn write(&self, folder: impl AsRef<Path>, overwrite: bool) -> Result<()> {
+        folder::check(folder.as_ref(), FILES, overwrite, None)?;
+        let folder = Folder::begin(folder.as_ref(), FILES)?;
+        folder.add_table("clusters", &self.cluster_table(), Format::Parquet)?;
+        folder.add_table("particles", &self.particle_table(), Format::Parquet)?;
+        folder.add_table("collisions", &self.collision_table(), Format::Parquet)?;
+        let mut facts = self.facts();
+        if *self.clusters.detector() != Detector::default() {
+            folder.add_text("detector.toml", &self.clusters.detector().to_toml())?;
+            facts["detector"] = "detector.toml".into();
+        }
+        folder.add_text("set.json", &format!("{facts:#}\n"))?;
+        folder.commit()
+    }
+
+    /// The numbers of its collisions, and of the particles that left a cluster.
+    pub(crate) fn counts(&self) -> (usize, usize) {
+        (self.collisions.len(), self.particles.len())
+    }
+
+    fn facts(&self) -> Value {
+        let simulation = &self.simulation;
+        json!({
+            "format_version": FORMAT_VERSION,
+            "system": format!("{:?}", simulation.system).to_lowercase(),
+            "rate_hz": (simulation.collisions_per_rof() * 1e9 / simulation.rof_length_ns()).round(),
+            "rofs": simulation.rof_count(),
+            "rof_length_ns": simulation.rof_length_ns(),
+            "bz_tesla": self.clusters.conditions.bz,
+            "beam_x": simulation.beam[0],
+            "beam_y": simulation.beam[1],
+            "misaligned": false,
+            "seed": simulation.seed,
+        })
+    }
+
+    fn cluster_table(&self) -> RecordBatch {
+        let (columns, rows) = (self.clusters.columns(), Vec::from_iter(0..self.owners.len()));
+        let mut table = Builder::new(&rows);
+        table.column("rof", |&row| columns.rof[row] as u32);
+        table.column("layer", |&row| columns.layer[row]);
+        for (name, values) in
+            [("x", &columns.x), ("y", &columns.y), ("z", &columns.z), ("alpha", &columns.alpha)]
+        {
+            table.column(name, move |&row| values[row]);
+        }
+        table.column("particle", |&row| self.owners[row]);
+        table.finish(|_| false)
+    }
+
+    fn particle_table(&self) -> RecordBatch {
+        let (particles, rows) = (&self.particles, Vec::from_iter(0..self.particles.len()));
+        let mut table = Builder::new(&rows);
+        table.column("particle", |&row| row as i32);
+        table.column("collision", |&row| particles[row].0);
+        table.column("pdg", |&row| particles[row].1.pdg);
+        table.column("charge", |&row| particles[row].1.charge);
+        for (axis, name) in ["px", "py", "pz"].into_iter().enumerate() {
+            table.column(name, move |&row| particles[row].1.momentum[axis] as f32);
+        }
+        for (axis, name) in ["vx", "vy", "vz"].into_iter().enumerate() {
+            table.column(name, move |&row| particles[row].1.position[axis] as f32);
+        }
+        table.column("primary", |&row| particles[row].1.primary);
+        table.finish(|_| false)
+    }
+
+    fn collision_table(&self) -> RecordBatch {
+        let (collisions, rows) = (&self.collisions, Vec::from_iter(0..self.collisions.len()));
+        let mut table = Builder::new(&rows);
+        table.column("collision", |&row| row as i32);
+        table.column("rof", |&row| collisions[row].rof);
+        for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+            table.column(name, move |&row| collisions[row].position[axis] as f32);
+        }
+        table.column("n_charged", |&row| collisions[row].charged);
+        table.finish(|_| false)
+    }
+}

@@ -1,0 +1,143 @@
+//! Parquet and Arrow IPC.
+
+use super::number::{Cell, Mark, trim};
+use super::{Fault, Filter, Kind, Selection, Values};
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Float16Type, Float32Type, Float64Type};
+use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_integer_array};
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_schema::{ArrowError, DataType, Schema};
+use bytes::Bytes;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
+use rayon::prelude::*;
+use std::fmt::Display;
+use std::io::Cursor;
+
+const BATCH_ROWS: usize = 1 << 16;
+
+pub enum Source {
+    Parquet(Bytes, ArrowReaderMetadata),
+    Batches(Vec<RecordBatch>),
+}
+
+fn names(schema: &Schema) -> Vec<String> {
+    schema.fields().iter().map(|field| field.name().clone()).collect()
+}
+
+fn damaged(error: impl Display) -> String {
+    format!("the file is damaged or cut off ({error})")
+}
+
+pub fn open_parquet(content: Bytes) -> Result<(Vec<String>, Source), String> {
+    // Without the writer's own schema, categories and other wrappings arrive as plain columns.
+    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+    let metadata = ArrowReaderMetadata::load(&content, options).map_err(damaged)?;
+    let pairs = metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+    for pair in pairs.filter(|pair| pair.key == crate::output::VERSION_KEY) {
+        crate::stored::check_version(pair.value.as_deref().and_then(|text| text.parse().ok()).unwrap_or(0))?;
+    }
+    Ok((names(metadata.schema()), Source::Parquet(content, metadata)))
+}
+
+pub fn open_ipc(content: &[u8]) -> Result<(Vec<String>, Source), String> {
+    fn collect(reader: impl RecordBatchReader) -> Result<(Vec<String>, Source), ArrowError> {
+        Ok((names(&reader.schema()), Source::Batches(reader.collect::<Result<_, _>>()?)))
+    }
+    if content.starts_with(b"ARROW1") {
+        FileReader::try_new(Cursor::new(content), None).and_then(collect).map_err(damaged)
+    } else {
+        StreamReader::try_new(content, None).and_then(collect).map_err(damaged)
+    }
+}
+
+impl Source {
+    pub(super) fn read(&self, wanted: &[(usize, Kind)], filters: &[Filter]) -> Result<Selection, Fault> {
+        let mut kept: Vec<bool> = Vec::new();
+        for filter in filters {
+            self.visit(filter.column, |row, cell| {
+                kept.resize(kept.len().max(row + 1), true);
+                kept[row] &= filter.keeps(cell);
+                Ok(())
+            })?;
+        }
+        let read_column = |&(column, kind): &(usize, Kind)| {
+            let mut values = Values::new(kind);
+            self.visit(column, |row, cell| match kept.get(row) {
+                Some(false) => Ok(()),
+                _ => cell.push_to(&mut values, kind),
+            })?;
+            Ok(values)
+        };
+        let values: Vec<Result<Values, Fault>> = wanted.par_iter().map(read_column).collect();
+        let values = values.into_iter().collect::<Result<_, _>>()?;
+        Ok(Selection { values, kept, notices: Vec::new() })
+    }
+
+    /// Hands each cell of a column to `take`, with its row.
+    fn visit(
+        &self,
+        column: usize,
+        mut take: impl FnMut(usize, Cell) -> Result<(), String>,
+    ) -> Result<(), Fault> {
+        let fault = |place, problem| Fault { place, column: Some(column), problem };
+        let mut row = 0;
+        for array in self.arrays(column).map_err(|problem| fault(None, problem))? {
+            let array = array.map_err(|error| fault(None, damaged(error)))?;
+            let mut count_and_take = |cell: Cell| take(row, cell).map(|()| row += 1);
+            visit_array(&array, &mut count_and_take)
+                .map_err(|problem| fault(Some(format!("row {row}")), problem))?;
+        }
+        match self {
+            Source::Parquet(_, metadata) if metadata.metadata().file_metadata().num_rows() != row as i64 => {
+                Err(fault(None, damaged("the column has another length than the table")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn arrays(
+        &self,
+        column: usize,
+    ) -> Result<Box<dyn Iterator<Item = Result<ArrayRef, ArrowError>> + '_>, String> {
+        Ok(match self {
+            Source::Batches(batches) => {
+                Box::new(batches.iter().map(move |batch| Ok(batch.column(column).clone())))
+            }
+            Source::Parquet(content, metadata) => {
+                let builder =
+                    ParquetRecordBatchReaderBuilder::new_with_metadata(content.clone(), metadata.clone())
+                        .with_projection(ProjectionMask::roots(metadata.parquet_schema(), [column]))
+                        .with_batch_size(BATCH_ROWS);
+                Box::new(builder.build().map_err(damaged)?.map(|batch| Ok(batch?.column(0).clone())))
+            }
+        })
+    }
+}
+
+fn visit_array(array: &dyn Array, take: &mut impl FnMut(Cell) -> Result<(), String>) -> Result<(), String> {
+    macro_rules! each {
+        ($array:expr, $cell:expr) => {
+            $array.iter().try_for_each(|value| take(value.map_or(Cell::Empty, $cell)))
+        };
+    }
+    let text = |text| Cell::parse(trim(text), Mark::Point);
+    downcast_integer_array!(
+        array => each!(array, |number| Cell::Whole(number.into())),
+        DataType::Float32 => each!(array.as_primitive::<Float32Type>(), |number| Cell::Real(number.into())),
+        DataType::Float64 => each!(array.as_primitive::<Float64Type>(), Cell::Real),
+        DataType::Float16 => each!(array.as_primitive::<Float16Type>(), |number| Cell::Real(number.into())),
+        DataType::Boolean => each!(array.as_boolean(), |flag| Cell::Whole(flag.into())),
+        DataType::Utf8 => each!(array.as_string::<i32>(), text),
+        DataType::LargeUtf8 => each!(array.as_string::<i64>(), text),
+        DataType::Utf8View => each!(array.as_string_view(), text),
+        DataType::Null => (0..array.len()).try_for_each(|_| take(Cell::Empty)),
+        DataType::Dictionary(..) => {
+            let coded = array.as_any_dictionary();
+            visit_array(&arrow_select::take::take(coded.values(), coded.keys(), None).map_err(damaged)?, take)
+        }
+        other => Err(format!("it holds {other}, but must hold one integer or float to a row"))
+    )
+}

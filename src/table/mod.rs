@@ -1,0 +1,188 @@
+//! Columns of numbers from a file in any supported format. Nothing here knows what they mean.
+
+mod arrow;
+mod header;
+mod number;
+mod text;
+
+use crate::error::{Error, Result};
+use bytes::Bytes;
+use std::io::Read;
+use std::path::Path;
+
+/// The most rows in a table, so that a row number fits the results' 32-bit columns.
+const MAX_ROWS: usize = i32::MAX as usize;
+/// The most bytes that a gzip file may unpack to.
+const MAX_UNPACKED: u64 = 8 << 30;
+
+/// An open table whose column names are known.
+pub struct Table {
+    /// What messages call it.
+    pub name: String,
+    /// Its columns' names, as written.
+    pub columns: Vec<String>,
+    body: Body,
+}
+
+enum Body {
+    Arrow(arrow::Source),
+    Text(text::Source),
+}
+
+/// How a column is to be read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Whole,
+    /// Divided by this before it is rounded to 32 bits.
+    Real(f64),
+    /// As `Real(1.0)`, with NaN for an empty cell.
+    RealOrEmpty,
+}
+
+/// A column that was read.
+#[derive(Debug)]
+pub enum Values {
+    Whole(Vec<i64>),
+    Real(Vec<f32>),
+}
+
+/// Keeps the rows whose cell in `column` equals one of `values`, as a number or as text.
+pub struct Filter {
+    pub column: usize,
+    pub values: Vec<String>,
+}
+
+/// The part of a table that was asked for.
+#[derive(Default)]
+pub struct Selection {
+    /// The columns, in the order of asking.
+    pub values: Vec<Values>,
+    /// With filters, whether each data row was kept.
+    pub kept: Vec<bool>,
+    /// What was passed over, for the user to know.
+    pub notices: Vec<String>,
+}
+
+impl Table {
+    /// Opens a file, or standard input for `-`, and recognises its format from its content.
+    ///
+    /// In text, the header is the line above the data with the most cells that `is_known`.
+    pub fn open(path: &Path, is_known: &dyn Fn(&str) -> bool) -> Result<Table> {
+        let mut content = Vec::new();
+        let name = if path == Path::new("-") {
+            std::io::stdin().read_to_end(&mut content).map_err(Error::io(path))?;
+            "standard input".to_owned()
+        } else {
+            content = std::fs::read(path).map_err(Error::io(path))?;
+            path.display().to_string()
+        };
+        match recognise(content, is_known) {
+            Ok((columns, body)) => Ok(Table { name, columns, body }),
+            Err(problem) => Err(Error::Input(format!("{name}: {problem}"))),
+        }
+    }
+
+    /// Reads the `wanted` columns of the rows that pass every filter.
+    pub fn read(&self, wanted: &[(usize, Kind)], filters: &[Filter]) -> Result<Selection> {
+        let selection = match &self.body {
+            Body::Arrow(source) => source.read(wanted, filters),
+            Body::Text(source) => source.read(wanted, filters),
+        };
+        let selection = selection.map_err(|fault| {
+            let column = fault.column.map(|column| format!(", column {}", self.columns[column]));
+            let place = fault.place.map(|place| format!(", {place}"));
+            let (place, column) = (place.unwrap_or_default(), column.unwrap_or_default());
+            Error::Input(format!("{}{place}{column}: {}", self.name, fault.problem))
+        })?;
+        if selection.values.first().map_or(0, Values::len).max(selection.kept.len()) > MAX_ROWS {
+            return Err(Error::Input(format!("{}: a table may have at most {MAX_ROWS} rows", self.name)));
+        }
+        Ok(selection)
+    }
+
+    /// The position of the column with exactly this name.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        let position = self.columns.iter().position(|column| column == name);
+        position.ok_or_else(|| Error::Input(format!("{}: there is no column {name}", self.name)))
+    }
+
+    /// Reads every row of the columns with exactly these names.
+    pub fn read_named(&self, names: &[impl AsRef<str>], kind: Kind) -> Result<Vec<Values>> {
+        let wanted: Result<Vec<_>> =
+            names.iter().map(|name| Ok((self.column(name.as_ref())?, kind))).collect();
+        Ok(self.read(&wanted?, &[])?.values)
+    }
+
+    /// Where data row `row` is, as a message gives it.
+    pub fn place(&self, row: usize) -> String {
+        match &self.body {
+            Body::Arrow(_) => format!("{}, row {row}", self.name),
+            Body::Text(source) => format!("{}, line {}", self.name, source.line_of(row)),
+        }
+    }
+}
+
+fn recognise(mut content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(Vec<String>, Body), String> {
+    if content.starts_with(&[0x1f, 0x8b]) {
+        let mut unpacked = Vec::new();
+        let mut reader = flate2::bufread::MultiGzDecoder::new(content.as_slice()).take(MAX_UNPACKED);
+        reader
+            .read_to_end(&mut unpacked)
+            .map_err(|error| format!("damaged or cut-off gzip data: {error}"))?;
+        if unpacked.len() as u64 == MAX_UNPACKED {
+            return Err(format!("it unpacks to more than the limit of {} GiB", MAX_UNPACKED >> 30));
+        }
+        content = unpacked;
+    }
+    let refusal = |what: &str| Err(format!("this is {what}; itstrack reads Parquet, Arrow IPC, CSV and TSV"));
+    let arrow = |(columns, source)| (columns, Body::Arrow(source));
+    match content.as_slice() {
+        [] => Err("it is empty".into()),
+        [b'P', b'A', b'R', b'1', ..] => arrow::open_parquet(Bytes::from(content)).map(arrow),
+        [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [0xff, 0xff, 0xff, 0xff, ..] => {
+            arrow::open_ipc(&content).map(arrow)
+        }
+        [b'r', b'o', b'o', b't', 0, ..] => refusal("a ROOT file"),
+        [b'P', b'K', 3, 4, ..] => refusal("a zip archive or a spreadsheet's workbook"),
+        _ => text::open(content, is_known).map(|(columns, source)| (columns, Body::Text(source))),
+    }
+}
+
+/// What went wrong in reading, and where.
+struct Fault {
+    place: Option<String>,
+    column: Option<usize>,
+    problem: String,
+}
+
+impl Values {
+    fn new(kind: Kind) -> Values {
+        if kind == Kind::Whole { Values::Whole(Vec::new()) } else { Values::Real(Vec::new()) }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Values::Whole(values) => values.len(),
+            Values::Real(values) => values.len(),
+        }
+    }
+
+    /// The numbers of a column that was read as [`Kind::Whole`].
+    pub fn into_whole(self) -> Vec<i64> {
+        let Values::Whole(values) = self else { unreachable!("the column was read as real") };
+        values
+    }
+
+    /// The numbers of any other column.
+    pub fn into_real(self) -> Vec<f32> {
+        let Values::Real(values) = self else { unreachable!("the column was read as whole") };
+        values
+    }
+
+    fn append(&mut self, more: Values) {
+        match self {
+            Values::Whole(values) => values.extend(more.into_whole()),
+            Values::Real(values) => values.extend(more.into_real()),
+        }
+    }
+}

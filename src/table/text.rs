@@ -1,0 +1,245 @@
+//! CSV and TSV, as programs and spreadsheets write them.
+
+use super::header::{self, Header};
+use super::number::{Cell, Mark, trim};
+use super::{Fault, Filter, Kind, Selection, Values};
+use csv::StringRecord;
+use rayon::prelude::*;
+use std::ops::{ControlFlow, Range};
+
+/// The bytes that one thread reads at a time.
+const PIECE_BYTES: usize = 1 << 20;
+/// The rows from which the decimal mark is told.
+const SAMPLE_ROWS: usize = 1000;
+
+pub struct Source {
+    text: String,
+    header: Header,
+}
+
+/// A line of the body that is not blank and no comment.
+struct Row<'a> {
+    record: &'a StringRecord,
+    /// Which of the record's fields are cells: runs of spaces leave empty ones between them.
+    cells: &'a [usize],
+    /// Where it is in the text, perhaps with blank lines before it.
+    bytes: Range<usize>,
+}
+
+impl Row<'_> {
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |&field| trim(&self.record[field]))
+    }
+}
+
+pub fn open(content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(Vec<String>, Source), String> {
+    let mut text = String::from_utf8(content)
+        .unwrap_or_else(|error| encoding_rs::UTF_8.decode(error.as_bytes()).0.into());
+    if text.bytes().take(1 << 12).any(|byte| byte == 0) {
+        return Err(
+            "this is neither Parquet, Arrow IPC nor text in UTF-8 or in UTF-16 with a byte-order mark".into(),
+        );
+    }
+    if !text.trim_end().contains('\n') {
+        text = text.replace('\r', "\n");
+    }
+    let header = header::find(&text, is_known)
+        .ok_or("no line names the columns; add a header such as `rof,layer,x,y,z`")?;
+    if header.separator == b' ' && text.contains('\t') {
+        text = text.replace('\t', " ");
+    }
+    let mut source = Source { text, header };
+    let names = &mut source.header.names;
+    while names.last().is_some_and(String::is_empty) {
+        names.pop();
+    }
+    if source.has_unnamed_index() {
+        source.header.names.insert(0, String::new());
+    }
+    Ok((source.header.names.clone(), source))
+}
+
+impl Source {
+    pub(super) fn read(&self, wanted: &[(usize, Kind)], filters: &[Filter]) -> Result<Selection, Fault> {
+        let mark = self.decimal_mark(wanted);
+        let read = |piece| self.read_piece(piece, wanted, filters, mark);
+        let pieces: Vec<_> = self.pieces().into_par_iter().map(read).collect();
+        let mut all = Selection {
+            values: wanted.iter().map(|&(_, kind)| Values::new(kind)).collect(),
+            ..Selection::default()
+        };
+        let mut headers = 0;
+        for piece in pieces {
+            let (piece, repeats) = piece?;
+            all.values.iter_mut().zip(piece.values).for_each(|(all, more)| all.append(more));
+            all.kept.extend(piece.kept);
+            headers += repeats;
+        }
+        for (count, what) in
+            [(self.header.rows_above, "rows of numbers above the header"), (headers, "repeats of the header")]
+        {
+            all.notices.extend((count > 0).then(|| format!("skipped {count} {what}")));
+        }
+        Ok(all)
+    }
+
+    /// The line, from 1, of data row `wanted`.
+    pub fn line_of(&self, wanted: usize) -> usize {
+        let mut rows = 0;
+        let line = self.visit(self.body(), |row| {
+            rows += usize::from(!self.repeats_header(row));
+            if rows > wanted { ControlFlow::Break(self.line(row)) } else { ControlFlow::Continue(()) }
+        });
+        line.unwrap_or(0)
+    }
+
+    fn body(&self) -> Range<usize> {
+        self.header.end..self.text.len()
+    }
+
+    fn line(&self, row: &Row) -> usize {
+        let own = &self.text.as_bytes()[row.bytes.clone()];
+        let start = row.bytes.end - own.trim_ascii_start().len();
+        1 + self.text.as_bytes()[..start].iter().filter(|&&byte| byte == b'\n').count()
+    }
+
+    /// Hands each row in `range` to `take`, until it breaks.
+    fn visit<T>(&self, range: Range<usize>, mut take: impl FnMut(&Row) -> ControlFlow<T>) -> Option<T> {
+        let mut reader = header::reader(&self.text[range.clone()], self.header.separator);
+        let (mut record, mut cells) = (StringRecord::new(), Vec::new());
+        let mut start = range.start;
+        // Reading cannot fail: the text is in memory and in UTF-8, and rows may have any length.
+        while reader.read_record(&mut record).unwrap_or(false) {
+            cells.clear();
+            cells.extend(
+                (0..record.len()).filter(|&field| self.header.separator != b' ' || !record[field].is_empty()),
+            );
+            let bytes = start..range.start + reader.position().byte() as usize;
+            start = bytes.end;
+            let row = Row { record: &record, cells: &cells, bytes };
+            let is_blank = (0..cells.len()).all(|column| row.cell(column).is_empty());
+            // `#N/A` and its like are a spreadsheet's broken cells, in a row that must not vanish.
+            let first = row.cell(0);
+            let is_comment = first.starts_with('#')
+                && !(first == "#N/A" || first.ends_with(['!', '?']) && !first.contains(' '));
+            if is_blank || (is_comment && !self.swallows_rows(&row)) {
+                continue;
+            }
+            if let ControlFlow::Break(result) = take(&row) {
+                return Some(result);
+            }
+        }
+        None
+    }
+
+    /// Whether the rows start with an index that the header leaves out, as pandas and R print them.
+    fn has_unnamed_index(&self) -> bool {
+        let columns = self.header.names.len();
+        let one_more = |row: &Row| row.cells.len() == columns + 1 && !row.cell(columns).is_empty();
+        self.header.separator == b' '
+            && self.visit(self.body(), |row| ControlFlow::Break(one_more(row))) == Some(true)
+    }
+
+    fn repeats_header(&self, row: &Row) -> bool {
+        let last = self.header.names.len().saturating_sub(1);
+        let same = |column: usize| self.header.names.get(column).is_some_and(|name| row.cell(column) == name);
+        same(last) && (0..last).all(same)
+    }
+
+    /// Whether a quote that is never closed has made one cell of the rows after it.
+    fn swallows_rows(&self, row: &Row) -> bool {
+        let separator = char::from(self.header.separator);
+        let is_row = |line: &str| line.split(separator).count() >= self.header.names.len();
+        row.record.as_slice().contains('\n')
+            && row.record.iter().any(|field| field.lines().skip(1).any(is_row))
+    }
+
+    /// The mark that most of the first real numbers have last.
+    fn decimal_mark(&self, wanted: &[(usize, Kind)]) -> Mark {
+        let (mut rows, mut commas_ahead) = (0, 0);
+        self.visit(self.body(), |row| {
+            for &(column, _) in wanted.iter().filter(|(_, kind)| *kind != Kind::Whole) {
+                let cell = row.cell(column);
+                commas_ahead += cell.rfind(',').cmp(&cell.rfind('.')) as i32;
+            }
+            rows += 1;
+            if rows < SAMPLE_ROWS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        if commas_ahead > 0 { Mark::Comma } else { Mark::Point }
+    }
+
+    /// Cuts the body at line ends that are outside quotes.
+    fn pieces(&self) -> Vec<Range<usize>> {
+        let bytes = self.text.as_bytes();
+        let quotes = |part: &[u8]| {
+            if part.contains(&b'"') { part.iter().filter(|&&byte| byte == b'"').count() } else { 0 }
+        };
+        let mut pieces = Vec::new();
+        let mut start = self.header.end;
+        while start < bytes.len() {
+            let mut end = bytes.len().min(start + PIECE_BYTES);
+            let mut count = quotes(&bytes[start..end]);
+            for line in bytes[end..].split_inclusive(|&byte| byte == b'\n') {
+                (end, count) = (end + line.len(), count + quotes(line));
+                if count % 2 == 0 {
+                    break;
+                }
+            }
+            pieces.push(start..end);
+            start = end;
+        }
+        pieces
+    }
+
+    /// The piece's rows, and how often it repeats the header.
+    fn read_piece(
+        &self,
+        piece: Range<usize>,
+        wanted: &[(usize, Kind)],
+        filters: &[Filter],
+        mark: Mark,
+    ) -> Result<(Selection, usize), Fault> {
+        let mut values: Vec<Values> = wanted.iter().map(|&(_, kind)| Values::new(kind)).collect();
+        let (mut kept, mut headers) = (Vec::new(), 0);
+        let mut take = |row: &Row| {
+            if self.repeats_header(row) {
+                headers += 1;
+                return Ok(());
+            }
+            self.check_shape(row).map_err(|problem| (None, problem))?;
+            let cell = |column| Cell::parse(row.cell(column), mark);
+            if !filters.is_empty() {
+                kept.push(filters.iter().all(|filter| filter.keeps(cell(filter.column))));
+                if kept.last() == Some(&false) {
+                    return Ok(());
+                }
+            }
+            wanted.iter().zip(&mut values).try_for_each(|(&(column, kind), values)| {
+                cell(column).push_to(values, kind).map_err(|problem| (Some(column), problem))
+            })
+        };
+        let fault = self.visit(piece, |row| match take(row) {
+            Ok(()) => ControlFlow::Continue(()),
+            Err((column, problem)) => {
+                ControlFlow::Break(Fault { place: Some(format!("line {}", self.line(row))), column, problem })
+            }
+        });
+        fault.map_or(Ok((Selection { values, kept, notices: Vec::new() }, headers)), Err)
+    }
+
+    /// A row with a cell too many or too few would put numbers under the wrong names.
+    fn check_shape(&self, row: &Row) -> Result<(), String> {
+        let (cells, columns) = (row.cells.len(), self.header.names.len());
+        if self.swallows_rows(row) {
+            return Err("a quote opens here and takes in the rows below; close it".into());
+        }
+        if cells >= columns && (columns..cells).all(|column| row.cell(column).is_empty()) {
+            return Ok(());
+        }
+        let advice = match self.header.separator {
+            b',' if cells > columns => "numbers with decimal commas need quotes, or `;` as the separator",
+            _ => "complete the row, or start the line with # if it is a remark",
+        };
+        Err(format!("the row has {cells} cells, but the header has {columns}; {advice}"))
+    }
+}

@@ -1,0 +1,87 @@
+//! Settings and an open device, kept from frame to frame.
+
+use crate::backend::{self, Backend, Device, Engine};
+use crate::clusters::Clusters;
+use crate::error::Result;
+use crate::frame::TimeFrame;
+use crate::reconstruction::Reconstruction;
+use crate::settings::Settings;
+use crate::warnings;
+use std::time::{Duration, Instant};
+
+/// Reconstructs time frames, one after another, on one device.
+pub struct Tracker {
+    settings: Settings,
+    engine: Box<dyn Engine>,
+    /// What holds for every frame, such as a key that was ignored.
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Tracker {
+    /// Opens the first device of `backend`.
+    pub fn new(settings: Settings, backend: Backend) -> Result<Tracker> {
+        Tracker::on_device(settings, backend, 0)
+    }
+
+    /// Opens the device of this `number` among [`Backend::devices`].
+    pub fn on_device(settings: Settings, backend: Backend, number: usize) -> Result<Tracker> {
+        settings.validate()?;
+        let (engine, warnings) = backend::open(backend, number, settings.threads)?;
+        Ok(Tracker { settings, engine, warnings })
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        self.engine.device()
+    }
+
+    /// Its settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Takes other settings for the frames to come, and keeps the device, with its threads, as it is.
+    pub fn set_settings(&mut self, settings: Settings) -> Result<()> {
+        settings.validate()?;
+        self.settings = Settings { threads: self.settings.threads, ..settings };
+        Ok(())
+    }
+
+    /// Groups clusters by readout frame, in the memory that this tracker's device reads fastest.
+    pub fn load(&self, clusters: &Clusters) -> Result<TimeFrame> {
+        TimeFrame::fill(clusters, &*self.engine)
+    }
+
+    /// Finds a frame's vertices and tracks.
+    pub fn reconstruct(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
+        let (settings, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
+        let start = Instant::now();
+        let output = self.engine.reconstruct(&plan, frame.view())?;
+        let elapsed = start.elapsed();
+        let mut warnings = self.warnings.clone();
+        warnings.extend(warnings::about_frame(&self.settings, &plan, frame, &output));
+        Ok(Reconstruction {
+            output,
+            labels: frame.labels.clone(),
+            settings,
+            device: self.device().clone(),
+            elapsed,
+            warnings,
+        })
+    }
+
+    /// When each of `count` reconstructions of `frame`, in flight together, was finished.
+    pub(crate) fn sustain(&mut self, frame: &TimeFrame, count: usize) -> Result<Vec<Duration>> {
+        let (_, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
+        let mut times = Vec::with_capacity(count);
+        let start = Instant::now();
+        self.engine.sustain(&plan, frame.view(), count, &mut || times.push(start.elapsed()))?;
+        Ok(times)
+    }
+}
+
+impl std::fmt::Debug for Tracker {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Tracker").field("device", self.device()).finish_non_exhaustive()
+    }
+}
