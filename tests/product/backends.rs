@@ -1,0 +1,55 @@
+//! Every back end gives the CPU's bits.
+
+use crate::support::{Desk, number};
+
+fn assert_same_as_the_cpu(desk: &Desk, backend: &str, options: &str) {
+    desk.ok(&format!("reco frame --overwrite -o expected --backend cpu {options}"));
+    desk.ok(&format!("reco frame --overwrite -o found --backend {backend} {options}"));
+    desk.ok("compare expected found");
+    let [expected, found] = ["expected/run.json", "found/run.json"].map(|name| desk.json(name));
+    assert_eq!(found["backend"], backend);
+    assert!(number(&expected["counts"], "tracks") > 0.0);
+    assert_eq!(found["counts"], expected["counts"], "{options}");
+}
+
+fn assert_simulated_frames_agree(backend: &str) {
+    let desk = Desk::with_frame();
+    for mode in ["async", "sync", "sync-misaligned", "cosmics"] {
+        assert_same_as_the_cpu(&desk, backend, &format!("--mode {mode}"));
+    }
+    let figures = desk.ok(&format!("bench frame --backend {backend} --frames 4 --json")).json();
+    assert_eq!(figures["backend"], backend);
+    assert!(number(&figures, "ms_per_frame") > 0.0);
+}
+
+fn assert_shared_sets_agree(backend: &str, sets: &[&str]) {
+    for set in sets {
+        assert_same_as_the_cpu(&Desk::with_shared(&format!("data/{set}")), backend, "");
+    }
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn opencl_gives_the_cpus_bits_in_every_mode() {
+    assert_simulated_frames_agree("opencl");
+}
+
+#[test]
+#[ignore = "needs PoCL and the shared data"]
+fn opencl_gives_the_cpus_bits_on_the_shared_data() {
+    assert_shared_sets_agree("opencl", &["pp", "pbpb"]);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU and the shared data"]
+fn cuda_gives_the_cpus_bits_on_gpu() {
+    assert_simulated_frames_agree("cuda");
+    assert_shared_sets_agree("cuda", &["pp", "pbpb-frame"]);
+}
+
+#[test]
+#[ignore = "needs an AMD GPU and the shared data"]
+fn hip_gives_the_cpus_bits_on_gpu() {
+    assert_simulated_frames_agree("hip");
+    assert_shared_sets_agree("hip", &["pp", "pbpb-frame"]);
+}
