@@ -1,18 +1,18 @@
 //! The final fit: inward for the parameters at the beam line, outward for those at the last cluster.
 
-use crate::helix::{
-    Path, advance, arm_at_radius, chord_between, curvature_through, path_through, turn_to_point,
-    turn_to_radius,
-};
+use crate::helix::{advance, arm_at_radius, chord_between, curvature_through, path_through, turn_to_point};
 use crate::index::{Cluster, radius_of, rof_of};
-use crate::kalman::{Seed, State, cross_material, start_filter, take_cluster, take_distant_point, transport};
+use crate::kalman::{
+    Seed, State, cross_material, move_to_layer, start_filter, take_cluster, take_distant_point, transport,
+};
 use crate::layer_sets::{innermost, inside, outermost, outside};
 use crate::material::{Response, has_field, inverse_pt_of, response_of, unit_curvature};
 use crate::math::{Direction, abs, asinh, atan2, count_ones, direction_of, max, square};
 use crate::results::{Parameters, Track};
+use crate::roads::cluster_or_none;
 use crate::scene::Scene;
 use crate::selection::Candidate;
-use crate::setup::{MAX_LAYERS, NONE, POINTS_TO_NOTHING};
+use crate::setup::{Layer, MAX_LAYERS, NONE, POINTS_TO_NOTHING, Setup};
 use bytemuck::{Pod, Zeroable};
 
 /// A straighter track is reported with this 1 / pT, so that its pT is finite (c/GeV).
@@ -29,14 +29,84 @@ pub struct Sensors<'a> {
     pub has_alpha: u32,
 }
 
+/// One end of a track.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct End {
+    /// The cluster at the end.
+    pub cluster: Cluster,
+    /// The one next to it.
+    pub next: Cluster,
+    /// The former's layer.
+    pub layer: Layer,
+    /// The index of that.
+    pub index: u32,
+}
+
+/// What a track's fit starts from.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Outline {
+    /// Its inner end.
+    pub inner: End,
+    /// Its outer end.
+    pub outer: End,
+    /// The cluster farthest from both.
+    pub middle: Cluster,
+    /// 1 if it comes from inside the beam pipe; 0 if it is taken to begin at its innermost cluster.
+    pub from_beam: u32,
+    /// 1 for a primary of three clusters. Those say little of the curvature, so the beam is a fourth point.
+    pub leans_on_beam: u32,
+    /// The 1 / pT that it scatters with if there is no field (c/GeV).
+    pub straight_inverse_pt: f32,
+}
+
 /// A filter on its way through a track's clusters.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Sweep {
-    /// The filter.
+    /// The filter, on the last layer that it came to.
     pub state: State,
+    /// The material of that layer, which it has yet to cross, in radiation lengths.
+    pub thickness: f32,
+    /// What material does to it.
+    pub response: Response,
     /// χ² so far.
     pub chi2: f32,
+    /// The layers that it visits; bit `MAX_LAYERS` is the beam pipe.
+    pub layers: u32,
+}
+
+/// What a track meets on one layer.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Hit {
+    /// Its cluster; the tag is `NONE` if there is none.
+    pub cluster: Cluster,
+    /// The azimuth of the sensor's normal, if the time frame has that.
+    pub alpha: f32,
+}
+
+/// What the fit finds, by the names of [`Track`].
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[allow(missing_docs)]
+pub struct Fitted {
+    pub pt: f32,
+    pub eta: f32,
+    pub dca_xy: f32,
+    pub chi2: f32,
+    pub inner: Parameters,
+    pub outer: Parameters,
+}
+
+#[inline(always)]
+fn layers_of(candidate: Candidate) -> u32 {
+    let mut layers: u32 = 0;
+    for index in 0..MAX_LAYERS as u32 {
+        layers |= ((candidate.clusters[index as usize] != NONE) as u32) << index;
+    }
+    layers
 }
 
 #[inline(always)]
@@ -44,95 +114,190 @@ fn cluster_on(scene: Scene, candidate: Candidate, layer: u32) -> Cluster {
     scene.clusters[candidate.clusters[layer as usize] as usize]
 }
 
-/// The cosine, squared, of the transverse angle between a path and the normal of a cluster's sensor.
+/// The layer, of those given as bits, whose cluster is farthest from both ends of a candidate.
 #[inline(always)]
-fn incidence(scene: Scene, sensors: Sensors, index: u32, heading: Direction) -> f32 {
-    if sensors.has_alpha != 0 {
-        let normal = direction_of(sensors.alpha[sensors.rows[index as usize] as usize]);
-        return square(normal.cos * heading.cos + normal.sin * heading.sin);
+fn middle_layer(scene: Scene, layers: u32) -> u32 {
+    let bottom = innermost(layers);
+    let top = outermost(layers);
+    let halfway = 0.5 * (scene.layers[bottom as usize].radius + scene.layers[top as usize].radius);
+    let mut middle = innermost(outside(layers, bottom));
+    for index in middle + 1..top {
+        let nearer = abs(scene.layers[index as usize].radius - halfway)
+            < abs(scene.layers[middle as usize].radius - halfway);
+        if nearer && layers & (1 << index) != 0 {
+            middle = index;
+        }
     }
-    let cluster = scene.clusters[index as usize];
-    square(cluster.x * heading.cos + cluster.y * heading.sin)
-        / max(square(cluster.x) + square(cluster.y), 1e-6)
+    middle
 }
 
-/// Runs the filter from `start` over the candidate's layers up to `last`, and stops on that layer's cluster.
 #[inline(always)]
-fn sweep(
-    scene: Scene,
-    sensors: Sensors,
-    candidate: Candidate,
-    start: State,
-    first: u32,
-    last: u32,
-    response: Response,
+fn end_of(scene: Scene, candidate: Candidate, index: u32, next: u32) -> End {
+    let layer = scene.layers[index as usize];
+    End {
+        cluster: cluster_on(scene, candidate, index),
+        next: cluster_on(scene, candidate, next),
+        layer,
+        index,
+    }
+}
+
+/// The outline of an accepted candidate.
+#[inline(always)]
+pub fn outline_of(scene: Scene, candidate: Candidate) -> Outline {
+    let seeding = scene.routes[candidate.route as usize].seeding;
+    let layers = layers_of(candidate);
+    let bottom = innermost(layers);
+    let top = outermost(layers);
+    let is_primary = seeding.pointing != POINTS_TO_NOTHING;
+    Outline {
+        inner: end_of(scene, candidate, bottom, innermost(outside(layers, bottom))),
+        outer: end_of(scene, candidate, top, outermost(inside(layers, top))),
+        middle: cluster_on(scene, candidate, middle_layer(scene, layers)),
+        from_beam: (is_primary || bottom == 0) as u32,
+        leans_on_beam: (is_primary && count_ones(layers) == 3) as u32,
+        straight_inverse_pt: inverse_pt_of(scene.setup, seeding, 0.0),
+    }
+}
+
+/// What a candidate meets on layer `index`.
+#[inline(always)]
+pub fn hit_of(scene: Scene, sensors: Sensors, candidate: Candidate, index: u32) -> Hit {
+    let found = candidate.clusters[index as usize];
+    let has_alpha = found != NONE && sensors.has_alpha != 0;
+    let alpha = if has_alpha { sensors.alpha[sensors.rows[found as usize] as usize] } else { 0.0 };
+    Hit { cluster: cluster_or_none(scene, found), alpha }
+}
+
+/// The sweep that starts on one end of a track, and visits `layers`.
+#[inline(always)]
+fn start_sweep(end: End, curvature: f32, lever: f32, travel: f32, response: Response, layers: u32) -> Sweep {
+    let state = start_filter(
+        Seed { first: end.cluster, second: end.next, curvature, lever, travel },
+        end.layer,
+        response,
+    );
+    Sweep { state, thickness: 0.0, response, chi2: 0.0, layers }
+}
+
+/// The transverse length over which a track's curvature is measured; 0 if it is not (cm).
+#[inline(always)]
+fn lever_of(setup: Setup, outline: Outline) -> f32 {
+    let outer = outline.outer.cluster;
+    let span = if outline.leans_on_beam != 0 {
+        radius_of(outer)
+    } else {
+        chord_between(outline.inner.cluster, outer)
+    };
+    if has_field(setup) { span } else { 0.0 }
+}
+
+/// The sweep that goes from a track's outer end towards the beam line.
+#[inline(always)]
+pub fn start_inward(setup: Setup, outline: Outline) -> Sweep {
+    let inner = outline.inner.cluster;
+    let outer = outline.outer.cluster;
+    let mut curvature: f32 = 0.0;
+    let mut inverse_pt = outline.straight_inverse_pt;
+    if has_field(setup) {
+        let start = if outline.leans_on_beam != 0 { Cluster { x: 0.0, y: 0.0, ..inner } } else { inner };
+        curvature = curvature_through(start, outline.middle, outer);
+        inverse_pt = abs(curvature / unit_curvature(setup));
+    }
+    let response =
+        response_of(inverse_pt, path_through(outer, inner, curvature, 1.0).tan_lambda, setup.fit_mass);
+    let before_birth = if outline.from_beam != 0 { 0 } else { inside(NONE, outline.inner.index) };
+    let layers =
+        (inside(NONE, outline.outer.index) & !before_birth) | (outline.from_beam << MAX_LAYERS as u32);
+    start_sweep(outline.outer, curvature, lever_of(setup, outline), -1.0, response, layers)
+}
+
+/// The sweep that goes back out, once `inward` has come to the beam line.
+#[inline(always)]
+pub fn start_outward(setup: Setup, outline: Outline, inward: Sweep) -> Sweep {
+    let layers = outside(NONE, outline.inner.index) & !outside(NONE, outline.outer.index);
+    start_sweep(
+        outline.inner,
+        inward.state.path.curvature,
+        lever_of(setup, outline),
+        1.0,
+        inward.response,
+        layers,
+    )
+}
+
+/// The cosine, squared, of the transverse angle between a heading and the normal of a hit's sensor.
+#[inline(always)]
+fn incidence(has_alpha: u32, hit: Hit, heading: Direction) -> f32 {
+    let normal = if has_alpha != 0 {
+        direction_of(hit.alpha)
+    } else {
+        Direction { cos: hit.cluster.x, sin: hit.cluster.y }
+    };
+    square(normal.cos * heading.cos + normal.sin * heading.sin)
+        / max(square(normal.cos) + square(normal.sin), 1e-6)
+}
+
+/// The sweep on layer `index`, if it visits that; `travel` is 1 going outward, -1 inward.
+#[inline(always)]
+pub fn continue_sweep(
+    layer: Layer,
+    index: u32,
+    travel: f32,
+    has_alpha: u32,
+    sweep: Sweep,
+    hit: Hit,
 ) -> Sweep {
-    let outward = last > first;
-    let travel: f32 = if outward { 1.0 } else { -1.0 };
-    let mut result = Sweep { state: start, chi2: 0.0 };
-    let mut index = first;
-    while index != last {
-        if index != first {
-            result.state =
-                cross_material(result.state, response, scene.layers[index as usize].thickness, travel);
-        }
-        index = if outward { index + 1 } else { index - 1 };
-        let layer = scene.layers[index as usize];
-        let found = candidate.clusters[index as usize];
-        if found == NONE {
-            result.state = transport(result.state, turn_to_radius(result.state.path, layer.radius));
-        } else {
-            // An error within the sensor is partly along the track, where it shows as an error in z.
-            let path = result.state.path;
-            let facing = max(incidence(scene, sensors, found, path.direction), 0.1);
-            let variance_z =
-                layer.variance_z + layer.variance_rphi * max(1.0 - facing, 0.0) * square(path.tan_lambda);
-            let update = take_cluster(
-                result.state,
-                scene.clusters[found as usize],
-                layer.variance_rphi * facing,
-                variance_z,
-            );
-            result = Sweep { state: update.state, chi2: result.chi2 + update.chi2 };
-        }
+    let has_cluster = hit.cluster.tag != NONE;
+    let is_reached = has_cluster || abs(arm_at_radius(sweep.state.path, layer.radius)) < layer.radius;
+    if (sweep.layers >> index) & 1 == 0 || !is_reached {
+        return sweep;
     }
-    result
+    let beyond = cross_material(sweep.state, sweep.response, sweep.thickness, travel);
+    let mut state = move_to_layer(beyond, layer.radius, has_cluster, hit.cluster);
+    let mut chi2 = sweep.chi2;
+    if has_cluster {
+        // An error within the sensor is partly along the track, where it shows as an error in z.
+        let facing = max(incidence(has_alpha, hit, state.path.direction), 0.1);
+        let slipped = layer.variance_rphi * max(1.0 - facing, 0.0) * square(state.path.tan_lambda);
+        let update =
+            take_cluster(state, hit.cluster, layer.variance_rphi * facing, layer.variance_z + slipped);
+        state = update.state;
+        chi2 += update.chi2;
+    }
+    Sweep { state, thickness: layer.thickness, chi2, ..sweep }
 }
 
-/// Takes a state on the innermost cluster, on layer `bottom`, to its closest approach to the beam line.
-/// A track that points to nothing is taken to begin at that cluster, and crosses no more material.
+/// The inward sweep at its closest approach to the beam line, once it has been through every layer.
 #[inline(always)]
-fn to_beam_line(scene: Scene, start: State, bottom: u32, primary: bool, response: Response) -> State {
-    let mut state = cross_material(start, response, scene.layers[bottom as usize].thickness, -1.0);
-    if primary || bottom == 0 {
-        for step in 0..bottom + 1 {
-            let mut radius = scene.setup.pipe_radius;
-            let mut thickness = scene.setup.pipe_thickness;
-            if step < bottom {
-                radius = scene.layers[(bottom - 1 - step) as usize].radius;
-                thickness = scene.layers[(bottom - 1 - step) as usize].thickness;
-            }
-            if abs(arm_at_radius(state.path, radius)) < radius {
-                state = cross_material(
-                    transport(state, turn_to_radius(state.path, radius)),
-                    response,
-                    thickness,
-                    -1.0,
-                );
-            }
-        }
+pub fn reach_beam(setup: Setup, leans_on_beam: u32, before: Sweep) -> Sweep {
+    let pipe = Layer {
+        radius: setup.pipe_radius,
+        radial_spread: 0.0,
+        half_length: 0.0,
+        thickness: setup.pipe_thickness,
+        variance_rphi: 0.0,
+        variance_z: 0.0,
+        efficiency: 0.0,
+    };
+    let nothing = Hit { cluster: Cluster { x: 0.0, y: 0.0, z: 0.0, tag: NONE }, alpha: 0.0 };
+    let sweep = continue_sweep(pipe, MAX_LAYERS as u32, -1.0, 0, before, nothing);
+    let within = cross_material(sweep.state, sweep.response, sweep.thickness, -1.0);
+    let mut state = transport(within, turn_to_point(within.path, 0.0, 0.0));
+    if leans_on_beam != 0 {
+        state = take_distant_point(state, 0.0, 0.0, 0.0, square(setup.beam_width) + 1e-8, -1.0).state;
     }
-    transport(state, turn_to_point(state.path, 0.0, 0.0))
+    Sweep { state, ..sweep }
 }
 
 /// A state in ALICE's form, in the global frame turned to the track's direction.
 #[inline(always)]
-fn parameters_of(scene: Scene, state: State) -> Parameters {
+fn parameters_of(setup: Setup, beam_x: f32, beam_y: f32, state: State) -> Parameters {
     let path = state.path;
     let c = state.covariance;
-    let x = path.x + scene.beam_x;
-    let y = path.y + scene.beam_y;
-    let q = if has_field(scene.setup) { 1.0 / unit_curvature(scene.setup) } else { 0.0 };
+    let x = path.x + beam_x;
+    let y = path.y + beam_y;
+    let q = if has_field(setup) { 1.0 / unit_curvature(setup) } else { 0.0 };
     Parameters {
         alpha: atan2(path.direction.sin, path.direction.cos),
         x: x * path.direction.cos + y * path.direction.sin,
@@ -161,102 +326,69 @@ fn parameters_of(scene: Scene, state: State) -> Parameters {
     }
 }
 
-/// The signed distance of a path from the beam line: its local y where it passes that.
+/// What two finished sweeps have found.
 #[inline(always)]
-fn distance_from_beam(path: Path) -> f32 {
-    let nearest = advance(path, turn_to_point(path, 0.0, 0.0));
-    nearest.y * nearest.direction.cos - nearest.x * nearest.direction.sin
-}
-
-/// The layer, of those given as bits, whose cluster is farthest from both ends of a candidate.
-#[inline(always)]
-fn middle_layer(scene: Scene, layers: u32) -> u32 {
-    let bottom = innermost(layers);
-    let top = outermost(layers);
-    let halfway = 0.5 * (scene.layers[bottom as usize].radius + scene.layers[top as usize].radius);
-    let mut middle = innermost(outside(layers, bottom));
-    for index in middle + 1..top {
-        let nearer = abs(scene.layers[index as usize].radius - halfway)
-            < abs(scene.layers[middle as usize].radius - halfway);
-        if nearer && layers & (1 << index) != 0 {
-            middle = index;
-        }
+pub fn fitted_by(setup: Setup, beam_x: f32, beam_y: f32, inward: Sweep, outward: Sweep) -> Fitted {
+    let inner = parameters_of(setup, beam_x, beam_y, inward.state);
+    let nearest = advance(inward.state.path, turn_to_point(inward.state.path, 0.0, 0.0));
+    Fitted {
+        pt: 1.0 / max(abs(inner.q_over_pt), LEAST_INVERSE_PT),
+        eta: asinh(inner.tan_lambda),
+        dca_xy: nearest.y * nearest.direction.cos - nearest.x * nearest.direction.sin,
+        chi2: inward.chi2,
+        inner,
+        outer: parameters_of(setup, beam_x, beam_y, outward.state),
     }
-    middle
 }
 
-/// Fits an accepted candidate, whose anchor is cluster `anchor`. The track has no vertex yet.
-#[inline]
-pub fn fit_track(scene: Scene, sensors: Sensors, candidate: Candidate, anchor: u32) -> Track {
-    let seeding = scene.routes[candidate.route as usize].seeding;
+/// The track of an accepted candidate, whose anchor is cluster `anchor`. It has no vertex yet.
+#[inline(always)]
+pub fn track_of(scene: Scene, sensors: Sensors, candidate: Candidate, anchor: u32, fitted: Fitted) -> Track {
     let rof = rof_of(scene.clusters[anchor as usize]);
     let mut rows = [NONE; MAX_LAYERS];
-    let mut layers: u32 = 0;
     let mut spans_rofs: u32 = 0;
     for index in 0..MAX_LAYERS as u32 {
         let cluster = candidate.clusters[index as usize];
         if cluster != NONE {
             rows[index as usize] = sensors.rows[cluster as usize];
-            layers |= 1 << index;
             spans_rofs |= (rof_of(scene.clusters[cluster as usize]) != rof) as u32;
         }
     }
-    let bottom = innermost(layers);
-    let top = outermost(layers);
-    let inner = cluster_on(scene, candidate, bottom);
-    let outer = cluster_on(scene, candidate, top);
-    let middle = cluster_on(scene, candidate, middle_layer(scene, layers));
-    let primary = seeding.pointing != POINTS_TO_NOTHING;
-    // Three clusters close together say little of the curvature, so a short primary leans on the beam.
-    let leans_on_beam = primary && count_ones(layers) == 3;
-
-    let mut curvature: f32 = 0.0;
-    let mut lever: f32 = 0.0;
-    if has_field(scene.setup) {
-        let start = if leans_on_beam { Cluster { x: 0.0, y: 0.0, ..inner } } else { inner };
-        curvature = curvature_through(start, middle, outer);
-        lever = chord_between(inner, outer);
-    }
-    let tan_lambda = path_through(outer, inner, curvature, 1.0).tan_lambda;
-    let response =
-        response_of(inverse_pt_of(scene.setup, seeding, curvature), tan_lambda, scene.setup.fit_mass);
-
-    let second = cluster_on(scene, candidate, outermost(inside(layers, top)));
-    let start = start_filter(
-        Seed { first: outer, second, curvature, lever, travel: -1.0 },
-        scene.layers[top as usize],
-        response,
-    );
-    let inward = sweep(scene, sensors, candidate, start, top, bottom, response);
-    let mut at_beam = to_beam_line(scene, inward.state, bottom, primary, response);
-    if leans_on_beam {
-        at_beam =
-            take_distant_point(at_beam, 0.0, 0.0, 0.0, square(scene.setup.beam_width) + 1e-8, -1.0).state;
-        lever *= radius_of(outer) / chord_between(inner, outer);
-    }
-
-    let second = cluster_on(scene, candidate, innermost(outside(layers, bottom)));
-    let seed = Seed { first: inner, second, curvature: at_beam.path.curvature, lever, travel: 1.0 };
-    let start = start_filter(seed, scene.layers[bottom as usize], response);
-    let outward = sweep(scene, sensors, candidate, start, bottom, top, response);
-
-    let parameters = parameters_of(scene, at_beam);
-    let charge = if parameters.q_over_pt < 0.0 { -1 } else { has_field(scene.setup) as i32 };
     Track {
         rof,
         clusters: rows,
-        pt: 1.0 / max(abs(parameters.q_over_pt), LEAST_INVERSE_PT),
-        eta: asinh(parameters.tan_lambda),
-        phi: parameters.alpha,
-        charge,
-        dca_xy: distance_from_beam(at_beam.path),
-        z: parameters.z,
-        chi2: inward.chi2,
-        ndf: 2 * count_ones(layers) - 4 - has_field(scene.setup) as u32,
+        pt: fitted.pt,
+        eta: fitted.eta,
+        phi: fitted.inner.alpha,
+        charge: if fitted.inner.q_over_pt < 0.0 { -1 } else { has_field(scene.setup) as i32 },
+        dca_xy: fitted.dca_xy,
+        z: fitted.inner.z,
+        chi2: fitted.chi2,
+        ndf: 2 * count_ones(layers_of(candidate)) - 4 - has_field(scene.setup) as u32,
         vertex: NONE,
         pass: scene.routes[candidate.route as usize].pass,
         spans_rofs,
-        inner: parameters,
-        outer: parameters_of(scene, outward.state),
+        inner: fitted.inner,
+        outer: fitted.outer,
     }
+}
+
+/// Fits an accepted candidate, whose anchor is cluster `anchor`.
+#[inline]
+pub fn fit_track(scene: Scene, sensors: Sensors, candidate: Candidate, anchor: u32) -> Track {
+    let setup = scene.setup;
+    let outline = outline_of(scene, candidate);
+    let mut inward = start_inward(setup, outline);
+    for step in 1..setup.layer_count {
+        let index = setup.layer_count - 1 - step;
+        let hit = hit_of(scene, sensors, candidate, index);
+        inward = continue_sweep(scene.layers[index as usize], index, -1.0, sensors.has_alpha, inward, hit);
+    }
+    inward = reach_beam(setup, outline.leans_on_beam, inward);
+    let mut outward = start_outward(setup, outline, inward);
+    for index in 1..setup.layer_count {
+        let hit = hit_of(scene, sensors, candidate, index);
+        outward = continue_sweep(scene.layers[index as usize], index, 1.0, sensors.has_alpha, outward, hit);
+    }
+    track_of(scene, sensors, candidate, anchor, fitted_by(setup, scene.beam_x, scene.beam_y, inward, outward))
 }

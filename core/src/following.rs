@@ -3,17 +3,20 @@
 //! A back end offers each branch to [`is_candidate`], and while [`goes_on`] holds replaces it by
 //! [`follow`] of each of its [`choices_for`]. Branches of one road meet again only in the selection.
 
-use crate::helix::{Path, arm_at_radius, offset_of, turn_to_radius};
-use crate::index::rof_of;
-use crate::kalman::{State, Update, cross_material, take_cluster, take_distant_point, transport};
-use crate::material::Response;
+use crate::branch::{
+    Branch, Crossing, Filter, Hurdle, cross_layer, crossing_of, guide, hurdle_of, inner_moment,
+};
+use crate::helix::{Path, offset_of, turn_to_radius};
+use crate::index::{Cluster, rof_of};
+use crate::kalman::{State, transport};
 use crate::math::{abs, clamp, ln, max, min, sqrt, square};
 use crate::odds::{chi2_of_penalty, odds_against_cluster, odds_against_hole};
-use crate::scene::{RofRange, Scene, density_of, layer_is_alive, narrow};
-use crate::search::{area_along, first_in, next_in, shell_of};
+use crate::origin::{Origin, origin_of};
+use crate::roads::cluster_or_none;
+use crate::scene::{Occupancy, Scene, density_at, narrow, occupancy_of};
+use crate::search::{Area, Patch, first_in, next_in, patch_along};
 use crate::selection::Candidate;
-use crate::setup::{MAX_BRANCHES, MAX_LAYERS, NONE, POINTS_TO_NOTHING, POINTS_TO_VERTEX};
-use crate::tracklets::origin_of;
+use crate::setup::{Layer, MAX_BRANCHES, NONE, POINTS_TO_NOTHING};
 use bytemuck::{Pod, Zeroable};
 
 /// A branch is dropped if another of the same track is this many times likelier.
@@ -26,42 +29,56 @@ const SCATTERING_CONFIDENCE: f32 = 8.0;
 /// wider by this factor.
 const WINDOW_FACTOR: f32 = 1.5;
 
-/// A road that has been followed some way.
+/// A branch as it comes to a layer.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Branch {
-    /// The filter, inside the last layer that it crossed. It knows nothing of the origin.
-    pub state: State,
-    /// What material does to it.
-    pub response: Response,
-    /// Its cluster on each layer, or `NONE`.
-    pub clusters: [u32; MAX_LAYERS],
-    /// Its route.
-    pub route: u32,
-    /// The vertex that it points to, or `NONE`.
-    pub vertex: u32,
-    /// The readout frames in which it may go on.
-    pub rofs: RofRange,
-    /// The number of layers inside it.
-    pub layers_left: u32,
-    /// Its number of clusters.
+pub struct Approach {
+    /// What its clusters say.
+    pub filter: Filter,
+    /// How many they are.
     pub length: u32,
-    /// The layers that it surely crossed without one.
-    pub holes: u32,
-    /// χ² of its clusters and origin.
-    pub chi2: f32,
-    /// The log-odds that it is a particle and no coincidence.
-    pub score: f32,
+    /// Where it comes from.
+    pub origin: Origin,
+    /// How crowded the layer is.
+    pub occupancy: Occupancy,
 }
 
-/// What it means to have no cluster where a path meets a layer.
+/// The variance of a cluster's residual, as a polynomial in how far along the path it lies.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Crossing {
-    /// The odds against that.
-    pub against_hole: f32,
-    /// 1 if it counts as a hole; 0 if the path may have missed the layer.
-    pub holes: u32,
+pub struct Spread {
+    /// The variance of the position (cm²).
+    pub position: f32,
+    /// Its covariance with the slope (cm).
+    pub link: f32,
+    /// The variance of the slope.
+    pub slope: f32,
+}
+
+/// Where a branch expects its cluster on a layer.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Prediction {
+    /// The likeliest path, at the layer's mean radius.
+    pub path: Path,
+    /// The spread across it.
+    pub spread_y: Spread,
+    /// The spread in z.
+    pub spread_z: Spread,
+    /// How much larger than assumed the branch's variances have been: heavier particles scatter more.
+    pub scale: f32,
+    /// Clusters per cm² there.
+    pub density: f32,
+    /// The largest χ² of a cluster, over `scale`.
+    pub max_chi2: f32,
+    /// The window's half width across the path (cm).
+    pub across: f32,
+    /// The window's half width in z (cm).
+    pub along_z: f32,
+    /// The patch that holds the window.
+    pub patch: Patch,
+    /// What it means to find no cluster.
+    pub crossing: Crossing,
 }
 
 /// One way for a branch to go on.
@@ -88,49 +105,61 @@ pub struct Choices {
     pub items: [Choice; MAX_BRANCHES],
 }
 
-/// Judges the lack of a cluster where `path` stands on a layer, with this variance in z (cm²).
+/// A branch as it comes to its next layer.
 #[inline(always)]
-pub fn crossing_of(scene: Scene, rofs: RofRange, index: u32, path: Path, variance_z: f32) -> Crossing {
-    let layer = scene.layers[index as usize];
-    let blur = 2.0 * sqrt(max(variance_z, 0.0)) + layer.radial_spread * abs(path.tan_lambda);
-    let depth = layer.half_length - abs(path.z);
-    let arm = abs(arm_at_radius(path, layer.radius));
-    let shell = shell_of(scene, index);
-    let is_alive = layer_is_alive(scene, rofs, index);
-    if depth > blur && arm < shell.inner && is_alive {
-        return Crossing { against_hole: odds_against_hole(layer), holes: 1 };
+pub fn approach_of(scene: Scene, branch: Branch) -> Approach {
+    Approach {
+        filter: branch.filter,
+        length: branch.length,
+        origin: origin_of(scene, scene.routes[branch.route as usize].seeding, branch.vertex),
+        occupancy: occupancy_of(scene, branch.rofs, branch.layers_left - 1),
     }
-    let misses = depth < -blur || arm > shell.outer || !is_alive;
-    Crossing { against_hole: if misses { 1.0 } else { 2.0 }, holes: 0 }
 }
 
-/// A branch's state, given that it comes from its origin through the layers inside it.
-///
-/// The branch itself stays ignorant of the origin. Asking again on each layer gives each cluster's exact
-/// likelihood given the others and the origin, and counts no scattering twice.
 #[inline(always)]
-pub fn guide(scene: Scene, branch: Branch) -> Update {
-    let seeding = scene.routes[branch.route as usize].seeding;
-    if seeding.pointing == POINTS_TO_NOTHING {
-        return Update { state: branch.state, chi2: 0.0, determinant: 1.0 };
-    }
-    let origin = origin_of(scene, seeding, branch.vertex);
-    let mut moment = scene.setup.pipe_thickness * square(scene.setup.pipe_radius);
-    for index in 0..branch.layers_left {
-        moment += scene.layers[index as usize].thickness * square(scene.layers[index as usize].radius);
-    }
-    let variance_xy = origin.variance_xy + branch.response.phi_variance * moment;
-    let variance_z = origin.variance_z + branch.response.tan_lambda_variance * moment;
-    let measured_z = if seeding.pointing == POINTS_TO_VERTEX { variance_z } else { -1.0 };
-    take_distant_point(branch.state, origin.x, origin.y, origin.z, variance_xy, measured_z)
+fn variance_at(spread: Spread, along: f32) -> f32 {
+    max(spread.position + along * (2.0 * spread.link + along * spread.slope), 0.0)
 }
 
-/// How much wider than assumed a branch's residuals have been, in variance: heavier particles scatter more.
+/// What a branch expects of a layer. `moment` is the [`inner_moment`] of that layer and those inside it.
 #[inline(always)]
-fn variance_scale(scene: Scene, branch: Branch) -> f32 {
-    let constraints = POINTS_TO_NOTHING - scene.routes[branch.route as usize].seeding.pointing;
-    let degrees = (2 * branch.length + constraints) as f32 - 5.0;
-    clamp((SCATTERING_CONFIDENCE + branch.chi2) / (SCATTERING_CONFIDENCE + degrees), 0.5, 4.0)
+pub fn predict(hurdle: Hurdle, moment: f32, approach: Approach) -> Prediction {
+    let layer = hurdle.layer;
+    let guided = guide(hurdle.seeding.pointing, moment, approach.filter, approach.origin).state;
+    let there = transport(guided, turn_to_radius(guided.path, layer.radius));
+    let c = there.covariance;
+    let spread_y = Spread { position: c.yy, link: c.py, slope: c.pp };
+    let spread_z = Spread { position: c.zz, link: c.tz, slope: c.tt };
+    let constraints = POINTS_TO_NOTHING - hurdle.seeding.pointing;
+    let degrees = (2 * approach.length + constraints) as i32 as f32 - 5.0;
+    let scale =
+        clamp((SCATTERING_CONFIDENCE + approach.filter.chi2) / (SCATTERING_CONFIDENCE + degrees), 0.5, 4.0);
+    let density = density_at(approach.occupancy, there.path.tan_lambda);
+
+    let depth = layer.radial_spread;
+    let ahead_y = variance_at(spread_y, depth) + layer.variance_rphi;
+    let behind_y = variance_at(spread_y, -depth) + layer.variance_rphi;
+    let ahead_z = variance_at(spread_z, depth) + layer.variance_z;
+    let behind_z = variance_at(spread_z, -depth) + layer.variance_z;
+    // A cluster that is less likely than a hole is never taken. On a crowded layer that narrows the window.
+    let narrowest = square(scale) * min(ahead_y, behind_y) * min(ahead_z, behind_z);
+    let affordable =
+        chi2_of_penalty(odds_against_hole(layer) / odds_against_cluster(layer, density, narrowest, 0.0));
+    let max_chi2 = clamp(affordable, 0.0, square(WINDOW_FACTOR * hurdle.seeding.window));
+    let across = min(sqrt(max_chi2 * scale * max(ahead_y, behind_y)), layer.radius);
+    let along_z = sqrt(max_chi2 * scale * max(ahead_z, behind_z));
+    Prediction {
+        path: there.path,
+        spread_y,
+        spread_z,
+        scale,
+        density,
+        max_chi2,
+        across,
+        along_z,
+        patch: patch_along(hurdle.shell, there.path, across, along_z),
+        crossing: crossing_of(hurdle, approach.occupancy, there.path, c.zz),
+    }
 }
 
 #[inline(always)]
@@ -151,104 +180,93 @@ fn offer(mut choices: Choices, mut choice: Choice) -> Choices {
     choices
 }
 
-/// The ways in which a branch may cross the next layer.
-#[inline]
-pub fn choices_for(scene: Scene, branch: Branch) -> Choices {
-    let seeding = scene.routes[branch.route as usize].seeding;
-    let index = branch.layers_left - 1;
-    let layer = scene.layers[index as usize];
-    let guided = guide(scene, branch).state;
-    let there = transport(guided, turn_to_radius(guided.path, layer.radius));
-    let c = there.covariance;
-    let crossing = crossing_of(scene, branch.rofs, index, there.path, c.zz);
-    let scale = variance_scale(scene, branch);
-    let density = density_of(scene, branch.rofs, index, branch.state.path.tan_lambda);
-    // A cluster that is less likely than a hole is never taken, whether or not holes are allowed. In a
-    // crowded layer that narrows the window.
-    let limit = odds_against_hole(layer);
-    let depth = layer.radial_spread;
-    let narrowest_y = max(c.yy - 2.0 * depth * abs(c.py), 0.25 * c.yy) + layer.variance_rphi;
-    let narrowest_z = max(c.zz - 2.0 * depth * abs(c.tz), 0.25 * c.zz) + layer.variance_z;
-    let at_centre = odds_against_cluster(layer, density, square(scale) * narrowest_y * narrowest_z, 0.0);
-    let max_chi2 = clamp(chi2_of_penalty(limit / at_centre), 0.0, square(WINDOW_FACTOR * seeding.window));
-    let widest_y = max(c.yy + depth * (2.0 * abs(c.py) + depth * c.pp), 0.0) + layer.variance_rphi;
-    let widest_z = max(c.zz + depth * (2.0 * abs(c.tz) + depth * c.tt), 0.0) + layer.variance_z;
-    let across = min(sqrt(max_chi2 * scale * widest_y), layer.radius);
-    let along_z = sqrt(max_chi2 * scale * widest_z);
-
-    let mut choices = Choices {
-        count: 0,
-        holes: crossing.holes,
-        items: [Choice { cluster: NONE, against: 1e30, chi2: 0.0 }; MAX_BRANCHES],
-    };
-    let mut cursor = first_in(scene, area_along(scene, index, branch.rofs, there.path, across, along_z));
+/// The ways in which a branch may cross the layer of which it expects `expected`.
+#[inline(always)]
+pub fn choose(scene: Scene, hurdle: Hurdle, branch: Branch, expected: Prediction) -> Choices {
+    let layer = hurdle.layer;
+    let seeding = hurdle.seeding;
+    let scale = expected.scale;
+    let none = Choice { cluster: NONE, against: 1e30, chi2: 0.0 };
+    let mut choices = Choices { count: 0, holes: expected.crossing.holes, items: [none; MAX_BRANCHES] };
+    let mut cursor = first_in(scene, Area { layer: hurdle.index, rofs: branch.rofs, patch: expected.patch });
     while cursor.cluster != NONE {
         let cluster = scene.clusters[cursor.cluster as usize];
-        let offset = offset_of(there.path, cluster.x, cluster.y, cluster.z);
-        if abs(offset.across) < across && abs(offset.z) < along_z {
-            let u = offset.along;
-            let variance_y = max(c.yy + u * (2.0 * c.py + u * c.pp), 0.0) + layer.variance_rphi;
-            let variance_z = max(c.zz + u * (2.0 * c.tz + u * c.tt), 0.0) + layer.variance_z;
+        let offset = offset_of(expected.path, cluster.x, cluster.y, cluster.z);
+        if max(abs(offset.across) - expected.across, abs(offset.z) - expected.along_z) < 0.0 {
+            let variance_y = variance_at(expected.spread_y, offset.along) + layer.variance_rphi;
+            let variance_z = variance_at(expected.spread_z, offset.along) + layer.variance_z;
             let chi2 = square(offset.across) / variance_y + square(offset.z) / variance_z;
-            let against =
-                odds_against_cluster(layer, density, square(scale) * variance_y * variance_z, chi2 / scale);
-            if chi2 < max_chi2 * scale && against < limit {
+            let determinant = square(scale) * variance_y * variance_z;
+            let against = odds_against_cluster(layer, expected.density, determinant, chi2 / scale);
+            if chi2 < expected.max_chi2 * scale && against < odds_against_hole(layer) {
                 choices = offer(choices, Choice { cluster: cursor.cluster, against, chi2 });
             }
         }
         cursor = next_in(scene, cursor);
     }
-    if branch.holes + crossing.holes <= seeding.max_holes && branch.length + index >= seeding.min_length {
-        choices = offer(choices, Choice { cluster: NONE, against: crossing.against_hole, chi2: 0.0 });
+    if branch.holes + choices.holes <= seeding.max_holes && branch.length + hurdle.index >= seeding.min_length
+    {
+        choices = offer(choices, Choice { against: expected.crossing.against_hole, ..none });
     }
     let worst = min(choices.items[0].against * MAX_ODDS_BEHIND_BEST, 1e29);
     for place in 0..MAX_BRANCHES as u32 {
-        choices.count += (place < seeding.branches && choices.items[place as usize].against < worst) as u32;
+        choices.count +=
+            (place < seeding.branches) as u32 & (choices.items[place as usize].against < worst) as u32;
     }
     choices
 }
 
-/// The branch beyond the next layer, on which it has no cluster.
+/// The ways in which a branch may cross the next layer.
+#[inline]
+pub fn choices_for(scene: Scene, branch: Branch) -> Choices {
+    let hurdle = hurdle_of(scene, branch.route, branch.layers_left - 1);
+    let expected = predict(hurdle, inner_moment(scene, branch.layers_left), approach_of(scene, branch));
+    choose(scene, hurdle, branch, expected)
+}
+
+/// The odds against a track with no origin having been born before layer `next` rather than after it:
+/// decays are spread evenly along the radius.
 #[inline(always)]
-pub fn pass_layer(scene: Scene, mut branch: Branch) -> Branch {
+fn odds_against_earlier_birth(scene: Scene, route: u32, next: u32) -> f32 {
+    if scene.routes[route as usize].seeding.pointing != POINTS_TO_NOTHING {
+        return 1.0;
+    }
+    let radius = scene.layers[next as usize].radius;
+    let below = if next == 0 { 0.0 } else { scene.layers[(next - 1) as usize].radius };
+    (scene.layers[(next + 1) as usize].radius - radius) / (radius - below)
+}
+
+/// The branch after one of its choices, but for its state; `holes` is that of the choices.
+#[inline(always)]
+pub fn record_choice(scene: Scene, mut branch: Branch, choice: Choice, holes: u32) -> Branch {
     branch.layers_left -= 1;
-    let layer = scene.layers[branch.layers_left as usize];
-    let there = transport(branch.state, turn_to_radius(branch.state.path, layer.radius));
-    branch.state = cross_material(there, branch.response, layer.thickness, -1.0);
+    branch.filter.score -=
+        ln(choice.against * odds_against_earlier_birth(scene, branch.route, branch.layers_left));
+    branch.filter.chi2 += choice.chi2;
+    branch.clusters[branch.layers_left as usize] = choice.cluster;
+    if choice.cluster == NONE {
+        branch.holes += holes;
+    } else {
+        branch.length += 1;
+        branch.rofs = narrow(scene, branch.rofs, rof_of(scene.clusters[choice.cluster as usize]));
+    }
     branch
 }
 
-/// The odds against a track with no origin having been born before the next layer rather than after it:
-/// decays are spread evenly along the radius.
+/// The state of a filter that has crossed a layer with the cluster, perhaps none, that it chose there.
 #[inline(always)]
-fn odds_against_earlier_birth(scene: Scene, branch: Branch) -> f32 {
-    if scene.routes[branch.route as usize].seeding.pointing != POINTS_TO_NOTHING {
-        return 1.0;
-    }
-    let next = branch.layers_left - 1;
-    let radius = scene.layers[next as usize].radius;
-    let below = if next == 0 { 0.0 } else { scene.layers[(next - 1) as usize].radius };
-    (scene.layers[branch.layers_left as usize].radius - radius) / (radius - below)
+pub fn state_after_choice(layer: Layer, filter: Filter, cluster: Cluster) -> State {
+    cross_layer(layer, filter, cluster.tag != NONE, cluster).state
 }
 
-/// The branch after one of its choices; `holes` is that of the choices.
+/// The branch after one of its choices; `holes` is that of the choices. Its state matters only if it goes on.
 #[inline]
-pub fn follow(scene: Scene, mut branch: Branch, choice: Choice, holes: u32) -> Branch {
-    branch.score -= ln(choice.against * odds_against_earlier_birth(scene, branch));
-    if choice.cluster == NONE {
-        branch.holes += holes;
-        return pass_layer(scene, branch);
-    }
-    let cluster = scene.clusters[choice.cluster as usize];
-    branch.layers_left -= 1;
-    branch.clusters[branch.layers_left as usize] = choice.cluster;
-    branch.rofs = narrow(scene, branch.rofs, rof_of(cluster));
-    branch.length += 1;
-    branch.chi2 += choice.chi2;
-    if branch.layers_left > 0 {
+pub fn follow(scene: Scene, before: Branch, choice: Choice, holes: u32) -> Branch {
+    let mut branch = record_choice(scene, before, choice, holes);
+    if goes_on(branch) {
         let layer = scene.layers[branch.layers_left as usize];
-        let update = take_cluster(branch.state, cluster, layer.variance_rphi, layer.variance_z);
-        branch.state = cross_material(update.state, branch.response, layer.thickness, -1.0);
+        branch.filter.state =
+            state_after_choice(layer, branch.filter, cluster_or_none(scene, choice.cluster));
     }
     branch
 }
@@ -268,11 +286,11 @@ pub fn is_candidate(scene: Scene, branch: Branch) -> bool {
     } else {
         branch.layers_left == 0
     };
-    whole && branch.length >= seeding.min_length && branch.score >= seeding.min_score
+    whole && branch.length >= seeding.min_length && branch.filter.score >= seeding.min_score
 }
 
 /// The candidate that a branch makes.
 #[inline(always)]
 pub fn candidate_of(branch: Branch) -> Candidate {
-    Candidate { score: branch.score, route: branch.route, clusters: branch.clusters }
+    Candidate { score: branch.filter.score, route: branch.route, clusters: branch.clusters }
 }

@@ -3,7 +3,9 @@
 //! Its parameters are ALICE's, in a frame that turns with the track so that the local azimuth is zero:
 //! `y` to the left, `z`, the azimuth `p`, tan λ as `t`, and the curvature `k`. No direction is singular there.
 
-use crate::helix::{Path, Turn, advance, chord_between, offset_of, path_through, turn_to_point};
+use crate::helix::{
+    Path, Turn, advance, chord_between, offset_of, path_through, turn_to_point, turn_to_radius,
+};
 use crate::index::Cluster;
 use crate::material::{Response, curvature_growth, slant_thickness};
 use crate::math::{clamp, max, rotate, square};
@@ -213,10 +215,20 @@ pub fn cross_material(mut state: State, response: Response, thickness: f32, trav
     state
 }
 
-/// Moves the state to a cluster and takes that in, with these variances across the track and in z (cm²).
+/// The state on a layer of `radius`: beside `cluster` if it has one there, else where it crosses.
 #[inline(always)]
-pub fn take_cluster(before: State, cluster: Cluster, variance_y: f32, variance_z: f32) -> Update {
-    let state = transport(before, turn_to_point(before.path, cluster.x, cluster.y));
+pub fn move_to_layer(state: State, radius: f32, has_cluster: bool, cluster: Cluster) -> State {
+    let turn = if has_cluster {
+        turn_to_point(state.path, cluster.x, cluster.y)
+    } else {
+        turn_to_radius(state.path, radius)
+    };
+    transport(state, turn)
+}
+
+/// Takes in the cluster beside which a state stands, with these variances across the track and in z (cm²).
+#[inline(always)]
+pub fn take_cluster(state: State, cluster: Cluster, variance_y: f32, variance_z: f32) -> Update {
     let offset = offset_of(state.path, cluster.x, cluster.y, cluster.z);
 
     let c = state.covariance;

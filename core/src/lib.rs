@@ -8,6 +8,9 @@
 //! - [`beam`], [`lines`], [`vertices`], [`tracklets`], [`cells`], [`roads`], [`following`], [`selection`]
 //!   and [`fit`] are the stages, each as the work on one item. The loops over items are the back ends'.
 //!
+//! A stage's work on one item is a single function, which the kernels call. It is made of look-ups, which take
+//! a [`scene::Scene`], and of arithmetic, which takes only values, so that the CPU can run it across vector lanes.
+//!
 //! The files in [`SHARED_SOURCES`] are translated for the kernels, so they keep to a subset of Rust.
 
 #![no_std]
@@ -17,8 +20,10 @@
 extern crate std;
 
 pub mod beam;
+pub mod branch;
 pub mod cells;
 pub mod fit;
+pub mod follower;
 pub mod following;
 pub mod frame;
 pub mod helix;
@@ -29,6 +34,7 @@ pub mod lines;
 pub mod material;
 pub mod math;
 pub mod odds;
+pub mod origin;
 pub mod plan;
 pub mod presets;
 pub mod results;
@@ -61,7 +67,10 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "lines.rs",
     "vertices.rs",
     "tracklets.rs",
+    "origin.rs",
     "cells.rs",
+    "branch.rs",
+    "follower.rs",
     "roads.rs",
     "following.rs",
     "selection.rs",

@@ -10,7 +10,7 @@ use crate::math::{Direction, abs, clamp, direction_of, max, min, sqrt, square};
 use crate::odds::tail_penalty;
 use crate::results::Track;
 use crate::scene::{Scene, narrow};
-use crate::search::{area_along, area_around, first_in, next_in, shell_of};
+use crate::search::{Area, first_in, next_in, patch_along, patch_around, shell_of};
 use crate::setup::NONE;
 use bytemuck::{Pod, Zeroable};
 
@@ -116,9 +116,7 @@ pub fn find_line(scene: Scene, index: u32, beam_doubt: f32) -> Line {
     let near = shell.inner / radius;
     let far = shell.outer / radius;
     let margin = scene.setup.luminous_half_length * (1.0 - near);
-    let area = area_around(
-        0,
-        rofs,
+    let patch = patch_around(
         azimuth_steps(middle.x, middle.y),
         max_arm * (1.0 / shell.inner - 1.0 / radius),
         min(middle.z * near, middle.z * far) - margin,
@@ -128,7 +126,7 @@ pub fn find_line(scene: Scene, index: u32, beam_doubt: f32) -> Line {
     let mut best_inner = NONE;
     let mut best_outer = NONE;
     let mut best: f32 = 1e30;
-    let mut first = first_in(scene, area);
+    let mut first = first_in(scene, Area { layer: 0, rofs, patch });
     while first.cluster != NONE {
         let inner = scene.clusters[first.cluster as usize];
         let chord = chord_between(inner, middle);
@@ -149,15 +147,13 @@ pub fn find_line(scene: Scene, index: u32, beam_doubt: f32) -> Line {
             let variance_z = response.tan_lambda_variance * scattering + layer.variance_z * leverage;
             let path = advance(start, turn_to_radius(start, scene.layers[2].radius));
             let both = narrow(scene, rofs, rof_of(inner));
-            let window = area_along(
-                scene,
-                2,
-                both,
+            let window = patch_along(
+                shell_of(scene, 2),
                 path,
                 LINE_WINDOW * sqrt(variance_y),
                 LINE_WINDOW * sqrt(variance_z),
             );
-            let mut second = first_in(scene, window);
+            let mut second = first_in(scene, Area { layer: 2, rofs: both, patch: window });
             while second.cluster != NONE {
                 let outer = scene.clusters[second.cluster as usize];
                 let offset = offset_of(path, outer.x, outer.y, outer.z);

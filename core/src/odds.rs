@@ -5,7 +5,7 @@
 
 use crate::helix::Path;
 use crate::material::{has_field, unit_curvature};
-use crate::math::{abs, ln, max, sqrt, square};
+use crate::math::{abs, max, sqrt, square};
 use crate::setup::{Layer, Setup};
 use core::f32::consts::PI;
 
@@ -47,14 +47,17 @@ pub fn cauchy_density(x: f32, scale: f32) -> f32 {
     scale / (PI * (square(scale) + square(x)))
 }
 
-/// The logarithm of the density of collisions' particles in azimuth, tan λ and curvature.
+/// The density of collisions' particles in curvature (cm). There must be a field.
 #[inline(always)]
-pub fn log_spectrum(setup: Setup, path: Path) -> f32 {
-    let mut density = 0.25 / (2.0 * PI * sqrt(1.0 + square(path.tan_lambda)));
-    if has_field(setup) {
-        let unit = abs(unit_curvature(setup)) * SOFT_INVERSE_PT;
-        let softness = abs(path.curvature) / unit;
-        density *= 0.41 / (unit * (1.0 + softness * softness * softness));
-    }
-    ln(density)
+pub fn curvature_density(setup: Setup, curvature: f32) -> f32 {
+    let unit = abs(unit_curvature(setup)) * SOFT_INVERSE_PT;
+    let softness = abs(curvature) / unit;
+    0.41 / (unit * (1.0 + softness * softness * softness))
+}
+
+/// Their density in azimuth, tan λ and, if there is a field, curvature.
+#[inline(always)]
+pub fn spectrum(setup: Setup, path: Path) -> f32 {
+    let in_angles = 0.25 / (2.0 * PI * sqrt(1.0 + square(path.tan_lambda)));
+    if has_field(setup) { in_angles * curvature_density(setup, path.curvature) } else { in_angles }
 }

@@ -11,6 +11,11 @@ pub const MAX_PASSES: usize = 16;
 /// The most seedings in a pass.
 pub const MAX_SEEDINGS: usize = 32;
 
+/// Tracklets and cells know their odds only roughly, and may fall this far short of a road's least score,
+/// and this much farther for each level that is still to come.
+const ROUGH_ODDS_SLACK: f32 = 1.5;
+const SLACK_PER_LEVEL: f32 = 1.0;
+
 /// One round of tracking on the clusters still unused. The candidates of all its seedings compete.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
@@ -114,6 +119,10 @@ impl Plan {
             length: used.len() as u32,
             layers,
             kink_thickness,
+            min_odds: core::array::from_fn(|level| {
+                let levels_left = used.len().saturating_sub(level + 2) as f32;
+                libm::expf(seeding.min_road_score - ROUGH_ODDS_SLACK - SLACK_PER_LEVEL * levels_left)
+            }),
             max_curvature,
             max_phi_slope: turning / (outer - inner),
             min_arc_ratio: min(asin_over_x(half * inner) / asin_over_x(half * outer), shortening),

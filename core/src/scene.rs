@@ -16,6 +16,16 @@ pub struct RofRange {
     pub end: u32,
 }
 
+/// How crowded a layer is.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Occupancy {
+    /// Its clusters. With none it is dead, and a track that misses it has no hole.
+    pub clusters: u32,
+    /// Clusters per cm² where they are densest.
+    pub density: f32,
+}
+
 /// Read-only tables. Positions in them are relative to the beam line.
 #[derive(Clone, Copy)]
 pub struct Scene<'a> {
@@ -54,24 +64,22 @@ pub fn narrow(scene: Scene, rofs: RofRange, rof: u32) -> RofRange {
     RofRange { first: rofs.first.max(reach.first), end: rofs.end.min(reach.end) }
 }
 
-/// Clusters per cm² on a layer, in these readout frames together, where a track of `tan_lambda` crosses it.
+/// How crowded a layer is in these readout frames together.
 #[inline(always)]
-pub fn density_of(scene: Scene, rofs: RofRange, layer: u32, tan_lambda: f32) -> f32 {
-    let mut density: f32 = 0.0;
+pub fn occupancy_of(scene: Scene, rofs: RofRange, layer: u32) -> Occupancy {
+    let mut occupancy = Occupancy { clusters: 0, density: 0.0 };
     for rof in rofs.first..rofs.end {
-        density += grid_of(scene, rof, layer).density;
+        let grid = grid_of(scene, rof, layer);
+        occupancy.clusters += grid.count;
+        occupancy.density += grid.density;
     }
-    density / sqrt(1.0 + square(tan_lambda))
+    occupancy
 }
 
-/// Whether a layer has any cluster in these readout frames. Missing one that has none is no hole.
+/// Clusters per cm² where a track of `tan_lambda` crosses a layer.
 #[inline(always)]
-pub fn layer_is_alive(scene: Scene, rofs: RofRange, layer: u32) -> bool {
-    let mut clusters: u32 = 0;
-    for rof in rofs.first..rofs.end {
-        clusters |= grid_of(scene, rof, layer).count;
-    }
-    clusters != 0
+pub fn density_at(occupancy: Occupancy, tan_lambda: f32) -> f32 {
+    occupancy.density / sqrt(1.0 + square(tan_lambda))
 }
 
 /// Whether a readout frame of this many clusters is reconstructed.

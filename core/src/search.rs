@@ -15,8 +15,22 @@ use crate::scene::{RofRange, Scene, grid_of};
 use crate::setup::NONE;
 use bytemuck::{Pod, Zeroable};
 
-/// An area's half width is capped here, so that its two edges never meet round the back (rad).
+/// A patch's half width is capped here, so that its two edges never meet round the back (rad).
 const MAX_HALF_PHI: f32 = 1.5;
+
+/// A rectangle in azimuth and z.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Patch {
+    /// The integer azimuth of its clockwise edge.
+    pub phi_from: u32,
+    /// The integer azimuth of its other edge.
+    pub phi_to: u32,
+    /// Its least z (cm).
+    pub z_from: f32,
+    /// Its greatest z (cm).
+    pub z_to: f32,
+}
 
 /// A patch of a layer, in some readout frames.
 #[repr(C)]
@@ -26,14 +40,8 @@ pub struct Area {
     pub layer: u32,
     /// The readout frames.
     pub rofs: RofRange,
-    /// The integer azimuth of its clockwise edge.
-    pub phi_from: u32,
-    /// The integer azimuth of its other edge.
-    pub phi_to: u32,
-    /// Its least z (cm).
-    pub z_from: f32,
-    /// Its greatest z (cm).
-    pub z_to: f32,
+    /// The patch.
+    pub patch: Patch,
 }
 
 /// The radii between which a layer's clusters lie, seen from the beam line.
@@ -78,24 +86,16 @@ pub fn shell_of(scene: Scene, layer: u32) -> Shell {
     Shell { inner: max(radius - spread, 0.1 * radius), outer: radius + spread }
 }
 
-/// The area within `half_phi` (rad) of an integer azimuth, between two values of z.
+/// The patch within `half_phi` (rad) of an integer azimuth, between two values of z.
 #[inline(always)]
-pub fn area_around(layer: u32, rofs: RofRange, azimuth: u32, half_phi: f32, z_from: f32, z_to: f32) -> Area {
+pub fn patch_around(azimuth: u32, half_phi: f32, z_from: f32, z_to: f32) -> Patch {
     let steps = to_i32(clamp(half_phi, 0.0, MAX_HALF_PHI) * STEPS_PER_RADIAN) as u32;
-    Area {
-        layer,
-        rofs,
-        phi_from: azimuth.wrapping_sub(steps),
-        phi_to: azimuth.wrapping_add(steps),
-        z_from,
-        z_to,
-    }
+    Patch { phi_from: azimuth.wrapping_sub(steps), phi_to: azimuth.wrapping_add(steps), z_from, z_to }
 }
 
-/// The area of the clusters that lie within `across` and `along_z` (cm) of a path that stands in the layer.
+/// The patch of the clusters that lie within `across` and `along_z` (cm) of a path that stands in `shell`.
 #[inline(always)]
-pub fn area_along(scene: Scene, layer: u32, rofs: RofRange, path: Path, across: f32, along_z: f32) -> Area {
-    let shell = shell_of(scene, layer);
+pub fn patch_along(shell: Shell, path: Path, across: f32, along_z: f32) -> Patch {
     let arm = abs(angular_arm(path));
     let ahead = path.x * path.direction.cos + path.y * path.direction.sin;
     // How far the path, or a parallel within `across`, runs on before it leaves the shell.
@@ -108,7 +108,7 @@ pub fn area_along(scene: Scene, layer: u32, rofs: RofRange, path: Path, across: 
     let fall = path.tan_lambda * backward;
     let z_from = path.z + min(rise, fall) - along_z;
     let z_to = path.z + max(rise, fall) + along_z;
-    area_around(layer, rofs, azimuth_steps(path.x, path.y), half_phi, z_from, z_to)
+    patch_around(azimuth_steps(path.x, path.y), half_phi, z_from, z_to)
 }
 
 /// Moves a cursor on until it stands on an unused cluster, or at the end.
@@ -116,7 +116,10 @@ pub fn area_along(scene: Scene, layer: u32, rofs: RofRange, path: Path, across: 
 fn settle(scene: Scene, mut cursor: Cursor) -> Cursor {
     while cursor.cluster != NONE {
         if cursor.cluster < cursor.row_end {
-            if !is_used(scene.clusters[cursor.cluster as usize]) {
+            let cluster = scene.clusters[cursor.cluster as usize];
+            let is_outside =
+                max(cursor.area.patch.z_from - cluster.z, cluster.z - cursor.area.patch.z_to) > 0.0;
+            if is_used(cluster) as u32 | is_outside as u32 == 0 {
                 break;
             }
             cursor.cluster += 1;
@@ -129,15 +132,15 @@ fn settle(scene: Scene, mut cursor: Cursor) -> Cursor {
         } else if cursor.area.rofs.first < cursor.area.rofs.end {
             let rof = cursor.area.rofs.first;
             let grid = grid_of(scene, rof, cursor.area.layer);
-            let column = column_of(grid, cursor.area.z_from);
+            let column = column_of(grid, cursor.area.patch.z_from);
             cursor.area.rofs.first = rof + 1;
-            cursor.row = row_of(grid, cursor.area.phi_from);
+            cursor.row = row_of(grid, cursor.area.patch.phi_from);
             cursor.row_mask = (1 << grid.row_bits) - 1;
             cursor.rows_left =
-                (row_of(grid, cursor.area.phi_to).wrapping_sub(cursor.row) & cursor.row_mask) + 1;
+                (row_of(grid, cursor.area.patch.phi_to).wrapping_sub(cursor.row) & cursor.row_mask) + 1;
             cursor.columns = grid.columns;
             cursor.first_bin = grid.first_bin + column;
-            cursor.width = column_of(grid, cursor.area.z_to).max(column) + 1 - column;
+            cursor.width = column_of(grid, cursor.area.patch.z_to).max(column) + 1 - column;
             if scene.reach[rof as usize].end == 0 {
                 cursor.rows_left = 0;
             }
@@ -148,7 +151,7 @@ fn settle(scene: Scene, mut cursor: Cursor) -> Cursor {
     cursor
 }
 
-/// A cursor on the first unused cluster of the bins that `area` touches.
+/// A cursor on the first unused cluster that lies within the z of `area`, in the rows that it touches.
 #[inline(always)]
 pub fn first_in(scene: Scene, area: Area) -> Cursor {
     let start = Cursor {

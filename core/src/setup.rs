@@ -119,6 +119,8 @@ pub struct Route {
     /// The material that bends a track at the middle of three points, in radiation lengths: first for a
     /// tracklet and its origin, then for the cells of each level.
     pub kink_thickness: [f32; MAX_LAYERS],
+    /// The least odds of a tracklet, and then of the cells of each level.
+    pub min_odds: [f32; MAX_LAYERS],
     /// The largest curvature of a tracklet or cell (1/cm).
     pub max_curvature: f32,
     /// The most that a tracklet's azimuth changes with its radius (rad/cm).

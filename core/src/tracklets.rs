@@ -1,34 +1,31 @@
 //! Tracklets: pairs of clusters on a route's two outermost layers that point to its origin.
 
 use crate::helix::{arc_length, chord_between};
-use crate::index::{azimuth_steps, radius_of, rof_of};
+use crate::index::{Cluster, azimuth_steps, radius_of, rof_of};
 use crate::layer_sets::{innermost, outermost, outside};
 use crate::material::{has_field, inverse_pt_of, response_of};
 use crate::math::{abs, max, min, sqrt, square};
-use crate::scene::{RofRange, Scene, layer_is_alive, narrow};
-use crate::search::{Area, area_around, shell_of};
-use crate::setup::{NONE, POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding};
+use crate::odds::{cauchy_density, curvature_density, tail_penalty};
+use crate::origin::{Origin, origin_of};
+use crate::scene::{Occupancy, RofRange, Scene, density_at, narrow, occupancy_of};
+use crate::search::{Area, Patch, Shell, patch_around, shell_of};
+use crate::setup::{Layer, NONE, POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding, Setup};
 use bytemuck::{Pod, Zeroable};
+use core::f32::consts::PI;
 
 /// A track surely crosses a layer if a straight line from its vertex does so within this share of the length.
 const SURE_LENGTH: f32 = 0.97;
 
-/// Where a track is taken to come from.
+/// What a few clusters say of their particle.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Origin {
-    /// x (cm).
-    pub x: f32,
-    /// y (cm).
-    pub y: f32,
-    /// z (cm).
-    pub z: f32,
-    /// The variance across the track (cm²).
-    pub variance_xy: f32,
-    /// The variance in z (cm²).
-    pub variance_z: f32,
-    /// Any z this near is as good as `z` (cm).
-    pub z_range: f32,
+pub struct Trend {
+    /// Its curvature (1/cm).
+    pub curvature: f32,
+    /// The variance of that; negative if nothing is known of it.
+    pub variance: f32,
+    /// The odds, roughly, that there is such a particle; 0 if the clusters were refused.
+    pub odds: f32,
 }
 
 /// Two clusters that may be one particle's.
@@ -45,33 +42,44 @@ pub struct Tracklet {
     pub vertex: u32,
     /// The readout frames in which it may go on.
     pub rofs: RofRange,
-    /// Its curvature (1/cm).
-    pub curvature: f32,
-    /// The variance of that; negative if nothing is known of it.
-    pub curvature_variance: f32,
+    /// What it says of its particle.
+    pub trend: Trend,
 }
 
-/// The origin of a seeding's tracks; `vertex` counts only if it points to one.
+/// What is the same for all tracklets of a route. The fields are those of the route.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[allow(missing_docs)]
+pub struct Pairing {
+    pub setup: Setup,
+    pub seeding: Seeding,
+    pub outer_layer: Layer,
+    pub inner_layer: Layer,
+    pub inner_index: u32,
+    pub inner_shell: Shell,
+    pub kink_thickness: f32,
+    pub min_odds: f32,
+    pub max_curvature: f32,
+    pub max_phi_slope: f32,
+    pub min_arc_ratio: f32,
+}
+
+/// The pairing of a route.
 #[inline(always)]
-pub fn origin_of(scene: Scene, seeding: Seeding, vertex: u32) -> Origin {
-    if seeding.pointing == POINTS_TO_VERTEX {
-        let point = scene.vertices[vertex as usize];
-        return Origin {
-            x: point.x,
-            y: point.y,
-            z: point.z,
-            variance_xy: 0.5 * (point.covariance[0] + point.covariance[2]) + square(seeding.impact_xy),
-            variance_z: point.covariance[5] + square(seeding.impact_z),
-            z_range: 0.0,
-        };
-    }
-    Origin {
-        x: 0.0,
-        y: 0.0,
-        z: 0.0,
-        variance_xy: square(scene.setup.beam_width) + square(seeding.impact_xy),
-        variance_z: 0.0,
-        z_range: scene.setup.luminous_half_length + seeding.impact_z,
+pub fn pairing_of(scene: Scene, route: u32) -> Pairing {
+    let inner_index = scene.routes[route as usize].layers[1];
+    Pairing {
+        setup: scene.setup,
+        seeding: scene.routes[route as usize].seeding,
+        outer_layer: scene.layers[scene.routes[route as usize].layers[0] as usize],
+        inner_layer: scene.layers[inner_index as usize],
+        inner_index,
+        inner_shell: shell_of(scene, inner_index),
+        kink_thickness: scene.routes[route as usize].kink_thickness[0],
+        min_odds: scene.routes[route as usize].min_odds[0],
+        max_curvature: scene.routes[route as usize].max_curvature,
+        max_phi_slope: scene.routes[route as usize].max_phi_slope,
+        min_arc_ratio: scene.routes[route as usize].min_arc_ratio,
     }
 }
 
@@ -87,13 +95,14 @@ fn sure_holes(scene: Scene, rofs: RofRange, route: u32, outer: u32, vertex: u32)
     while skipped != 0 {
         let index = outermost(skipped);
         skipped ^= 1 << index;
+        let top_radius = scene.layers[top as usize].radius;
         let origin_z = scene.vertices[vertex as usize].z;
-        let slope = (scene.clusters[outer as usize].z - origin_z) / scene.layers[top as usize].radius;
         let layer = scene.layers[index as usize];
-        let crosses = abs(origin_z + slope * layer.radius) < SURE_LENGTH * layer.half_length
-            && layer_is_alive(scene, rofs, index);
-        within += (crosses && index < top) as u32;
-        beyond |= (crosses && index > top) as u32;
+        let scaled_z = origin_z * top_radius + (scene.clusters[outer as usize].z - origin_z) * layer.radius;
+        let is_inside = abs(scaled_z) < SURE_LENGTH * layer.half_length * top_radius;
+        let crosses = is_inside as u32 & (occupancy_of(scene, rofs, index).clusters != 0) as u32;
+        within += crosses & (index < top) as u32;
+        beyond |= crosses & (index > top) as u32;
     }
     within + beyond
 }
@@ -109,88 +118,130 @@ pub fn open_tracklet(scene: Scene, route: u32, outer: u32, vertex: u32) -> Track
             rofs.end = 0;
         }
     }
-    Tracklet { outer, inner: NONE, route, vertex, rofs, curvature: 0.0, curvature_variance: -1.0 }
+    Tracklet {
+        outer,
+        inner: NONE,
+        route,
+        vertex,
+        rofs,
+        trend: Trend { curvature: 0.0, variance: -1.0, odds: 0.0 },
+    }
 }
 
-/// Where an open tracklet's inner cluster may be.
+/// Where the partner of cluster `outer` may be.
 #[inline(always)]
-pub fn tracklet_area(scene: Scene, open: Tracklet) -> Area {
-    let route = open.route;
-    let seeding = scene.routes[route as usize].seeding;
-    let layer = scene.routes[route as usize].layers[1];
-    let origin = origin_of(scene, seeding, open.vertex);
-    let outer = scene.clusters[open.outer as usize];
-    let shell = shell_of(scene, layer);
+pub fn partner_patch(pairing: Pairing, origin: Origin, outer: Cluster) -> Patch {
+    let seeding = pairing.seeding;
+    let shell = pairing.inner_shell;
     let radius = max(radius_of(outer), shell.inner);
     let inverse_radius = 1.0 / radius;
-
-    let near = shell.inner * inverse_radius * scene.routes[route as usize].min_arc_ratio;
+    let near = shell.inner * inverse_radius * pairing.min_arc_ratio;
     let far = shell.outer * inverse_radius;
     let rise = outer.z - origin.z;
-    let response = response_of(1.0 / seeding.min_pt, rise * inverse_radius, seeding.mass);
+    let softest = response_of(1.0 / seeding.min_pt, rise * inverse_radius, seeding.mass);
     let lever = radius * near * (1.0 - near);
-    let variance =
-        response.tan_lambda_variance * scene.routes[route as usize].kink_thickness[0] * square(lever)
-            + 2.0 * scene.layers[layer as usize].variance_z
-            + origin.variance_z * square(1.0 - near);
+    let variance = softest.tan_lambda_variance * pairing.kink_thickness * square(lever)
+        + pairing.outer_layer.variance_z
+        + pairing.inner_layer.variance_z
+        + origin.variance_z * square(1.0 - near);
     let margin = seeding.window * sqrt(variance) + origin.z_range * (1.0 - near);
-    area_around(
-        layer,
-        open.rofs,
+    patch_around(
         azimuth_steps(outer.x, outer.y),
-        scene.routes[route as usize].max_phi_slope * (radius - shell.inner),
+        pairing.max_phi_slope * (radius - shell.inner),
         origin.z + min(rise * near, rise * far) - margin,
         origin.z + max(rise * near, rise * far) + margin,
     )
 }
 
-/// The open tracklet closed with cluster `inner`, or still open if the two do not point to its origin.
+/// Where an open tracklet's inner cluster may be.
 #[inline(always)]
-pub fn close_tracklet(scene: Scene, open: Tracklet, inner: u32) -> Tracklet {
-    let route = open.route;
-    let seeding = scene.routes[route as usize].seeding;
-    let origin = origin_of(scene, seeding, open.vertex);
-    let a = scene.clusters[open.outer as usize];
-    let b = scene.clusters[inner as usize];
+pub fn tracklet_area(scene: Scene, open: Tracklet) -> Area {
+    let pairing = pairing_of(scene, open.route);
+    let origin = origin_of(scene, pairing.seeding, open.vertex);
+    let patch = partner_patch(pairing, origin, scene.clusters[open.outer as usize]);
+    Area { layer: pairing.inner_index, rofs: open.rofs, patch }
+}
+
+/// The trend of outer cluster `a` and inner cluster `b`, on whose layer the occupancy is given.
+#[inline(always)]
+pub fn judge_pair(pairing: Pairing, origin: Origin, a: Cluster, b: Cluster, occupancy: Occupancy) -> Trend {
+    let setup = pairing.setup;
+    let seeding = pairing.seeding;
     let outer_radius = radius_of(a);
     let inner_radius = radius_of(b);
     let sin_phi = (b.x * a.y - b.y * a.x) / (outer_radius * inner_radius);
-    let in_reach = abs(sin_phi) < scene.routes[route as usize].max_phi_slope * (outer_radius - inner_radius);
-    if !in_reach || a.x * b.x + a.y * b.y <= 0.0 {
-        return open;
-    }
-    let closed = Tracklet { inner, rofs: narrow(scene, open.rofs, rof_of(b)), ..open };
-    if seeding.pointing == POINTS_TO_NOTHING {
-        return Tracklet { curvature_variance: if has_field(scene.setup) { -1.0 } else { 0.0 }, ..closed };
+    let max_phi = pairing.max_phi_slope * (outer_radius - inner_radius);
+    let in_reach = abs(sin_phi) < max_phi && a.x * b.x + a.y * b.y > 0.0;
+    if !in_reach {
+        return Trend { curvature: 0.0, variance: 0.0, odds: 0.0 };
     }
 
-    let curvature = 2.0 * sin_phi / chord_between(a, b);
+    let points = seeding.pointing != POINTS_TO_NOTHING;
+    let chord = chord_between(a, b);
+    let curvature = if points { 2.0 * sin_phi / chord } else { 0.0 };
     let outer_arc = arc_length(outer_radius, curvature);
     let inner_arc = arc_length(inner_radius, curvature);
     let inverse_gap = 1.0 / (outer_arc - inner_arc);
     let tan_lambda = (a.z - b.z) * inverse_gap;
-    let miss = max(abs(b.z - tan_lambda * inner_arc - origin.z) - origin.z_range, 0.0);
+    let miss = b.z - tan_lambda * inner_arc - origin.z;
 
-    let response = response_of(inverse_pt_of(scene.setup, seeding, curvature), tan_lambda, seeding.mass);
-    let kink = scene.routes[route as usize].kink_thickness[0] * square(inner_arc);
-    let outer_layer = scene.layers[scene.routes[route as usize].layers[0] as usize];
-    let inner_layer = scene.layers[scene.routes[route as usize].layers[1] as usize];
+    let response = response_of(inverse_pt_of(setup, seeding, curvature), tan_lambda, seeding.mass);
+    let kink = pairing.kink_thickness * square(inner_arc);
     let outer_weight = square(inner_arc * inverse_gap);
     let inner_weight = square(outer_arc * inverse_gap);
     let variance_z = response.tan_lambda_variance * kink
-        + outer_layer.variance_z * outer_weight
-        + inner_layer.variance_z * inner_weight
+        + pairing.outer_layer.variance_z * outer_weight
+        + pairing.inner_layer.variance_z * inner_weight
         + origin.variance_z;
-    let points_back = square(miss) < square(seeding.window) * variance_z;
-    if !points_back || abs(curvature) > scene.routes[route as usize].max_curvature {
-        return open;
-    }
-    if !has_field(scene.setup) {
-        return Tracklet { curvature_variance: 0.0, ..closed };
-    }
     let variance_xy = response.phi_variance * kink
-        + outer_layer.variance_rphi * outer_weight
-        + inner_layer.variance_rphi * inner_weight
+        + pairing.outer_layer.variance_rphi * outer_weight
+        + pairing.inner_layer.variance_rphi * inner_weight
         + origin.variance_xy;
-    Tracklet { curvature, curvature_variance: 4.0 * variance_xy / square(outer_arc * inner_arc), ..closed }
+    let chi2 = square(max(abs(miss) - origin.z_range, 0.0)) / variance_z;
+
+    // Where particles through `a` reach the inner layer, per cm across the beam and along it.
+    let across = if points && has_field(setup) {
+        2.0 * curvature_density(setup, curvature) / chord
+    } else {
+        cauchy_density(sin_phi, 0.25 * max_phi)
+    };
+    let at_origin = if seeding.pointing == POINTS_TO_VERTEX {
+        1.0 / (sqrt(2.0 * PI * variance_z) * tail_penalty(chi2))
+    } else {
+        cauchy_density(miss, 0.25 * origin.z_range)
+    };
+    let odds = seeding.abundance * across * at_origin * outer_arc * inverse_gap
+        / (inner_radius * density_at(occupancy, tan_lambda));
+
+    let points_back = !points || (chi2 < square(seeding.window) && abs(curvature) < pairing.max_curvature);
+    let variance = if points { 4.0 * variance_xy / square(outer_arc * inner_arc) } else { -1.0 };
+    Trend {
+        curvature: if has_field(setup) { curvature } else { 0.0 },
+        variance: if has_field(setup) { variance } else { 0.0 },
+        odds: if points_back && odds > pairing.min_odds { odds } else { 0.0 },
+    }
+}
+
+/// The tracklet that goes on from `tracklet` between two clusters with this trend.
+#[inline(always)]
+pub fn tracklet_between(scene: Scene, tracklet: Tracklet, outer: u32, inner: u32, trend: Trend) -> Tracklet {
+    if trend.odds == 0.0 {
+        return Tracklet { inner: NONE, ..tracklet };
+    }
+    let rofs = narrow(scene, tracklet.rofs, rof_of(scene.clusters[inner as usize]));
+    Tracklet { outer, inner, rofs, trend, ..tracklet }
+}
+
+/// The open tracklet closed with cluster `inner`, or still open if the two do not point to its origin.
+#[inline(always)]
+pub fn close_tracklet(scene: Scene, open: Tracklet, inner: u32) -> Tracklet {
+    let pairing = pairing_of(scene, open.route);
+    let trend = judge_pair(
+        pairing,
+        origin_of(scene, pairing.seeding, open.vertex),
+        scene.clusters[open.outer as usize],
+        scene.clusters[inner as usize],
+        occupancy_of(scene, open.rofs, pairing.inner_index),
+    );
+    tracklet_between(scene, open, open.outer, inner, trend)
 }

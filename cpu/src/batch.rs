@@ -1,24 +1,25 @@
 //! The whole chain for a run of readout frames that shares no track with the rest.
 
-use crate::candidates::{Finder, add_counts};
+use crate::candidates::find_candidates;
+use crate::fit::fit_tracks;
 use crate::index::{Index, SKIPPED};
+use crate::lanes::Vectors;
 use crate::meter::Meter;
 use crate::selection::{Accepted, select};
 use crate::vertices::{Vertices, lines_of};
-use itstrack_core::fit::{Sensors, fit_track};
-use itstrack_core::frame::{Frame, PassCounts, Stage, Summary};
+use itstrack_core::fit::Sensors;
+use itstrack_core::frame::{Frame, Stage, Summary};
 use itstrack_core::lines::{LINE_SAMPLE, Line, line_of_track};
 use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::results::{Track, Vertex};
-use itstrack_core::scene::{grid_of, vertices_veto_rof};
-use itstrack_core::selection::Candidate;
+use itstrack_core::scene::vertices_veto_rof;
 use itstrack_core::setup::Route;
 use itstrack_core::vertices::{diamond_in, global_vertex};
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// The clusters or tracks in one piece of work: few enough that its buffers stay in the cache.
-const PIECE: usize = 512;
+/// The tracks that are fitted in one piece of work.
+const PIECE: usize = 256;
 
 /// What is the same for every batch of a time frame.
 #[derive(Clone, Copy)]
@@ -28,12 +29,14 @@ pub struct Job<'a> {
     pub frame: Frame<'a>,
     pub beam: [f32; 2],
     pub meter: &'a Meter,
+    pub vectors: Vectors,
 }
 
 /// A batch's results, with its readout frames and vertices numbered from 0.
 pub struct Batch {
     pub first_rof: u32,
-    pub tracks: Vec<Track>,
+    /// The tracks, in the pieces in which they were fitted.
+    pub tracks: Vec<Vec<Track>>,
     pub vertices: Vec<Vertex>,
     pub summary: Summary,
 }
@@ -53,28 +56,27 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
     };
     summary.skipped_rofs = index.reach.iter().filter(|reach| **reach == SKIPPED).count() as u64;
 
-    // Each track with its anchor.
-    let mut tracks: Vec<(u32, Track)> = Vec::new();
+    let mut accepted: Vec<Accepted> = Vec::new();
     for ((number, pass), counts) in (0..).zip(&plan.passes).zip(&mut summary.passes) {
         if pass.refresh_vertices && plan.vertexing == Vertexing::Seeded {
-            let mut lines: Vec<Line> = tracks.iter().map(|(_, track)| line_of_track(*track)).collect();
-            lines.sort_by_key(|line| line.rof);
+            let lines = lines_of_tracks(job, &fit_all(job, &index, &mut accepted));
             vertices = vertices_of(job, rof_count, &lines, |_, _| ());
         }
-        let candidates = find_candidates(job, &index, &vertices, number, counts);
+        let candidates = find_candidates(job, index.scene(job, &vertices.all), &vertices, number, counts);
         meter.holds(Stage::Following, &candidates);
-        let accepted = meter.time(Stage::Selection, || select(plan.setup, &mut index.clusters, &candidates));
-        meter.holds(Stage::Selection, &accepted);
-        counts.tracks = accepted.len() as u64;
-        tracks.extend(fit_tracks(job, &index, &accepted).into_iter().flatten());
+        let before = accepted.len();
+        meter.time(Stage::Selection, || select(plan.setup, &mut index.clusters, &candidates, &mut accepted));
+        counts.tracks = (accepted.len() - before) as u64;
     }
+    meter.holds(Stage::Selection, &accepted);
 
-    let mut tracks = meter.time(Stage::Fit, || in_order_of_anchors(&tracks));
-    meter.holds(Stage::Fit, &tracks);
+    let mut tracks = fit_all(job, &index, &mut accepted);
+    meter.holds_bytes(Stage::Fit, accepted.len() * size_of::<Track>());
     let mut vertices = Vec::new();
     if plan.vertexing != Vertexing::Off {
-        let lines: Vec<Line> = tracks.iter().map(|track| line_of_track(*track)).collect();
-        let found = vertices_of(job, rof_count, &lines, |track, vertex| tracks[track].vertex = vertex);
+        let lines = lines_of_tracks(job, &tracks);
+        let link = |track: usize, vertex| tracks[track / PIECE][track % PIECE].vertex = vertex;
+        let found = vertices_of(job, rof_count, &lines, link);
         vertices.extend(found.all.iter().map(|vertex| global_vertex(*vertex, beam_x, beam_y)));
     }
     Batch { first_rof: rofs.start as u32, tracks, vertices, summary }
@@ -115,62 +117,16 @@ fn vertices_of(job: Job, rof_count: u32, lines: &[Line], mut link: impl FnMut(us
     })
 }
 
-fn find_candidates(
-    job: Job,
-    index: &Index,
-    vertices: &Vertices,
-    pass: u32,
-    counts: &mut PassCounts,
-) -> Vec<Candidate> {
-    let scene = index.scene(job, &vertices.all);
-    let mut pieces = Vec::new();
-    for (number, route) in (0..).zip(job.routes).filter(|(_, route)| route.pass == pass) {
-        for rof in (0..index.reach.len()).filter(|&rof| index.reach[rof] != SKIPPED) {
-            let grid = grid_of(scene, rof as u32, route.layers[0]);
-            let end = grid.first_cluster + grid.count;
-            pieces.extend(
-                (grid.first_cluster..end)
-                    .step_by(PIECE)
-                    .map(|first| (number, first..end.min(first + PIECE as u32))),
-            );
-        }
-    }
-    // Sharing out a sparse readout frame costs more than it gains.
-    let least_share = if index.clusters.len() < 8 * PIECE { pieces.len().max(1) } else { 1 };
-    let search = |mut finder: Finder, (route, outer)| {
-        finder.search(scene, vertices, route, outer, job.meter);
-        finder
-    };
-    let found: Vec<_> = pieces
-        .into_par_iter()
-        .with_min_len(least_share)
-        .fold(Finder::default, search)
-        .map(|finder| (finder.candidates, finder.counts))
-        .collect();
-    let mut candidates = Vec::with_capacity(found.iter().map(|(part, _)| part.len()).sum());
-    for (part, more) in found {
-        candidates.extend_from_slice(&part);
-        add_counts(counts, more);
-    }
-    candidates
-}
-
-fn fit_tracks(job: Job, index: &Index, accepted: &[Accepted]) -> Vec<Vec<(u32, Track)>> {
+/// The accepted candidates' tracks, in order of their anchors, in pieces.
+fn fit_all(job: Job, index: &Index, accepted: &mut [Accepted]) -> Vec<Vec<Track>> {
+    job.meter.time(Stage::Selection, || accepted.sort_unstable_by_key(|(_, anchor)| *anchor));
     let scene = index.scene(job, &[]);
-    let sensors = Sensors {
-        rows: &index.rows,
-        alpha: job.frame.alpha,
-        has_alpha: u32::from(!job.frame.alpha.is_empty()),
-    };
-    let fit = |&(candidate, anchor): &Accepted| (anchor, fit_track(scene, sensors, candidate, anchor));
-    accepted
-        .par_chunks(PIECE)
-        .map(|piece| job.meter.time(Stage::Fit, || piece.iter().map(fit).collect()))
-        .collect()
+    let alpha = job.frame.alpha;
+    let sensors = Sensors { rows: &index.rows, alpha, has_alpha: u32::from(!alpha.is_empty()) };
+    let fit = |piece| job.meter.time(Stage::Fit, || fit_tracks(job.vectors, scene, sensors, piece));
+    accepted.par_chunks(PIECE).map(fit).collect()
 }
 
-fn in_order_of_anchors(tracks: &[(u32, Track)]) -> Vec<Track> {
-    let mut order: Vec<(u32, usize)> = tracks.iter().map(|(anchor, _)| *anchor).zip(0..).collect();
-    order.sort_unstable();
-    order.into_iter().map(|(_, place)| tracks[place].1).collect()
+fn lines_of_tracks(job: Job, tracks: &[Vec<Track>]) -> Vec<Line> {
+    job.meter.time(Stage::Vertices, || tracks.iter().flatten().map(|track| line_of_track(*track)).collect())
 }

@@ -1,27 +1,44 @@
-//! The stages from tracklets to following, for one route and a run of its outermost clusters.
+//! The stages from tracklets to following, shared out between threads in pieces.
 
-use crate::meter::Meter;
+use crate::automaton::Automaton;
+use crate::batch::Job;
+use crate::following::Follower;
+use crate::roads::RoadFitter;
 use crate::vertices::Vertices;
-use itstrack_core::cells::{Cell, cell_aim, ends_road, is_in_window, make_cell, origin_cell};
-use itstrack_core::following::{Branch, candidate_of, choices_for, follow, goes_on, is_candidate};
+use itstrack_core::branch::Branch;
+use itstrack_core::cells::{Cell, origin_cell};
 use itstrack_core::frame::{PassCounts, Stage};
-use itstrack_core::index::{is_used, rof_of};
-use itstrack_core::roads::fit_road;
-use itstrack_core::scene::{Scene, vertex_is_wanted};
-use itstrack_core::search::{Area, first_in, next_in};
+use itstrack_core::index::is_used;
+use itstrack_core::scene::{Scene, grid_of};
 use itstrack_core::selection::Candidate;
-use itstrack_core::setup::{NONE, POINTS_TO_VERTEX};
-use itstrack_core::tracklets::{Tracklet, close_tracklet, open_tracklet, tracklet_area};
-use std::ops::Range;
+use itstrack_core::setup::MAX_LAYERS;
+use itstrack_core::tracklets::Tracklet;
+use rayon::prelude::*;
+use std::cell::RefCell;
 
-/// One thread's buffers, and what it has found.
+/// The outermost clusters in one piece of work: few enough that its buffers stay in the cache.
+const PIECE: usize = 512;
+
+/// One thread's buffers.
 #[derive(Default)]
-pub struct Finder {
+struct Finder {
+    automaton: Automaton,
+    road_fitter: RoadFitter,
+    follower: Follower,
     tracklets: Vec<Tracklet>,
     cells: Vec<Cell>,
     branches: Vec<Branch>,
-    pub candidates: Vec<Candidate>,
-    pub counts: PassCounts,
+}
+
+thread_local! {
+    static FINDER: RefCell<Box<Finder>> = RefCell::default();
+}
+
+/// Candidates, and what was made on the way to them.
+#[derive(Default)]
+struct Found {
+    candidates: Vec<Candidate>,
+    counts: PassCounts,
 }
 
 pub fn add_counts(total: &mut PassCounts, more: PassCounts) {
@@ -33,123 +50,103 @@ pub fn add_counts(total: &mut PassCounts, more: PassCounts) {
     total.tracks += more.tracks;
 }
 
-#[inline(always)]
-fn for_each_in(scene: Scene, area: Area, mut visit: impl FnMut(u32)) {
-    let mut cursor = first_in(scene, area);
-    while cursor.cluster != NONE {
-        visit(cursor.cluster);
-        cursor = next_in(scene, cursor);
+/// The candidates of a pass, in no particular order.
+pub fn find_candidates(
+    job: Job,
+    scene: Scene,
+    vertices: &Vertices,
+    pass: u32,
+    counts: &mut PassCounts,
+) -> Vec<Candidate> {
+    let routes = || (0..).zip(job.routes).filter(|(_, route)| route.pass == pass);
+    let mut unused: [Option<Vec<u32>>; MAX_LAYERS] = Default::default();
+    for (_, route) in routes() {
+        unused[route.layers[0] as usize].get_or_insert_with(|| unused_clusters(scene, route.layers[0]));
     }
+    let pieces: Vec<(u32, &[u32])> = routes()
+        .flat_map(|(number, route)| {
+            let clusters = unused[route.layers[0] as usize].as_deref().unwrap_or_default();
+            clusters.chunks(PIECE).map(move |piece| (number, piece))
+        })
+        .collect();
+    let search = |mut found: Found, (route, clusters)| {
+        FINDER.with_borrow_mut(|finder| finder.search(job, scene, vertices, route, clusters, &mut found));
+        found
+    };
+    let parts: Vec<Found> = pieces.into_par_iter().with_max_len(2).fold(Found::default, search).collect();
+
+    let mut candidates = Vec::with_capacity(parts.iter().map(|part| part.candidates.len()).sum());
+    for part in parts {
+        candidates.extend_from_slice(&part.candidates);
+        add_counts(counts, part.counts);
+    }
+    counts.candidates = candidates.len() as u64;
+    candidates
+}
+
+fn unused_clusters(scene: Scene, layer: u32) -> Vec<u32> {
+    let mut unused = Vec::new();
+    for rof in (0..).zip(scene.reach).filter(|(_, reach)| reach.end > 0).map(|(rof, _)| rof) {
+        let grid = grid_of(scene, rof, layer);
+        let mut kept = unused.len();
+        unused.resize(kept + grid.count as usize, 0);
+        // Which clusters are used cannot be predicted, so this loop does not branch on it.
+        for cluster in grid.first_cluster..grid.first_cluster + grid.count {
+            unused[kept] = cluster;
+            kept += usize::from(!is_used(scene.clusters[cluster as usize]));
+        }
+        unused.truncate(kept);
+    }
+    unused
 }
 
 impl Finder {
-    /// Adds the candidates of `route` that start from the clusters `outer`.
-    pub fn search(
+    /// Adds the candidates of `route` that start from `clusters`.
+    fn search(
         &mut self,
+        job: Job,
         scene: Scene,
         vertices: &Vertices,
         route: u32,
-        outer: Range<u32>,
-        meter: &Meter,
+        clusters: &[u32],
+        found: &mut Found,
     ) {
-        meter.time(Stage::Tracklets, || self.find_tracklets(scene, vertices, route, outer));
-        if self.tracklets.is_empty() {
-            return;
-        }
-        meter.time(Stage::Cells, || self.find_cells(scene));
-        meter.time(Stage::Neighbours, || self.find_neighbours(scene));
-        meter.time(Stage::Roads, || self.fit_roads(scene));
-        meter.holds(Stage::Tracklets, &self.tracklets);
-        meter.holds(Stage::Cells, &self.cells);
-        meter.holds(Stage::Roads, &self.branches);
-        meter.time(Stage::Following, || self.follow_roads(scene));
-    }
+        let Job { meter, vectors, .. } = job;
+        let Self { automaton, road_fitter, follower, tracklets, cells, branches } = self;
+        let levels = scene.routes[route as usize].length - 2;
+        tracklets.clear();
+        cells.clear();
+        meter.time(Stage::Tracklets, || {
+            automaton.find_tracklets(vectors, scene, vertices, route, clusters, tracklets)
+        });
+        meter.holds(Stage::Tracklets, tracklets);
+        found.counts.tracklets += tracklets.len() as u64;
 
-    fn find_tracklets(&mut self, scene: Scene, vertices: &Vertices, route: u32, outer: Range<u32>) {
-        self.tracklets.clear();
-        let to_vertex = scene.routes[route as usize].seeding.pointing == POINTS_TO_VERTEX;
-        let mut pair = |cluster: u32, vertex: u32| {
-            let open = open_tracklet(scene, route, cluster, vertex);
-            if open.rofs.first >= open.rofs.end {
-                return;
+        meter.time(Stage::Cells, || match levels {
+            0 => cells.extend(tracklets.iter().map(|tracklet| origin_cell(*tracklet))),
+            _ => automaton.find_cells(vectors, scene, 1, tracklets, cells),
+        });
+        meter.holds(Stage::Cells, cells);
+        let first_level = cells.len();
+        let mut last_level = 0;
+        meter.time(Stage::Neighbours, || {
+            for level in 2..=levels {
+                tracklets.clear();
+                tracklets.extend(cells[last_level..].iter().map(|cell| cell.tracklet));
+                last_level = cells.len();
+                automaton.find_cells(vectors, scene, level, tracklets, cells);
             }
-            for_each_in(scene, tracklet_area(scene, open), |inner| {
-                let tracklet = close_tracklet(scene, open, inner);
-                if tracklet.inner != NONE {
-                    self.tracklets.push(tracklet);
-                }
-            });
-        };
-        for cluster in outer.filter(|&cluster| !is_used(scene.clusters[cluster as usize])) {
-            if to_vertex {
-                let reach = scene.reach[rof_of(scene.clusters[cluster as usize]) as usize];
-                let wanted = |vertex: &u32| vertex_is_wanted(scene.setup, scene.vertices[*vertex as usize]);
-                vertices
-                    .within(reach.first..reach.end)
-                    .filter(wanted)
-                    .for_each(|vertex| pair(cluster, vertex));
-            } else {
-                pair(cluster, NONE);
-            }
-        }
-        self.counts.tracklets += self.tracklets.len() as u64;
-    }
+        });
+        meter.holds(Stage::Neighbours, &cells[first_level..]);
+        found.counts.cells += first_level as u64;
+        found.counts.neighbours += (cells.len() - first_level) as u64;
 
-    fn find_cells(&mut self, scene: Scene) {
-        self.cells.clear();
-        for &tracklet in &self.tracklets {
-            if ends_road(scene, origin_cell(tracklet)) {
-                self.cells.push(origin_cell(tracklet));
-            } else {
-                continue_tracklet(scene, tracklet, 1, NONE, &mut self.cells);
-            }
-        }
-        self.counts.cells += self.cells.len() as u64;
+        meter.time(Stage::Roads, || {
+            road_fitter.fit(vectors, scene, route, cells, &cells[last_level..], branches)
+        });
+        meter.holds(Stage::Roads, branches);
+        found.counts.roads += branches.len() as u64;
+        found.candidates.reserve(branches.len());
+        meter.time(Stage::Following, || follower.follow(vectors, scene, branches, &mut found.candidates));
     }
-
-    fn find_neighbours(&mut self, scene: Scene) {
-        let first_level = self.cells.len();
-        let mut next = 0;
-        while let Some(&cell) = self.cells.get(next) {
-            if !ends_road(scene, cell) {
-                continue_tracklet(scene, cell.tracklet, cell.level + 1, next as u32, &mut self.cells);
-            }
-            next += 1;
-        }
-        self.counts.neighbours += (self.cells.len() - first_level) as u64;
-    }
-
-    fn fit_roads(&mut self, scene: Scene) {
-        let ends = self.cells.iter().filter(|cell| ends_road(scene, **cell));
-        self.branches
-            .extend(ends.map(|cell| fit_road(scene, &self.cells, *cell)).filter(|road| road.length > 0));
-        self.counts.roads += self.branches.len() as u64;
-    }
-
-    fn follow_roads(&mut self, scene: Scene) {
-        while let Some(branch) = self.branches.pop() {
-            if is_candidate(scene, branch) {
-                self.candidates.push(candidate_of(branch));
-                self.counts.candidates += 1;
-            }
-            if goes_on(branch) {
-                let choices = choices_for(scene, branch);
-                let taken = &choices.items[..choices.count as usize];
-                self.branches
-                    .extend(taken.iter().map(|choice| follow(scene, branch, *choice, choices.holes)));
-            }
-        }
-    }
-}
-
-fn continue_tracklet(scene: Scene, tracklet: Tracklet, level: u32, neighbour: u32, cells: &mut Vec<Cell>) {
-    let aim = cell_aim(scene, tracklet, level);
-    for_each_in(scene, aim.area, |third| {
-        if is_in_window(aim, scene.clusters[third as usize]) {
-            let cell = make_cell(scene, tracklet, level, neighbour, third);
-            if cell.tracklet.inner != NONE {
-                cells.push(cell);
-            }
-        }
-    });
 }

@@ -3,13 +3,18 @@
 //! Readout frames that no track can join are reconstructed apart, each from start to end while it is in
 //! the cache. The work within a dense one is shared between threads too.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod automaton;
 mod batch;
 mod beam;
 mod candidates;
+mod fit;
+mod following;
 mod index;
+mod lanes;
 mod meter;
+mod roads;
 mod selection;
 mod vertices;
 
@@ -18,10 +23,14 @@ use itstrack_core::frame::{Frame, StageCosts, Summary};
 use itstrack_core::plan::Plan;
 use itstrack_core::results::{Track, Vertex};
 use itstrack_core::setup::NONE;
+pub use lanes::Vectors;
 use meter::Meter;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::ops::Range;
+
+/// Sparse readout frames are put together until they have this many clusters, to fill the vector lanes.
+const LEAST_BATCH: u32 = 8192;
 
 /// A reconstructed time frame.
 #[derive(Clone, Debug)]
@@ -40,12 +49,26 @@ pub struct Output {
 #[derive(Debug)]
 pub struct Pipeline {
     pool: rayon::ThreadPool,
+    vectors: Vectors,
 }
 
 impl Pipeline {
     /// Starts `threads` threads, or one for each core if that is 0.
     pub fn new(threads: usize) -> Result<Self, rayon::ThreadPoolBuildError> {
-        Ok(Self { pool: rayon::ThreadPoolBuilder::new().num_threads(threads).build()? })
+        Ok(Self {
+            pool: rayon::ThreadPoolBuilder::new().num_threads(threads).build()?,
+            vectors: Vectors::widest(),
+        })
+    }
+
+    /// The same threads, with other vector instructions than the widest.
+    pub fn with_vectors(self, vectors: Vectors) -> Self {
+        Self { vectors, ..self }
+    }
+
+    /// The vector instructions that it uses.
+    pub fn vectors(&self) -> Vectors {
+        self.vectors
     }
 
     /// The number of threads.
@@ -58,7 +81,8 @@ impl Pipeline {
         self.pool.install(|| {
             let meter = Meter::start();
             let routes: Vec<_> = plan.routes().collect();
-            let mut job = Job { plan, routes: &routes, frame, beam: [0.0; 2], meter: &meter };
+            let mut job =
+                Job { plan, routes: &routes, frame, beam: [0.0; 2], meter: &meter, vectors: self.vectors };
             let batches = split_into_batches(frame, plan.delta_rof);
             let mut summary = Summary::default();
             (summary.beam, summary.beam_lines) = match plan.beam {
@@ -79,31 +103,36 @@ impl Pipeline {
     }
 }
 
-/// The runs of readout frames that are each within reach of the one before.
+/// Runs of readout frames, none of which is within reach of another.
 fn split_into_batches(frame: Frame, delta_rof: u32) -> Vec<Range<usize>> {
+    let numbers = frame.rof_numbers;
+    let mut batches = Vec::new();
     let mut start = 0;
-    let runs = frame.rof_numbers.chunk_by(|earlier, later| later - earlier <= u64::from(delta_rof));
-    runs.map(|run| {
-        start += run.len();
-        start - run.len()..start
-    })
-    .collect()
+    for end in 1..=numbers.len() {
+        let is_full = frame.rof_starts[end] - frame.rof_starts[start] >= LEAST_BATCH;
+        if numbers.get(end).is_none_or(|next| is_full && next - numbers[end - 1] > u64::from(delta_rof)) {
+            batches.push(start..end);
+            start = end;
+        }
+    }
+    batches
 }
 
 /// Puts the batches' results together, renumbering their readout frames and vertices.
 fn join(batches: Vec<Batch>, summary: &mut Summary) -> (Vec<Track>, Vec<Vertex>) {
-    let mut tracks = Vec::with_capacity(batches.iter().map(|batch| batch.tracks.len()).sum());
+    let mut tracks = bytemuck::zeroed_vec(batches.iter().flat_map(|batch| &batch.tracks).map(Vec::len).sum());
     let mut vertices = Vec::new();
+    let mut room: &mut [Track] = &mut tracks;
+    let mut copies = Vec::new();
     for batch in batches {
-        let first_vertex = vertices.len() as u32;
-        tracks.extend(batch.tracks.iter().map(|track| Track {
-            rof: track.rof + batch.first_rof,
-            vertex: if track.vertex == NONE { NONE } else { track.vertex + first_vertex },
-            ..*track
-        }));
-        vertices.extend(
-            batch.vertices.iter().map(|vertex| Vertex { rof: vertex.rof + batch.first_rof, ..*vertex }),
-        );
+        let (first_rof, first_vertex) = (batch.first_rof, vertices.len() as u32);
+        for piece in batch.tracks {
+            let (place, rest) = std::mem::take(&mut room).split_at_mut(piece.len());
+            room = rest;
+            copies.push((place, piece, first_rof, first_vertex));
+        }
+        vertices
+            .extend(batch.vertices.iter().map(|vertex| Vertex { rof: vertex.rof + first_rof, ..*vertex }));
         summary.impossible_z += batch.summary.impossible_z;
         summary.skipped_rofs += batch.summary.skipped_rofs;
         summary.lines += batch.summary.lines;
@@ -112,5 +141,11 @@ fn join(batches: Vec<Batch>, summary: &mut Summary) -> (Vec<Track>, Vec<Vertex>)
             candidates::add_counts(total, counts);
         }
     }
+    copies.into_par_iter().for_each(|(place, piece, first_rof, first_vertex)| {
+        for (copy, track) in place.iter_mut().zip(piece) {
+            let vertex = if track.vertex == NONE { NONE } else { track.vertex + first_vertex };
+            *copy = Track { rof: track.rof + first_rof, vertex, ..track };
+        }
+    });
     (tracks, vertices)
 }

@@ -27,7 +27,12 @@ impl Meter {
 
     /// Notes a buffer that `stage` has filled.
     pub fn holds<T>(&self, stage: Stage, buffer: &[T]) {
-        let (largest, bytes) = (&self.bytes[stage as usize], size_of_val(buffer) as u64);
+        self.holds_bytes(stage, size_of_val(buffer));
+    }
+
+    /// The same, by its size.
+    pub fn holds_bytes(&self, stage: Stage, bytes: usize) {
+        let (largest, bytes) = (&self.bytes[stage as usize], bytes as u64);
         if bytes > largest.load(Relaxed) {
             largest.fetch_max(bytes, Relaxed);
         }

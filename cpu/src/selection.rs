@@ -8,8 +8,13 @@ use std::cmp::Ordering;
 /// An accepted candidate, and its anchor.
 pub type Accepted = (Candidate, u32);
 
-/// Accepts what it can of `candidates`, and marks their clusters as used.
-pub fn select(setup: Setup, clusters: &mut [Cluster], candidates: &[Candidate]) -> Vec<Accepted> {
+/// Adds what it can of `candidates` to `accepted`, and marks their clusters as used.
+pub fn select(
+    setup: Setup,
+    clusters: &mut [Cluster],
+    candidates: &[Candidate],
+    accepted: &mut Vec<Accepted>,
+) {
     // The score is kept beside the index, as it nearly always settles the order.
     let mut ranking: Vec<(f32, u32)> = candidates.iter().map(|candidate| candidate.score).zip(0..).collect();
     ranking.sort_unstable_by(|a, b| {
@@ -20,7 +25,7 @@ pub fn select(setup: Setup, clusters: &mut [Cluster], candidates: &[Candidate]) 
             false => Ordering::Greater,
         }
     });
-    let mut accepted = Vec::new();
+
     for (_, index) in ranking {
         let candidate = candidates[index as usize];
         if !is_blocked(setup, clusters, candidate) {
@@ -30,5 +35,4 @@ pub fn select(setup: Setup, clusters: &mut [Cluster], candidates: &[Candidate]) 
             }
         }
     }
-    accepted
 }

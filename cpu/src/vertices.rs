@@ -8,7 +8,10 @@ use itstrack_core::vertices::{
     VERTEX_ITERATIONS, Z_BINS, add_sums, ballot, contributes, is_peak, is_voter, line_sums, no_sums,
     solve_vertex, stands_out, takes, vertex_at, vote,
 };
+use std::cmp::Reverse;
 use std::ops::Range;
+
+const SPARSE_VOTERS: usize = 64;
 
 /// The vertices of a batch, by readout frame.
 #[derive(Default)]
@@ -43,7 +46,13 @@ impl Vertices {
             }
         }
         while !voters.is_empty() {
-            let peak = highest_bin(&histogram);
+            // Few voters are quicker to go through than every bin.
+            let peak = if voters.len() < SPARSE_VOTERS {
+                let bins = voters.iter().flat_map(|(_, line)| bins_of(setup, *line));
+                bins.max_by_key(|&bin| (histogram[bin as usize], Reverse(bin))).unwrap_or(0)
+            } else {
+                highest_bin(&histogram)
+            };
             if !is_peak(histogram[peak as usize], voters.len() as u32) {
                 break;
             }

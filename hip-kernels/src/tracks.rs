@@ -2,7 +2,7 @@
 
 use crate::arguments::kernels;
 use itstrack_core::{
-    cells::Cell, following::Branch, index::Cluster, results::Track, selection::Candidate, setup::Setup,
+    branch::Branch, cells::Cell, index::Cluster, results::Track, selection::Candidate, setup::Setup,
     tracklets::Tracklet,
 };
 

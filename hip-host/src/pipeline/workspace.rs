@@ -9,8 +9,8 @@ use super::{
 use crate::{Buffer, Copies, Device, Queue, Result, primitives};
 use itstrack_core::{
     beam::{BEAM_BINS, Beam},
+    branch::Branch,
     cells::Cell,
-    following::Branch,
     frame::{Frame, Stage, StageCosts},
     index::{Cluster, Grid},
     lines::Line,
