@@ -45,6 +45,7 @@ mod table;
 mod tracker;
 mod warnings;
 
+pub use backend::kernels::KernelOptions;
 pub use backend::{Backend, Device};
 pub use cli::run_command;
 pub use clusters::{Clusters, Columns};

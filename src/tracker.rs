@@ -1,5 +1,6 @@
 //! Settings and an open device, kept from frame to frame.
 
+use crate::backend::kernels::KernelOptions;
 use crate::backend::{self, Backend, Device, Engine};
 use crate::clusters::Clusters;
 use crate::error::Result;
@@ -25,8 +26,18 @@ impl Tracker {
 
     /// Opens the device of this `number` among [`Backend::devices`].
     pub fn on_device(settings: Settings, backend: Backend, number: usize) -> Result<Tracker> {
+        Tracker::with_kernels(settings, backend, number, &KernelOptions::default())
+    }
+
+    /// As [`Tracker::on_device`], with a say in how a GPU gets its kernels.
+    pub fn with_kernels(
+        settings: Settings,
+        backend: Backend,
+        number: usize,
+        kernels: &KernelOptions,
+    ) -> Result<Tracker> {
         settings.validate()?;
-        let (engine, warnings) = backend::open(backend, number, settings.threads)?;
+        let (engine, warnings) = backend::open(backend, number, settings.threads, kernels)?;
         Ok(Tracker { settings, engine, warnings })
     }
 
@@ -55,6 +66,7 @@ impl Tracker {
     /// Finds a frame's vertices and tracks.
     pub fn reconstruct(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
         let (settings, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
+        self.engine.prepare(&plan)?;
         let start = Instant::now();
         let output = self.engine.reconstruct(&plan, frame.view())?;
         let elapsed = start.elapsed();

@@ -115,6 +115,14 @@ pub enum Target<'a> {
 }
 
 impl Target<'_> {
+    /// How the kernels suit it best.
+    pub fn tuning(self) -> Tuning {
+        match self {
+            Target::Architecture(name) => Tuning::of_architecture(name),
+            Target::Device(device) => device.info().tuning,
+        }
+    }
+
     /// Compiles every kernel of the list.
     pub fn compile(self, variant: &Variant, tell: Listener) -> Result<CodeObject> {
         let recipe = self.recipe(variant)?;

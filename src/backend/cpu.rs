@@ -37,6 +37,6 @@ impl Engine for Cpu {
     fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
         let itstrack_cpu::Output { tracks, vertices, summary, costs } =
             self.pipeline.reconstruct(plan, frame);
-        Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs })
+        Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs, kernels: None })
     }
 }

@@ -1,20 +1,26 @@
 //! The GPU pipeline as a back end.
 
+use super::kernels::{KernelOptions, Loaded};
 use super::{Backend, Buffer, Device, Engine, Output};
 use crate::error::{Error, Result};
 use itstrack_core::frame::Frame;
 use itstrack_core::plan::Plan;
-use itstrack_hip_host::{Api, DeviceInfo, HostBuffer, Pipeline};
+use itstrack_hip_host::{Api, DeviceInfo, HostBuffer};
 use std::sync::mpsc;
 use std::thread;
 
 struct Gpu {
-    pipeline: Pipeline,
+    hardware: itstrack_hip_host::Device,
+    options: KernelOptions,
+    /// Specialised kernels are loaded only once there is a plan.
+    loaded: Option<Loaded>,
     device: Device,
 }
 
-fn failed(error: itstrack_hip_host::Error) -> Error {
-    Error::Backend(error.to_string())
+impl From<itstrack_hip_host::Error> for Error {
+    fn from(error: itstrack_hip_host::Error) -> Error {
+        Error::Backend(error.to_string())
+    }
 }
 
 fn describe(info: &DeviceInfo) -> Device {
@@ -26,22 +32,51 @@ fn describe(info: &DeviceInfo) -> Device {
 }
 
 pub fn devices(api: Api) -> Result<Vec<Device>> {
-    Ok(itstrack_hip_host::devices(api).map_err(failed)?.iter().map(describe).collect())
+    Ok(itstrack_hip_host::devices(api)?.iter().map(describe).collect())
 }
 
-pub fn open(api: Api, number: usize) -> Result<Box<dyn Engine>> {
-    let device = itstrack_hip_host::Device::open(api, number).map_err(failed)?;
-    Ok(Box::new(Gpu { pipeline: Pipeline::new(&device).map_err(failed)?, device: describe(device.info()) }))
+pub fn open(api: Api, number: usize, options: &KernelOptions) -> Result<Box<dyn Engine>> {
+    let hardware = options.supply().open(api, number)?;
+    // It has opened, so a missing compiler is no obstacle.
+    let device = describe(&DeviceInfo { unusable: None, ..hardware.info().clone() });
+    let variant = options.variant(hardware.info().tuning, None)?;
+    let loaded = variant.map(|variant| Loaded::new(&hardware, variant, options)).transpose()?;
+    Ok(Box::new(Gpu { hardware, options: options.clone(), loaded, device }))
 }
 
 /// The first GPU of this `number` that opens, if any. Each that does not adds a warning.
-pub fn open_usable(number: usize, warnings: &mut Vec<String>) -> Option<Box<dyn Engine>> {
+/// If there are GPUs and a bundle that none of them takes, that is an error: its user counts on the GPU.
+pub fn open_usable(
+    number: usize,
+    options: &KernelOptions,
+    warnings: &mut Vec<String>,
+) -> Result<Option<Box<dyn Engine>>> {
     let found = Api::ALL.into_iter().flat_map(itstrack_hip_host::devices).flatten();
-    found.filter(|info| info.index == number && !info.is_cpu).find_map(|info| {
-        let passed_over =
-            |error: &Error| warnings.push(format!("{} is passed over: {error}", describe(&info)));
-        open(info.api, number).inspect_err(passed_over).ok()
-    })
+    let mut first_failure = None;
+    for info in found.filter(|info| info.index == number && !info.is_cpu) {
+        match open(info.api, number, options) {
+            Ok(engine) => return Ok(Some(engine)),
+            Err(error @ Error::Settings(_)) => return Err(error),
+            Err(error) => {
+                warnings.push(format!("{} is passed over: {error}", describe(&info)));
+                first_failure.get_or_insert(error);
+            }
+        }
+    }
+    first_failure.filter(|_| options.bundle.is_some()).map_or(Ok(None), Err)
+}
+
+impl Gpu {
+    /// The pipeline whose kernels serve `plan`.
+    fn loaded_for(&mut self, plan: &Plan) -> Result<&mut Loaded> {
+        let variant =
+            self.options.variant(self.hardware.info().tuning, Some(plan))?.expect("there is a plan");
+        let loaded = match self.loaded.take().filter(|loaded| loaded.variant == variant) {
+            Some(loaded) => loaded,
+            None => Loaded::new(&self.hardware, variant, &self.options)?,
+        };
+        Ok(self.loaded.insert(loaded))
+    }
 }
 
 impl Engine for Gpu {
@@ -50,32 +85,39 @@ impl Engine for Gpu {
     }
 
     fn allocate_bytes(&self, count: usize) -> Result<Buffer<u8>> {
-        Ok(Box::new(HostBuffer::pinned(self.pipeline.device(), count).map_err(failed)?))
+        Ok(Box::new(HostBuffer::pinned(&self.hardware, count)?))
     }
 
     fn allocate_reals(&self, count: usize) -> Result<Buffer<f32>> {
-        Ok(Box::new(HostBuffer::pinned(self.pipeline.device(), count).map_err(failed)?))
+        Ok(Box::new(HostBuffer::pinned(&self.hardware, count)?))
+    }
+
+    fn prepare(&mut self, plan: &Plan) -> Result<()> {
+        self.loaded_for(plan).map(drop)
     }
 
     fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
-        let itstrack_hip_host::Output { tracks, vertices, summary, costs, .. } =
-            self.pipeline.reconstruct(plan, frame).map_err(failed)?;
-        Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs })
+        let loaded = self.loaded_for(plan)?;
+        let itstrack_hip_host::Output { tracks, vertices, summary, costs, kernel_times, .. } =
+            loaded.pipeline.reconstruct(plan, frame)?;
+        let kernels = Some(loaded.report(&kernel_times));
+        Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs, kernels })
     }
 
     /// Two frames are in flight, so that the copies of one overlap the kernels of the other.
     fn sustain(&mut self, plan: &Plan, frame: Frame, count: usize, finished: &mut dyn FnMut()) -> Result<()> {
-        let mut twin = self.pipeline.twin().map_err(failed)?;
+        let first = &mut self.loaded_for(plan)?.pipeline;
+        let mut twin = first.twin()?;
         thread::scope(|scope| {
             let (sender, results) = mpsc::channel();
-            for (pipeline, frames) in [(&mut self.pipeline, count.div_ceil(2)), (&mut twin, count / 2)] {
+            for (pipeline, frames) in [(first, count.div_ceil(2)), (&mut twin, count / 2)] {
                 let sender = sender.clone();
                 // A failure ends the receiving below, and with that both threads.
                 let mut run = move |_| sender.send(pipeline.reconstruct(plan, frame).map(drop));
                 scope.spawn(move || (0..frames).try_for_each(&mut run));
             }
             drop(sender);
-            results.into_iter().try_for_each(|result| result.map(|()| finished())).map_err(failed)
+            results.into_iter().try_for_each(|result| result.map(|()| finished())).map_err(Error::from)
         })
     }
 }

@@ -2,12 +2,14 @@
 
 mod cpu;
 mod gpu;
+pub(crate) mod kernels;
 
 use crate::error::{Error, Result};
 use itstrack_core::frame::{Frame, StageCosts, Summary};
 use itstrack_core::plan::Plan;
 use itstrack_core::results::{Track, Vertex};
 use itstrack_hip_host::Api;
+use kernels::{KernelOptions, KernelReport};
 use serde::Serialize;
 use std::fmt;
 use std::ops::DerefMut;
@@ -89,6 +91,8 @@ pub(crate) struct Output {
     pub vertices: Buffer<Vertex>,
     pub summary: Summary,
     pub costs: StageCosts,
+    /// Only a GPU back end has kernels.
+    pub kernels: Option<KernelReport>,
 }
 
 /// A pipeline on an open device. It knows no file format and no truth.
@@ -105,6 +109,11 @@ pub(crate) trait Engine: Send {
         Ok(Box::new(vec![0.0; count]))
     }
 
+    /// Compiles what `plan` needs, so that this is not timed as part of a frame.
+    fn prepare(&mut self, _plan: &Plan) -> Result<()> {
+        Ok(())
+    }
+
     fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output>;
 
     /// Reconstructs a frame `count` times from scratch, with as many in flight as pays, and calls
@@ -119,12 +128,16 @@ pub(crate) fn open(
     backend: Backend,
     number: usize,
     threads: usize,
+    kernels: &KernelOptions,
 ) -> Result<(Box<dyn Engine>, Vec<String>)> {
     let mut warnings = Vec::new();
     if let Some(api) = backend.api() {
-        return Ok((gpu::open(api, number)?, warnings));
+        return Ok((gpu::open(api, number, kernels)?, warnings));
     }
-    let gpu = if backend == Backend::Auto { gpu::open_usable(number, &mut warnings) } else { None };
+    let gpu = if backend == Backend::Auto { gpu::open_usable(number, kernels, &mut warnings)? } else { None };
+    if gpu.is_none() && kernels.need_a_gpu() {
+        warnings.push("the CPU back end has no kernels, so the options for them are ignored".to_owned());
+    }
     match gpu {
         Some(engine) => Ok((engine, warnings)),
         None if number > 0 => Err(Error::Backend(format!(

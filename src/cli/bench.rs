@@ -59,6 +59,9 @@ impl Bench {
         reco::tell_warnings(&warm_up, &tracker);
         let (tracks, vertices) = (warm_up.tracks().len(), warm_up.vertices().len());
         drop(warm_up);
+        if self.tracker.is_profiled() {
+            super::kernels::tell_profile(&tracker.reconstruct(&frame)?);
+        }
         let mut alone = || tracker.reconstruct(&frame).map(|result| (result.elapsed, result.output.costs));
         let mut singles = vec![alone()?];
         let count = self

@@ -3,6 +3,7 @@
 mod bench;
 mod console;
 mod devices;
+mod kernels;
 mod options;
 mod quality;
 mod reco;
@@ -44,6 +45,8 @@ enum Command {
     Devices(devices::Devices),
     /// Check that every device gives the CPU's bits
     Selftest(selftest::Selftest),
+    /// Build, inspect and take apart bundles of compiled kernels, and list or clear their cache
+    Kernels(kernels::Kernels),
 }
 
 /// How a command ended, if not with an error.
@@ -87,5 +90,6 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Settings(command) => command.run(),
         Command::Devices(command) => command.run(),
         Command::Selftest(command) => command.run(),
+        Command::Kernels(command) => command.run(),
     }
 }

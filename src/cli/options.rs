@@ -92,16 +92,23 @@ pub struct TrackerOptions {
     /// Which of the back end's devices, as `itstrack devices` numbers them
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Device")]
     device: usize,
+    #[command(flatten)]
+    kernels: super::kernels::RunOptions,
 }
 
 impl TrackerOptions {
+    pub fn is_profiled(&self) -> bool {
+        self.kernels.options().profile
+    }
+
     /// Opens the device, and says which it is.
     pub fn open(&self) -> Result<Tracker> {
         let (settings, warnings) = self.settings.settings()?;
         // A job that is given one core must not read and write on all of them. If this process has
         // its pool already, that one stays.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build_global();
-        let mut tracker = Tracker::on_device(settings, self.backend, self.device)?;
+        let mut tracker =
+            Tracker::with_kernels(settings, self.backend, self.device, &self.kernels.options())?;
         tracker.warnings.iter().for_each(console::warning);
         tracker.warnings.extend(warnings);
         console::tell(format_args!("running on {}", tracker.device()));

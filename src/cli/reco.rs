@@ -124,6 +124,7 @@ impl Job {
                 "detector {detector}, field {bz} T, beam at ({x:.4}, {y:.4}) cm ({source})"
             ));
         }
+        super::kernels::tell_profile(&result);
         tell_warnings(&result, &self.tracker);
         let skipped = match result.output.summary.skipped_rofs {
             0 => String::new(),

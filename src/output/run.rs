@@ -18,6 +18,7 @@ pub fn record(result: &Reconstruction) -> Value {
         "input": labels.origin.file.as_ref().map(|file| file.to_string_lossy()),
         "backend": result.device.backend,
         "device": result.device,
+        "kernels": result.output.kernels,
         "beam": summary.beam.map(crate::as_typed),
         "counts": {
             "clusters": labels.clusters,

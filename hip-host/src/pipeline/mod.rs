@@ -73,7 +73,12 @@ struct Tables {
 impl Pipeline {
     /// Compiles the kernels for `device`, and checks its arithmetic.
     pub fn new(device: &Device) -> Result<Pipeline> {
-        let pipeline = Pipeline::with_module(Arc::new(Module::new(device)?))?;
+        Pipeline::checked(Module::new(device)?)
+    }
+
+    /// A pipeline with these kernels, once their arithmetic has been checked.
+    pub fn checked(module: Module) -> Result<Pipeline> {
+        let pipeline = Pipeline::with_module(Arc::new(module))?;
         probe_arithmetic(&pipeline.queue)?;
         Ok(pipeline)
     }
@@ -113,6 +118,11 @@ impl Pipeline {
     /// Turns the timing of each launch on or off.
     pub fn time_kernels(&mut self, on: bool) {
         self.queue.time_kernels(on);
+    }
+
+    /// The stage, name and bytes of each buffer on the device.
+    pub fn buffer_sizes(&self) -> Vec<(Stage, &'static str, usize)> {
+        self.workspace.sizes()
     }
 
     /// Finds and fits the vertices and tracks of a time frame.

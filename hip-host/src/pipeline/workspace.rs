@@ -40,6 +40,10 @@ macro_rules! workspace {
                 Ok(())
             }
 
+            pub fn sizes(&self) -> Vec<(Stage, &'static str, usize)> {
+                vec![$($((Stage::$stage, stringify!($name), self.$name.bytes()),)*)*]
+            }
+
             pub fn add_bytes(&self, costs: &mut StageCosts) {
                 $($(costs[Stage::$stage as usize].bytes += self.$name.bytes() as u64;)*)*
             }
