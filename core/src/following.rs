@@ -180,40 +180,54 @@ fn offer(mut choices: Choices, mut choice: Choice) -> Choices {
     choices
 }
 
-/// The ways in which a branch may cross the layer of which it expects `expected`.
+/// The choices before any cluster has been looked at.
 #[inline(always)]
-pub fn choose(scene: Scene, hurdle: Hurdle, branch: Branch, expected: Prediction) -> Choices {
-    let layer = hurdle.layer;
+pub fn no_choices() -> Choices {
+    Choices { count: 0, holes: 0, items: [Choice { cluster: NONE, against: 1e30, chi2: 0.0 }; MAX_BRANCHES] }
+}
+
+/// Whether a cluster lies in a prediction's window. Only those are offered to [`consider`].
+#[inline(always)]
+pub fn is_expected(expected: Prediction, cluster: Cluster) -> bool {
+    let offset = offset_of(expected.path, cluster.x, cluster.y, cluster.z);
+    max(abs(offset.across) - expected.across, abs(offset.z) - expected.along_z) < 0.0
+}
+
+/// The choices with the cluster of this index, if it is likelier than a hole and among the best.
+#[inline(always)]
+pub fn consider(
+    layer: Layer,
+    expected: Prediction,
+    choices: Choices,
+    index: u32,
+    cluster: Cluster,
+) -> Choices {
+    let offset = offset_of(expected.path, cluster.x, cluster.y, cluster.z);
+    let variance_y = variance_at(expected.spread_y, offset.along) + layer.variance_rphi;
+    let variance_z = variance_at(expected.spread_z, offset.along) + layer.variance_z;
+    let chi2 = square(offset.across) / variance_y + square(offset.z) / variance_z;
+    let determinant = square(expected.scale) * variance_y * variance_z;
+    let against = odds_against_cluster(layer, expected.density, determinant, chi2 / expected.scale);
+    let is_likely = chi2 < expected.max_chi2 * expected.scale && against < odds_against_hole(layer);
+    if is_likely { offer(choices, Choice { cluster: index, against, chi2 }) } else { choices }
+}
+
+/// The choices that a branch takes, once every cluster has been considered: a hole if it can afford one,
+/// and none that is far behind the best.
+#[inline(always)]
+pub fn settle_choices(hurdle: Hurdle, branch: Branch, crossing: Crossing, mut choices: Choices) -> Choices {
     let seeding = hurdle.seeding;
-    let scale = expected.scale;
-    let none = Choice { cluster: NONE, against: 1e30, chi2: 0.0 };
-    let mut choices = Choices { count: 0, holes: expected.crossing.holes, items: [none; MAX_BRANCHES] };
-    let mut cursor = first_in(scene, Area { layer: hurdle.index, rofs: branch.rofs, patch: expected.patch });
-    while cursor.cluster != NONE {
-        let cluster = scene.clusters[cursor.cluster as usize];
-        let offset = offset_of(expected.path, cluster.x, cluster.y, cluster.z);
-        if max(abs(offset.across) - expected.across, abs(offset.z) - expected.along_z) < 0.0 {
-            let variance_y = variance_at(expected.spread_y, offset.along) + layer.variance_rphi;
-            let variance_z = variance_at(expected.spread_z, offset.along) + layer.variance_z;
-            let chi2 = square(offset.across) / variance_y + square(offset.z) / variance_z;
-            let determinant = square(scale) * variance_y * variance_z;
-            let against = odds_against_cluster(layer, expected.density, determinant, chi2 / scale);
-            if chi2 < expected.max_chi2 * scale && against < odds_against_hole(layer) {
-                choices = offer(choices, Choice { cluster: cursor.cluster, against, chi2 });
-            }
-        }
-        cursor = next_in(scene, cursor);
-    }
-    if branch.holes + choices.holes <= seeding.max_holes && branch.length + hurdle.index >= seeding.min_length
+    if branch.holes + crossing.holes <= seeding.max_holes
+        && branch.length + hurdle.index >= seeding.min_length
     {
-        choices = offer(choices, Choice { against: expected.crossing.against_hole, ..none });
+        choices = offer(choices, Choice { cluster: NONE, against: crossing.against_hole, chi2: 0.0 });
     }
     let worst = min(choices.items[0].against * MAX_ODDS_BEHIND_BEST, 1e29);
+    let mut count: u32 = 0;
     for place in 0..MAX_BRANCHES as u32 {
-        choices.count +=
-            (place < seeding.branches) as u32 & (choices.items[place as usize].against < worst) as u32;
+        count += (choices.items[place as usize].against < worst) as u32;
     }
-    choices
+    Choices { count: count.min(seeding.branches), holes: crossing.holes, ..choices }
 }
 
 /// The ways in which a branch may cross the next layer.
@@ -221,7 +235,16 @@ pub fn choose(scene: Scene, hurdle: Hurdle, branch: Branch, expected: Prediction
 pub fn choices_for(scene: Scene, branch: Branch) -> Choices {
     let hurdle = hurdle_of(scene, branch.route, branch.layers_left - 1);
     let expected = predict(hurdle, inner_moment(scene, branch.layers_left), approach_of(scene, branch));
-    choose(scene, hurdle, branch, expected)
+    let mut choices = no_choices();
+    let mut cursor = first_in(scene, Area { layer: hurdle.index, rofs: branch.rofs, patch: expected.patch });
+    while cursor.cluster != NONE {
+        let cluster = scene.clusters[cursor.cluster as usize];
+        if is_expected(expected, cluster) {
+            choices = consider(hurdle.layer, expected, choices, cursor.cluster, cluster);
+        }
+        cursor = next_in(scene, cursor);
+    }
+    settle_choices(hurdle, branch, expected.crossing, choices)
 }
 
 /// The odds against a track with no origin having been born before layer `next` rather than after it:

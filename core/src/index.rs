@@ -90,11 +90,16 @@ pub fn column_of(grid: Grid, z: f32) -> u32 {
     to_i32(clamp((z + grid.half_length) * grid.columns_per_cm, 0.0, (grid.columns - 1) as f32)) as u32
 }
 
-/// The bin of a cluster, counted over all grids.
+/// The bin that holds an integer azimuth and a z, counted over all grids.
+#[inline(always)]
+pub fn bin_at(grid: Grid, azimuth: u32, z: f32) -> u32 {
+    grid.first_bin + row_of(grid, azimuth) * grid.columns + column_of(grid, z)
+}
+
+/// The bin of a cluster.
 #[inline(always)]
 pub fn bin_of(grid: Grid, cluster: Cluster) -> u32 {
-    let row = row_of(grid, azimuth_steps(cluster.x, cluster.y));
-    grid.first_bin + row * grid.columns + column_of(grid, cluster.z)
+    bin_at(grid, azimuth_steps(cluster.x, cluster.y), cluster.z)
 }
 
 /// A cluster at a global position, made relative to the beam line.

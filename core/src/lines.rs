@@ -2,16 +2,16 @@
 //! innermost layers, or from fitted tracks.
 
 use crate::helix::{
-    advance, chord_between, curvature_through, offset_of, path_through, turn_to_point, turn_to_radius,
+    Path, advance, chord_between, curvature_through, offset_of, path_through, turn_to_point, turn_to_radius,
 };
 use crate::index::{Cluster, azimuth_steps, radius_of, rof_of};
-use crate::material::{response_of, unit_curvature};
+use crate::material::{has_field, response_of, unit_curvature};
 use crate::math::{Direction, abs, clamp, direction_of, max, min, sqrt, square};
 use crate::odds::tail_penalty;
 use crate::results::Track;
 use crate::scene::{Scene, narrow};
-use crate::search::{Area, first_in, next_in, patch_along, patch_around, shell_of};
-use crate::setup::NONE;
+use crate::search::{Area, Patch, Shell, first_in, next_in, patch_along, patch_around, shell_of};
+use crate::setup::{Layer, NONE, Setup};
 use bytemuck::{Pod, Zeroable};
 
 /// At most this many clusters of a readout frame start a line: enough for every collision that matters
@@ -48,10 +48,56 @@ pub struct Line {
     pub variance_z: f32,
 }
 
+/// What is the same for all lines of one search.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Gauge {
+    /// What holds for every pass.
+    pub setup: Setup,
+    /// Layer 1, which stands for all three.
+    pub layer: Layer,
+    /// The shell of layer 0.
+    pub inner_shell: Shell,
+    /// The shell of layer 2.
+    pub outer_shell: Shell,
+    /// The largest curvature (1/cm).
+    pub max_curvature: f32,
+    /// How far from the beam line the straight line through a tracklet may pass (cm).
+    pub max_arm: f32,
+    /// How far from the origin the beam may be (cm).
+    pub beam_doubt: f32,
+}
+
+/// Where a tracklet of layers 0 and 1 meets layer 2.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct LineAim {
+    /// Its helix there.
+    pub path: Path,
+    /// The variance across that (cm²).
+    pub variance_y: f32,
+    /// The variance in z (cm²).
+    pub variance_z: f32,
+    /// The patch that holds its window.
+    pub patch: Patch,
+}
+
+/// The clusters of layers 0 and 2 that best suit one of layer 1.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Match {
+    /// The one on layer 0, or `NONE`.
+    pub inner: u32,
+    /// The one on layer 2.
+    pub outer: u32,
+    /// The odds against them, but for a common factor.
+    pub against: f32,
+}
+
 /// The place among `count` clusters of the `nth` of an even sample of `size`, which is no more than `count`.
 #[inline(always)]
 pub fn sampled(count: u32, size: u32, nth: u32) -> u32 {
-    (nth as u64 * count as u64 / size as u64) as u32
+    if size == count { nth } else { (nth as u64 * count as u64 / size as u64) as u32 }
 }
 
 #[inline(always)]
@@ -67,33 +113,131 @@ fn no_line() -> Line {
     }
 }
 
+/// The gauge of a search with this doubt of the beam (cm).
+#[inline(always)]
+pub fn gauge_of(scene: Scene, beam_doubt: f32) -> Gauge {
+    let layer = scene.layers[1];
+    let inner_shell = shell_of(scene, 0);
+    let max_curvature = 1.5 * abs(unit_curvature(scene.setup)) / LINE_PT;
+    let kink = response_of(1.0 / LINE_PT, 0.0, LINE_MASS).phi_variance * layer.thickness;
+    let blur = kink * square(inner_shell.inner) + square(scene.setup.beam_width) + 25.0 * layer.variance_rphi;
+    Gauge {
+        setup: scene.setup,
+        layer,
+        inner_shell,
+        outer_shell: shell_of(scene, 2),
+        max_curvature,
+        max_arm: 0.5 * max_curvature * layer.radius * inner_shell.outer + 2.0 * sqrt(blur) + beam_doubt,
+        beam_doubt,
+    }
+}
+
+/// Where on layer 0 the partner of a cluster of layer 1 may be.
+#[inline(always)]
+pub fn inner_patch(gauge: Gauge, middle: Cluster) -> Patch {
+    let inverse_radius = 1.0 / max(radius_of(middle), 0.1);
+    let near = gauge.inner_shell.inner * inverse_radius;
+    let far = gauge.inner_shell.outer * inverse_radius;
+    let margin = gauge.setup.luminous_half_length * (1.0 - near);
+    patch_around(
+        azimuth_steps(middle.x, middle.y),
+        gauge.max_arm * (1.0 / gauge.inner_shell.inner - inverse_radius),
+        min(middle.z * near, middle.z * far) - margin,
+        max(middle.z * near, middle.z * far) + margin,
+    )
+}
+
+/// Whether clusters of layers 0 and 1 make a tracklet: the line through them passes near the beam.
+#[inline(always)]
+pub fn is_inner_tracklet(gauge: Gauge, inner: Cluster, middle: Cluster) -> bool {
+    let chord_squared = square(middle.x - inner.x) + square(middle.y - inner.y);
+    square(inner.x * middle.y - inner.y * middle.x) < square(gauge.max_arm) * chord_squared
+}
+
+/// Where such a tracklet meets layer 2.
+#[inline(always)]
+pub fn aim_outward(gauge: Gauge, inner: Cluster, middle: Cluster) -> LineAim {
+    let layer = gauge.layer;
+    let chord = chord_between(inner, middle);
+    // Where the beam is in doubt, so is the curvature that it implies.
+    let is_centred = gauge.beam_doubt == 0.0;
+    let limit = if is_centred { gauge.max_curvature } else { 0.0 };
+    let implied =
+        2.0 * (inner.x * middle.y - inner.y * middle.x) / (chord * layer.radius * gauge.inner_shell.outer);
+    let start = path_through(middle, inner, clamp(implied, -limit, limit), 1.0);
+    let turn = turn_to_radius(start, 0.5 * (gauge.outer_shell.inner + gauge.outer_shell.outer));
+    let path = advance(start, turn);
+
+    let step = abs(turn.arc) + 0.5 * layer.radial_spread;
+    let response = response_of(1.0 / LINE_PT, start.tan_lambda, LINE_MASS);
+    let leverage = 1.0 + square(1.0 + step / chord) + square(step / chord);
+    let unknown_share: f32 = if is_centred { 0.2 } else { 0.4 };
+    let sagitta = 0.5 * step * (step + chord) * gauge.max_curvature * unknown_share;
+    let scattering = layer.thickness * square(step);
+    let variance_y = response.phi_variance * scattering + layer.variance_rphi * leverage + square(sagitta);
+    let variance_z = response.tan_lambda_variance * scattering + layer.variance_z * leverage;
+    let patch =
+        patch_along(gauge.outer_shell, path, LINE_WINDOW * sqrt(variance_y), LINE_WINDOW * sqrt(variance_z));
+    LineAim { path, variance_y, variance_z, patch }
+}
+
+/// A cluster's χ² against an aim, times both its variances.
+#[inline(always)]
+fn scaled_chi2(aim: LineAim, outer: Cluster) -> f32 {
+    let offset = offset_of(aim.path, outer.x, outer.y, outer.z);
+    square(offset.across) * aim.variance_z + square(offset.z) * aim.variance_y
+}
+
+/// Whether a cluster of layer 2 continues a tracklet.
+#[inline(always)]
+pub fn is_match(aim: LineAim, outer: Cluster) -> bool {
+    scaled_chi2(aim, outer) < square(LINE_WINDOW) * aim.variance_y * aim.variance_z
+}
+
+/// No match yet.
+#[inline(always)]
+pub fn no_match() -> Match {
+    Match { inner: NONE, outer: NONE, against: 1e30 }
+}
+
+/// The better of `best` and the match of the tracklet from cluster `inner` with cluster `outer`.
+#[inline(always)]
+pub fn better_match(scene: Scene, best: Match, aim: LineAim, inner: u32, outer: u32) -> Match {
+    let determinant = aim.variance_y * aim.variance_z;
+    let against =
+        sqrt(determinant) * tail_penalty(scaled_chi2(aim, scene.clusters[outer as usize]) / determinant);
+    let is_earlier = inner < best.inner || (inner == best.inner && outer < best.outer);
+    if against < best.against || (against == best.against && is_earlier) {
+        Match { inner, outer, against }
+    } else {
+        best
+    }
+}
+
 /// The line through one cluster of each of the three innermost layers.
 #[inline(always)]
-fn line_through(scene: Scene, inner: Cluster, middle: Cluster, outer: Cluster) -> Line {
-    let bends = scene.setup.bz != 0.0;
-    let curvature = if bends { curvature_through(inner, middle, outer) } else { 0.0 };
+pub fn line_through(gauge: Gauge, inner: Cluster, middle: Cluster, outer: Cluster) -> Line {
+    let setup = gauge.setup;
+    let layer = gauge.layer;
+    let curvature = if has_field(setup) { curvature_through(inner, middle, outer) } else { 0.0 };
     let start = path_through(inner, outer, curvature, -1.0);
     let turn = turn_to_point(start, 0.0, 0.0);
     let path = advance(start, turn);
 
-    let layer = scene.layers[0];
     let response = response_of(1.0 / LINE_PT, path.tan_lambda, LINE_MASS);
     let lever = abs(turn.arc) / chord_between(inner, outer);
-    let moment = 1.25 * layer.thickness * square(turn.arc)
-        + scene.setup.pipe_thickness * square(scene.setup.pipe_radius);
+    let moment = 1.25 * layer.thickness * square(turn.arc) + setup.pipe_thickness * square(setup.pipe_radius);
     let leverage = square(lever) + square(1.0 + lever);
     // The curvature is measured over a short way and then used over a long one.
-    let bending = if bends { 1.0 + 2.0 * square(1.0 + lever) / 3.0 } else { 1.0 };
+    let bending = if has_field(setup) { 1.0 + square(1.0 + lever) * (2.0 / 3.0) } else { 1.0 };
+    let variance_dca = bending * (response.phi_variance * moment + 2.0 * layer.variance_rphi * leverage);
     Line {
         rof: rof_of(middle),
         direction: path.direction,
         tan_lambda: path.tan_lambda,
         dca: -offset_of(path, 0.0, 0.0, 0.0).across,
         z: path.z,
-        variance_dca: max(
-            bending * (response.phi_variance * moment + 2.0 * layer.variance_rphi * leverage),
-            LEAST_VARIANCE,
-        ),
+        variance_dca: max(variance_dca, LEAST_VARIANCE),
         variance_z: max(response.tan_lambda_variance * moment + layer.variance_z * leverage, LEAST_VARIANCE),
     }
 }
@@ -102,82 +246,32 @@ fn line_through(scene: Scene, inner: Cluster, middle: Cluster, outer: Cluster) -
 /// from the beam line would: its tracklet to layer 0 must be matched by one to layer 2.
 #[inline]
 pub fn find_line(scene: Scene, index: u32, beam_doubt: f32) -> Line {
+    let gauge = gauge_of(scene, beam_doubt);
     let middle = scene.clusters[index as usize];
-    let rofs = scene.reach[rof_of(middle) as usize];
-    let radius = max(radius_of(middle), 0.1);
-    let shell = shell_of(scene, 0);
-    let layer = scene.layers[1];
-    let step = scene.layers[2].radius + 0.5 * scene.layers[2].radial_spread - radius;
-    let max_curvature = 1.5 * abs(unit_curvature(scene.setup)) / LINE_PT;
-    let kink = response_of(1.0 / LINE_PT, 0.0, LINE_MASS).phi_variance * layer.thickness;
-    let blur = kink * square(shell.inner) + square(scene.setup.beam_width) + 25.0 * layer.variance_rphi;
-    let max_arm = 0.5 * max_curvature * radius * shell.outer + 2.0 * sqrt(blur) + beam_doubt;
-
-    let near = shell.inner / radius;
-    let far = shell.outer / radius;
-    let margin = scene.setup.luminous_half_length * (1.0 - near);
-    let patch = patch_around(
-        azimuth_steps(middle.x, middle.y),
-        max_arm * (1.0 / shell.inner - 1.0 / radius),
-        min(middle.z * near, middle.z * far) - margin,
-        max(middle.z * near, middle.z * far) + margin,
-    );
-
-    let mut best_inner = NONE;
-    let mut best_outer = NONE;
-    let mut best: f32 = 1e30;
-    let mut first = first_in(scene, Area { layer: 0, rofs, patch });
+    let reach = scene.reach[rof_of(middle) as usize];
+    let mut best = no_match();
+    let mut first = first_in(scene, Area { layer: 0, rofs: reach, patch: inner_patch(gauge, middle) });
     while first.cluster != NONE {
         let inner = scene.clusters[first.cluster as usize];
-        let chord = chord_between(inner, middle);
-        let turning = inner.x * middle.y - inner.y * middle.x;
-        if abs(turning) < max_arm * chord {
-            // Where the beam is in doubt, so is the curvature that it implies.
-            let implied =
-                clamp(2.0 * turning / (chord * radius * shell.outer), -max_curvature, max_curvature);
-            let curvature = if beam_doubt > 0.0 { 0.0 } else { implied };
-            let start = path_through(middle, inner, curvature, 1.0);
-            let response = response_of(1.0 / LINE_PT, start.tan_lambda, LINE_MASS);
-            let leverage = 1.0 + square(1.0 + step / chord) + square(step / chord);
-            let sagitta =
-                0.5 * step * (step + chord) * max_curvature * if beam_doubt > 0.0 { 0.4 } else { 0.2 };
-            let scattering = layer.thickness * square(step);
-            let variance_y =
-                response.phi_variance * scattering + layer.variance_rphi * leverage + square(sagitta);
-            let variance_z = response.tan_lambda_variance * scattering + layer.variance_z * leverage;
-            let path = advance(start, turn_to_radius(start, scene.layers[2].radius));
-            let both = narrow(scene, rofs, rof_of(inner));
-            let window = patch_along(
-                shell_of(scene, 2),
-                path,
-                LINE_WINDOW * sqrt(variance_y),
-                LINE_WINDOW * sqrt(variance_z),
+        if is_inner_tracklet(gauge, inner, middle) {
+            let aim = aim_outward(gauge, inner, middle);
+            let mut second = first_in(
+                scene,
+                Area { layer: 2, rofs: narrow(scene, reach, rof_of(inner)), patch: aim.patch },
             );
-            let mut second = first_in(scene, Area { layer: 2, rofs: both, patch: window });
             while second.cluster != NONE {
-                let outer = scene.clusters[second.cluster as usize];
-                let offset = offset_of(path, outer.x, outer.y, outer.z);
-                let scaled_chi2 = square(offset.across) * variance_z + square(offset.z) * variance_y;
-                if scaled_chi2 < square(LINE_WINDOW) * variance_y * variance_z {
-                    let volume = variance_y * variance_z;
-                    let against = sqrt(volume) * tail_penalty(scaled_chi2 / volume);
-                    let earlier = first.cluster < best_inner
-                        || (first.cluster == best_inner && second.cluster < best_outer);
-                    if against < best || (against == best && earlier) {
-                        best = against;
-                        best_inner = first.cluster;
-                        best_outer = second.cluster;
-                    }
+                if is_match(aim, scene.clusters[second.cluster as usize]) {
+                    best = better_match(scene, best, aim, first.cluster, second.cluster);
                 }
                 second = next_in(scene, second);
             }
         }
         first = next_in(scene, first);
     }
-    if best_inner == NONE {
+    if best.inner == NONE {
         return no_line();
     }
-    line_through(scene, scene.clusters[best_inner as usize], middle, scene.clusters[best_outer as usize])
+    line_through(gauge, scene.clusters[best.inner as usize], middle, scene.clusters[best.outer as usize])
 }
 
 /// The line of a fitted track. One that fits badly, as a slow proton does, counts as that much less precise.

@@ -9,7 +9,7 @@
 //! ```
 
 use crate::helix::{Path, angular_arm};
-use crate::index::{STEPS_PER_RADIAN, azimuth_steps, column_of, is_used, row_of};
+use crate::index::{Cluster, STEPS_PER_RADIAN, azimuth_steps, column_of, is_used, row_of};
 use crate::math::{abs, clamp, max, min, sqrt, square, to_i32};
 use crate::scene::{RofRange, Scene, grid_of};
 use crate::setup::NONE;
@@ -54,28 +54,36 @@ pub struct Shell {
     pub outer: f32,
 }
 
+/// The bins that a patch touches in one grid.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Rows {
+    /// The first row.
+    pub first: u32,
+    /// How many rows.
+    pub count: u32,
+    /// The number of rows in the grid, less one.
+    pub mask: u32,
+    /// Bins in a row of the grid.
+    pub columns: u32,
+    /// The first bin that the patch would touch in row 0.
+    pub first_bin: u32,
+    /// The bins that it touches in each row.
+    pub width: u32,
+}
+
 /// A place in the walk over the bins that an area touches.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Cursor {
     /// The cluster that it stands on, or `NONE` at the end.
     pub cluster: u32,
-    /// What is walked; `rofs` holds the readout frames not yet begun.
-    pub area: Area,
     /// One past the last cluster of this row.
     pub row_end: u32,
-    /// The next row.
-    pub row: u32,
     /// The rows not yet begun.
-    pub rows_left: u32,
-    /// The number of rows in the grid, less one.
-    pub row_mask: u32,
-    /// Bins in a row of the grid.
-    pub columns: u32,
-    /// The first bin that it would visit in row 0.
-    pub first_bin: u32,
-    /// The bins that it visits in each row.
-    pub width: u32,
+    pub rows: Rows,
+    /// What is walked; `rofs` holds the readout frames not yet begun.
+    pub area: Area,
 }
 
 /// The shell of a layer.
@@ -111,39 +119,55 @@ pub fn patch_along(shell: Shell, path: Path, across: f32, along_z: f32) -> Patch
     patch_around(azimuth_steps(path.x, path.y), half_phi, z_from, z_to)
 }
 
-/// Moves a cursor on until it stands on an unused cluster, or at the end.
+/// The bins that an area touches in one of its readout frames; none if that is skipped.
+#[inline(always)]
+pub fn rows_in(scene: Scene, area: Area, rof: u32) -> Rows {
+    let grid = grid_of(scene, rof, area.layer);
+    let first = row_of(grid, area.patch.phi_from);
+    let mask = (1 << grid.row_bits) - 1;
+    let count = (row_of(grid, area.patch.phi_to).wrapping_sub(first) & mask) + 1;
+    let column = column_of(grid, area.patch.z_from);
+    Rows {
+        first,
+        count: if scene.reach[rof as usize].end == 0 { 0 } else { count },
+        mask,
+        columns: grid.columns,
+        first_bin: grid.first_bin + column,
+        width: column_of(grid, area.patch.z_to).max(column) + 1 - column,
+    }
+}
+
+/// The first bin that is touched in a row, which may have wrapped round.
+#[inline(always)]
+pub fn first_bin_in(rows: Rows, row: u32) -> u32 {
+    rows.first_bin + (row & rows.mask) * rows.columns
+}
+
+/// Whether a cluster of the bins that a patch touches is visited: it is unused, and within the patch's z.
+#[inline(always)]
+pub fn is_visited(patch: Patch, cluster: Cluster) -> bool {
+    let is_outside = max(patch.z_from - cluster.z, cluster.z - patch.z_to) > 0.0;
+    is_used(cluster) as u32 | is_outside as u32 == 0
+}
+
+/// Moves a cursor on until it stands on a cluster that is visited, or at the end.
 #[inline(always)]
 fn settle(scene: Scene, mut cursor: Cursor) -> Cursor {
     while cursor.cluster != NONE {
         if cursor.cluster < cursor.row_end {
-            let cluster = scene.clusters[cursor.cluster as usize];
-            let is_outside =
-                max(cursor.area.patch.z_from - cluster.z, cluster.z - cursor.area.patch.z_to) > 0.0;
-            if is_used(cluster) as u32 | is_outside as u32 == 0 {
+            if is_visited(cursor.area.patch, scene.clusters[cursor.cluster as usize]) {
                 break;
             }
             cursor.cluster += 1;
-        } else if cursor.rows_left > 0 {
-            let bin = cursor.first_bin + (cursor.row & cursor.row_mask) * cursor.columns;
+        } else if cursor.rows.count > 0 {
+            let bin = first_bin_in(cursor.rows, cursor.rows.first);
             cursor.cluster = scene.bins[bin as usize];
-            cursor.row_end = scene.bins[(bin + cursor.width) as usize];
-            cursor.row += 1;
-            cursor.rows_left -= 1;
+            cursor.row_end = scene.bins[(bin + cursor.rows.width) as usize];
+            cursor.rows.first += 1;
+            cursor.rows.count -= 1;
         } else if cursor.area.rofs.first < cursor.area.rofs.end {
-            let rof = cursor.area.rofs.first;
-            let grid = grid_of(scene, rof, cursor.area.layer);
-            let column = column_of(grid, cursor.area.patch.z_from);
-            cursor.area.rofs.first = rof + 1;
-            cursor.row = row_of(grid, cursor.area.patch.phi_from);
-            cursor.row_mask = (1 << grid.row_bits) - 1;
-            cursor.rows_left =
-                (row_of(grid, cursor.area.patch.phi_to).wrapping_sub(cursor.row) & cursor.row_mask) + 1;
-            cursor.columns = grid.columns;
-            cursor.first_bin = grid.first_bin + column;
-            cursor.width = column_of(grid, cursor.area.patch.z_to).max(column) + 1 - column;
-            if scene.reach[rof as usize].end == 0 {
-                cursor.rows_left = 0;
-            }
+            cursor.rows = rows_in(scene, cursor.area, cursor.area.rofs.first);
+            cursor.area.rofs.first += 1;
         } else {
             cursor.cluster = NONE;
         }
@@ -151,24 +175,14 @@ fn settle(scene: Scene, mut cursor: Cursor) -> Cursor {
     cursor
 }
 
-/// A cursor on the first unused cluster that lies within the z of `area`, in the rows that it touches.
+/// A cursor on the first cluster that is visited in `area`.
 #[inline(always)]
 pub fn first_in(scene: Scene, area: Area) -> Cursor {
-    let start = Cursor {
-        cluster: 0,
-        area,
-        row_end: 0,
-        row: 0,
-        rows_left: 0,
-        row_mask: 0,
-        columns: 0,
-        first_bin: 0,
-        width: 0,
-    };
-    settle(scene, start)
+    let rows = Rows { first: 0, count: 0, mask: 0, columns: 0, first_bin: 0, width: 0 };
+    settle(scene, Cursor { cluster: 0, row_end: 0, rows, area })
 }
 
-/// The cursor on the next such cluster.
+/// The cursor on the next.
 #[inline(always)]
 pub fn next_in(scene: Scene, cursor: Cursor) -> Cursor {
     settle(scene, Cursor { cluster: cursor.cluster + 1, ..cursor })

@@ -19,7 +19,7 @@ use bytemuck::{Pod, Zeroable};
 /// Bins of the histogram along the luminous region.
 pub const Z_BINS: u32 = 4096;
 /// Iterations of a vertex's fit.
-pub const VERTEX_ITERATIONS: u32 = 4;
+pub const VERTEX_ITERATIONS: u32 = 3;
 
 /// What a line adds to the bin that it crosses.
 const FULL_VOTE: f32 = 32.0;
@@ -42,7 +42,7 @@ const HALO_WIDTH: f32 = 1.0;
 /// Fixed-point steps per unit of a sum.
 const SUM_STEPS: f32 = 4096.0;
 
-/// The bins `first..end`.
+/// A line's votes: a parabola over the bins `first..end`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Ballot {
@@ -50,6 +50,10 @@ pub struct Ballot {
     pub first: u32,
     /// One past the last.
     pub end: u32,
+    /// Where it is highest, in bins.
+    pub centre: f32,
+    /// How much lower it is one bin from there.
+    pub falloff: f32,
 }
 
 /// The normal equations of a vertex's fit, in fixed point.
@@ -104,35 +108,25 @@ pub fn is_voter(setup: Setup, line: Line) -> bool {
         && square(line.dca) < OUTLIER_CHI2 * (line.variance_dca + square(setup.beam_width))
 }
 
-/// Where a line meets the beam line, in bins.
-#[inline(always)]
-fn vote_centre(setup: Setup, line: Line) -> f32 {
-    (line.z + setup.luminous_half_length) / bin_width(setup)
-}
-
-/// How far its votes reach, in bins.
-#[inline(always)]
-fn vote_reach(setup: Setup, line: Line) -> f32 {
-    let variance = line.variance_z + square(line.tan_lambda * setup.beam_width);
-    clamp(VOTE_SIGMAS * sqrt(variance) / bin_width(setup), MIN_VOTE_BINS, MAX_VOTE_BINS)
-}
-
 /// The bins that a voter votes for.
 #[inline(always)]
 pub fn ballot(setup: Setup, line: Line) -> Ballot {
-    let centre = vote_centre(setup, line);
-    let reach = vote_reach(setup, line);
+    let bins_per_cm = 1.0 / bin_width(setup);
+    let centre = (line.z + setup.luminous_half_length) * bins_per_cm - 0.5;
+    let variance = line.variance_z + square(line.tan_lambda * setup.beam_width);
+    let reach = clamp(VOTE_SIGMAS * sqrt(variance) * bins_per_cm, MIN_VOTE_BINS, MAX_VOTE_BINS);
     Ballot {
-        first: to_i32(clamp(centre - reach + 0.5, 0.0, Z_BINS as f32)) as u32,
-        end: to_i32(clamp(centre + reach + 0.5, 0.0, Z_BINS as f32)) as u32,
+        first: to_i32(clamp(centre - reach + 1.0, 0.0, Z_BINS as f32)) as u32,
+        end: to_i32(clamp(centre + reach + 1.0, 0.0, Z_BINS as f32)) as u32,
+        centre,
+        falloff: FULL_VOTE / square(reach),
     }
 }
 
-/// What a voter adds to a bin of its ballot.
+/// What a ballot adds to one of its bins.
 #[inline(always)]
-pub fn vote(setup: Setup, line: Line, bin: u32) -> u32 {
-    let distance = (bin as f32 + 0.5 - vote_centre(setup, line)) / vote_reach(setup, line);
-    to_i32(FULL_VOTE * max(1.0 - square(distance), 0.0)) as u32
+pub fn vote(bins: Ballot, bin: u32) -> u32 {
+    to_i32(max(FULL_VOTE - bins.falloff * square(bin as i32 as f32 - bins.centre), 0.0)) as u32
 }
 
 /// Whether a bin of this height is more than one line, and more than chance among so many voters.
@@ -169,13 +163,17 @@ fn miss_in_z(line: Line, vertex: Vertex) -> f32 {
     line.z + line.tan_lambda * (vertex.x * line.direction.cos + vertex.y * line.direction.sin) - vertex.z
 }
 
-/// χ² of a line against a vertex, with the errors of both.
+/// χ² of a line against a vertex, with the errors of both; `TAIL_CHI2` or more if it is beyond that.
 #[inline(always)]
 fn chi2_to_vertex(line: Line, vertex: Vertex) -> f32 {
     let transverse = 0.5 * (vertex.covariance[0] + vertex.covariance[2]);
     let variance_z = line.variance_z + vertex.covariance[5] + square(line.tan_lambda) * transverse;
-    square(miss_across(line, vertex.x, vertex.y)) / (line.variance_dca + transverse)
-        + square(miss_in_z(line, vertex)) / variance_z
+    let in_z = square(miss_in_z(line, vertex));
+    // Most lines are another vertex's, and are not worth a division.
+    if in_z > TAIL_CHI2 * variance_z {
+        return TAIL_CHI2;
+    }
+    square(miss_across(line, vertex.x, vertex.y)) / (line.variance_dca + transverse) + in_z / variance_z
 }
 
 /// Whether a line has weight in the iteration that starts from `vertex`.
@@ -270,8 +268,7 @@ pub fn stands_out(vertex: Vertex, found: &[Vertex], first: u32, end: u32) -> boo
 /// Whether a voter is spent once the peak in `bin` has been fitted to `vertex`. All that voted for the bin
 /// are, so the search ends.
 #[inline(always)]
-pub fn takes(setup: Setup, vertex: Vertex, bin: u32, line: Line) -> bool {
-    let bins = ballot(setup, line);
+pub fn takes(vertex: Vertex, bin: u32, line: Line, bins: Ballot) -> bool {
     (bin >= bins.first && bin < bins.end) || chi2_to_vertex(line, vertex) < TAIL_CHI2
 }
 

@@ -1,6 +1,7 @@
 //! The tracklets, cells and neighbours stages, for one route and some of its outermost clusters.
 
 use crate::lanes::{LANES, Lanes, Vectors, compute};
+use crate::search::Finds;
 use crate::vertices::Vertices;
 use itstrack_core::cells::{
     Aim, Cell, Sighting, cell_with_trend, is_in_window, judge_cell, sighting_of, stride_of, take_aim,
@@ -8,7 +9,7 @@ use itstrack_core::cells::{
 use itstrack_core::index::{Cluster, rof_of};
 use itstrack_core::origin::{Origin, origin_of};
 use itstrack_core::scene::{Occupancy, Scene, occupancy_of, vertex_is_wanted};
-use itstrack_core::search::{Area, Patch, first_in, next_in};
+use itstrack_core::search::{Area, Patch};
 use itstrack_core::setup::{NONE, POINTS_TO_VERTEX};
 use itstrack_core::tracklets::{
     Tracklet, Trend, judge_pair, open_tracklet, pairing_of, partner_patch, tracklet_between,
@@ -19,7 +20,7 @@ use itstrack_core::tracklets::{
 pub struct Automaton {
     open: Vec<Tracklet>,
     /// Each tracklet, by its place, with each cluster in its window.
-    pairs: Vec<(u32, u32)>,
+    pairs: Finds,
     origins: Lanes<Origin>,
     outer: Lanes<Cluster>,
     inner: Lanes<Cluster>,
@@ -28,15 +29,6 @@ pub struct Automaton {
     sightings: Lanes<Sighting>,
     aims: Lanes<Aim>,
     trends: Lanes<Trend>,
-}
-
-#[inline(always)]
-fn for_each_in(scene: Scene, area: Area, mut visit: impl FnMut(u32)) {
-    let mut cursor = first_in(scene, area);
-    while cursor.cluster != NONE {
-        visit(cursor.cluster);
-        cursor = next_in(scene, cursor);
-    }
 }
 
 impl Automaton {
@@ -81,10 +73,10 @@ impl Automaton {
             compute!(vectors, *patches, |lane, _| partner_patch(pairing, origins.get(lane), outer.get(lane)));
             for (lane, open) in block.iter().enumerate() {
                 let area = Area { layer, rofs: open.rofs, patch: patches.get(lane) };
-                for_each_in(scene, area, |partner| pairs.push((first + lane as u32, partner)));
+                pairs.search(scene, area, first + lane as u32, |_| true);
             }
         }
-        for block in pairs.chunks(LANES) {
+        for block in pairs.as_slice().chunks(LANES) {
             for (lane, &(place, partner)) in block.iter().enumerate() {
                 let open = open[place as usize];
                 origins.set(lane, origin_of(scene, pairing.seeding, open.vertex));
@@ -132,14 +124,10 @@ impl Automaton {
             compute!(vectors, *aims, |lane, _| take_aim(stride, sightings.get(lane)));
             for lane in 0..block.len() {
                 let aim = aims.get(lane);
-                for_each_in(scene, aim.area, |third| {
-                    if is_in_window(aim, scene.clusters[third as usize]) {
-                        pairs.push((first + lane as u32, third));
-                    }
-                });
+                pairs.search(scene, aim.area, first + lane as u32, |third| is_in_window(aim, third));
             }
         }
-        for block in pairs.chunks(LANES) {
+        for block in pairs.as_slice().chunks(LANES) {
             sightings.fill(block, |&(place, _)| {
                 sighting_of(scene, tracklets[place as usize], stride.target_index)
             });

@@ -4,9 +4,10 @@ use crate::candidates::find_candidates;
 use crate::fit::fit_tracks;
 use crate::index::{Index, SKIPPED};
 use crate::lanes::Vectors;
+use crate::lines::find_lines;
 use crate::meter::Meter;
 use crate::selection::{Accepted, select};
-use crate::vertices::{Vertices, lines_of};
+use crate::vertices::Vertices;
 use itstrack_core::fit::Sensors;
 use itstrack_core::frame::{Frame, Stage, Summary};
 use itstrack_core::lines::{LINE_SAMPLE, Line, line_of_track};
@@ -85,11 +86,7 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
 /// Runs the seeding vertexer, and skips the readout frames whose vertices are not wanted.
 fn seed_vertices(job: Job, index: &mut Index, summary: &mut Summary) -> Vertices {
     let rof_count = index.reach.len() as u32;
-    let scene = index.scene(job, &[]);
-    let lines_in =
-        |rof| job.meter.time(Stage::Lines, || lines_of(scene, rof, LINE_SAMPLE, 0.0).collect::<Vec<_>>());
-    let lines: Vec<Line> = (0..rof_count).into_par_iter().flat_map_iter(lines_in).collect();
-    job.meter.holds(Stage::Lines, &lines);
+    let lines = find_lines(job, Stage::Lines, index.scene(job, &[]), LINE_SAMPLE, 0.0);
     let vertices = vertices_of(job, rof_count, &lines, |_, _| ());
     for (rof, reach) in (0..).zip(&mut index.reach) {
         let own = vertices.within(rof..rof + 1);

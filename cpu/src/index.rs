@@ -1,10 +1,14 @@
 //! The index stage: a counting sort of a batch's clusters into their bins.
 
 use crate::batch::Job;
+use crate::lanes::{LANES, Lanes, compute};
 use bytemuck::Zeroable;
-use itstrack_core::index::{Cluster, Grid, bin_of, centred_cluster, make_grid, z_is_impossible};
+use itstrack_core::index::{
+    Cluster, Grid, azimuth_steps, bin_at, centred_cluster, make_grid, z_is_impossible,
+};
 use itstrack_core::results::Vertex;
 use itstrack_core::scene::{RofRange, Scene, rof_is_wanted};
+use itstrack_core::setup::MAX_LAYERS;
 use std::ops::Range;
 
 /// The reach of a skipped readout frame.
@@ -30,10 +34,11 @@ impl Index {
             |row: usize, rof| centred_cluster(frame.x[row], frame.y[row], frame.z[row], beam_x, beam_y, rof);
 
         let mut grids = Vec::with_capacity(rofs.len() * plan.layers.len());
-        let mut keys = Vec::with_capacity(all_rows.len());
+        let mut keys = Vec::with_capacity(all_rows.len() + 1);
         let mut impossible_z = 0;
+        let (mut points, mut azimuths) = <(Lanes<Cluster>, Lanes<u32>)>::default();
         for (local, rof) in (0..).zip(rofs.clone()) {
-            let mut counts = [0; 256];
+            let mut counts = [0; MAX_LAYERS];
             for (&layer, &z) in frame.layer[rows_of(rof)].iter().zip(&frame.z[rows_of(rof)]) {
                 counts[usize::from(layer)] += 1;
                 impossible_z += u64::from(z_is_impossible(plan.layers[usize::from(layer)], z));
@@ -45,9 +50,19 @@ impl Index {
                 first_cluster += count;
             }
             let grids = &grids[first_grid..];
-            keys.extend(
-                rows_of(rof).map(|row| bin_of(grids[usize::from(frame.layer[row])], cluster_at(row, local))),
-            );
+            for first in rows_of(rof).step_by(LANES) {
+                let block = first..rows_of(rof).end.min(first + LANES);
+                block.clone().enumerate().for_each(|(lane, row)| points.set(lane, cluster_at(row, local)));
+                compute!(job.vectors, azimuths, |lane, _| azimuth_steps(
+                    points.get(lane).x,
+                    points.get(lane).y
+                ));
+                let columns = frame.layer[block.clone()].iter().zip(&frame.z[block]).enumerate();
+                keys.extend(
+                    columns
+                        .map(|(lane, (&layer, &z))| bin_at(grids[usize::from(layer)], azimuths.get(lane), z)),
+                );
+            }
         }
 
         // Each entry is first its bin's end, and is counted down to its start as the bin is filled.
@@ -71,8 +86,15 @@ impl Index {
             }
         }
         let mut scratch = Vec::new();
-        for bin in bins.windows(2).filter(|bin| bin[1] - bin[0] > 1) {
-            let bin = bin[0] as usize..bin[1] as usize;
+        // The keys are spent, and make room for a list of the bins that need sorting, made without branches.
+        let (mut crowded, mut count) = (keys, 0);
+        crowded.push(0);
+        for (number, bin) in (0..).zip(bins.windows(2)) {
+            crowded[count] = number;
+            count += usize::from(bin[1] - bin[0] > 1);
+        }
+        for &number in &crowded[..count] {
+            let bin = bins[number as usize] as usize..bins[number as usize + 1] as usize;
             sort_bin(&mut clusters[bin.clone()], &mut rows[bin], &mut scratch);
         }
 

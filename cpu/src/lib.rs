@@ -13,8 +13,10 @@ mod fit;
 mod following;
 mod index;
 mod lanes;
+mod lines;
 mod meter;
 mod roads;
+mod search;
 mod selection;
 mod vertices;
 

@@ -1,17 +1,20 @@
-//! The lines and vertices stages.
+//! The vertices stage.
 
-use itstrack_core::lines::{Line, find_line, sampled};
+use itstrack_core::lines::Line;
 use itstrack_core::results::Vertex;
-use itstrack_core::scene::{Scene, grid_of};
-use itstrack_core::setup::{NONE, Setup};
+use itstrack_core::setup::Setup;
 use itstrack_core::vertices::{
-    VERTEX_ITERATIONS, Z_BINS, add_sums, ballot, contributes, is_peak, is_voter, line_sums, no_sums,
+    Ballot, VERTEX_ITERATIONS, Z_BINS, add_sums, ballot, contributes, is_peak, is_voter, line_sums, no_sums,
     solve_vertex, stands_out, takes, vertex_at, vote,
 };
-use std::cmp::Reverse;
 use std::ops::Range;
 
-const SPARSE_VOTERS: usize = 64;
+/// A line that still has its votes in the histogram.
+struct Voter {
+    place: usize,
+    line: Line,
+    bins: Ballot,
+}
 
 /// The vertices of a batch, by readout frame.
 #[derive(Default)]
@@ -37,22 +40,24 @@ impl Vertices {
     /// Adds the vertices of the next readout frame, and calls `link` with each contributing line and its vertex.
     pub fn find_next(&mut self, setup: Setup, lines: &[Line], mut link: impl FnMut(usize, u32)) {
         let (rof, first) = (self.ends.len() as u32, self.all.len() as u32);
-        let mut voters: Vec<(usize, Line)> = lines.iter().copied().enumerate().collect();
-        voters.retain(|(_, line)| is_voter(setup, *line));
+        let mut voters: Vec<Voter> = Vec::with_capacity(lines.len());
         let mut histogram = [0; Z_BINS as usize];
-        for (_, line) in &voters {
-            for bin in bins_of(setup, *line) {
-                histogram[bin as usize] += vote(setup, *line, bin);
+        // The bins that are not empty: few, unless the readout frame is dense.
+        let mut raised = Vec::with_capacity(4 * lines.len().min(256));
+        for (place, &line) in lines.iter().enumerate().filter(|(_, line)| is_voter(setup, **line)) {
+            let bins = ballot(setup, line);
+            for bin in bins.first..bins.end {
+                let height = &mut histogram[bin as usize];
+                if *height == 0 {
+                    raised.push(bin);
+                }
+                *height += vote(bins, bin);
             }
+            voters.push(Voter { place, line, bins });
         }
         while !voters.is_empty() {
-            // Few voters are quicker to go through than every bin.
-            let peak = if voters.len() < SPARSE_VOTERS {
-                let bins = voters.iter().flat_map(|(_, line)| bins_of(setup, *line));
-                bins.max_by_key(|&bin| (histogram[bin as usize], Reverse(bin))).unwrap_or(0)
-            } else {
-                highest_bin(&histogram)
-            };
+            let keys = raised.iter().map(|&bin| u64::from(histogram[bin as usize]) << 32 | u64::from(!bin));
+            let peak = keys.max().map_or(0, |key| !key as u32);
             if !is_peak(histogram[peak as usize], voters.len() as u32) {
                 break;
             }
@@ -60,19 +65,21 @@ impl Vertices {
             let mut previous = vertex;
             for _ in 0..VERTEX_ITERATIONS {
                 previous = vertex;
-                let sums =
-                    voters.iter().fold(no_sums(), |sums, (_, line)| add_sums(sums, line_sums(*line, vertex)));
+                let sums = voters
+                    .iter()
+                    .filter(|voter| contributes(voter.line, vertex))
+                    .fold(no_sums(), |sums, voter| add_sums(sums, line_sums(voter.line, vertex)));
                 vertex = solve_vertex(setup, vertex, sums);
             }
             let kept = stands_out(vertex, &self.all, first, self.all.len() as u32);
-            voters.retain(|&(place, line)| {
+            voters.retain(|&Voter { place, line, bins }| {
                 let contributed = contributes(line, previous);
                 if kept && contributed {
                     link(place, self.all.len() as u32);
                 }
-                let spent = contributed || takes(setup, vertex, peak, line);
+                let spent = contributed || takes(vertex, peak, line, bins);
                 if spent {
-                    bins_of(setup, line).for_each(|bin| histogram[bin as usize] -= vote(setup, line, bin));
+                    (bins.first..bins.end).for_each(|bin| histogram[bin as usize] -= vote(bins, bin));
                 }
                 !spent
             });
@@ -82,24 +89,4 @@ impl Vertices {
         }
         self.ends.push(self.all.len() as u32);
     }
-}
-
-fn bins_of(setup: Setup, line: Line) -> Range<u32> {
-    let bins = ballot(setup, line);
-    bins.first..bins.end
-}
-
-/// The first of the highest bins.
-pub fn highest_bin(histogram: &[u32]) -> u32 {
-    let highest = histogram.iter().copied().max().unwrap_or(0);
-    histogram.iter().position(|&height| height == highest).unwrap_or(0) as u32
-}
-
-/// The lines of a sample of at most `sample` clusters of one readout frame.
-pub fn lines_of(scene: Scene<'_>, rof: u32, sample: u32, beam_doubt: f32) -> impl Iterator<Item = Line> {
-    let grid = grid_of(scene, rof, 1);
-    let size = grid.count.min(sample);
-    (0..size)
-        .map(move |nth| find_line(scene, grid.first_cluster + sampled(grid.count, size, nth), beam_doubt))
-        .filter(|line| line.rof != NONE)
 }

@@ -8,7 +8,7 @@
 DEVICE void cast_votes(its_Setup setup, its_Line line, LOCAL u32* histogram, i32 sign) {
     its_Ballot bins = its_ballot(setup, line);
     for (u32 bin = bins.first; bin < bins.end; ++bin)
-        atomic_add_u32(histogram + bin, (u32)sign * its_vote(setup, line, bin));
+        atomic_add_u32(histogram + bin, (u32)sign * its_vote(bins, bin));
 }
 
 KERNEL(find_vertices) {
@@ -55,7 +55,8 @@ KERNEL(find_vertices) {
                 its_Line line = lines[voter];
                 bool contributed = its_contributes(line, previous);
                 if (kept && contributed) links[voter] = vertex_count;
-                if (contributed || its_takes(setup, vertex, peak, line)) cast_votes(setup, line, histogram, -1);
+                if (contributed || its_takes(vertex, peak, line, its_ballot(setup, line)))
+                    cast_votes(setup, line, histogram, -1);
                 else voters[own_first + BLOCK * left++] = voter;
             }
             own_count = left;
