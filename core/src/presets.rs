@@ -38,7 +38,7 @@ pub const DEFAULT_SEEDING: Seeding = Seeding {
     // Enough for most daughters of charm and beauty.
     impact_xy: 0.002,
     impact_z: 0.002,
-    window: 4.5,
+    window: 4.0,
     branches: 3,
     abundance: 0.5,
     min_road_score: -3.0,
@@ -67,17 +67,17 @@ pub fn passes(preset: Preset, layers: &[Layer], options: PresetOptions) -> Vec<P
     };
     let anywhere = Seeding { pointing: POINTS_TO_NOTHING, min_length: 4, min_road_score: -2.0, ..primary };
     match preset {
-        Preset::Sync => {
-            add(&[&[Seeding { window: 4.0, branches: 2, min_road_score: 0.0, ..above(0.14, 1) }]])
-        }
+        Preset::Sync => add(&[&[Seeding { branches: 2, min_road_score: 0.0, ..above(0.14, 1) }]]),
         Preset::Async | Preset::SyncMisaligned => {
             // Sure tracks go first, and leave fewer clusters to the wide windows of the soft ones.
             add(&[&[Seeding { window: 5.0, min_score: 8.0, ..above(0.2, 0) }], &forward(0.2)]);
             add(&[&[Seeding { window: 5.0, min_score: 4.0, ..above(0.085, 1) }], &forward(0.11)]);
             // Wherever a hole in the four outer layers is, one of these pairs is whole.
-            add(&[&[on(&[0, 1], above(0.14, 1)), on(&[2, 3], above(0.14, 1))]]);
+            // Their windows are narrower, as what lies in the tails is mostly the product of a decay or a collision.
+            let gapped = Seeding { window: 3.5, ..above(0.14, 1) };
+            add(&[&[on(&[0, 1], gapped), on(&[2, 3], gapped)]]);
             let unseeded =
-                Seeding { pointing: POINTS_TO_BEAM, impact_xy: 0.005, abundance: 0.05, ..above(0.2, 1) };
+                Seeding { pointing: POINTS_TO_BEAM, impact_xy: 0.005, abundance: 0.05, ..above(0.15, 1) };
             let secondary =
                 Seeding { impact_xy: 7.0, impact_z: 5.0, abundance: 0.1, min_score: 1.0, ..anywhere };
             match preset {
@@ -90,6 +90,7 @@ pub fn passes(preset: Preset, layers: &[Layer], options: PresetOptions) -> Vec<P
             let muon = Seeding {
                 min_pt: 0.5,
                 mass: MUON_MASS,
+                window: 5.0,
                 max_holes: 1,
                 impact_xy: layers[layers.len() - 4].radius,
                 impact_z: outermost.half_length,
