@@ -17,8 +17,8 @@ const RADIATION_LENGTH: f32 = 28.0;
 
 /// Bethe's stopping power of light elements is close to `STOPPING_FLOOR + STOPPING_RISE / β²` from
 /// βγ = 0.3 to 10 (GeV cm²/g).
-const STOPPING_FLOOR: f32 = 0.75e-3;
-const STOPPING_RISE: f32 = 0.85e-3;
+const STOPPING_FLOOR: f32 = 0.72e-3;
+const STOPPING_RISE: f32 = 1.0e-3;
 
 /// The largest share of its momentum that a particle is taken to lose in one layer.
 const MAX_LOSS: f32 = 0.25;

@@ -5,6 +5,7 @@ use crate::setup::{Layer, POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX, S
 use heapless::Vec;
 
 const PION_MASS: f32 = 0.139_57;
+const PROTON_MASS: f32 = 0.938_27;
 const MUON_MASS: f32 = 0.105_66;
 
 /// A list of passes.
@@ -71,11 +72,12 @@ pub fn passes(preset: Preset, layers: &[Layer], options: PresetOptions) -> Vec<P
         Preset::Async | Preset::SyncMisaligned => {
             // Sure tracks go first, and leave fewer clusters to the wide windows of the soft ones.
             add(&[&[Seeding { window: 5.0, min_score: 8.0, ..above(0.2, 0) }], &forward(0.2)]);
-            add(&[&[Seeding { window: 5.0, min_score: 4.0, ..above(0.085, 1) }], &forward(0.11)]);
+            add(&[&[Seeding { window: 4.5, min_score: 4.0, ..above(0.085, 1) }], &forward(0.11)]);
             // Wherever a hole in the four outer layers is, one of these pairs is whole.
             // Their windows are narrower, as what lies in the tails is mostly the product of a decay or a collision.
             let gapped = Seeding { window: 3.5, ..above(0.14, 1) };
-            add(&[&[on(&[0, 1], gapped), on(&[2, 3], gapped)]]);
+            let slow_proton = Seeding { mass: PROTON_MASS, abundance: 0.03, window: 3.0, ..above(0.2, 0) };
+            add(&[&[on(&[0, 1], gapped), on(&[2, 3], gapped), slow_proton]]);
             let unseeded =
                 Seeding { pointing: POINTS_TO_BEAM, impact_xy: 0.005, abundance: 0.05, ..above(0.15, 1) };
             let secondary =

@@ -68,16 +68,6 @@ impl Pipeline {
         Self { vectors, ..self }
     }
 
-    /// The vector instructions that it uses.
-    pub fn vectors(&self) -> Vectors {
-        self.vectors
-    }
-
-    /// The number of threads.
-    pub fn threads(&self) -> usize {
-        self.pool.current_num_threads()
-    }
-
     /// Finds and fits the vertices and tracks of a time frame.
     pub fn reconstruct(&self, plan: &Plan, frame: Frame) -> Output {
         self.pool.install(|| {

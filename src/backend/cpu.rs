@@ -4,7 +4,7 @@ use super::{Backend, Device, Engine, Output};
 use crate::error::{Error, Result};
 use itstrack_core::frame::Frame;
 use itstrack_core::plan::Plan;
-use itstrack_cpu::Pipeline;
+use itstrack_cpu::{Pipeline, Vectors};
 use std::thread::available_parallelism;
 
 pub struct Cpu {
@@ -18,7 +18,7 @@ pub fn device(threads: usize) -> Device {
         1 => "1 thread".into(),
         threads => format!("{threads} threads"),
     };
-    Device { backend: Backend::Cpu, number: 0, name }
+    Device { backend: Backend::Cpu, number: 0, name: format!("{name}, {}", Vectors::widest().name()) }
 }
 
 impl Cpu {

@@ -125,3 +125,21 @@ pub fn twins_run_side_by_side_and_time_their_stages(queue: Queue) -> Result<()> 
     });
     Ok(())
 }
+
+#[test]
+fn every_set_of_vector_instructions_and_thread_count_gives_the_same_bits() {
+    let plan = plan(Preset::Async, SEVEN_RADII);
+    let toy = Toy::new(&plan, &[&[1500, 40], &[30], &[], &[900], &[65, 5]]);
+    let run = |threads, vectors| {
+        itstrack_cpu::Pipeline::new(threads).unwrap().with_vectors(vectors).reconstruct(&plan, toy.frame())
+    };
+    let sets = itstrack_cpu::Vectors::available();
+    let expected = run(1, sets[0]);
+    assert!(expected.tracks.len() > 1000);
+    for (threads, vectors) in (2..).zip(sets) {
+        let found = run(threads, vectors);
+        assert_eq!(found.summary, expected.summary, "{}", vectors.name());
+        assert_same_bits(vectors.name(), &found.vertices, &expected.vertices);
+        assert_same_bits(vectors.name(), &found.tracks, &expected.tracks);
+    }
+}
