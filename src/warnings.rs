@@ -5,15 +5,20 @@ use crate::frame::TimeFrame;
 use crate::settings::{Mode, Settings};
 use itstrack_core::plan::Plan;
 use itstrack_core::results::Track;
+use itstrack_core::setup::NONE;
 
 /// Particles leave about as many clusters on each layer, and noise far fewer on the small inner
 /// ones. So the third-emptiest layer tells how many particles to expect. Below this it tells nothing.
 const MIN_PARTICLES: usize = 100;
 /// Collisions give a long track for every second of those clusters; under this share, something is wrong.
 const MIN_YIELD: f64 = 0.05;
-/// Few particles from collisions are faster than this (GeV/c).
-const STRAIGHT_PT: f32 = 10.0;
+/// Few particles from collisions are faster than this (GeV/c), but scattering bends most straight tracks less.
+const STRAIGHT_PT: f32 = 4.0;
+/// Few tracks are turned by more than this (rad) by scattering alone.
+const MAX_SCATTERING: f32 = 0.025;
+/// Fewer tracks tell nothing of the field, and more than the sample tell nothing new.
 const MIN_TRACKS: usize = 20;
+const SAMPLE_TRACKS: usize = 2000;
 
 pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: &Output) -> Vec<String> {
     let (labels, summary) = (&frame.labels, &output.summary);
@@ -51,19 +56,30 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
 
 fn contradicted_field(plan: &Plan, frame: &TimeFrame, output: &Output) -> Option<String> {
     let (bz, layers) = (plan.setup.bz, plan.layers.len());
-    let length = |track: &Track| {
-        track.clusters[..layers].iter().filter(|&&cluster| cluster != itstrack_core::setup::NONE).count()
+    let stride = 1 + output.tracks.len() / SAMPLE_TRACKS;
+    let is_long = |track: &&Track| {
+        3 * track.clusters[..layers].iter().filter(|&&cluster| cluster != NONE).count() > 2 * layers
     };
-    let long = || output.tracks.iter().filter(|track| 3 * length(track) > 2 * layers);
-    let tracks = long().count();
-    if bz != 0.0
-        && tracks >= MIN_TRACKS
-        && 10 * long().filter(|track| track.pt > STRAIGHT_PT).count() > 6 * tracks
-    {
+    let sample: Vec<&Track> = output.tracks.iter().step_by(stride).filter(is_long).collect();
+    let most = |holds: fn(&Track) -> bool| {
+        sample.len() >= MIN_TRACKS
+            && 10 * sample.iter().filter(|track| holds(track)).count() > 6 * sample.len()
+    };
+    if bz != 0.0 && most(|track| track.pt > STRAIGHT_PT) {
         return Some(format!(
             "most tracks are straight (above {STRAIGHT_PT} GeV/c) although the field is given as {bz} T; if it was off, pass --bz 0"
         ));
     }
+    if bz == 0.0
+        && most(|track| {
+            (track.outer.alpha + track.outer.sin_phi.asin() - track.phi).sin().abs() > MAX_SCATTERING
+        })
+    {
+        return Some(
+            "most tracks bend more than scattering explains; is the field really 0 T? --bz sets it".into(),
+        );
+    }
+    let tracks = stride * sample.len();
     // Counting the layers takes a pass over the frame, which a sound result need not pay for.
     if output.summary.skipped_rofs > 0
         || tracks as f64 >= MIN_YIELD * (frame.cluster_count() / (layers - 2)) as f64

@@ -75,7 +75,7 @@ settings! {
     min_pt: Option<f64> = None, "GeV/c" in PT;
     /// The half width of every search window, in standard deviations. Unset, each seeding has its own.
     window: Option<f64> = None, "σ" in WINDOW;
-    /// Look for clusters on the layers that a road skips or stops short of.
+    /// Look for clusters on the layers that a road skips, and on those outside it.
     follower: bool = true;
     /// Added in quadrature to the resolution across the beam, for all layers or for each; -1 is the mode's.
     systematic_error_rphi: PerLayer = PerLayer::All(-1.0), "cm" in -1.0..=1.0;

@@ -15,6 +15,7 @@ use parquet::arrow::arrow_reader::{
 use rayon::prelude::*;
 use std::fmt::Display;
 use std::io::Cursor;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const BATCH_ROWS: usize = 1 << 16;
 
@@ -31,10 +32,21 @@ fn damaged(error: impl Display) -> String {
     format!("the file is damaged or cut off ({error})")
 }
 
+/// Runs a decoder on a user's bytes. On some damage the decoders panic, where they should fail.
+fn decode<T, E: Display>(decoder: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(decoder)).map_err(|_| damaged("its decoder gave up"))?.map_err(damaged)
+}
+
 pub fn open_parquet(content: Bytes) -> Result<(Vec<String>, Source), String> {
     // Without the writer's own schema, categories and other wrappings arrive as plain columns.
     let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-    let metadata = ArrowReaderMetadata::load(&content, options).map_err(damaged)?;
+    let metadata = decode(|| ArrowReaderMetadata::load(&content, options))?;
+    let mut chunks = metadata.metadata().row_groups().iter().flat_map(|group| group.columns());
+    if chunks.any(|chunk| {
+        chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()).min(chunk.compressed_size()) < 0
+    }) {
+        return Err(damaged("a column has a negative place or size"));
+    }
     let pairs = metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
     for pair in pairs.filter(|pair| pair.key == crate::output::VERSION_KEY) {
         crate::stored::check_version(pair.value.as_deref().and_then(|text| text.parse().ok()).unwrap_or(0))?;
@@ -47,9 +59,9 @@ pub fn open_ipc(content: &[u8]) -> Result<(Vec<String>, Source), String> {
         Ok((names(&reader.schema()), Source::Batches(reader.collect::<Result<_, _>>()?)))
     }
     if content.starts_with(b"ARROW1") {
-        FileReader::try_new(Cursor::new(content), None).and_then(collect).map_err(damaged)
+        decode(|| FileReader::try_new(Cursor::new(content), None).and_then(collect))
     } else {
-        StreamReader::try_new(content, None).and_then(collect).map_err(damaged)
+        decode(|| StreamReader::try_new(content, None).and_then(collect))
     }
 }
 
@@ -84,8 +96,10 @@ impl Source {
     ) -> Result<(), Fault> {
         let fault = |place, problem| Fault { place, column: Some(column), problem };
         let mut row = 0;
-        for array in self.arrays(column).map_err(|problem| fault(None, problem))? {
-            let array = array.map_err(|error| fault(None, damaged(error)))?;
+        let mut arrays = self.arrays(column).map_err(|problem| fault(None, problem))?;
+        while let Some(array) =
+            decode(|| arrays.next().transpose()).map_err(|problem| fault(None, problem))?
+        {
             let mut count_and_take = |cell: Cell| take(row, cell).map(|()| row += 1);
             visit_array(&array, &mut count_and_take)
                 .map_err(|problem| fault(Some(format!("row {row}")), problem))?;

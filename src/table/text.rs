@@ -215,7 +215,15 @@ impl Source {
                 }
             }
             wanted.iter().zip(&mut values).try_for_each(|(&(column, kind), values)| {
-                cell(column).push_to(values, kind).map_err(|problem| (Some(column), problem))
+                cell(column).push_to(values, kind).map_err(|problem| {
+                    let has_number = wanted.iter().any(|&(column, _)| cell(column).is_number());
+                    let advice = if has_number {
+                        ""
+                    } else {
+                        "; if the line holds units or a remark, start it with #"
+                    };
+                    (Some(column), problem + advice)
+                })
             })
         };
         let fault = self.visit(piece, |row| match take(row) {

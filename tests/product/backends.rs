@@ -38,6 +38,13 @@ fn opencl_gives_the_cpus_bits_in_every_mode() {
 #[ignore = "needs PoCL and the shared data"]
 fn opencl_gives_the_cpus_bits_on_the_shared_data() {
     assert_shared_sets_agree("opencl", &["pp", "pbpb"]);
+    for (set, mode) in [
+        ("data/pp-misaligned", "sync-misaligned"),
+        ("data/cosmics", "cosmics"),
+        ("public/o2sim-pions", "async"),
+    ] {
+        assert_same_as_the_cpu(&Desk::with_shared(set), "opencl", &format!("--mode {mode}"));
+    }
 }
 
 #[test]

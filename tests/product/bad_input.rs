@@ -28,6 +28,21 @@ fn a_missing_or_unreadable_input_is_named() {
 }
 
 #[test]
+fn no_damaged_byte_of_a_parquet_file_makes_the_reader_panic() {
+    let desk = Desk::simulating("--rofs 1 --collisions 0 --noise 5");
+    desk.sheet("frame/clusters").without(&["rof", "layer", "alpha", "particle"]).write(&desk.path("sound"));
+    let (sound, mut options) = (desk.read("sound"), itstrack::ReadOptions::default());
+    options.detector = Some(itstrack::Detector::default());
+    let is_refused = |&place: &usize| {
+        let mut damaged = sound.clone();
+        damaged[place] ^= 0x7f;
+        desk.write("damaged", damaged);
+        itstrack::Clusters::read(desk.path("damaged"), &options).is_err()
+    };
+    assert!(5 * (0..sound.len()).filter(is_refused).count() > sound.len());
+}
+
+#[test]
 fn a_wrong_value_is_named_with_its_row_or_line() {
     let desk = Desk::with_frame();
     let clusters = desk.sheet("frame/clusters");
@@ -81,6 +96,7 @@ fn a_row_of_text_that_could_be_misread_is_refused() {
         ("0,0,2.3,n/a,1.5,", "column y: `n/a` is not a number"),
         ("0,0,2.3,\"0,1\",1.5,", "`0,1` is not a number"),
         ("#N/A,0,2.3,0.1,1.5,", "`#N/A` is not a number"),
+        ("-,-,cm,cm,cm,", "if the line holds units or a remark, start it with #"),
         ("0,0,2,3,0,1,1,5,", "decimal commas"),
         ("0,0,2.3,0.1,1", "5 cells, but the header has 6"),
         ("0,0,2.3,0.1,1.5,\"open", "a quote opens here"),
