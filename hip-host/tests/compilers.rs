@@ -23,6 +23,10 @@ fn assert_every_kernel_compiles(api: Api, architecture: &str, symbol: fn(&str) -
     for kernel in kernels() {
         assert!(text.contains(&symbol(kernel.name)), "{} is missing for {architecture}", kernel.name);
     }
+    // Only AMD's code objects state their spills. Those of scalar registers stay in vector registers.
+    for kernel in resources(&code).unwrap() {
+        assert_eq!(kernel.spilled_registers.unwrap_or(0), 0, "{} spills on {architecture}", kernel.kernel);
+    }
 }
 
 #[test]

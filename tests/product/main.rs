@@ -4,6 +4,7 @@ mod backends;
 mod bad_input;
 mod commands;
 mod forms;
+mod kernels;
 mod library;
 mod options;
 mod physics;

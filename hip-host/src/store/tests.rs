@@ -225,3 +225,25 @@ fn a_reader_never_sees_part_of_an_entry() {
     });
     assert_eq!(names_in(folder.path()).len(), 1);
 }
+
+/// This test runs itself again as the writer, under a limit on file size at which the system kills it.
+#[test]
+fn a_process_that_is_killed_while_writing_does_no_harm() {
+    const NAME: &str = "store::tests::a_process_that_is_killed_while_writing_does_no_harm";
+    let stored = object("gfx906", 100_000);
+    if let Some(folder) = std::env::var_os("ITSTRACK_TEST_WRITES_TO") {
+        return Cache::at(folder).store(&stored).unwrap();
+    }
+    let folder = tempdir().unwrap();
+    let mut writer = std::process::Command::new("sh");
+    writer.args(["-c", r#"ulimit -c 0; ulimit -f 64; exec "$0" --exact "$1""#]);
+    writer.arg(std::env::current_exe().unwrap()).arg(NAME).env("ITSTRACK_TEST_WRITES_TO", folder.path());
+    assert_eq!(writer.output().unwrap().status.code(), None, "a signal ends it");
+    let [torn] = &names_in(folder.path())[..] else { panic!("it leaves one file") };
+    assert!((1..100_000).contains(&folder.path().join(torn).metadata().unwrap().len()));
+
+    let cache = Cache::at(folder.path());
+    assert_eq!(cache.load(&stored.recipe).unwrap(), None);
+    cache.store(&stored).unwrap();
+    assert_eq!(cache.load(&stored.recipe).unwrap(), Some(stored));
+}
