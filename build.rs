@@ -49,6 +49,8 @@ mod aot {
             .no_default_flags(true)
             .inherit_rustflags(false)
             .warnings(false)
+            // Without this, hipcc looks for a GPU.
+            .env("HCC_AMDGPU_TARGET", architecture)
             .flags(["--genco", "-std=c++17", &format!("--offload-arch={architecture}")])
             .flags(HIP_OPTIONS)
             .file(file)

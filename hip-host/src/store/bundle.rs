@@ -170,6 +170,10 @@ impl Bundle {
 
     /// Writes the file, which anyone may read. It appears whole or not at all.
     pub fn write(&self, path: &Path) -> Result<(), BundleError> {
+        // Renaming would put it in the place of a pipe or a device.
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return Err(BundleError::at(path)(io::Error::other("it exists, and is not a plain file")));
+        }
         super::write_whole(path, &self.to_bytes(), 0o666).map_err(BundleError::at(path))
     }
 }

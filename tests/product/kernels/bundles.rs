@@ -52,6 +52,7 @@ fn what_is_no_whole_bundle_gets_one_clear_error() {
     }
     assert!(!desk.path("out").exists());
     desk.fails("kernels unpack old -o parts", 1, &["not empty"]);
+    desk.fails("kernels pack parts -o parts", 1, &["not a plain file"]);
     desk.write("parts/manifest.json", r#"{"format_version": 1, "object": []}"#);
     desk.fails("kernels pack parts -o new", 1, &["manifest.json", "unknown field `object`"]);
     desk.fails("kernels build --arch mi50 -o new", 1, &["`mi50` is no architecture"]);
