@@ -1,6 +1,6 @@
 //! Every back end gives the CPU's bits.
 
-use crate::support::{Desk, number};
+use crate::support::{Desk, Run, number};
 
 fn assert_same_as_the_cpu(desk: &Desk, backend: &str, options: &str) {
     desk.ok(&format!("reco frame --overwrite -o expected --backend cpu {options}"));
@@ -59,4 +59,15 @@ fn cuda_gives_the_cpus_bits_on_gpu() {
 fn hip_gives_the_cpus_bits_on_gpu() {
     assert_simulated_frames_agree("hip");
     assert_shared_sets_agree("hip", &["pp", "pbpb-frame"]);
+}
+
+#[test]
+fn a_library_that_is_not_where_its_variable_says_is_named() {
+    let desk = Desk::new();
+    desk.write("broken/libcuda.so.1", "no library");
+    let mut command = desk.command("devices");
+    command.env("ITSTRACK_HIP", desk.path("nowhere")).env("ITSTRACK_CUDA", desk.path("broken"));
+    let Run { stdout, .. } = command.output().unwrap().into();
+    assert!(stdout.contains("ITSTRACK_HIP is ") && stdout.contains("no libamdhip64 there"), "{stdout}");
+    assert!(stdout.contains("broken/libcuda.so.1: "), "{stdout}");
 }

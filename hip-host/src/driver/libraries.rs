@@ -48,9 +48,14 @@ pub(super) const NVRTC: Wanted = Wanted {
 };
 
 impl Wanted {
+    /// The file or folder that its variable names.
+    pub fn chosen(&self) -> Option<PathBuf> {
+        env::var_os(self.variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+    }
+
     /// Opens the library, and tells by which path.
     pub fn open(&self) -> Result<(Library, PathBuf)> {
-        let chosen = env::var_os(self.variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let chosen = self.chosen();
         let paths = match &chosen {
             Some(folder) if folder.is_dir() => self.paths_in(folder).collect(),
             Some(file) => vec![file.clone()],

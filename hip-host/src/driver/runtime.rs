@@ -11,6 +11,7 @@ use libloading::Library;
 use std::{
     ffi::{c_char, c_int, c_uint, c_void},
     mem::zeroed,
+    path::Path,
     ptr::{null, null_mut},
     sync::OnceLock,
 };
@@ -47,12 +48,20 @@ pub(super) struct Context {
     primary: usize,
 }
 
+/// Opening the runtime for nothing is not harmless: some builds load a compiler that shuts OpenCL out.
+fn has_amd_driver() -> Result<()> {
+    // The second is the way to a GPU under WSL.
+    let found = HIP_RUNTIME.chosen().is_some()
+        || ["/dev/kfd", "/dev/dxg"].iter().any(|node| Path::new(node).exists());
+    if found { Ok(()) } else { Err(Api::Hip.absent("there is no /dev/kfd, so no AMD GPU with its driver")) }
+}
+
 impl Runtime {
     pub fn get(api: Api) -> Result<&'static Runtime> {
         static HIP: OnceLock<Result<Runtime>> = OnceLock::new();
         static CUDA: OnceLock<Result<Runtime>> = OnceLock::new();
         let runtime = match api {
-            Api::Hip => HIP.get_or_init(|| Self::open_hip()?.initialised()),
+            Api::Hip => HIP.get_or_init(|| has_amd_driver().and_then(|()| Self::open_hip()?.initialised())),
             _ => CUDA.get_or_init(|| Self::open_cuda()?.initialised()),
         };
         runtime.as_ref().map_err(Clone::clone)
@@ -209,6 +218,20 @@ impl Drop for Context {
         if let Particular::Cuda { release_context, .. } = &self.runtime.particular {
             // SAFETY: it was retained once. With the device gone, there is nobody left to tell of a failure.
             let _ = unsafe { checked!(self.runtime, release_context, (self.device)) };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the HIP runtime"]
+    fn every_bound_function_is_in_the_hip_runtime_and_it_answers() {
+        // The bindings load all their functions or none.
+        if let Err(absence) = Runtime::open_hip().unwrap().initialised() {
+            assert!(absence.to_string().contains("finds no GPU: hipInit failed with hipError"), "{absence}");
         }
     }
 }

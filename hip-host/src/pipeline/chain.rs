@@ -31,10 +31,11 @@ pub struct Sizes {
     pub routes: usize,
     /// The levels of cells in the longest route.
     pub levels: usize,
+    pub selection_rounds: u32,
 }
 
 impl Sizes {
-    pub fn of(plan: &Plan, frame: Frame) -> Result<Sizes> {
+    pub fn of(plan: &Plan, frame: Frame, selection_rounds: u32) -> Result<Sizes> {
         let (clusters, rofs) = (frame.layer.len() as u64, frame.rof_numbers.len() as u64);
         let grids = rofs * plan.layers.len() as u64;
         // The claims are cleared as two words for each cluster.
@@ -47,6 +48,7 @@ impl Sizes {
             rofs: rofs as u32,
             grids: grids as u32,
             bins,
+            selection_rounds,
             sampled_lines: clusters.min(rofs * u64::from(LINE_SAMPLE.max(beam_share(rofs as u32)))) as u32,
             routes: seedings().count(),
             levels: seedings().map(|seeding| seeding.layers.count_ones() as usize - 2).fold(1, usize::max),

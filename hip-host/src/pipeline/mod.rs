@@ -28,6 +28,7 @@ use itstrack_core::{
     setup::Route,
 };
 use ledger::{Ledger, SLOTS};
+use passes::SELECTION_ROUNDS;
 use pool::Pool;
 use std::sync::Arc;
 use workspace::Workspace;
@@ -61,6 +62,7 @@ pub struct Pipeline {
     vertex_pool: Pool<Vertex>,
     /// Tracks per cluster in the last frame. The copy of the tracks is queued before their number is known.
     track_share: f64,
+    selection_rounds: u32,
 }
 
 /// What the host works out from a plan and the list of readout frames.
@@ -96,6 +98,7 @@ impl Pipeline {
             track_pool: Pool::new(device),
             vertex_pool: Pool::new(device),
             track_share: 1.0,
+            selection_rounds: SELECTION_ROUNDS,
         })
     }
 
@@ -115,6 +118,11 @@ impl Pipeline {
         self.capacities = Capacities::least();
     }
 
+    /// Leaves all but the first `rounds` of each selection to its finishing loop. No result depends on it.
+    pub fn limit_selection_rounds(&mut self, rounds: u32) {
+        self.selection_rounds = rounds.clamp(1, SELECTION_ROUNDS);
+    }
+
     /// Turns the timing of each launch on or off.
     pub fn time_kernels(&mut self, on: bool) {
         self.queue.time_kernels(on);
@@ -127,7 +135,7 @@ impl Pipeline {
 
     /// Finds and fits the vertices and tracks of a time frame.
     pub fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
-        let sizes = Sizes::of(plan, frame)?;
+        let sizes = Sizes::of(plan, frame, self.selection_rounds)?;
         let tables = Tables::new(plan, frame);
         let mut capacities = self.capacities.for_frame(plan, sizes);
         let mut redone = 0;

@@ -126,7 +126,7 @@ impl<'a> Chain<'a> {
             self.list(&space.accepted, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.tracks));
         let mut undecided = List { items: &Absent, length: all.length, limit: all.limit };
         let buffers = [&space.even_claimants, &space.odd_claimants].into_iter().cycle();
-        for (turn, items) in (0..SELECTION_ROUNDS).zip(buffers) {
+        for (turn, items) in (0..self.sizes.selection_rounds).zip(buffers) {
             let claimants = self.list(items, Kind::Candidates, Report::Nowhere);
             let claim =
                 ClaimClusters { setup, pass, turn, clusters, candidates, undecided, claims, claimants };
@@ -135,7 +135,7 @@ impl<'a> Chain<'a> {
             self.queue.launch(Threads(all.limit), accept)?;
             undecided = claimants;
         }
-        let first_turn = SELECTION_ROUNDS;
+        let first_turn = self.sizes.selection_rounds;
         let finish =
             FinishSelection { setup, pass, first_turn, candidates, undecided, claims, clusters, accepted };
         self.queue.launch(Blocks(1), finish)?;

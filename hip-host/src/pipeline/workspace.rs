@@ -1,7 +1,7 @@
 //! Every buffer on the device: its stage, and how large a frame needs it.
 
 use super::{
-    Tables,
+    MOST_ITEMS, Tables,
     capacities::{Capacities, Kind},
     chain::Sizes,
     ledger::SLOTS,
@@ -21,6 +21,7 @@ use itstrack_core::{
     setup::{Layer, MAX_LAYERS, Route},
     tracklets::Tracklet,
 };
+use itstrack_hip_kernels::{Count, DeviceArray};
 
 /// Declares the buffers. Each size is an expression in the three names that come first.
 macro_rules! workspace {
@@ -35,7 +36,7 @@ macro_rules! workspace {
             }
 
             /// Grows the buffers that are too small for a frame.
-            pub fn reserve(&mut self, $queue: &Queue, $sizes: Sizes, $room: &Capacities) -> Result<()> {
+            fn grow(&mut self, $queue: &Queue, $sizes: Sizes, $room: &Capacities) -> Result<()> {
                 $($(self.$name.reserve($len as usize)?;)*)*
                 Ok(())
             }
@@ -134,6 +135,21 @@ fn most_lines(sizes: Sizes, room: &Capacities) -> u32 {
 }
 
 impl Workspace {
+    /// Makes room for a frame.
+    pub fn reserve(&mut self, queue: &Queue, sizes: Sizes, room: &Capacities) -> Result<()> {
+        let result_bytes = |space: &Workspace| [space.vertices.bytes(), space.ordered_tracks.bytes()];
+        let before = result_bytes(self);
+        self.grow(queue, sizes, room)?;
+        // The downloads reach beyond the results, and should not carry off what the memory held before.
+        if result_bytes(self) != before {
+            for words in [self.vertices.words(), self.ordered_tracks.words()] {
+                let count = (words.capacity() as u64).min(MOST_ITEMS) as u32;
+                primitives::fill(queue, &words, Count::Host(count), 0)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn upload<'host>(
         &self,
         copies: &Copies<'_, 'host>,

@@ -93,6 +93,17 @@ pub fn lists_that_start_at_one_element_grow_and_are_kept(queue: Queue) -> Result
     Ok(())
 }
 
+pub fn the_finishing_loop_selects_what_the_rounds_would(queue: Queue) -> Result<()> {
+    let (mut pipeline, mut plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    pipeline.limit_selection_rounds(1);
+    // Sharing lets a candidate that lost one round win a later one.
+    for shared_clusters in [0, 6] {
+        plan.setup.shared_clusters = shared_clusters;
+        same_as_the_cpu("one round", &mut pipeline, &plan, &Toy::new(&plan, &[&[1500], &[40]]))?;
+    }
+    Ok(())
+}
+
 pub fn frames_of_any_size_may_follow_one_another(queue: Queue) -> Result<()> {
     let (mut pipeline, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
     let many_small: Vec<&[usize]> = vec![&[3]; 300];

@@ -120,15 +120,6 @@ fn a_device_that_is_not_there_is_refused_with_a_reason() {
 }
 
 #[test]
-#[ignore = "needs the HIP runtime"]
-fn every_bound_function_is_in_the_hip_runtime() {
-    // The bindings load all their functions or none, and only then is the runtime started.
-    if let Err(absence) = devices(Api::Hip) {
-        assert!(absence.to_string().contains("finds no GPU: hipInit failed with hipError"), "{absence}");
-    }
-}
-
-#[test]
 #[ignore = "needs PoCL and Debian's hiprtc"]
 fn hiprtc_is_refused_once_it_would_abort_the_process() {
     devices(Api::OpenCl).unwrap();
