@@ -17,7 +17,7 @@ pub struct Source {
     header: Header,
 }
 
-/// A line of the body that is not blank and no comment.
+/// A line of the body that is not blank.
 struct Row<'a> {
     record: &'a StringRecord,
     /// Which of the record's fields are cells: runs of spaces leave empty ones between them.
@@ -26,9 +26,22 @@ struct Row<'a> {
     bytes: Range<usize>,
 }
 
+/// The lines that are no data rows, but that the user may have taken for some.
+#[derive(Default)]
+struct Skipped {
+    headers: usize,
+    commented: usize,
+}
+
 impl Row<'_> {
     fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |&field| trim(&self.record[field]))
+    }
+
+    /// `#N/A` and its like are a spreadsheet's broken cells, in a row that must not vanish.
+    fn is_comment(&self) -> bool {
+        let first = self.cell(0);
+        first.starts_with('#') && !(first == "#N/A" || first.ends_with(['!', '?']) && !first.contains(' '))
     }
 }
 
@@ -68,16 +81,19 @@ impl Source {
             values: wanted.iter().map(|&(_, kind)| Values::new(kind)).collect(),
             ..Selection::default()
         };
-        let mut headers = 0;
+        let (mut headers, mut commented) = (0, 0);
         for piece in pieces {
-            let (piece, repeats) = piece?;
+            let (piece, skipped) = piece?;
             all.values.iter_mut().zip(piece.values).for_each(|(all, more)| all.append(more));
             all.kept.extend(piece.kept);
-            headers += repeats;
+            headers += skipped.headers;
+            commented += skipped.commented;
         }
-        for (count, what) in
-            [(self.header.rows_above, "rows of numbers above the header"), (headers, "repeats of the header")]
-        {
+        for (count, what) in [
+            (self.header.rows_above, "rows of numbers above the header"),
+            (headers, "repeats of the header"),
+            (commented, "whole rows that start with #"),
+        ] {
             all.notices.extend((count > 0).then(|| format!("skipped {count} {what}")));
         }
         Ok(all)
@@ -86,21 +102,24 @@ impl Source {
     /// The line, from 1, of data row `wanted`.
     pub fn line_of(&self, wanted: usize) -> usize {
         let mut rows = 0;
-        let line = self.visit(self.body(), |row| {
-            rows += usize::from(!self.repeats_header(row));
+        let line = self.visit_data(|row| {
+            rows += 1;
             if rows > wanted { ControlFlow::Break(self.line(row)) } else { ControlFlow::Continue(()) }
         });
         line.unwrap_or(0)
-    }
-
-    fn body(&self) -> Range<usize> {
-        self.header.end..self.text.len()
     }
 
     fn line(&self, row: &Row) -> usize {
         let own = &self.text.as_bytes()[row.bytes.clone()];
         let start = row.bytes.end - own.trim_ascii_start().len();
         1 + self.text.as_bytes()[..start].iter().filter(|&&byte| byte == b'\n').count()
+    }
+
+    /// Hands each data row to `take`, until it breaks.
+    fn visit_data<T>(&self, mut take: impl FnMut(&Row) -> ControlFlow<T>) -> Option<T> {
+        self.visit(self.header.end..self.text.len(), |row| {
+            if row.is_comment() || self.repeats_header(row) { ControlFlow::Continue(()) } else { take(row) }
+        })
     }
 
     /// Hands each row in `range` to `take`, until it breaks.
@@ -117,12 +136,7 @@ impl Source {
             let bytes = start..range.start + reader.position().byte() as usize;
             start = bytes.end;
             let row = Row { record: &record, cells: &cells, bytes };
-            let is_blank = (0..cells.len()).all(|column| row.cell(column).is_empty());
-            // `#N/A` and its like are a spreadsheet's broken cells, in a row that must not vanish.
-            let first = row.cell(0);
-            let is_comment = first.starts_with('#')
-                && !(first == "#N/A" || first.ends_with(['!', '?']) && !first.contains(' '));
-            if is_blank || (is_comment && !self.swallows_rows(&row)) {
+            if (0..cells.len()).all(|column| row.cell(column).is_empty()) {
                 continue;
             }
             if let ControlFlow::Break(result) = take(&row) {
@@ -137,7 +151,7 @@ impl Source {
         let columns = self.header.names.len();
         let one_more = |row: &Row| row.cells.len() == columns + 1 && !row.cell(columns).is_empty();
         self.header.separator == b' '
-            && self.visit(self.body(), |row| ControlFlow::Break(one_more(row))) == Some(true)
+            && self.visit_data(|row| ControlFlow::Break(one_more(row))) == Some(true)
     }
 
     fn repeats_header(&self, row: &Row) -> bool {
@@ -157,7 +171,7 @@ impl Source {
     /// The mark that most of the first real numbers have last.
     fn decimal_mark(&self, wanted: &[(usize, Kind)]) -> Mark {
         let (mut rows, mut commas_ahead) = (0, 0);
-        self.visit(self.body(), |row| {
+        self.visit_data(|row| {
             for &(column, _) in wanted.iter().filter(|(_, kind)| *kind != Kind::Whole) {
                 let cell = row.cell(column);
                 commas_ahead += cell.rfind(',').cmp(&cell.rfind('.')) as i32;
@@ -191,19 +205,25 @@ impl Source {
         pieces
     }
 
-    /// The piece's rows, and how often it repeats the header.
     fn read_piece(
         &self,
         piece: Range<usize>,
         wanted: &[(usize, Kind)],
         filters: &[Filter],
         mark: Mark,
-    ) -> Result<(Selection, usize), Fault> {
+    ) -> Result<(Selection, Skipped), Fault> {
         let mut values: Vec<Values> = wanted.iter().map(|&(_, kind)| Values::new(kind)).collect();
-        let (mut kept, mut headers) = (Vec::new(), 0);
+        let (mut kept, mut skipped) = (Vec::new(), Skipped::default());
         let mut take = |row: &Row| {
+            if row.is_comment() && !self.swallows_rows(row) {
+                let is_number = |&(column, _): &(usize, Kind)| {
+                    column == 0 || Cell::parse(row.cell(column), mark).is_number()
+                };
+                skipped.commented += usize::from(wanted.iter().all(is_number));
+                return Ok(());
+            }
             if self.repeats_header(row) {
-                headers += 1;
+                skipped.headers += 1;
                 return Ok(());
             }
             self.check_shape(row).map_err(|problem| (None, problem))?;
@@ -232,7 +252,7 @@ impl Source {
                 ControlFlow::Break(Fault { place: Some(format!("line {}", self.line(row))), column, problem })
             }
         });
-        fault.map_or(Ok((Selection { values, kept, notices: Vec::new() }, headers)), Err)
+        fault.map_or(Ok((Selection { values, kept, notices: Vec::new() }, skipped)), Err)
     }
 
     /// A row with a cell too many or too few would put numbers under the wrong names.

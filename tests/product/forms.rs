@@ -110,6 +110,12 @@ fn titles_comments_and_empty_rows_are_no_data_rows() {
     );
     sample.same("numpy", format!("# {}", csv.replace(',', " ")), "");
     sample.same("empty-rows", csv.replacen('\n', "\n\n,,,,,\n  \n", 40) + "\n\n", "");
+    sample.same("struck-out", format!("{csv}#0,0,2.3,0,0,0\n# so much\n"), "");
+    assert!(
+        sample.desk.json("out/run.json")["warnings"]
+            .to_string()
+            .contains("skipped 1 whole rows that start with #")
+    );
     let joined =
         sample.clusters.select(0..100).csv() + &sample.clusters.select(100..sample.clusters.rows()).csv();
     sample.same("joined", joined, "");
