@@ -100,10 +100,12 @@ fn efficiency(of_pp: &Reconstruction) -> Result<f64> {
 }
 
 fn test_device(device: &Device, cases: &[Case], references: &[Reconstruction]) -> Result<bool> {
-    let mut tracker = match Tracker::on_device(Settings::default(), device.backend, device.number) {
-        Ok(tracker) => tracker,
-        Err(error) => return console::answer(format_args!("  FAILED {error}")).map(|()| false),
-    };
+    let kernels = super::kernels::CompileOptions::default().options();
+    let mut tracker =
+        match Tracker::with_kernels(Settings::default(), device.backend, device.number, &kernels) {
+            Ok(tracker) => tracker,
+            Err(error) => return console::answer(format_args!("  FAILED {error}")).map(|()| false),
+        };
     let mut passed = true;
     for (case, reference) in cases.iter().zip(references) {
         let outcome = case

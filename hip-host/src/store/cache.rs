@@ -69,9 +69,11 @@ impl Cache {
         Ok(Some(object))
     }
 
-    /// Why `recipe` has no entry: the parts in which the most similar entry differs.
+    /// Why `recipe` has no entry: the parts in which the most similar of the recent entries differs.
     pub fn explain_miss(&self, recipe: &Recipe) -> Option<Vec<&'static str>> {
-        let bundles = self.entries().ok()?.into_iter().filter_map(|entry| Bundle::read(&entry.path).ok());
+        const RECENT: usize = 16;
+        let bundles =
+            self.entries().ok()?.into_iter().take(RECENT).filter_map(|entry| Bundle::read(&entry.path).ok());
         let differences = bundles.flat_map(|bundle| bundle.objects).map(|old| old.recipe.differences(recipe));
         differences.filter(|parts| !parts.is_empty()).min_by_key(Vec::len)
     }

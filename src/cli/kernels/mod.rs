@@ -5,7 +5,7 @@ mod cache;
 mod list;
 mod options;
 
-pub use options::{RunOptions, tell_profile};
+pub use options::{CompileOptions, RunOptions, tell_profile};
 
 use super::{Outcome, console};
 use crate::error::{Error, Result};

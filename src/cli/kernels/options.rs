@@ -6,7 +6,7 @@ use crate::{KernelOptions, Reconstruction};
 use itstrack_hip_host::supply::Notice;
 use std::path::PathBuf;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Kernels")]
 pub struct CompileOptions {
     /// Compile the detector, the field and the cuts into the kernels; the results are the same
