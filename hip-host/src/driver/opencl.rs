@@ -32,6 +32,7 @@ pub(super) struct OpenCl {
     maps: CommandQueue,
     context: Context,
     name: String,
+    memory: u64,
     /// Arguments are set on the kernel object, so setting and launching must not interleave.
     launching: Mutex<()>,
 }
@@ -131,7 +132,7 @@ impl OpenCl {
         let (_, device) = *all_devices()?.get(info.index).ok_or(Api::OpenCl.absent("its device has gone"))?;
         let context = Context::from_device(&device).of("clCreateContext")?;
         let maps = CommandQueue::create_default(&context, 0).of("clCreateCommandQueue")?;
-        Ok(OpenCl { maps, context, name: info.name.clone(), launching: Mutex::new(()) })
+        Ok(OpenCl { maps, context, name: info.name.clone(), memory: info.memory, launching: Mutex::new(()) })
     }
 
     fn build(&self, source: &str) -> Result<Program> {
@@ -151,13 +152,18 @@ impl OpenCl {
     }
 
     fn create_buffer(&self, flags: cl_mem_flags, bytes: usize) -> Result<Handle> {
+        let too_large = Error::OutOfMemory { call: "clCreateBuffer", bytes };
+        // NVIDIA takes any size, and fails only when the buffer is first used.
+        if bytes as u64 > self.memory {
+            return Err(too_large);
+        }
         // SAFETY: no host pointer is given.
         match unsafe { memory::create_buffer(self.context.get(), flags, bytes, null_mut()) } {
             Err(
                 codes::CL_INVALID_BUFFER_SIZE
                 | codes::CL_MEM_OBJECT_ALLOCATION_FAILURE
                 | codes::CL_OUT_OF_HOST_MEMORY,
-            ) => Err(Error::OutOfMemory { call: "clCreateBuffer", bytes }),
+            ) => Err(too_large),
             other => Ok(other.of("clCreateBuffer")? as Handle),
         }
     }
@@ -312,6 +318,8 @@ impl Driver for OpenCl {
 
     unsafe fn milliseconds_between(&self, start: Handle, end: Handle) -> Result<f64> {
         let nanoseconds = |event| {
+            // NVIDIA may finish a queue before it has stamped the queue's markers.
+            unsafe { self.synchronise_event(event)? };
             let recorded = unsafe { slot(event) };
             let recorded = recorded.as_ref().ok_or(ClError(codes::CL_INVALID_EVENT));
             recorded.and_then(Event::profiling_command_end).of("clGetEventProfilingInfo")
