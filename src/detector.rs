@@ -7,7 +7,11 @@ use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Arc;
 
-const PRESETS: &[(&str, &str)] = &[("its2", include_str!("detectors/its2.toml"))];
+const PRESETS: &[(&str, &str)] = &[
+    ("its2", include_str!("detectors/its2.toml")),
+    ("its1", include_str!("detectors/its1.toml")),
+    ("trackml", include_str!("detectors/trackml.toml")),
+];
 const MIN_LAYERS: usize = 4;
 
 /// The strongest field (T) that is taken for real; anything above is in other units.

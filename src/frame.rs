@@ -103,6 +103,8 @@ impl TimeFrame {
             y,
             z,
             alpha,
+            errors: &[],
+            vertices: &[],
         }
     }
 }

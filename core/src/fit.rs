@@ -12,7 +12,7 @@ use crate::results::{Parameters, Track};
 use crate::roads::cluster_or_none;
 use crate::scene::Scene;
 use crate::selection::Candidate;
-use crate::setup::{Layer, MAX_LAYERS, NONE, POINTS_TO_NOTHING, Setup};
+use crate::setup::{Errors, Layer, MAX_LAYERS, NONE, POINTS_TO_NOTHING, Setup};
 use bytemuck::{Pod, Zeroable};
 
 /// A straighter track is reported with this 1 / pT, so that its pT is finite (c/GeV).
@@ -27,6 +27,10 @@ pub struct Sensors<'a> {
     pub alpha: &'a [f32],
     /// 1 if there is such a column; 0 if sensors are taken to face the beam.
     pub has_alpha: u32,
+    /// The cluster's own errors, by that position.
+    pub errors: &'a [Errors],
+    /// 1 if there is such a column; 0 if those of the layers hold.
+    pub has_errors: u32,
 }
 
 /// One end of a track.
@@ -37,7 +41,7 @@ pub struct End {
     pub cluster: Cluster,
     /// The one next to it.
     pub next: Cluster,
-    /// The former's layer.
+    /// The former's layer, with that cluster's own variances.
     pub layer: Layer,
     /// The index of that.
     pub index: u32,
@@ -85,6 +89,10 @@ pub struct Hit {
     pub cluster: Cluster,
     /// The azimuth of the sensor's normal, if the time frame has that.
     pub alpha: f32,
+    /// Its variance across the beam, in the sensor plane (cm²).
+    pub variance_rphi: f32,
+    /// Its variance along the beam (cm²).
+    pub variance_z: f32,
 }
 
 /// What the fit finds, by the names of [`Track`].
@@ -132,27 +140,27 @@ fn middle_layer(scene: Scene, layers: u32) -> u32 {
 }
 
 #[inline(always)]
-fn end_of(scene: Scene, candidate: Candidate, index: u32, next: u32) -> End {
-    let layer = scene.layers[index as usize];
-    End {
-        cluster: cluster_on(scene, candidate, index),
-        next: cluster_on(scene, candidate, next),
-        layer,
-        index,
-    }
+fn end_of(scene: Scene, sensors: Sensors, candidate: Candidate, index: u32, next: u32) -> End {
+    let hit = hit_of(scene, sensors, candidate, index);
+    let layer = Layer {
+        variance_rphi: hit.variance_rphi,
+        variance_z: hit.variance_z,
+        ..scene.layers[index as usize]
+    };
+    End { cluster: hit.cluster, next: cluster_on(scene, candidate, next), layer, index }
 }
 
 /// The outline of an accepted candidate.
 #[inline(always)]
-pub fn outline_of(scene: Scene, candidate: Candidate) -> Outline {
+pub fn outline_of(scene: Scene, sensors: Sensors, candidate: Candidate) -> Outline {
     let seeding = scene.routes[candidate.route as usize].seeding;
     let layers = layers_of(candidate);
     let bottom = innermost(layers);
     let top = outermost(layers);
     let is_primary = seeding.pointing != POINTS_TO_NOTHING;
     Outline {
-        inner: end_of(scene, candidate, bottom, innermost(outside(layers, bottom))),
-        outer: end_of(scene, candidate, top, outermost(inside(layers, top))),
+        inner: end_of(scene, sensors, candidate, bottom, innermost(outside(layers, bottom))),
+        outer: end_of(scene, sensors, candidate, top, outermost(inside(layers, top))),
         middle: cluster_on(scene, candidate, middle_layer(scene, layers)),
         from_beam: (is_primary || bottom == 0) as u32,
         leans_on_beam: (is_primary && count_ones(layers) == 3) as u32,
@@ -164,9 +172,19 @@ pub fn outline_of(scene: Scene, candidate: Candidate) -> Outline {
 #[inline(always)]
 pub fn hit_of(scene: Scene, sensors: Sensors, candidate: Candidate, index: u32) -> Hit {
     let found = candidate.clusters[index as usize];
-    let has_alpha = found != NONE && sensors.has_alpha != 0;
-    let alpha = if has_alpha { sensors.alpha[sensors.rows[found as usize] as usize] } else { 0.0 };
-    Hit { cluster: cluster_or_none(scene, found), alpha }
+    let layer = scene.layers[index as usize];
+    let cluster = cluster_or_none(scene, found);
+    let mut hit =
+        Hit { cluster, alpha: 0.0, variance_rphi: layer.variance_rphi, variance_z: layer.variance_z };
+    if found != NONE && sensors.has_alpha != 0 {
+        hit.alpha = sensors.alpha[sensors.rows[found as usize] as usize];
+    }
+    if found != NONE && sensors.has_errors != 0 {
+        let errors = sensors.errors[sensors.rows[found as usize] as usize];
+        hit.variance_rphi = square(errors.rphi) + layer.systematic_rphi;
+        hit.variance_z = square(errors.z) + layer.systematic_z;
+    }
+    hit
 }
 
 /// The sweep that starts on one end of a track, and visits `layers`.
@@ -259,9 +277,8 @@ pub fn continue_sweep(
     if has_cluster {
         // An error within the sensor is partly along the track, where it shows as an error in z.
         let facing = max(incidence(has_alpha, hit, state.path.direction), 0.1);
-        let slipped = layer.variance_rphi * max(1.0 - facing, 0.0) * square(state.path.tan_lambda);
-        let update =
-            take_cluster(state, hit.cluster, layer.variance_rphi * facing, layer.variance_z + slipped);
+        let slipped = hit.variance_rphi * max(1.0 - facing, 0.0) * square(state.path.tan_lambda);
+        let update = take_cluster(state, hit.cluster, hit.variance_rphi * facing, hit.variance_z + slipped);
         state = update.state;
         chi2 += update.chi2;
     }
@@ -278,9 +295,16 @@ pub fn reach_beam(setup: Setup, leans_on_beam: u32, before: Sweep) -> Sweep {
         thickness: setup.pipe_thickness,
         variance_rphi: 0.0,
         variance_z: 0.0,
+        systematic_rphi: 0.0,
+        systematic_z: 0.0,
         efficiency: 0.0,
     };
-    let nothing = Hit { cluster: Cluster { x: 0.0, y: 0.0, z: 0.0, tag: NONE }, alpha: 0.0 };
+    let nothing = Hit {
+        cluster: Cluster { x: 0.0, y: 0.0, z: 0.0, tag: NONE },
+        alpha: 0.0,
+        variance_rphi: 0.0,
+        variance_z: 0.0,
+    };
     let sweep = continue_sweep(pipe, MAX_LAYERS as u32, -1.0, 0, before, nothing);
     let within = cross_material(sweep.state, sweep.response, sweep.thickness, -1.0);
     let mut state = transport(within, turn_to_point(within.path, 0.0, 0.0));
@@ -377,7 +401,7 @@ pub fn track_of(scene: Scene, sensors: Sensors, candidate: Candidate, anchor: u3
 #[inline]
 pub fn fit_track(scene: Scene, sensors: Sensors, candidate: Candidate, anchor: u32) -> Track {
     let setup = scene.setup;
-    let outline = outline_of(scene, candidate);
+    let outline = outline_of(scene, sensors, candidate);
     let mut inward = start_inward(setup, outline);
     for step in 1..setup.layer_count {
         let index = setup.layer_count - 1 - step;

@@ -1,7 +1,9 @@
 //! What a back end is handed, and what it reports beside tracks and vertices.
 
 use crate::plan::MAX_PASSES;
+use crate::results::Vertex;
 use crate::scene::RofRange;
+use crate::setup::Errors;
 
 /// A time frame's columns, grouped by readout frame and otherwise unsorted.
 ///
@@ -22,6 +24,10 @@ pub struct Frame<'a> {
     pub z: &'a [f32],
     /// Azimuth of each sensor's outward normal; empty if sensors are taken to face the axis.
     pub alpha: &'a [f32],
+    /// Each cluster's own errors, all above zero; empty if those of the layers hold.
+    pub errors: &'a [Errors],
+    /// For `Vertexing::Given`: vertices in global coordinates, in order of their readout frames.
+    pub vertices: &'a [Vertex],
 }
 
 impl Frame<'_> {

@@ -1,5 +1,6 @@
 //! The whole job of a back end, as data.
 
+use crate::frame::Frame;
 use crate::material::{has_field, response_of, unit_curvature};
 use crate::math::{abs, asin_over_x, max, min, sqrt, square};
 use crate::results::Vertex;
@@ -37,6 +38,8 @@ pub enum Vertexing {
         /// Its standard deviations (cm).
         width: [f32; 3],
     },
+    /// The frame brings them. The results' vertices still come from the tracks.
+    Given,
     /// There are no collisions, and no vertices in the results.
     Off,
 }
@@ -66,12 +69,29 @@ impl Plan {
         })
     }
 
-    /// The diamond in global coordinates, if tracks are seeded from one.
-    pub fn diamond(&self) -> Option<Vertex> {
-        let Vertexing::Diamond { position: [x, y, z], width } = self.vertexing else { return None };
-        let [xx, yy, zz] = width.map(square);
+    /// The seeding vertices of a readout frame that are not found but known, in global coordinates.
+    /// No cut on contributors refuses them.
+    pub fn known_vertices(&self, frame: Frame, rof: u32) -> impl Iterator<Item = Vertex> {
+        let diamond = match self.vertexing {
+            Vertexing::Diamond { position: [x, y, z], width } => {
+                let [xx, yy, zz] = width.map(square);
+                Some(Vertex {
+                    rof,
+                    x,
+                    y,
+                    z,
+                    covariance: [xx, 0.0, yy, 0.0, 0.0, zz],
+                    contributors: 0,
+                    chi2: 0.0,
+                })
+            }
+            _ => None,
+        };
+        let given = if self.vertexing == Vertexing::Given { frame.vertices } else { &[] };
+        let from_here = &given[given.partition_point(|vertex| vertex.rof < rof)..];
+        let given = from_here.iter().take_while(move |vertex| vertex.rof == rof).copied();
         let contributors = self.setup.min_vertex_contributors;
-        Some(Vertex { rof: 0, x, y, z, covariance: [xx, 0.0, yy, 0.0, 0.0, zz], contributors, chi2: 0.0 })
+        given.chain(diamond).map(move |vertex| Vertex { contributors, ..vertex })
     }
 
     /// The material that moves a track at radius `middle` off the line between `inner` and `outer`, as the

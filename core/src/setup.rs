@@ -34,8 +34,22 @@ pub struct Layer {
     pub variance_rphi: f32,
     /// A cluster's variance along the beam, systematic error included (cm²).
     pub variance_z: f32,
+    /// The systematic part of `variance_rphi`, which also adds to a cluster's own error (cm²).
+    pub systematic_rphi: f32,
+    /// The same of `variance_z` (cm²).
+    pub systematic_z: f32,
     /// The probability that a particle which crosses it leaves a cluster.
     pub efficiency: f32,
+}
+
+/// A cluster's own standard deviations, which the final fit takes in place of its layer's.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Errors {
+    /// Across the beam, in the sensor plane (cm).
+    pub rphi: f32,
+    /// Along the beam (cm).
+    pub z: f32,
 }
 
 /// What holds for every pass.

@@ -278,8 +278,8 @@ pub fn global_vertex(vertex: Vertex, beam_x: f32, beam_y: f32) -> Vertex {
     Vertex { x: vertex.x + beam_x, y: vertex.y + beam_y, ..vertex }
 }
 
-/// The diamond, a vertex that is given in global coordinates, as readout frame `rof` sees it.
+/// A vertex in global coordinates, made relative to the beam line.
 #[inline(always)]
-pub fn diamond_in(diamond: Vertex, rof: u32, beam_x: f32, beam_y: f32) -> Vertex {
-    Vertex { rof, ..global_vertex(diamond, -beam_x, -beam_y) }
+pub fn centred_vertex(vertex: Vertex, beam_x: f32, beam_y: f32) -> Vertex {
+    global_vertex(vertex, -beam_x, -beam_y)
 }

@@ -15,7 +15,7 @@ use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::results::{Track, Vertex};
 use itstrack_core::scene::vertices_veto_rof;
 use itstrack_core::setup::Route;
-use itstrack_core::vertices::{diamond_in, global_vertex};
+use itstrack_core::vertices::{centred_vertex, global_vertex};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -48,13 +48,17 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
     let mut index = meter.time(Stage::Index, || Index::new(job, rofs.clone()));
     meter.holds(Stage::Index, &index.clusters);
     let mut summary = Summary { impossible_z: index.impossible_z, ..Summary::default() };
-    let mut vertices = match plan.diamond() {
-        Some(diamond) => {
-            Vertices::one_each((0..rof_count).map(|rof| diamond_in(diamond, rof, beam_x, beam_y)).collect())
+    let mut vertices = Vertices::default();
+    if plan.vertexing == Vertexing::Seeded {
+        vertices = seed_vertices(job, &mut index, &mut summary);
+    } else {
+        for rof in rofs.clone() {
+            vertices.add_next(
+                plan.known_vertices(job.frame, rof as u32)
+                    .map(|vertex| centred_vertex(vertex, beam_x, beam_y)),
+            );
         }
-        None if plan.vertexing == Vertexing::Seeded => seed_vertices(job, &mut index, &mut summary),
-        None => Vertices::default(),
-    };
+    }
     summary.skipped_rofs = index.reach.iter().filter(|reach| **reach == SKIPPED).count() as u64;
 
     let mut accepted: Vec<Accepted> = Vec::new();
@@ -118,8 +122,14 @@ fn vertices_of(job: Job, rof_count: u32, lines: &[Line], mut link: impl FnMut(us
 fn fit_all(job: Job, index: &Index, accepted: &mut [Accepted]) -> Vec<Vec<Track>> {
     job.meter.time(Stage::Selection, || accepted.sort_unstable_by_key(|(_, anchor)| *anchor));
     let scene = index.scene(job, &[]);
-    let alpha = job.frame.alpha;
-    let sensors = Sensors { rows: &index.rows, alpha, has_alpha: u32::from(!alpha.is_empty()) };
+    let Frame { alpha, errors, .. } = job.frame;
+    let sensors = Sensors {
+        rows: &index.rows,
+        alpha,
+        has_alpha: u32::from(!alpha.is_empty()),
+        errors,
+        has_errors: u32::from(!errors.is_empty()),
+    };
     let fit = |piece| job.meter.time(Stage::Fit, || fit_tracks(job.vectors, scene, sensors, piece));
     accepted.par_chunks(PIECE).map(fit).collect()
 }

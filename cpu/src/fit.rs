@@ -32,7 +32,7 @@ pub fn fit_tracks(vectors: Vectors, scene: Scene, sensors: Sensors, accepted: &[
 
     let mut tracks = Vec::with_capacity(accepted.len());
     for block in accepted.chunks(LANES) {
-        outlines.fill(block, |(candidate, _)| outline_of(scene, *candidate));
+        outlines.fill(block, |(candidate, _)| outline_of(scene, sensors, *candidate));
         for (index, hits) in (0..setup.layer_count).zip(&mut hits) {
             hits.fill(block, |(candidate, _)| hit_of(scene, sensors, *candidate, index));
         }

@@ -25,9 +25,11 @@ pub struct Vertices {
 }
 
 impl Vertices {
-    /// One vertex for each readout frame.
-    pub fn one_each(all: Vec<Vertex>) -> Self {
-        Self { ends: (1..=all.len() as u32).collect(), all }
+    /// Gives the next readout frame these vertices.
+    pub fn add_next(&mut self, known: impl Iterator<Item = Vertex>) {
+        let rof = self.ends.len() as u32;
+        self.all.extend(known.map(|vertex| Vertex { rof, ..vertex }));
+        self.ends.push(self.all.len() as u32);
     }
 
     /// The indices of the vertices in some readout frames.

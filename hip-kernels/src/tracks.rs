@@ -2,7 +2,12 @@
 
 use crate::arguments::kernels;
 use itstrack_core::{
-    branch::Branch, cells::Cell, index::Cluster, results::Track, selection::Candidate, setup::Setup,
+    branch::Branch,
+    cells::Cell,
+    index::Cluster,
+    results::Track,
+    selection::Candidate,
+    setup::{Errors, Setup},
     tracklets::Tracklet,
 };
 
@@ -155,6 +160,8 @@ kernels! {
         rows: In<u32>,
         /// Optional: the azimuth of the sensor's normal, by row.
         alpha: In<f32>,
+        /// Optional: each cluster's own errors, by row.
+        errors: In<Errors>,
         /// The pass's candidates.
         candidates: In<Candidate>,
         /// What the selection accepted.

@@ -124,15 +124,17 @@ kernels! {
         vetoed: Tally,
     }
 
-    /// Gives each readout frame the one fixed vertex.
-    PlaceDiamonds = "vertices/" place_diamonds {
+    /// Takes the seeding vertices from the host: the diamonds, or the user's.
+    PlaceVertices = "vertices/" place_vertices {
         /// The number of readout frames.
         rofs: Value<u32>,
-        /// The vertex, in global coordinates.
-        diamond: Value<Vertex>,
+        /// The number of vertices.
+        count: Value<u32>,
+        /// The vertices in global coordinates, by readout frame.
+        known: In<Vertex>,
         /// The beam position.
         beam: In<Beam>,
-        /// One for each readout frame.
+        /// The same vertices, relative to the beam.
         vertices: Out<Vertex>,
         /// Where each readout frame's vertices start, and then their number.
         vertex_starts: Out<u32>,

@@ -111,6 +111,8 @@ fn layers(settings: &Settings, detector: &Detector) -> impl Iterator<Item = Laye
         thickness: layer.thickness as f32,
         variance_rphi: variance(layer.resolution[0], rphi[number]),
         variance_z: variance(layer.resolution[1], z[number]),
+        systematic_rphi: variance(0.0, rphi[number]),
+        systematic_z: variance(0.0, z[number]),
         efficiency: layer.efficiency as f32,
     })
 }
@@ -123,7 +125,7 @@ fn preset_passes(settings: &Settings, detector: &Detector) -> Vec<Pass> {
         Mode::Cosmics => Preset::Cosmics,
     };
     let layers: Vec<Layer> = layers(settings, detector).collect();
-    let options = PresetOptions { short_primaries: settings.short_primaries };
+    let options = PresetOptions { short_primaries: settings.short_primaries, vertices_given: false };
     presets::passes(preset, &layers, options).iter().map(Pass::from_core).collect()
 }
 

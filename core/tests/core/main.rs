@@ -16,6 +16,8 @@ const LAYER: Layer = Layer {
     thickness: 0.01,
     variance_rphi: 1e-6,
     variance_z: 4e-6,
+    systematic_rphi: 0.0,
+    systematic_z: 0.0,
     efficiency: 0.97,
 };
 

@@ -2,7 +2,7 @@
 
 use super::{MOST_ITEMS, chain::Sizes, checked_count};
 use crate::Result;
-use itstrack_core::{plan::Plan, setup::MAX_LAYERS};
+use itstrack_core::setup::MAX_LAYERS;
 use std::ops::Index;
 
 /// A kind of list. All lists of a kind have the same room.
@@ -57,11 +57,9 @@ impl Capacities {
     }
 
     /// The room with which to try a frame first.
-    pub fn for_frame(&self, plan: &Plan, sizes: Sizes) -> Capacities {
+    pub fn for_frame(&self, sizes: Sizes) -> Capacities {
         let mut capacities = self.clone();
-        if plan.diamond().is_some() {
-            capacities.raise(Kind::Vertices, sizes.rofs.into());
-        }
+        capacities.raise(Kind::Vertices, sizes.known_vertices.into());
         if self.guesses {
             capacities
                 .raise(Kind::Vertices, u64::from(sizes.clusters / 64).min(8 * u64::from(sizes.rofs)) + 64);

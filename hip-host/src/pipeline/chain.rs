@@ -23,6 +23,9 @@ use itstrack_hip_kernels::{Count, List, Scene, Tally};
 pub struct Sizes {
     pub clusters: u32,
     pub has_alpha: bool,
+    pub has_errors: bool,
+    /// The seeding vertices that the host knows.
+    pub known_vertices: u32,
     pub rofs: u32,
     pub grids: u32,
     pub bins: u32,
@@ -35,7 +38,7 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    pub fn of(plan: &Plan, frame: Frame, selection_rounds: u32) -> Result<Sizes> {
+    pub fn of(plan: &Plan, frame: Frame, known_vertices: usize, selection_rounds: u32) -> Result<Sizes> {
         let (clusters, rofs) = (frame.layer.len() as u64, frame.rof_numbers.len() as u64);
         let grids = rofs * plan.layers.len() as u64;
         // The claims are cleared as two words for each cluster.
@@ -45,6 +48,8 @@ impl Sizes {
         Ok(Sizes {
             clusters: clusters as u32,
             has_alpha: !frame.alpha.is_empty(),
+            has_errors: !frame.errors.is_empty(),
+            known_vertices: checked_count(known_vertices as u64, "vertices")?,
             rofs: rofs as u32,
             grids: grids as u32,
             bins,

@@ -70,6 +70,7 @@ struct Tables {
     routes: Vec<Route>,
     reach: Vec<RofRange>,
     beam: [Beam; 1],
+    known_vertices: Vec<Vertex>,
 }
 
 impl Pipeline {
@@ -135,9 +136,9 @@ impl Pipeline {
 
     /// Finds and fits the vertices and tracks of a time frame.
     pub fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
-        let sizes = Sizes::of(plan, frame, self.selection_rounds)?;
         let tables = Tables::new(plan, frame);
-        let mut capacities = self.capacities.for_frame(plan, sizes);
+        let sizes = Sizes::of(plan, frame, tables.known_vertices.len(), self.selection_rounds)?;
+        let mut capacities = self.capacities.for_frame(sizes);
         let mut redone = 0;
         loop {
             let (mut output, ledger) = self.attempt(plan, frame, &tables, sizes, &capacities)?;
@@ -217,7 +218,14 @@ impl Tables {
             if wanted { frame.reach(rof, plan.delta_rof) } else { RofRange { first: 0, end: 0 } }
         });
         let [x, y] = plan.beam.unwrap_or_default();
-        Tables { routes: plan.routes().collect(), reach: reach.collect(), beam: [Beam { x, y, lines: 0 }] }
+        Tables {
+            routes: plan.routes().collect(),
+            reach: reach.collect(),
+            beam: [Beam { x, y, lines: 0 }],
+            known_vertices: (0..frame.rof_numbers.len() as u32)
+                .flat_map(|rof| plan.known_vertices(frame, rof))
+                .collect(),
+        }
     }
 }
 

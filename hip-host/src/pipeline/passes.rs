@@ -31,6 +31,7 @@ impl<'a> Chain<'a> {
             scene: self.scene,
             rows: &self.space.rows,
             alpha: if self.sizes.has_alpha { &self.space.alpha } else { &Absent },
+            errors: if self.sizes.has_errors { &self.space.errors } else { &Absent },
             candidates: candidates.items,
             accepted,
             tracks,

@@ -30,10 +30,16 @@ impl<'a> Chain<'a> {
         let vertex_starts = &space.vertex_starts;
         if self.plan.vertexing != Vertexing::Seeded {
             self.enter(Stage::Vertices)?;
-            let Some(diamond) = self.plan.diamond() else { return self.fill(vertex_starts, rofs + 1, 0) };
-            let place =
-                PlaceDiamonds { rofs, diamond, beam: &space.beam, vertices: &space.vertices, vertex_starts };
-            return self.queue.launch(Threads(rofs + 1), place);
+            let (count, known) = (self.sizes.known_vertices, &space.known_vertices);
+            let place = PlaceVertices {
+                rofs,
+                count,
+                known,
+                beam: &space.beam,
+                vertices: &space.vertices,
+                vertex_starts,
+            };
+            return self.queue.launch(Threads(count.max(rofs + 1)), place);
         }
         self.enter(Stage::Lines)?;
         self.find_lines(LINE_SAMPLE, 0.0, Report::Frame(|summary| &mut summary.lines))?;

@@ -18,7 +18,7 @@ use itstrack_core::{
     results::{Track, Vertex},
     scene::RofRange,
     selection::Candidate,
-    setup::{Layer, MAX_LAYERS, Route},
+    setup::{Errors, Layer, MAX_LAYERS, Route},
     tracklets::Tracklet,
 };
 use itstrack_hip_kernels::{Count, DeviceArray};
@@ -65,6 +65,8 @@ workspace! {
         y: f32 = sizes.clusters,
         z: f32 = sizes.clusters,
         alpha: f32 = if sizes.has_alpha { sizes.clusters } else { 0 },
+        errors: Errors = if sizes.has_errors { sizes.clusters } else { 0 },
+        known_vertices: Vertex = sizes.known_vertices,
     }
     Beam {
         beam: Beam = 1,
@@ -162,6 +164,8 @@ impl Workspace {
         copies.upload(&tables.routes, &self.routes)?;
         copies.upload(&tables.reach, &self.reach)?;
         copies.upload(&tables.beam, &self.beam)?;
+        copies.upload(&tables.known_vertices, &self.known_vertices)?;
+        copies.upload(frame.errors, &self.errors)?;
         copies.upload(frame.rof_starts, &self.rof_starts)?;
         copies.upload(frame.layer, &self.layer)?;
         copies.upload(frame.x, &self.x)?;

@@ -6,6 +6,7 @@ use itstrack_core::{
     frame::Stage,
     plan::{Plan, Vertexing},
     presets::{Preset, PresetOptions, passes},
+    setup::Errors,
 };
 use itstrack_hip_host::{Output, Pipeline, Queue, Result};
 use std::fmt::Debug;
@@ -48,7 +49,8 @@ pub fn every_mode_and_detector_gives_the_cpus_bits(queue: Queue) -> Result<()> {
 
 pub fn every_setting_off_its_default_gives_the_cpus_bits(queue: Queue) -> Result<()> {
     type Change = fn(&mut Plan);
-    let changes: [(&str, Change); 13] = [
+    let changes: [(&str, Change); 14] = [
+        ("given vertices", |plan| plan.vertexing = Vertexing::Given),
         ("a given beam", |plan| plan.beam = Some([0.08, -0.05])),
         ("a reversed field", |plan| plan.setup.bz = -0.2),
         ("no field", |plan| plan.setup.bz = 0.0),
@@ -66,7 +68,11 @@ pub fn every_setting_off_its_default_gives_the_cpus_bits(queue: Queue) -> Result
             plan.passes.iter_mut().for_each(|pass| pass.refresh_vertices = true)
         }),
         ("short primaries", |plan| {
-            plan.passes = passes(Preset::Async, &plan.layers, PresetOptions { short_primaries: true })
+            plan.passes = passes(
+                Preset::Async,
+                &plan.layers,
+                PresetOptions { short_primaries: true, ..Default::default() },
+            )
         }),
     ];
     let (mut pipeline, usual) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
@@ -81,6 +87,11 @@ pub fn every_setting_off_its_default_gives_the_cpus_bits(queue: Queue) -> Result
     toy.alpha.clear();
     let found = same_as_the_cpu("no alpha", &mut pipeline, &usual, &toy)?;
     assert!(*found.tracks != *unchanged.tracks);
+    let rows = 0..toy.frame().layer.len();
+    toy.errors = rows
+        .map(|row| Errors { rphi: 5e-4 * (1 + row % 3) as f32, z: 5e-4 * (1 + row % 5) as f32 })
+        .collect();
+    assert!(*same_as_the_cpu("own errors", &mut pipeline, &usual, &toy)?.tracks != *found.tracks);
     Ok(())
 }
 

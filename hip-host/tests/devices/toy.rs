@@ -5,7 +5,8 @@ use itstrack_core::{
     frame::Frame,
     plan::{Plan, Vertexing},
     presets::{Preset, PresetOptions, passes},
-    setup::{Layer, Setup},
+    results::Vertex,
+    setup::{Errors, Layer, Setup},
 };
 use std::f32::consts::TAU;
 
@@ -20,6 +21,8 @@ pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
         thickness: 0.005,
         variance_rphi: 1e-6,
         variance_z: 1e-6,
+        systematic_rphi: 0.0,
+        systematic_z: 0.0,
         efficiency: 0.97,
     };
     let layers: Vec<_> = radii.iter().map(layer).collect();
@@ -55,6 +58,9 @@ pub struct Toy {
     y: Vec<f32>,
     z: Vec<f32>,
     pub alpha: Vec<f32>,
+    pub errors: Vec<Errors>,
+    /// Where the collisions were.
+    vertices: Vec<Vertex>,
 }
 
 impl Toy {
@@ -68,6 +74,16 @@ impl Toy {
             let mut clusters = std::mem::take(&mut late);
             for &multiplicity in *multiplicities {
                 let z = 6.0 * bell(rng);
+                let ([x, y], covariance) = (BEAM, [1e-5, 0.0, 1e-5, 0.0, 0.0, 1e-5]);
+                toy.vertices.push(Vertex {
+                    rof: rof as u32,
+                    x,
+                    y,
+                    z,
+                    covariance,
+                    contributors: 0,
+                    chi2: 0.0,
+                });
                 for cluster in (0..multiplicity).flat_map(|_| particle(plan, z, rng)).collect::<Vec<_>>() {
                     match rng.u32(..100) {
                         0..2 => {}
@@ -92,8 +108,8 @@ impl Toy {
     }
 
     pub fn frame(&self) -> Frame<'_> {
-        let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha } = self;
-        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha }
+        let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices } = self;
+        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices }
     }
 }
 

@@ -8,6 +8,8 @@ KERNEL(fit_tracks) {
     sensors.rows = rows;
     sensors.alpha = alpha;
     sensors.has_alpha = alpha ? 1 : 0;
+    sensors.errors = errors;
+    sensors.has_errors = errors ? 1 : 0;
     FOR_EACH_THREAD(i, COUNT(accepted)) {
         u32 place = append(ROOM(tracks));
         if (place == ITS_NONE) continue;
