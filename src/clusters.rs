@@ -1,7 +1,8 @@
 //! A time frame's clusters, in the user's order, checked against their detector.
 
-use crate::detector::{Detector, MAX_FIELD};
+use crate::detector::{Detector, MAX_FIELD, RESOLUTIONS};
 use crate::error::{Error, Result};
+use crate::input::vertices::Given;
 use crate::stored::check_range;
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -27,6 +28,10 @@ pub struct Columns {
     pub z: Vec<f32>,
     /// Azimuth of the sensor's outward normal (rad). Empty if the sensors are taken to face the axis.
     pub alpha: Vec<f32>,
+    /// A cluster's own error across the beam, in the sensor plane (cm). Empty if its layer's resolution holds.
+    pub sigma_rphi: Vec<f32>,
+    /// The same along the beam (cm).
+    pub sigma_z: Vec<f32>,
 }
 
 /// What is known of how a frame was recorded. Settings override it.
@@ -34,6 +39,8 @@ pub struct Columns {
 pub(crate) struct Conditions {
     pub bz: Option<f64>,
     pub beam: Option<[f64; 2]>,
+    /// The user gives the vertices, though perhaps none.
+    pub has_vertices: bool,
 }
 
 impl Conditions {
@@ -62,6 +69,8 @@ pub struct Clusters {
     pub(crate) rows: Option<Vec<u32>>,
     /// Columns that pass through to the results, with a value for each cluster.
     pub(crate) stamps: Vec<(&'static str, Vec<i64>)>,
+    /// The vertices that the user gives, by readout frame.
+    pub(crate) vertices: Vec<Given>,
     pub(crate) conditions: Conditions,
     pub(crate) origin: Origin,
 }
@@ -132,6 +141,7 @@ impl Clusters {
             columns,
             rows: None,
             stamps: Vec::new(),
+            vertices: Vec::new(),
             conditions: Conditions::default(),
             origin,
         })
@@ -149,7 +159,13 @@ impl Columns {
         if count > i32::MAX as usize {
             return Err(format!("a time frame may have at most {} clusters", i32::MAX));
         }
-        let optional = [("rof", self.rof.len()), ("layer", self.layer.len()), ("alpha", self.alpha.len())];
+        let optional = [
+            ("rof", self.rof.len()),
+            ("layer", self.layer.len()),
+            ("alpha", self.alpha.len()),
+            ("sigma_rphi", self.sigma_rphi.len()),
+            ("sigma_z", self.sigma_z.len()),
+        ];
         let given = optional.into_iter().filter(|&(_, length)| length > 0);
         match given.chain([("y", self.y.len()), ("z", self.z.len())]).find(|&(_, length)| length != count) {
             Some((name, length)) => Err(format!("column {name} has {length} values, but x has {count}")),
@@ -163,6 +179,17 @@ impl Columns {
         for (name, value) in [("x", x), ("y", y), ("z", z), ("alpha", alpha.unwrap_or(0.0))] {
             if !value.is_finite() {
                 return Some(format!("{name} is {value}, but must be a finite number"));
+            }
+        }
+        for (name, errors) in [("sigma_rphi", &self.sigma_rphi), ("sigma_z", &self.sigma_z)] {
+            let checked = errors
+                .get(row)
+                .filter(|&&error| !RESOLUTIONS.contains(&error.into()))
+                .map(|&error| check_range(name, crate::as_typed(error), &RESOLUTIONS, "cm"));
+            if let Some(Err(problem)) = checked {
+                return Some(format!(
+                    "{problem}; to take the layers' resolutions instead, pass --columns {name}="
+                ));
             }
         }
         if let Some(rof) = self.rof.get(row).filter(|&&rof| rof < 0) {

@@ -4,6 +4,7 @@ use crate::error::{Error, Result};
 use crate::stored::{self, FORMAT_VERSION, check_range};
 use itstrack_core::setup::MAX_LAYERS;
 use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,6 +17,9 @@ const MIN_LAYERS: usize = 4;
 
 /// The strongest field (T) that is taken for real; anything above is in other units.
 pub(crate) const MAX_FIELD: f64 = 20.0;
+
+/// The errors that a cluster may have (cm).
+pub(crate) const RESOLUTIONS: RangeInclusive<f64> = 1e-5..=3.0;
 
 /// A barrel of 4 to 12 cylindrical layers. Cheap to clone.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,7 +73,7 @@ impl Layer {
         check_range("radial_spread", self.radial_spread, &(0.0..=0.5 * self.radius), "cm")?;
         check_range("half_length", self.half_length, &(0.1..=1000.0), "cm")?;
         check_range("thickness", self.thickness, &(0.0..=0.3), "radiation lengths (not percent)")?;
-        self.resolution.iter().try_for_each(|&each| check_range("resolution", each, &(1e-5..=3.0), "cm"))?;
+        self.resolution.iter().try_for_each(|&each| check_range("resolution", each, &RESOLUTIONS, "cm"))?;
         check_range("efficiency", self.efficiency, &(0.01..=1.0), "")
     }
 }

@@ -5,6 +5,8 @@ use crate::clusters::{Clusters, Conditions, Origin};
 use crate::detector::Detector;
 use crate::error::Result;
 use itstrack_core::frame::Frame;
+use itstrack_core::results::Vertex;
+use itstrack_core::setup::Errors;
 use rayon::prelude::*;
 use std::f32::consts::PI;
 use std::sync::Arc;
@@ -17,6 +19,8 @@ pub struct TimeFrame {
     layer: Buffer<u8>,
     /// x, y, z and alpha.
     reals: [Buffer<f32>; 4],
+    errors: Vec<Errors>,
+    vertices: Vec<Vertex>,
 }
 
 /// What turns a back end's indices back into the user's numbers.
@@ -59,9 +63,17 @@ impl TimeFrame {
             let of_rof = |ends: &[u32]| values[ends[0] as usize..ends[1] as usize].iter().copied().min();
             rof_starts.windows(2).filter_map(of_rof).collect()
         };
+        let in_frame = |&(number, vertex): &(u64, Vertex)| {
+            Some(Vertex { rof: rof_numbers.binary_search(&number).ok()? as u32, ..vertex })
+        };
+        let vertices: Vec<Vertex> = clusters.vertices.iter().filter_map(in_frame).collect();
+        let mut origin = clusters.origin.clone();
+        if clusters.conditions.has_vertices {
+            origin.warnings.extend(unmatched_warning(clusters.vertices.len(), &vertices, rof_numbers.len()));
+        }
         let labels = Labels {
             detector: clusters.detector.clone(),
-            origin: clusters.origin.clone(),
+            origin,
             clusters: clusters.len(),
             rows: clusters
                 .rows
@@ -85,6 +97,8 @@ impl TimeFrame {
             rof_starts,
             layer: arranged_into(engine.allocate_bytes(clusters.len())?, &columns.layer, order),
             reals: [real(&columns.x)?, real(&columns.y)?, real(&columns.z)?, alpha],
+            errors: arranged(&own_errors(clusters), order).into_owned(),
+            vertices,
         })
     }
 
@@ -103,8 +117,8 @@ impl TimeFrame {
             y,
             z,
             alpha,
-            errors: &[],
-            vertices: &[],
+            errors: &self.errors,
+            vertices: &self.vertices,
         }
     }
 }
@@ -113,6 +127,24 @@ impl std::fmt::Debug for TimeFrame {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.debug_struct("TimeFrame").field("clusters", &self.cluster_count()).finish_non_exhaustive()
     }
+}
+
+/// Each cluster's errors, its layer's where it has none of its own; nothing if no cluster has.
+fn own_errors(clusters: &Clusters) -> Vec<Errors> {
+    let columns = &clusters.columns;
+    let errors = |row: usize| {
+        let [rphi, z] = clusters.detector.layers()[usize::from(columns.layer[row])].resolution;
+        let own = |errors: &[f32], usual: f64| errors.get(row).copied().unwrap_or(usual as f32);
+        Errors { rphi: own(&columns.sigma_rphi, rphi), z: own(&columns.sigma_z, z) }
+    };
+    (0..columns.sigma_rphi.len().max(columns.sigma_z.len())).map(errors).collect()
+}
+
+fn unmatched_warning(given: usize, matched: &[Vertex], rofs: usize) -> Option<String> {
+    let (spare, bare) = (given - matched.len(), rofs - matched.chunk_by(|a, b| a.rof == b.rof).count());
+    (spare + bare > 0).then(|| {
+        format!("{spare} of the {given} given vertices are in readout frames with no clusters, and {bare} of {rofs} readout frames have no given vertex")
+    })
 }
 
 fn arranged<'a, T: Copy>(values: &'a [T], order: Option<&[u32]>) -> std::borrow::Cow<'a, [T]> {

@@ -2,6 +2,7 @@
 
 mod bench;
 mod console;
+mod detector;
 mod devices;
 mod kernels;
 mod options;
@@ -41,6 +42,9 @@ enum Command {
     Simulate(simulate::Simulate),
     /// Print the settings in force, as a file for --config
     Settings(settings::Print),
+    /// Print a detector, or draft one from a cluster file
+    #[command(subcommand)]
+    Detector(detector::Command),
     /// List the devices of every back end
     Devices(devices::Devices),
     /// Check that every device gives the CPU's bits
@@ -88,6 +92,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Evaluate(command) => command.run(),
         Command::Simulate(command) => command.run(),
         Command::Settings(command) => command.run(),
+        Command::Detector(command) => command.run(),
         Command::Devices(command) => command.run(),
         Command::Selftest(command) => command.run(),
         Command::Kernels(command) => command.run(),

@@ -134,28 +134,48 @@ impl DetectorOption {
 pub struct InputOptions {
     #[command(flatten)]
     detector: DetectorOption,
-    /// The file's names for x, y, z, alpha, rof, layer, chip, volume, orbit or bc; `alpha=` ignores a column
-    #[arg(long, value_name = "OURS=THEIRS,...", value_delimiter = ',', value_parser = name_and_value)]
-    columns: Vec<(String, String)>,
-    /// The unit of x, y and z [default: cm, or mm for TrackML]
-    #[arg(long, value_enum, ignore_case = true)]
-    units: Option<Units>,
-    /// Keep only the rows with this value; may be repeated
-    #[arg(long = "where", value_name = "COLUMN=VALUE", value_parser = name_and_value)]
-    only_where: Vec<(String, String)>,
+    #[command(flatten)]
+    table: TableOptions,
     /// The number that the file gives the innermost layer
     #[arg(long, value_name = "N", default_value_t = 0)]
     first_layer: u8,
+    /// Seed tracks from the vertices of this table (rof, x, y, z), in place of the vertexer's
+    #[arg(long, value_name = "FILE")]
+    vertices: Option<PathBuf>,
 }
 
 impl InputOptions {
     pub fn read_options(&self) -> Result<ReadOptions> {
         Ok(ReadOptions {
             detector: self.detector.load()?,
+            first_layer: self.first_layer,
+            vertices: self.vertices.clone(),
+            ..self.table.read_options()
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct TableOptions {
+    /// The file's names for x, y, z, alpha, sigma_rphi, sigma_z, rof, layer, chip, volume, orbit or bc;
+    /// `alpha=` ignores a column
+    #[arg(long, value_name = "OURS=THEIRS,...", value_delimiter = ',', value_parser = name_and_value)]
+    columns: Vec<(String, String)>,
+    /// The unit of positions and errors [default: cm, or mm for TrackML]
+    #[arg(long, value_enum, ignore_case = true)]
+    units: Option<Units>,
+    /// Keep only the rows with this value; may be repeated
+    #[arg(long = "where", value_name = "COLUMN=VALUE", value_parser = name_and_value)]
+    only_where: Vec<(String, String)>,
+}
+
+impl TableOptions {
+    pub fn read_options(&self) -> ReadOptions {
+        ReadOptions {
             columns: self.columns.clone(),
             units: self.units,
             only_where: self.only_where.clone(),
-            first_layer: self.first_layer,
-        })
+            ..ReadOptions::default()
+        }
     }
 }

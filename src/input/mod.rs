@@ -1,17 +1,21 @@
 //! Reading the clusters that a user brings.
 
+mod draft;
 mod layers;
 mod names;
 pub(crate) mod set;
+pub(crate) mod vertices;
+
+pub(crate) use draft::draft_detector;
 
 use crate::clusters::{Clusters, Columns};
 use crate::detector::Detector;
 use crate::error::{Error, Result};
-use crate::table::{Filter, Table, Values};
+use crate::table::{Filter, Selection, Table, Values};
 use names::{Mapping, Role};
 use set::Set;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A unit of length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -43,12 +47,14 @@ pub struct ReadOptions {
     pub detector: Option<Detector>,
     /// Pairs of our name for a column and the file's. An empty name says that the file has none.
     pub columns: Vec<(String, String)>,
-    /// The unit of x, y and z. Unset, it is the one in their names, mm for TrackML, or else cm.
+    /// The unit of positions and errors. Unset, it is the one in their names, mm for TrackML, or else cm.
     pub units: Option<Units>,
     /// Pairs of a column and a value that a row must have. Several values for one column are alternatives.
     pub only_where: Vec<(String, String)>,
     /// The number that the file gives the innermost layer.
     pub first_layer: u8,
+    /// A table of vertices to seed tracks from, in place of those that the vertexer would find.
+    pub vertices: Option<PathBuf>,
 }
 
 impl Clusters {
@@ -58,47 +64,47 @@ impl Clusters {
     pub fn read(input: impl AsRef<Path>, options: &ReadOptions) -> Result<Clusters> {
         let set = Set::locate(input.as_ref())?;
         let detector = options.detector.clone().map_or_else(|| set.detector(), Ok)?;
-        let table = Table::open(&set.clusters, &|name| names::is_known(name, &options.columns))?;
-        let mapping = Mapping::new(&table, options, &detector)?;
-        let filters = filters(&table, options)?;
-        let mut selection = table.read(&mapping.wanted(), &filters)?;
-
-        let mut read = Rows {
-            values: mapping.roles().zip(selection.values).collect(),
-            numbers: (!filters.is_empty())
-                .then(|| (0..).zip(&selection.kept).filter(|row| *row.1).map(|row| row.0).collect()),
-        };
-        let filtered = selection.kept.iter().filter(|&&kept| !kept).count();
-        if filtered > 0 {
-            selection.notices.push(format!(
-                "skipped {filtered} of {} rows, which --where leaves out",
-                selection.kept.len()
-            ));
-        }
+        let (table, mut read) = Rows::read(&set.clusters, options, Some(&detector))?;
         let foreign = layers::keep_barrel(&mut read, &detector);
         if foreign > 0 {
-            selection.notices.push(format!(
-                "skipped {foreign} rows of volumes that are not in the barrel of {}",
-                detector.name()
-            ));
+            let name = detector.name();
+            read.notices
+                .push(format!("skipped {foreign} rows of volumes that are not in the barrel of {name}"));
         }
 
         let numbers = read.numbers.take();
-        let place = |row: usize| table.place(numbers.as_ref().map_or(row, |numbers| numbers[row] as usize));
-        let [x, y, z, alpha] = [Role::X, Role::Y, Role::Z, Role::Alpha].map(|role| read.real(role));
+        let place = |row: usize| place(&table, &numbers, row);
+        let [x, y, z, alpha, sigma_rphi, sigma_z] =
+            [Role::X, Role::Y, Role::Z, Role::Alpha, Role::SigmaRphi, Role::SigmaZ]
+                .map(|role| read.real(role));
         let layer = layers::assign(&mut read, [&x, &y], &detector, options.first_layer)
             .map_err(|(row, problem)| Error::Input(format!("{}: {problem}", place(row))))?;
         let rof = read.whole(Role::Rof).unwrap_or_default();
-        let mut clusters = Clusters::checked(&detector, Columns { rof, layer, x, y, z, alpha }, &place)?;
+        let columns = Columns { rof, layer, x, y, z, alpha, sigma_rphi, sigma_z };
+        let mut clusters = Clusters::checked(&detector, columns, &place)?;
         for (name, role) in [("orbit", Role::Orbit), ("bc", Role::BunchCrossing)] {
             clusters.stamps.extend(read.whole(role).map(|values| (name, values)));
         }
         clusters.rows = numbers;
-        clusters.origin.skipped_rows = filtered + foreign;
-        let notices = mapping.notices.iter().chain(&selection.notices);
-        clusters.origin.warnings.extend(notices.map(|notice| format!("{}: {notice}", table.name)));
-        set.describe(clusters)
+        clusters.origin.skipped_rows = read.filtered + foreign;
+        clusters
+            .origin
+            .warnings
+            .extend(read.notices.iter().map(|notice| format!("{}: {notice}", table.name)));
+        clusters = set.describe(clusters)?;
+        if let Some(path) = &options.vertices {
+            let (given, notice) = vertices::read(path, read.units, &detector)?;
+            clusters.vertices = given;
+            clusters.conditions.has_vertices = true;
+            clusters.origin.warnings.extend(notice);
+        }
+        Ok(clusters)
     }
+}
+
+/// Where the `row`th of the rows that were kept is, as a message gives it.
+fn place(table: &Table, numbers: &Option<Vec<u32>>, row: usize) -> String {
+    table.place(numbers.as_ref().map_or(row, |numbers| numbers[row] as usize))
 }
 
 /// The columns that were read, by their meaning.
@@ -106,9 +112,35 @@ struct Rows {
     values: HashMap<Role, Values>,
     /// Each one's data row in the file, once some have been left out.
     numbers: Option<Vec<u32>>,
+    /// How many `--where` has left out.
+    filtered: usize,
+    /// The unit of lengths whose names give none.
+    units: Units,
+    /// What the user should know of the reading.
+    notices: Vec<String>,
 }
 
 impl Rows {
+    fn read(path: &Path, options: &ReadOptions, detector: Option<&Detector>) -> Result<(Table, Rows)> {
+        let table = Table::open(path, &|name| names::is_known(name, &options.columns))?;
+        let mapping = Mapping::new(&table, options, detector)?;
+        let filters = filters(&table, options)?;
+        let Selection { values, kept, mut notices } = table.read(&mapping.wanted(), &filters)?;
+        let filtered = kept.iter().filter(|&&kept| !kept).count();
+        if filtered > 0 {
+            notices.push(format!("skipped {filtered} of {} rows, which --where leaves out", kept.len()));
+        }
+        let rows = Rows {
+            values: mapping.roles().zip(values).collect(),
+            numbers: (!filters.is_empty())
+                .then(|| (0..).zip(&kept).filter(|row| *row.1).map(|row| row.0).collect()),
+            filtered,
+            units: mapping.units,
+            notices: [mapping.notices, notices].concat(),
+        };
+        Ok((table, rows))
+    }
+
     fn real(&mut self, role: Role) -> Vec<f32> {
         self.values.remove(&role).map(Values::into_real).unwrap_or_default()
     }

@@ -12,6 +12,8 @@ pub enum Role {
     Y,
     Z,
     Alpha,
+    SigmaRphi,
+    SigmaZ,
     Rof,
     Layer,
     Chip,
@@ -20,16 +22,18 @@ pub enum Role {
     BunchCrossing,
 }
 
+pub const ROF_NAMES: &[&str] =
+    &["rof", "rof_id", "readout_frame", "event", "event_id", "event_number", "event_nr", "evt", "evt_id"];
+
 /// Each role's names, ours first. Of several in one file the earliest listed is taken.
-const NAMES: [(Role, &[&str]); 10] = [
+const NAMES: [(Role, &[&str]); 12] = [
     (Role::X, &["x", "global_x", "gx", "fV.fX", "fX", "sp_x", "pos_x", "hit_x", "tx"]),
     (Role::Y, &["y", "global_y", "gy", "fV.fY", "fY", "sp_y", "pos_y", "hit_y", "ty"]),
     (Role::Z, &["z", "global_z", "gz", "fV.fZ", "fZ", "sp_z", "pos_z", "hit_z", "tz"]),
     (Role::Alpha, &["alpha"]),
-    (
-        Role::Rof,
-        &["rof", "rof_id", "readout_frame", "event", "event_id", "event_number", "event_nr", "evt", "evt_id"],
-    ),
+    (Role::SigmaRphi, &["sigma_rphi", "error_rphi"]),
+    (Role::SigmaZ, &["sigma_z", "error_z"]),
+    (Role::Rof, ROF_NAMES),
     (Role::Layer, &["layer", "layer_id"]),
     (Role::Chip, &["chip", "chip_id", "mChipID", "fSubdetId"]),
     (Role::Volume, &["volume", "volume_id"]),
@@ -54,6 +58,11 @@ fn split_unit(name: &str) -> (String, Option<Units>) {
     }
 }
 
+/// The unit of length that a column's name gives.
+pub fn unit_of(name: &str) -> Option<Units> {
+    split_unit(name).1
+}
+
 /// Whether a cell of a header is one of the names that are looked for.
 pub fn is_known(name: &str, given: &[(String, String)]) -> bool {
     // A cell such as `"x,` comes of splitting at the wrong separator.
@@ -63,7 +72,7 @@ pub fn is_known(name: &str, given: &[(String, String)]) -> bool {
         || given.iter().any(|(_, theirs)| !name.is_empty() && theirs.eq_ignore_ascii_case(name))
 }
 
-fn listing(table: &Table) -> String {
+pub fn listing(table: &Table) -> String {
     let names = table
         .columns
         .iter()
@@ -89,6 +98,11 @@ fn column_of(names: &[&str], table: &Table, options: &ReadOptions) -> Result<Opt
     if let Some((_, theirs)) = options.columns.iter().rfind(|(ours, _)| names.contains(&ours.as_str())) {
         return if theirs.is_empty() { Ok(None) } else { find(table, theirs, "--columns").map(Some) };
     }
+    column_named(table, names)
+}
+
+/// The column with the first of `names` that the table has.
+pub fn column_named(table: &Table, names: &[&str]) -> Result<Option<usize>> {
     let stems: Vec<String> = table.columns.iter().map(|name| split_unit(name).0).collect();
     for name in names {
         let mut matches = (0..stems.len()).filter(|&column| stems[column] == plain(name));
@@ -112,10 +126,13 @@ pub struct Mapping {
     columns: Vec<(Role, usize, Kind)>,
     /// What the user should know of the choice.
     pub notices: Vec<String>,
+    /// The unit of lengths whose names give none.
+    pub units: Units,
 }
 
 impl Mapping {
-    pub fn new(table: &Table, options: &ReadOptions, detector: &Detector) -> Result<Mapping> {
+    /// Without a detector, layers are told apart by whatever the file has.
+    pub fn new(table: &Table, options: &ReadOptions, detector: Option<&Detector>) -> Result<Mapping> {
         let is_role = |ours: &str| NAMES.iter().any(|(_, names)| names.contains(&ours));
         if let Some((ours, _)) = options.columns.iter().find(|(ours, _)| !is_role(ours)) {
             let roles = NAMES.map(|(_, names)| names[0]).join(", ");
@@ -138,27 +155,33 @@ impl Mapping {
         }
         let has = |wanted| found.iter().any(|&(role, _)| role == wanted);
         let by_volume = has(Role::Volume) && has(Role::Layer);
-        let has_ids = detector.layers().iter().any(|layer| layer.ids.is_some());
+        let has_ids =
+            detector.is_none_or(|detector| detector.layers().iter().any(|layer| layer.ids.is_some()));
         let is_trackml =
             by_volume && find(table, "hit_id", "").is_ok() && find(table, "module_id", "").is_ok();
-        if is_trackml && !has_ids {
+        if let Some(detector) = detector.filter(|_| is_trackml && !has_ids) {
             return Err(Error::Input(format!(
                 "{}: this is a TrackML event, but {} gives its layers no volume and layer ids; pass --detector trackml",
                 table.name,
                 detector.name()
             )));
         }
-        let by_chip = !has(Role::Layer) && detector.layers()[0].first_chip.is_some();
+        let by_chip =
+            !has(Role::Layer) && detector.is_some_and(|detector| detector.layers()[0].first_chip.is_some());
         let mut notices = Vec::new();
-        if !has(Role::Rof) && !is_trackml && !options.columns.iter().any(|(_, theirs)| theirs.is_empty()) {
+        if !has(Role::Rof)
+            && !is_trackml
+            && detector.is_some()
+            && !options.columns.iter().any(|(_, theirs)| theirs.is_empty())
+        {
             notices.push("there is no column rof or event, so all rows are one readout frame; --columns rof=NAME names one".into());
         }
 
         let usual = if is_trackml { Units::Mm } else { Units::Cm };
         let kind = |role, column: usize| match role {
-            Role::X | Role::Y | Role::Z => Some(Kind::Real(
-                options.units.or(split_unit(&table.columns[column]).1).unwrap_or(usual).per_cm(),
-            )),
+            Role::X | Role::Y | Role::Z | Role::SigmaRphi | Role::SigmaZ => {
+                Some(Kind::Real(options.units.or(unit_of(&table.columns[column])).unwrap_or(usual).per_cm()))
+            }
             Role::Alpha => Some(Kind::Real(1.0)),
             Role::Chip => by_chip.then_some(Kind::Whole),
             Role::Volume => (by_volume && has_ids).then_some(Kind::Whole),
@@ -166,7 +189,7 @@ impl Mapping {
         };
         let columns =
             found.iter().filter_map(|&(role, column)| Some((role, column, kind(role, column)?))).collect();
-        Ok(Mapping { columns, notices })
+        Ok(Mapping { columns, notices, units: options.units.unwrap_or(usual) })
     }
 
     pub fn wanted(&self) -> Vec<(usize, Kind)> {

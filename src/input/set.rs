@@ -75,7 +75,7 @@ impl Set {
             return Err(self.fault("give both beam_x and beam_y, or neither"));
         }
         bz.map_or(Ok(()), Conditions::check_field).map_err(|problem| self.fault(problem))?;
-        Ok(Conditions { bz, beam: beam_x.zip(beam_y).map(Into::into) })
+        Ok(Conditions { bz, beam: beam_x.zip(beam_y).map(Into::into), has_vertices: false })
     }
 
     /// Attaches what is known to the clusters that were read.

@@ -17,7 +17,17 @@ impl Settings {
         let description = detector.description();
         let bz = self.bz.or(conditions.bz).unwrap_or(description.nominal_bz);
         let beam = self.beam.or(conditions.beam).filter(|_| !self.estimate_beam);
-        let settings = Settings { bz: Some(bz), beam, ..self.expanded(detector)? };
+        if conditions.has_vertices && (self.diamond || self.mode == Mode::Cosmics) {
+            return Err(Error::Settings(
+                "--vertices goes neither with the diamond nor with mode cosmics".into(),
+            ));
+        }
+        let passes = self
+            .passes
+            .clone()
+            .or_else(|| conditions.has_vertices.then(|| preset_passes(self, detector, true)));
+        let settings =
+            Settings { bz: Some(bz), beam, ..Settings { passes, ..self.clone() }.expanded(detector)? };
         let [beam_x, beam_y] = beam.unwrap_or_default();
         let diamond = settings.diamond_position.unwrap_or([beam_x, beam_y, 0.0]);
         check_inside("the beam", [beam_x, beam_y], detector)?;
@@ -43,6 +53,7 @@ impl Settings {
             _ if self.diamond => {
                 Vertexing::Diamond { position: narrow(diamond), width: narrow(self.diamond_width) }
             }
+            _ if conditions.has_vertices => Vertexing::Given,
             Mode::Cosmics => Vertexing::Off,
             _ => Vertexing::Seeded,
         };
@@ -82,7 +93,7 @@ pub(super) fn expand(settings: &Settings, detector: &Detector) -> Result<Setting
         }
         _ => Ok(PerLayer::Each(settings.errors(given, detector))),
     };
-    let mut passes = settings.passes.clone().unwrap_or_else(|| preset_passes(settings, detector));
+    let mut passes = settings.passes.clone().unwrap_or_else(|| preset_passes(settings, detector, false));
     passes::check_layers(&passes, count as u32)?;
     if let Some(min_pt) = settings.min_pt {
         move_threshold(&mut passes, min_pt);
@@ -117,7 +128,7 @@ fn layers(settings: &Settings, detector: &Detector) -> impl Iterator<Item = Laye
     })
 }
 
-fn preset_passes(settings: &Settings, detector: &Detector) -> Vec<Pass> {
+fn preset_passes(settings: &Settings, detector: &Detector, vertices_given: bool) -> Vec<Pass> {
     let preset = match settings.mode {
         Mode::Async => Preset::Async,
         Mode::Sync => Preset::Sync,
@@ -125,7 +136,7 @@ fn preset_passes(settings: &Settings, detector: &Detector) -> Vec<Pass> {
         Mode::Cosmics => Preset::Cosmics,
     };
     let layers: Vec<Layer> = layers(settings, detector).collect();
-    let options = PresetOptions { short_primaries: settings.short_primaries, vertices_given: false };
+    let options = PresetOptions { short_primaries: settings.short_primaries, vertices_given };
     presets::passes(preset, &layers, options).iter().map(Pass::from_core).collect()
 }
 

@@ -7,6 +7,7 @@ mod forms;
 mod kernels;
 mod library;
 mod options;
+mod own_data;
 mod physics;
 mod results;
 mod same_bits;

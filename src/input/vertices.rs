@@ -1,0 +1,89 @@
+//! Vertices that the user gives, to seed tracks from.
+
+use super::Units;
+use super::names::{ROF_NAMES, column_named, listing, unit_of};
+use crate::detector::Detector;
+use crate::error::{Error, Result};
+use crate::table::{Kind, Table, Values};
+use itstrack_core::results::Vertex;
+use std::path::Path;
+
+/// A vertex without errors is taken to be this precise in each direction (cm).
+const DEFAULT_ERROR: f32 = 0.01;
+const POSITIONS: [&[&str]; 3] =
+    [&["x", "vertex_x", "vx"], &["y", "vertex_y", "vy"], &["z", "vertex_z", "vz"]];
+const ERRORS: [&str; 3] = ["sigma_x", "sigma_y", "sigma_z"];
+const VARIANCES: [&str; 3] = ["cov_x_x", "cov_y_y", "cov_z_z"];
+
+/// A vertex, and the user's number of its readout frame.
+pub type Given = (u64, Vertex);
+
+/// The vertices of a file, in an order that does not depend on its rows', and what the user should know of it.
+/// `units` hold for the columns whose names do not give theirs.
+pub fn read(path: &Path, units: Units, detector: &Detector) -> Result<(Vec<Given>, Option<String>)> {
+    let is_known =
+        |name: &str| POSITIONS.iter().any(|names| names.iter().any(|ours| name.eq_ignore_ascii_case(ours)));
+    let table = Table::open(path, &|name| is_known(name) || super::names::is_known(name, &[]))?;
+    let column = |names: &[&str], power: i32| -> Result<Option<Vec<f32>>> {
+        let Some(place) = column_named(&table, names)? else { return Ok(None) };
+        let per_cm = unit_of(&table.columns[place]).unwrap_or(units).per_cm();
+        Ok(table.read(&[(place, Kind::Real(per_cm.powi(power)))], &[])?.values.pop().map(Values::into_real))
+    };
+    let mut axes = Vec::new();
+    for axis in 0..3 {
+        let positions = column(POSITIONS[axis], 1)?.ok_or_else(|| {
+            let (file, name, theirs) = (&table.name, POSITIONS[axis][0], listing(&table));
+            Error::Input(format!("{file}: vertices need a column {name}, but the columns are {theirs}"))
+        })?;
+        let variances = match column(&[ERRORS[axis]], 1)? {
+            Some(errors) => errors.iter().map(|error| error * error.abs()).collect(),
+            None => column(&[VARIANCES[axis]], 2)?.unwrap_or(vec![DEFAULT_ERROR.powi(2); positions.len()]),
+        };
+        axes.push((positions, variances));
+    }
+    let rofs = rofs_of(&table)?.unwrap_or(vec![0; axes[0].0.len()]);
+
+    let mut vertices = Vec::with_capacity(rofs.len());
+    for (row, &rof) in rofs.iter().enumerate() {
+        let [x, y, z] = [0, 1, 2].map(|axis| axes[axis].0[row]);
+        let [xx, yy, zz] = [0, 1, 2].map(|axis| axes[axis].1[row]);
+        let vertex =
+            Vertex { rof: 0, x, y, z, covariance: [xx, 0.0, yy, 0.0, 0.0, zz], contributors: 0, chi2: 0.0 };
+        check(rof, vertex, detector)
+            .map_err(|problem| Error::Input(format!("{}: {problem}", table.place(row))))?;
+        vertices.push((rof as u64, vertex));
+    }
+    let key = |(rof, vertex): &Given| (*rof, bytemuck::cast::<Vertex, [u32; 12]>(*vertex));
+    vertices.sort_unstable_by_key(key);
+    vertices.dedup_by_key(|given| key(given));
+    let repeats = rofs.len() - vertices.len();
+    Ok((
+        vertices,
+        (repeats > 0).then(|| format!("{}: {repeats} rows repeat another, and count once", table.name)),
+    ))
+}
+
+fn check(rof: i64, Vertex { x, y, z, covariance, .. }: Vertex, detector: &Detector) -> Result<(), String> {
+    let first = &detector.layers()[0];
+    let is_inside =
+        f64::from(x.hypot(y)) <= 0.5 * first.radius && f64::from(z.abs()) <= 2.0 * first.half_length;
+    if rof < 0 {
+        return Err(format!("the readout frame is {rof}, but must not be negative"));
+    }
+    if !is_inside {
+        return Err(format!(
+            "a vertex at ({x:?}, {y:?}, {z:?}) cm is not well inside the first layer of {}; if the file is in mm, name \
+             its columns x_mm and so on",
+            detector.name()
+        ));
+    }
+    if covariance.iter().any(|variance| !(0.0..=1e4).contains(variance)) {
+        return Err("a vertex's errors must be from 0 to 100 cm".into());
+    }
+    Ok(())
+}
+
+fn rofs_of(table: &Table) -> Result<Option<Vec<i64>>> {
+    let Some(place) = column_named(table, ROF_NAMES)? else { return Ok(None) };
+    Ok(table.read(&[(place, Kind::Whole)], &[])?.values.pop().map(Values::into_whole))
+}
