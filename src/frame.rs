@@ -119,6 +119,7 @@ impl TimeFrame {
             alpha,
             errors: &self.errors,
             vertices: &self.vertices,
+            witness: None,
         }
     }
 }

@@ -4,6 +4,7 @@ use crate::plan::MAX_PASSES;
 use crate::results::Vertex;
 use crate::scene::RofRange;
 use crate::setup::Errors;
+use crate::witness::Witness;
 
 /// A time frame's columns, grouped by readout frame and otherwise unsorted.
 ///
@@ -28,6 +29,8 @@ pub struct Frame<'a> {
     pub errors: &'a [Errors],
     /// For `Vertexing::Given`: vertices in global coordinates, in order of their readout frames.
     pub vertices: &'a [Vertex],
+    /// Who is to be shown the items of each stage, if anyone.
+    pub witness: Option<&'a dyn Witness>,
 }
 
 impl Frame<'_> {

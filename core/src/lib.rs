@@ -45,6 +45,7 @@ pub mod selection;
 pub mod setup;
 pub mod tracklets;
 pub mod vertices;
+pub mod witness;
 
 macro_rules! sources {
     ($($path:literal),* $(,)?) => { &[$((concat!("core/src/", $path), include_str!($path))),*] };

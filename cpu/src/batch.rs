@@ -16,6 +16,7 @@ use itstrack_core::results::{Track, Vertex};
 use itstrack_core::scene::vertices_veto_rof;
 use itstrack_core::setup::Route;
 use itstrack_core::vertices::{centred_vertex, global_vertex};
+use itstrack_core::witness::Made;
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -59,6 +60,7 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
             );
         }
     }
+    index.show(job, &vertices.all, Made::Seeds(&vertices.all));
     summary.skipped_rofs = index.reach.iter().filter(|reach| **reach == SKIPPED).count() as u64;
 
     let mut accepted: Vec<Accepted> = Vec::new();
@@ -67,7 +69,8 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
             let lines = lines_of_tracks(job, &fit_all(job, &index, &mut accepted));
             vertices = vertices_of(job, rof_count, &lines, |_, _| ());
         }
-        let candidates = find_candidates(job, index.scene(job, &vertices.all), &vertices, number, counts);
+        let candidates = find_candidates(job, &index, &vertices, number, counts);
+        index.show(job, &vertices.all, Made::Candidates(&candidates));
         meter.holds(Stage::Following, &candidates);
         let before = accepted.len();
         meter.time(Stage::Selection, || select(plan.setup, &mut index.clusters, &candidates, &mut accepted));
@@ -91,6 +94,7 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
 fn seed_vertices(job: Job, index: &mut Index, summary: &mut Summary) -> Vertices {
     let rof_count = index.reach.len() as u32;
     let lines = find_lines(job, Stage::Lines, index.scene(job, &[]), LINE_SAMPLE, 0.0);
+    index.show(job, &[], Made::Lines(&lines));
     let vertices = vertices_of(job, rof_count, &lines, |_, _| ());
     for (rof, reach) in (0..).zip(&mut index.reach) {
         let own = vertices.within(rof..rof + 1);

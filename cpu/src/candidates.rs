@@ -3,6 +3,7 @@
 use crate::automaton::Automaton;
 use crate::batch::Job;
 use crate::following::Follower;
+use crate::index::Index;
 use crate::roads::RoadFitter;
 use crate::vertices::Vertices;
 use itstrack_core::branch::Branch;
@@ -13,6 +14,7 @@ use itstrack_core::scene::{Scene, grid_of};
 use itstrack_core::selection::Candidate;
 use itstrack_core::setup::MAX_LAYERS;
 use itstrack_core::tracklets::Tracklet;
+use itstrack_core::witness::Made;
 use rayon::prelude::*;
 use std::cell::RefCell;
 
@@ -53,11 +55,12 @@ pub fn add_counts(total: &mut PassCounts, more: PassCounts) {
 /// The candidates of a pass, in no particular order.
 pub fn find_candidates(
     job: Job,
-    scene: Scene,
+    index: &Index,
     vertices: &Vertices,
     pass: u32,
     counts: &mut PassCounts,
 ) -> Vec<Candidate> {
+    let scene = index.scene(job, &vertices.all);
     let routes = || (0..).zip(job.routes).filter(|(_, route)| route.pass == pass);
     let mut unused: [Option<Vec<u32>>; MAX_LAYERS] = Default::default();
     for (_, route) in routes() {
@@ -70,7 +73,7 @@ pub fn find_candidates(
         })
         .collect();
     let search = |mut found: Found, (route, clusters)| {
-        FINDER.with_borrow_mut(|finder| finder.search(job, scene, vertices, route, clusters, &mut found));
+        FINDER.with_borrow_mut(|finder| finder.search(job, index, vertices, route, clusters, &mut found));
         found
     };
     let parts: Vec<Found> = pieces.into_par_iter().with_max_len(2).fold(Found::default, search).collect();
@@ -105,7 +108,7 @@ impl Finder {
     fn search(
         &mut self,
         job: Job,
-        scene: Scene,
+        index: &Index,
         vertices: &Vertices,
         route: u32,
         clusters: &[u32],
@@ -113,6 +116,8 @@ impl Finder {
     ) {
         let Job { meter, vectors, .. } = job;
         let Self { automaton, road_fitter, follower, tracklets, cells, branches } = self;
+        let scene = index.scene(job, &vertices.all);
+        let show = |made: Made| index.show(job, &vertices.all, made);
         let levels = scene.routes[route as usize].length - 2;
         tracklets.clear();
         cells.clear();
@@ -120,6 +125,7 @@ impl Finder {
             automaton.find_tracklets(vectors, scene, vertices, route, clusters, tracklets)
         });
         meter.holds(Stage::Tracklets, tracklets);
+        show(Made::Tracklets(tracklets));
         found.counts.tracklets += tracklets.len() as u64;
 
         meter.time(Stage::Cells, || match levels {
@@ -138,6 +144,7 @@ impl Finder {
             }
         });
         meter.holds(Stage::Neighbours, &cells[first_level..]);
+        show(Made::Cells(cells));
         found.counts.cells += first_level as u64;
         found.counts.neighbours += (cells.len() - first_level) as u64;
 
@@ -145,6 +152,7 @@ impl Finder {
             road_fitter.fit(vectors, scene, route, cells, &cells[last_level..], branches)
         });
         meter.holds(Stage::Roads, branches);
+        show(Made::Roads(branches));
         found.counts.roads += branches.len() as u64;
         found.candidates.reserve(branches.len());
         meter.time(Stage::Following, || follower.follow(vectors, scene, branches, &mut found.candidates));

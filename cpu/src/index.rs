@@ -9,6 +9,7 @@ use itstrack_core::index::{
 use itstrack_core::results::Vertex;
 use itstrack_core::scene::{RofRange, Scene, rof_is_wanted};
 use itstrack_core::setup::MAX_LAYERS;
+use itstrack_core::witness::{Made, View};
 use std::ops::Range;
 
 /// The reach of a skipped readout frame.
@@ -23,11 +24,13 @@ pub struct Index {
     pub rows: Vec<u32>,
     pub reach: Vec<RofRange>,
     pub impossible_z: u64,
+    first_rof: u32,
 }
 
 impl Index {
     pub fn new(job: Job, rofs: Range<usize>) -> Self {
         let Job { plan, frame, beam: [beam_x, beam_y], .. } = job;
+        let first_rof = rofs.start as u32;
         let rows_of = |rof: usize| frame.rof_starts[rof] as usize..frame.rof_starts[rof + 1] as usize;
         let all_rows = frame.rof_starts[rofs.start] as usize..frame.rof_starts[rofs.end] as usize;
         let cluster_at =
@@ -104,7 +107,15 @@ impl Index {
             let wanted = rof_is_wanted(plan.setup, rows_of(rof).len() as u32);
             if wanted { RofRange { first: reach.first - first, end: reach.end - first } } else { SKIPPED }
         });
-        Self { grids, bins, clusters, rows, reach: reach.collect(), impossible_z }
+        Self { grids, bins, clusters, rows, reach: reach.collect(), impossible_z, first_rof }
+    }
+
+    /// Shows the frame's witness, if it has one, items that refer to these clusters and `vertices`.
+    pub fn show(&self, job: Job, vertices: &[Vertex], made: Made) {
+        if let Some(witness) = job.frame.witness {
+            let scene = self.scene(job, vertices);
+            witness.see(View { scene, rows: &self.rows, first_rof: self.first_rof }, made);
+        }
     }
 
     pub fn scene<'a>(&'a self, job: Job<'a>, vertices: &'a [Vertex]) -> Scene<'a> {

@@ -1,4 +1,4 @@
-//! The order of the stages. Nothing here waits for the device.
+//! The order of the stages. Nothing here waits for the device, unless the frame has a witness.
 
 use super::{
     capacities::{Capacities, Kind},
@@ -15,6 +15,7 @@ use itstrack_core::{
     lines::LINE_SAMPLE,
     plan::{Plan, Vertexing},
     setup::{NONE, Route},
+    witness::{Made, Witness},
 };
 use itstrack_hip_kernels::{Count, List, Scene, Tally};
 
@@ -70,6 +71,7 @@ pub struct Chain<'a> {
     pub sizes: Sizes,
     pub room: &'a Capacities,
     pub scene: Scene<'a>,
+    pub witness: Option<&'a dyn Witness>,
     clock: &'a mut StageClock,
     ledger: Ledger,
 }
@@ -95,11 +97,23 @@ impl<'a> Chain<'a> {
             reach: &space.reach,
             vertices: &space.vertices,
         };
-        Chain { queue, space, plan, routes, sizes, room, scene, clock, ledger: Ledger::default() }
+        Chain {
+            queue,
+            space,
+            plan,
+            routes,
+            sizes,
+            room,
+            scene,
+            witness: None,
+            clock,
+            ledger: Ledger::default(),
+        }
     }
 
     /// Returns what the frame's counts will stand for.
-    pub fn run(mut self) -> Result<Ledger> {
+    pub fn run(mut self, witness: Option<&'a dyn Witness>) -> Result<Ledger> {
+        self.witness = witness.inspect(|witness| witness.forget());
         let (plan, space) = (self.plan, self.space);
         self.enter(Stage::Index)?;
         self.fill(&space.counts, SLOTS as u32, 0)?;
@@ -112,6 +126,7 @@ impl<'a> Chain<'a> {
         }
         self.sort_clusters()?;
         self.seed_vertices()?;
+        self.show_by_rof(&space.vertex_starts, &space.vertices, |all| Made::Seeds(all))?;
 
         self.enter(Stage::Selection)?;
         self.fill(&space.claims, self.sizes.clusters, 0)?;

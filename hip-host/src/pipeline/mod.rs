@@ -11,6 +11,7 @@ mod ledger;
 mod passes;
 mod pool;
 mod vertices;
+mod witness;
 mod workspace;
 
 pub use pool::Pooled;
@@ -171,8 +172,8 @@ impl Pipeline {
         let ledger = stream.with_copies(|copies| {
             clock.start(stream, Stage::Transfer)?;
             workspace.upload(copies, plan, frame, tables)?;
-            let ledger =
-                Chain::new(queue, workspace, clock, plan, &tables.routes, sizes, capacities).run()?;
+            let ledger = Chain::new(queue, workspace, clock, plan, &tables.routes, sizes, capacities)
+                .run(frame.witness)?;
             clock.enter(stream, Stage::Transfer)?;
             copies.download(&workspace.counts, counts)?;
             copies.download(&workspace.beam, beam)?;

@@ -5,7 +5,9 @@ use crate::{
     Grid::{Blocks, Threads},
     Result,
 };
-use itstrack_core::{frame::Stage, results::Track, selection::Candidate, setup::Route, tracklets::Tracklet};
+use itstrack_core::{
+    frame::Stage, results::Track, selection::Candidate, setup::Route, tracklets::Tracklet, witness::Made,
+};
 use itstrack_hip_kernels::{Absent, List, tracks::*};
 use std::ops::Range;
 
@@ -24,6 +26,7 @@ impl<'a> Chain<'a> {
         let tracklets = self.find_tracklets(pass, first_route as u32..end_route as u32)?;
         let road_ends = self.find_cells(pass, routes, tracklets)?;
         let candidates = self.follow_roads(pass, routes, road_ends)?;
+        self.show(candidates, (&self.space.candidates, 0), |all| Made::Candidates(all))?;
         let accepted = self.select(pass, candidates)?;
 
         self.enter(Stage::Fit)?;
@@ -56,6 +59,7 @@ impl<'a> Chain<'a> {
         let report = Report::Pass(pass, |counts| &mut counts.tracklets);
         let tracklets = self.list(&space.tracklets, Kind::Tracklets, report);
         self.queue.launch(Threads(openings.limit), FindTracklets { scene, openings, tracklets })?;
+        self.show(tracklets, (&space.tracklets, 0), |all| Made::Tracklets(all))?;
         Ok(tracklets)
     }
 
@@ -72,6 +76,7 @@ impl<'a> Chain<'a> {
         let mut cells =
             self.list(&space.cells, Kind::Cells(0), Report::Pass(pass, |counts| &mut counts.cells));
         self.queue.launch(Threads(tracklets.limit), FindCells { scene, tracklets, cells, road_ends })?;
+        self.show(cells, (&space.cells, 0), |all| Made::Cells(all))?;
 
         for level in 1..routes.iter().map(|route| route.length as usize - 2).max().unwrap_or(0) {
             self.enter(Stage::Neighbours)?;
@@ -85,6 +90,7 @@ impl<'a> Chain<'a> {
                 [level - 1, level].map(|level| self.room.cells_before(level) as u32);
             let find = FindNeighbours { scene, first_outer, outer, first_inner, cells, road_ends };
             self.queue.launch(Threads(outer.limit()), find)?;
+            self.show(cells, (&space.cells, first_inner), |all| Made::Cells(all))?;
         }
         Ok(road_ends)
     }
@@ -104,6 +110,7 @@ impl<'a> Chain<'a> {
         let mut branches = self.list(&space.even_branches, Kind::Branches, Report::Nowhere);
         let fit = FitRoads { scene, cells: &space.cells, road_ends, roads, branches, candidates };
         self.queue.launch(Threads(road_ends.limit), fit)?;
+        self.show(branches, (&space.even_branches, 0), |all| Made::Roads(all))?;
 
         let layers_inside =
             routes.iter().map(|route| route.seeding.layers.trailing_zeros()).max().unwrap_or(0);

@@ -11,6 +11,7 @@ use itstrack_core::{
     frame::Stage,
     lines::{LINE_SAMPLE, Line},
     plan::Vertexing,
+    witness::Made,
 };
 use itstrack_hip_kernels::{Absent, Count, List, Tally, tracks::GatherTracks, vertices::*};
 
@@ -43,6 +44,7 @@ impl<'a> Chain<'a> {
         }
         self.enter(Stage::Lines)?;
         self.find_lines(LINE_SAMPLE, 0.0, Report::Frame(|summary| &mut summary.lines))?;
+        self.show_by_rof(&space.line_starts, &space.lines, |all| Made::Lines(all))?;
         self.enter(Stage::Vertices)?;
         self.find_vertices(Report::Frame(|summary| &mut summary.seed_vertices))?;
         let veto = VetoRofs {

@@ -109,7 +109,7 @@ impl Toy {
 
     pub fn frame(&self) -> Frame<'_> {
         let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices } = self;
-        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices }
+        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices, witness: None }
     }
 }
 
