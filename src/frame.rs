@@ -148,13 +148,14 @@ fn unmatched_warning(given: usize, matched: &[Vertex], rofs: usize) -> Option<St
     })
 }
 
+/// A column in this order; an optional one that is absent stays empty.
 fn arranged<'a, T: Copy>(values: &'a [T], order: Option<&[u32]>) -> std::borrow::Cow<'a, [T]> {
-    order.map_or(values.into(), |order| order.iter().map(|&index| values[index as usize]).collect())
+    order
+        .filter(|_| !values.is_empty())
+        .map_or(values.into(), |order| order.iter().map(|&index| values[index as usize]).collect())
 }
 
 fn arranged_into<T: Copy>(mut buffer: Buffer<T>, values: &[T], order: Option<&[u32]>) -> Buffer<T> {
-    if !values.is_empty() {
-        buffer.copy_from_slice(&arranged(values, order));
-    }
+    buffer.copy_from_slice(&arranged(values, order));
     buffer
 }
