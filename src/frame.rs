@@ -28,6 +28,8 @@ pub(crate) struct Labels {
     pub detector: Detector,
     pub origin: Origin,
     pub clusters: usize,
+    /// The clusters on each layer.
+    pub layer_counts: Vec<usize>,
     /// The user's row of each position in the frame, unless they are the same.
     rows: Option<Vec<u32>>,
     pub rof_numbers: Vec<u64>,
@@ -68,13 +70,15 @@ impl TimeFrame {
         };
         let vertices: Vec<Vertex> = clusters.vertices.iter().filter_map(in_frame).collect();
         let mut origin = clusters.origin.clone();
-        if clusters.conditions.has_vertices {
-            origin.warnings.extend(unmatched_warning(clusters.vertices.len(), &vertices, rof_numbers.len()));
-        }
+        let (given, spare) = (clusters.vertices.len(), clusters.vertices.len() - vertices.len());
+        origin.warnings.extend((spare > 0).then(|| {
+            format!("{spare} of the {given} given vertices are in readout frames with no clusters")
+        }));
         let labels = Labels {
             detector: clusters.detector.clone(),
             origin,
             clusters: clusters.len(),
+            layer_counts: layer_counts(clusters),
             rows: clusters
                 .rows
                 .as_ref()
@@ -130,6 +134,11 @@ impl std::fmt::Debug for TimeFrame {
     }
 }
 
+fn layer_counts(clusters: &Clusters) -> Vec<usize> {
+    let count = |layer| clusters.columns.layer.iter().filter(|&&own| own == layer).count();
+    (0..clusters.detector.layer_count() as u8).map(count).collect()
+}
+
 /// Each cluster's errors, its layer's where it has none of its own; nothing if no cluster has.
 fn own_errors(clusters: &Clusters) -> Vec<Errors> {
     let columns = &clusters.columns;
@@ -139,13 +148,6 @@ fn own_errors(clusters: &Clusters) -> Vec<Errors> {
         Errors { rphi: own(&columns.sigma_rphi, rphi), z: own(&columns.sigma_z, z) }
     };
     (0..columns.sigma_rphi.len().max(columns.sigma_z.len())).map(errors).collect()
-}
-
-fn unmatched_warning(given: usize, matched: &[Vertex], rofs: usize) -> Option<String> {
-    let (spare, bare) = (given - matched.len(), rofs - matched.chunk_by(|a, b| a.rof == b.rof).count());
-    (spare + bare > 0).then(|| {
-        format!("{spare} of the {given} given vertices are in readout frames with no clusters, and {bare} of {rofs} readout frames have no given vertex")
-    })
 }
 
 /// A column in this order; an optional one that is absent stays empty.

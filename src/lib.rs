@@ -27,6 +27,7 @@
 #![warn(missing_docs)]
 
 mod backend;
+mod beam;
 mod cli;
 mod clusters;
 mod compare;
@@ -43,6 +44,7 @@ mod simulate;
 mod stored;
 mod table;
 mod tracker;
+mod twins;
 mod warnings;
 
 pub use backend::kernels::KernelOptions;

@@ -1,13 +1,15 @@
 //! Settings and an open device, kept from frame to frame.
 
 use crate::backend::kernels::KernelOptions;
-use crate::backend::{self, Backend, Device, Engine};
+use crate::backend::{self, Backend, Device, Engine, Output};
 use crate::clusters::Clusters;
 use crate::error::Result;
 use crate::frame::TimeFrame;
 use crate::reconstruction::Reconstruction;
 use crate::settings::Settings;
-use crate::warnings;
+use crate::{beam, twins, warnings};
+use itstrack_core::frame::Frame;
+use itstrack_core::plan::{Plan, Vertexing};
 use std::time::{Duration, Instant};
 
 /// Reconstructs time frames, one after another, on one device.
@@ -68,7 +70,7 @@ impl Tracker {
         let (settings, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
         self.engine.prepare(&plan)?;
         let start = Instant::now();
-        let output = self.engine.reconstruct(&plan, frame.view())?;
+        let output = self.run(&plan, frame.view())?;
         let elapsed = start.elapsed();
         let mut warnings = self.warnings.clone();
         warnings.extend(warnings::about_frame(&self.settings, &plan, frame, &output));
@@ -80,6 +82,23 @@ impl Tracker {
             elapsed,
             warnings,
         })
+    }
+
+    /// The chain, and the two mendings that take the whole frame's results.
+    fn run(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
+        let mut output = self.engine.reconstruct(plan, frame)?;
+        // With an inner layer dead there are no lines, but there may be tracks.
+        let lacks_beam =
+            plan.beam.is_none() && output.summary.beam_lines == 0 && plan.vertexing != Vertexing::Off;
+        if let Some(beam) = lacks_beam.then(|| beam::of_tracks(&output)).flatten() {
+            output =
+                self.engine.reconstruct(&Plan { beam: Some([beam.x, beam.y]), ..plan.clone() }, frame)?;
+            output.summary.beam_lines = beam.lines.into();
+        }
+        if plan.delta_rof > 0 {
+            twins::join(plan, frame, &mut output);
+        }
+        Ok(output)
     }
 
     /// When each of `count` reconstructions of `frame`, in flight together, was finished.

@@ -1,11 +1,12 @@
 //! Signs, in a finished frame, that the user has not got what they wanted.
 
 use crate::backend::Output;
+use crate::beam;
 use crate::frame::TimeFrame;
 use crate::settings::{Mode, Settings};
-use itstrack_core::plan::Plan;
+use itstrack_core::plan::{Pass, Plan, Vertexing};
 use itstrack_core::results::Track;
-use itstrack_core::setup::NONE;
+use itstrack_core::setup::{NONE, POINTS_TO_VERTEX};
 
 /// Particles leave about as many clusters on each layer, and noise far fewer on the small inner
 /// ones. So the third-emptiest layer tells how many particles to expect. Below this it tells nothing.
@@ -16,6 +17,8 @@ const MIN_YIELD: f64 = 0.05;
 const STRAIGHT_PT: f32 = 4.0;
 /// Few tracks are turned by more than this (rad) by scattering alone.
 const MAX_SCATTERING: f32 = 0.025;
+/// A given beam may be this far from that of the tracks, beyond four of its widths (cm).
+const BEAM_TOLERANCE: f32 = 0.008;
 /// Fewer tracks tell nothing of the field, and more than the sample tell nothing new.
 const MIN_TRACKS: usize = 20;
 const SAMPLE_TRACKS: usize = 2000;
@@ -41,7 +44,16 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
             summary.impossible_z
         ));
     }
-    if settings.mode == Mode::Cosmics || labels.clusters == 0 {
+    if labels.clusters == 0 {
+        return warnings;
+    }
+    if summary.skipped_rofs == labels.rof_numbers.len() as u64 {
+        warnings.push("the limits on clusters and contributors skip every readout frame".into());
+    }
+    warnings.extend(dead_layers(settings, &labels.layer_counts));
+    warnings.extend(repeated_tracks(output));
+    warnings.extend(idle_vertices(settings, plan, output));
+    if settings.mode == Mode::Cosmics {
         return warnings;
     }
     if plan.beam.is_none() && summary.beam_lines == 0 {
@@ -50,8 +62,61 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
                 .into(),
         );
     }
+    warnings.extend(contradicted_beam(plan, output));
     warnings.extend(contradicted_field(plan, frame, output));
     warnings
+}
+
+fn dead_layers(settings: &Settings, counts: &[usize]) -> Option<String> {
+    let dead: Vec<String> =
+        (0..counts.len()).filter(|&layer| counts[layer] == 0).map(|layer| layer.to_string()).collect();
+    let loss = match settings.mode {
+        Mode::Async => "fewer secondaries and soft tracks are found",
+        Mode::Sync => "mode sync may find no track at all; async bridges a dead layer",
+        _ => "fewer tracks are found",
+    };
+    (!dead.is_empty() && counts.iter().any(|&count| count >= MIN_PARTICLES))
+        .then(|| format!("there is no cluster on layer {}, so {loss}", dead.join(" or ")))
+}
+
+/// Rows that are there twice give the same track twice, and the two are neighbours.
+fn repeated_tracks(output: &Output) -> Option<String> {
+    let pairs = || output.tracks.windows(2).step_by(1 + 2 * (output.tracks.len() / SAMPLE_TRACKS));
+    let repeats = pairs().filter(|pair| pair[0].inner == pair[1].inner).count();
+    (repeats > 2 && 100 * repeats > pairs().count())
+        .then(|| "many tracks come out twice, with the same bits; does the input have its rows twice?".into())
+}
+
+/// Given vertices, or a diamond, that play no part or that the tracks do not come from.
+fn idle_vertices(settings: &Settings, plan: &Plan, output: &Output) -> Option<String> {
+    if plan.vertexing != Vertexing::Given && !settings.diamond {
+        return None;
+    }
+    let source = if settings.diamond { "the diamond" } else { "the given vertices" };
+    let points_there = |pass: &Pass| pass.seedings.iter().any(|seeding| seeding.pointing == POINTS_TO_VERTEX);
+    if !plan.passes.iter().any(points_there) {
+        return Some(format!("no pass points to a vertex, so nothing is seeded from {source}"));
+    }
+    if plan.setup.min_vertex_contributors > 0 || plan.setup.max_vertex_contributors < u32::MAX {
+        return Some(format!("the limits on contributors do not apply to {source}"));
+    }
+    let passes = plan.passes.iter().zip(output.summary.passes).filter(|(pass, _)| points_there(pass));
+    let seeded: u64 = passes.map(|(_, counts)| counts.tracks).sum();
+    let total = output.tracks.len();
+    (total >= MIN_TRACKS && 3 * seeded < total as u64).then(|| {
+        format!("only {seeded} of {total} tracks come from {source}; check the positions and readout frames")
+    })
+}
+
+fn contradicted_beam(plan: &Plan, output: &Output) -> Option<String> {
+    let [x, y] = plan.beam?;
+    let found = beam::of_tracks(output).filter(|found| found.lines as usize >= MIN_TRACKS)?;
+    ((found.x - x).hypot(found.y - y) > BEAM_TOLERANCE + 4.0 * plan.setup.beam_width).then(|| {
+        format!(
+            "the tracks put the beam at ({:.3}, {:.3}) cm, not at ({x}, {y}), which spoils the vertices; pass --beam auto",
+            found.x, found.y
+        )
+    })
 }
 
 fn contradicted_field(plan: &Plan, frame: &TimeFrame, output: &Output) -> Option<String> {
@@ -80,14 +145,11 @@ fn contradicted_field(plan: &Plan, frame: &TimeFrame, output: &Output) -> Option
         );
     }
     let tracks = stride * sample.len();
-    // Counting the layers takes a pass over the frame, which a sound result need not pay for.
-    if output.summary.skipped_rofs > 0
-        || tracks as f64 >= MIN_YIELD * (frame.cluster_count() / (layers - 2)) as f64
-    {
+    let mut counts = frame.labels.layer_counts.clone();
+    // A dead layer or a cut, which have their own warnings, explain a lack of tracks better.
+    if output.summary.skipped_rofs > 0 || counts.contains(&0) {
         return None;
     }
-    let mut counts = vec![0; layers];
-    frame.view().layer.iter().for_each(|&layer| counts[usize::from(layer)] += 1);
     counts.sort_unstable();
     let particles = counts[2];
     (particles >= MIN_PARTICLES && (tracks as f64) < MIN_YIELD * particles as f64).then(|| {

@@ -20,6 +20,7 @@
 extern crate std;
 
 pub mod beam;
+pub mod beam_fit;
 pub mod branch;
 pub mod cells;
 pub mod fit;

@@ -278,6 +278,8 @@ pub fn find_line(scene: Scene, index: u32, beam_doubt: f32) -> Line {
 /// One with no cluster on the two innermost layers is likely a decay product, and has no say.
 #[inline(always)]
 pub fn line_of_track(track: Track) -> Line {
+    // A track of three clusters was fitted through the beam line, so it says nothing new across that.
+    let leans_on_beam = track.ndf <= 2;
     let starts_inside = track.clusters[0] != NONE || track.clusters[1] != NONE;
     let scale = max(track.chi2 / track.ndf.max(4) as f32, 1.0);
     Line {
@@ -286,7 +288,11 @@ pub fn line_of_track(track: Track) -> Line {
         tan_lambda: track.inner.tan_lambda,
         dca: track.dca_xy,
         z: track.z,
-        variance_dca: max(track.inner.covariance[0] * scale, LEAST_VARIANCE),
+        variance_dca: if leans_on_beam {
+            1.0
+        } else {
+            max(track.inner.covariance[0] * scale, LEAST_VARIANCE)
+        },
         variance_z: if starts_inside { max(track.inner.covariance[2] * scale, LEAST_VARIANCE) } else { 1.0 },
     }
 }

@@ -21,7 +21,7 @@ pub enum Preset {
     Async,
     /// Primaries, quickly.
     Sync,
-    /// The same, in a detector that is not aligned yet.
+    /// All primaries, in a detector that is not aligned yet.
     SyncMisaligned,
     /// Tracks that come from no collision.
     Cosmics,
@@ -32,7 +32,7 @@ pub enum Preset {
 pub struct PresetOptions {
     /// Adds a last pass that makes tracks of three inner clusters and a vertex.
     pub short_primaries: bool,
-    /// The user gives the vertices, so tracks can point to them in any detector.
+    /// The user gives the vertices or a diamond, so tracks can point to them in any detector.
     pub vertices_given: bool,
 }
 

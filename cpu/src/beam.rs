@@ -3,15 +3,11 @@
 use crate::batch::Job;
 use crate::index::Index;
 use crate::lines::find_lines;
-use itstrack_core::beam::{
-    BEAM_BINS, BEAM_ITERATIONS, BEAM_RANGE, BEAM_STEPS, beam_at, beam_bin, beam_share, beam_sums, solve_beam,
-};
+use itstrack_core::beam::{BEAM_RANGE, beam_share};
+use itstrack_core::beam_fit::fit_beam;
 use itstrack_core::frame::Stage;
 use itstrack_core::lines::Line;
-use itstrack_core::setup::NONE;
-use itstrack_core::vertices::{add_sums, no_sums};
 use rayon::prelude::*;
-use std::cmp::Reverse;
 use std::ops::Range;
 
 /// The beam position, and the number of lines that it rests on. The job's own beam is the axis.
@@ -23,21 +19,6 @@ pub fn estimate(job: Job, batches: &[Range<usize>]) -> ([f32; 2], u64) {
     };
     let lines: Vec<Line> = batches.par_iter().flat_map_iter(lines_in).collect();
     job.meter.holds(Stage::Beam, &lines);
-    job.meter.time(Stage::Beam, || {
-        let mut histogram = vec![0; BEAM_BINS as usize];
-        for &line in &lines {
-            for bin in (0..BEAM_STEPS).map(|step| beam_bin(line, step)).filter(|&bin| bin != NONE) {
-                histogram[bin as usize] += 1;
-            }
-        }
-        let highest = (0..BEAM_BINS).max_by_key(|&bin| (histogram[bin as usize], Reverse(bin)));
-        let mut beam = beam_at(highest.unwrap_or(0));
-        for _ in 0..BEAM_ITERATIONS {
-            beam = solve_beam(
-                beam,
-                lines.iter().fold(no_sums(), |sums, &line| add_sums(sums, beam_sums(line, beam))),
-            );
-        }
-        ([beam.x, beam.y], u64::from(beam.lines))
-    })
+    let beam = job.meter.time(Stage::Beam, || fit_beam(&lines));
+    ([beam.x, beam.y], u64::from(beam.lines))
 }

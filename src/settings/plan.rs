@@ -50,11 +50,12 @@ impl Settings {
             follower: self.follower.into(),
         };
         let vertexing = match self.mode {
+            Mode::Cosmics => Vertexing::Off,
             _ if self.diamond => {
                 Vertexing::Diamond { position: narrow(diamond), width: narrow(self.diamond_width) }
             }
             _ if conditions.has_vertices => Vertexing::Given,
-            Mode::Cosmics => Vertexing::Off,
+
             _ => Vertexing::Seeded,
         };
         let plan = Plan {
@@ -93,7 +94,8 @@ pub(super) fn expand(settings: &Settings, detector: &Detector) -> Result<Setting
         }
         _ => Ok(PerLayer::Each(settings.errors(given, detector))),
     };
-    let mut passes = settings.passes.clone().unwrap_or_else(|| preset_passes(settings, detector, false));
+    let mut passes =
+        settings.passes.clone().unwrap_or_else(|| preset_passes(settings, detector, settings.diamond));
     passes::check_layers(&passes, count as u32)?;
     if let Some(min_pt) = settings.min_pt {
         move_threshold(&mut passes, min_pt);

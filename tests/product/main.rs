@@ -13,3 +13,4 @@ mod results;
 mod same_bits;
 mod sheet;
 mod support;
+mod warnings;

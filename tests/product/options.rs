@@ -292,3 +292,32 @@ fn sync_searches_less_than_async_and_cosmics_has_no_vertices() {
     assert!(sync.0 < all.0 && sync.1 < all.1, "{sync:?} against {all:?}");
     assert!(tracklets("cosmics").0 > 100 && count(&desk, "vertices") == 0.0);
 }
+
+#[test]
+fn a_collision_that_is_spread_over_two_readout_frames_has_one_vertex() {
+    let desk = Desk::simulating("--rofs 40");
+    let whole = desk.figures("frame", "");
+    for (step, one_in) in [(-1.0, 10), (1.0, 3)] {
+        desk.change_frame(|table, sheet| {
+            if table != "particles" {
+                sheet.change("rof", |rof| rof + 1.0);
+            }
+            if table == "clusters" {
+                sheet["rof"].iter_mut().step_by(one_in).for_each(|rof| *rof += step);
+            }
+        });
+        let spread = desk.figures("changed", "--set delta_rof=1");
+        assert!(number(&spread, "vertex_fake_rate") < 0.04, "{spread}");
+        assert!(
+            number(&spread, "vertex_efficiency") > number(&whole, "vertex_efficiency") - 0.04,
+            "{spread}"
+        );
+        let (tracks, vertices) = (desk.sheet("out/tracks"), desk.sheet("out/vertices"));
+        for (vertex, &contributors) in (0..).zip(&vertices["contributors"]) {
+            assert_eq!(
+                tracks["vertex"].iter().filter(|&&link| link == f64::from(vertex)).count() as f64,
+                contributors
+            );
+        }
+    }
+}

@@ -130,7 +130,6 @@ fn given_vertices_seed_the_tracks_in_place_of_the_vertexers() {
 
     desk.write("early.csv", collisions.filter("rof", |rof| rof < 5.0).csv());
     assert!(desk.tracks("frame --mode sync --vertices early.csv")["rof"].iter().all(|&rof| rof < 5.0));
-    assert!(desk.json("out/run.json")["warnings"].to_string().contains("have no given vertex"));
 }
 
 #[test]
