@@ -3,6 +3,7 @@
 use crate::backend::{Device, Output};
 use crate::frame::Labels;
 use crate::settings::Settings;
+use itstrack_core::frame::Stage;
 use itstrack_core::results;
 use itstrack_core::setup::NONE;
 use std::sync::Arc;
@@ -129,6 +130,13 @@ impl Reconstruction {
     /// The beam's x and y (cm), as given or as estimated.
     pub fn beam(&self) -> [f32; 2] {
         self.output.summary.beam
+    }
+
+    /// The name and the time of each stage; on a GPU, by the device's events.
+    pub fn stage_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
+        let times =
+            self.output.costs.iter().map(|cost| Duration::from_secs_f64(cost.milliseconds.max(0.0) / 1e3));
+        Stage::ALL.into_iter().map(Stage::name).zip(times)
     }
 
     /// The settings that held, with all that follows from the mode, the detector and the input written out.

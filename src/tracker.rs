@@ -1,5 +1,7 @@
 //! Settings and an open device, kept from frame to frame.
 
+mod stream;
+
 use crate::backend::kernels::KernelOptions;
 use crate::backend::{self, Backend, Device, Engine, Output};
 use crate::clusters::Clusters;
@@ -10,7 +12,7 @@ use crate::settings::Settings;
 use crate::{beam, twins, warnings};
 use itstrack_core::frame::Frame;
 use itstrack_core::plan::{Plan, Vertexing};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// Reconstructs time frames, one after another, on one device.
 pub struct Tracker {
@@ -84,6 +86,12 @@ impl Tracker {
         })
     }
 
+    /// What `bench` times: [`Tracker::reconstruct`] without the search for warnings in its result.
+    pub(crate) fn reconstruct_quietly(&mut self, frame: &TimeFrame) -> Result<Output> {
+        let (_, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
+        self.run(&plan, frame.view())
+    }
+
     /// The chain, and the two mendings that take the whole frame's results.
     fn run(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
         let mut output = self.engine.reconstruct(plan, frame)?;
@@ -99,15 +107,6 @@ impl Tracker {
             twins::join(plan, frame, &mut output);
         }
         Ok(output)
-    }
-
-    /// When each of `count` reconstructions of `frame`, in flight together, was finished.
-    pub(crate) fn sustain(&mut self, frame: &TimeFrame, count: usize) -> Result<Vec<Duration>> {
-        let (_, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
-        let mut times = Vec::with_capacity(count);
-        let start = Instant::now();
-        self.engine.sustain(&plan, frame.view(), count, &mut || times.push(start.elapsed()))?;
-        Ok(times)
     }
 }
 

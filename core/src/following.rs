@@ -1,11 +1,10 @@
 //! Following a road inward, a layer at a time, along its few likeliest branches.
 //!
 //! A back end offers each branch to [`is_candidate`], and while [`goes_on`] holds replaces it by
-//! [`follow`] of each of its [`choices_for`]. Branches of one road meet again only in the selection.
+//! [`follow`] of each of the choices that [`predict`], [`consider`] and [`settle_choices`] leave it. Branches
+//! of one road meet again only in the selection.
 
-use crate::branch::{
-    Branch, Crossing, Filter, Hurdle, cross_layer, crossing_of, guide, hurdle_of, inner_moment,
-};
+use crate::branch::{Branch, Crossing, Filter, Hurdle, cross_layer, crossing_of, guide};
 use crate::helix::{Path, offset_of, turn_to_radius};
 use crate::index::{Cluster, rof_of};
 use crate::kalman::{State, transport};
@@ -14,7 +13,7 @@ use crate::odds::{chi2_of_penalty, odds_against_cluster, odds_against_hole};
 use crate::origin::{Origin, origin_of};
 use crate::roads::cluster_or_none;
 use crate::scene::{Occupancy, Scene, density_at, narrow, occupancy_of};
-use crate::search::{Area, Patch, first_in, next_in, patch_along};
+use crate::search::{Patch, patch_along};
 use crate::selection::Candidate;
 use crate::setup::{Layer, MAX_BRANCHES, NONE, POINTS_TO_NOTHING};
 use bytemuck::{Pod, Zeroable};
@@ -121,7 +120,7 @@ fn variance_at(spread: Spread, along: f32) -> f32 {
     max(spread.position + along * (2.0 * spread.link + along * spread.slope), 0.0)
 }
 
-/// What a branch expects of a layer. `moment` is the [`inner_moment`] of that layer and those inside it.
+/// What a branch expects of a layer. `moment` is the [`inner_moment`](crate::branch::inner_moment) of that layer and those inside it.
 #[inline(always)]
 pub fn predict(hurdle: Hurdle, moment: f32, approach: Approach) -> Prediction {
     let layer = hurdle.layer;
@@ -169,7 +168,7 @@ fn is_better_choice(a: Choice, b: Choice) -> bool {
 
 /// The choices with one more, if it is among the best.
 #[inline(always)]
-fn offer(mut choices: Choices, mut choice: Choice) -> Choices {
+pub fn offer(mut choices: Choices, mut choice: Choice) -> Choices {
     for place in 0..MAX_BRANCHES as u32 {
         let held = choices.items[place as usize];
         if is_better_choice(choice, held) {
@@ -228,23 +227,6 @@ pub fn settle_choices(hurdle: Hurdle, branch: Branch, crossing: Crossing, mut ch
         count += (choices.items[place as usize].against < worst) as u32;
     }
     Choices { count: count.min(seeding.branches), holes: crossing.holes, ..choices }
-}
-
-/// The ways in which a branch may cross the next layer.
-#[inline]
-pub fn choices_for(scene: Scene, branch: Branch) -> Choices {
-    let hurdle = hurdle_of(scene, branch.route, branch.layers_left - 1);
-    let expected = predict(hurdle, inner_moment(scene, branch.layers_left), approach_of(scene, branch));
-    let mut choices = no_choices();
-    let mut cursor = first_in(scene, Area { layer: hurdle.index, rofs: branch.rofs, patch: expected.patch });
-    while cursor.cluster != NONE {
-        let cluster = scene.clusters[cursor.cluster as usize];
-        if is_expected(expected, cluster) {
-            choices = consider(hurdle.layer, expected, choices, cursor.cluster, cluster);
-        }
-        cursor = next_in(scene, cursor);
-    }
-    settle_choices(hurdle, branch, expected.crossing, choices)
 }
 
 /// The odds against a track with no origin having been born before layer `next` rather than after it:

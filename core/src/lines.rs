@@ -9,8 +9,8 @@ use crate::material::{has_field, response_of, unit_curvature};
 use crate::math::{Direction, abs, clamp, direction_of, max, min, sqrt, square};
 use crate::odds::tail_penalty;
 use crate::results::Track;
-use crate::scene::{Scene, narrow};
-use crate::search::{Area, Patch, Shell, first_in, next_in, patch_along, patch_around, shell_of};
+use crate::scene::Scene;
+use crate::search::{Patch, Shell, patch_along, patch_around, shell_of};
 use crate::setup::{Layer, NONE, Setup};
 use bytemuck::{Pod, Zeroable};
 
@@ -206,12 +206,14 @@ pub fn better_match(scene: Scene, best: Match, aim: LineAim, inner: u32, outer: 
     let determinant = aim.variance_y * aim.variance_z;
     let against =
         sqrt(determinant) * tail_penalty(scaled_chi2(aim, scene.clusters[outer as usize]) / determinant);
-    let is_earlier = inner < best.inner || (inner == best.inner && outer < best.outer);
-    if against < best.against || (against == best.against && is_earlier) {
-        Match { inner, outer, against }
-    } else {
-        best
-    }
+    better_of(best, Match { inner, outer, against })
+}
+
+/// The better of two matches, by a total order.
+#[inline(always)]
+pub fn better_of(best: Match, other: Match) -> Match {
+    let is_earlier = other.inner < best.inner || (other.inner == best.inner && other.outer < best.outer);
+    if other.against < best.against || (other.against == best.against && is_earlier) { other } else { best }
 }
 
 /// The line through one cluster of each of the three innermost layers.
@@ -242,32 +244,9 @@ pub fn line_through(gauge: Gauge, inner: Cluster, middle: Cluster, outer: Cluste
     }
 }
 
-/// The best line through cluster `index` of layer 1 that passes within `beam_doubt` (cm) of where a track
-/// from the beam line would: its tracklet to layer 0 must be matched by one to layer 2.
-#[inline]
-pub fn find_line(scene: Scene, index: u32, beam_doubt: f32) -> Line {
-    let gauge = gauge_of(scene, beam_doubt);
-    let middle = scene.clusters[index as usize];
-    let reach = scene.reach[rof_of(middle) as usize];
-    let mut best = no_match();
-    let mut first = first_in(scene, Area { layer: 0, rofs: reach, patch: inner_patch(gauge, middle) });
-    while first.cluster != NONE {
-        let inner = scene.clusters[first.cluster as usize];
-        if is_inner_tracklet(gauge, inner, middle) {
-            let aim = aim_outward(gauge, inner, middle);
-            let mut second = first_in(
-                scene,
-                Area { layer: 2, rofs: narrow(scene, reach, rof_of(inner)), patch: aim.patch },
-            );
-            while second.cluster != NONE {
-                if is_match(aim, scene.clusters[second.cluster as usize]) {
-                    best = better_match(scene, best, aim, first.cluster, second.cluster);
-                }
-                second = next_in(scene, second);
-            }
-        }
-        first = next_in(scene, first);
-    }
+/// The line through cluster `middle` of layer 1 and its best match, or no line if it has none.
+#[inline(always)]
+pub fn line_of_match(scene: Scene, gauge: Gauge, middle: Cluster, best: Match) -> Line {
     if best.inner == NONE {
         return no_line();
     }

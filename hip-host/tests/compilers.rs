@@ -26,6 +26,13 @@ fn assert_every_kernel_compiles(api: Api, architecture: &str, symbol: fn(&str) -
     // Only AMD's code objects state their spills. Those of scalar registers stay in vector registers.
     for kernel in resources(&code).unwrap() {
         assert_eq!(kernel.spilled_registers.unwrap_or(0), 0, "{} spills on {architecture}", kernel.kernel);
+        if api == Api::Hip {
+            assert_eq!(
+                kernel.scratch_bytes, 0,
+                "{} keeps variables in memory on {architecture}",
+                kernel.kernel
+            );
+        }
     }
 }
 

@@ -19,6 +19,8 @@ DEVICE u64 wave_read_u64(u64 value, u32 lane) {
     return (u64)wave_read((u32)(value >> 32), lane) << 32 | wave_read((u32)value, lane);
 }
 
+DEVICE f32 wave_read_f32(f32 value, u32 lane) { return its_float_from_bits(wave_read(its_float_bits(value), lane)); }
+
 DEVICE u64 wave_sum_u64(u64 value) {
 #pragma unroll
     for (u32 step = 1; step < WAVE; step *= 2) value += wave_read_u64(value, lane_index() ^ step);
@@ -36,6 +38,9 @@ DEVICE u64 wave_max_u64(u64 value) {
 
 // The lowest lane in a ballot; 64 if it is empty.
 DEVICE u32 first_lane(u64 ballot) { return count_ones_u64(~ballot & (ballot - 1)); }
+
+// How many lanes of a ballot come before this one.
+DEVICE u32 lanes_before(u64 ballot) { return count_ones_u64(ballot & (((u64)1 << lane_index()) - 1)); }
 
 // The words of shared memory that the block-wide functions need.
 #define BLOCK_SCAN_WORDS (WAVES_PER_BLOCK + 1)

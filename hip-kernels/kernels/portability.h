@@ -20,6 +20,8 @@ typedef float f32;
 
 // Qualifiers, indices and barriers. SHARED declares a block's memory, and only at the top of a kernel;
 // LOCAL qualifies a pointer to it. barrier_all also orders the block's accesses to global memory.
+// barrier_wave orders one wavefront's accesses to shared memory. ALIGNED(array) is a kernel's array, with the
+// promise that it starts on 16 bytes, so that its elements are moved in few instructions.
 // BAKED_TABLE declares a table that is compiled in, and BAKED qualifies a pointer to it.
 
 #ifdef ON_OPENCL
@@ -44,6 +46,8 @@ typedef long i64;
 #define block_count() ((u32)get_num_groups(0))
 #define barrier_shared() barrier(CLK_LOCAL_MEM_FENCE)
 #define barrier_all() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define barrier_wave()
+#define ALIGNED(array) (array)
 
 #else
 
@@ -67,6 +71,12 @@ typedef long long i64;
 #define block_count() ((u32)gridDim.x)
 #define barrier_shared() __syncthreads()
 #define barrier_all() __syncthreads()
+#ifdef ON_HIP
+#define barrier_wave() (__builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront"), __builtin_amdgcn_wave_barrier())
+#else
+#define barrier_wave() __syncwarp()
+#endif
+#define ALIGNED(array) ((decltype(array))__builtin_assume_aligned(array, 16))
 
 #endif
 
@@ -84,6 +94,9 @@ typedef long long i64;
 #define FOR_EACH_WAVE(i, count) \
     for (u32 i = grid_thread_index() / WAVE, i##_end = (count); i < i##_end; i += block_count() * WAVES_PER_BLOCK)
 #define FOR_EACH_BLOCK(i, count) for (u32 i = block_index(), i##_end = (count); i < i##_end; i += block_count())
+// A wavefront takes the items from `first` on, one to a lane as far as they reach.
+#define FOR_EACH_BATCH(first, count) \
+    for (u32 first = grid_thread_index() - lane_index(); first < (count); first += block_count() * BLOCK)
 // The threads of one block, or the lanes of one wavefront, share `count` items.
 #define FOR_EACH_IN_BLOCK(i, count) for (u32 i = thread_index(), i##_end = (count); i < i##_end; i += BLOCK)
 #define FOR_EACH_IN_WAVE(i, count) for (u32 i = lane_index(), i##_end = (count); i < i##_end; i += WAVE)

@@ -11,7 +11,7 @@ kernels! {
     /// Finds each row's grid, and counts the rows of each grid.
     CountLayers = "index/" count_layers {
         /// The number of rows in the frame's columns.
-        rows: Value<u32>,
+        rows: Count,
         /// The number of readout frames.
         rofs: Value<u32>,
         /// The number of layers.
@@ -49,7 +49,7 @@ kernels! {
     /// Finds each row's bin.
     BinClusters = "index/" bin_clusters {
         /// The number of rows.
-        rows: Value<u32>,
+        rows: Count,
         /// The beam position.
         beam: In<Beam>,
         /// The grids.
@@ -69,7 +69,7 @@ kernels! {
     /// Puts each row into its bin, with the keys that order it there.
     ScatterClusters = "index/" scatter_clusters {
         /// The number of rows.
-        rows: Value<u32>,
+        rows: Count,
         /// The beam position.
         beam: In<Beam>,
         /// Each row's global x.
@@ -95,7 +95,7 @@ kernels! {
     /// Makes the clusters from their sorted keys.
     GatherClusters = "index/" gather_clusters {
         /// The number of rows.
-        rows: Value<u32>,
+        rows: Count,
         /// The number of layers.
         layer_count: Value<u32>,
         /// Each row's grid.

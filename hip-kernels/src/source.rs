@@ -1,6 +1,6 @@
 //! Puts the headers and the kernels together into the one text that every compiler is given.
 
-use crate::{Baked, CORE_HEADER, KernelSource, Parameter, kernels, primitives};
+use crate::{Baked, CORE_HEADER, KernelSource, Parameter, kernels, primitives, tracks::BRANCH_GROUP};
 
 /// What the source needs to know of a device. No result depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,13 +13,18 @@ pub struct Tuning {
     pub look_back: bool,
 }
 
+/// The lanes in a wavefront and the threads in a block, for the architectures that start with each name.
+/// The first that fits holds. NVIDIA's block is the fastest on an H100; AMD's, four wavefronts, fills the
+/// four SIMD units of a compute unit or a work group processor, and has not been timed.
+const ARCHITECTURES: [(&str, u32, u32); 3] = [("gfx1", 32, 128), ("gfx", 64, 256), ("", 32, 256)];
+
 impl Tuning {
     /// How the kernels best suit `architecture`, which is `gfx…` or `sm_…`.
     pub fn of_architecture(architecture: &str) -> Tuning {
-        // GCN and CDNA have three digits; RDNA has four, and runs HIP with 32 lanes.
-        let digits = architecture.split(':').next().and_then(|processor| processor.strip_prefix("gfx"));
-        let wave = if digits.is_some_and(|digits| digits.len() == 3) { 64 } else { 32 };
-        Tuning { block: 256, wave, look_back: true }
+        let [.., other] = ARCHITECTURES;
+        let (_, wave, block) =
+            ARCHITECTURES.into_iter().find(|(start, ..)| architecture.starts_with(start)).unwrap_or(other);
+        Tuning { block, wave, look_back: true }
     }
 }
 
@@ -37,6 +42,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "primitives/sort.h",
     "chain/lists.h",
     "chain/scene.h",
+    "chain/sweep.h",
     "chain/fits.h",
     "chain/cells.h",
     "chain/branches.h",
@@ -67,6 +73,7 @@ fn assemble(tuning: Tuning, baked: Option<&Baked>) -> String {
     let mut source = prelude(tuning);
     source.extend(baked.map(Baked::tables));
     define(&mut source, primitives::CONSTANTS);
+    define(&mut source, &[("BRANCH_GROUP", BRANCH_GROUP)]);
     for (path, text) in HEADERS {
         append(&mut source, path, text);
     }

@@ -11,13 +11,16 @@ use itstrack_core::{
     tracklets::Tracklet,
 };
 
+/// Lists of branches are stored in groups of this many, word by word: see `chain/branches.h`.
+pub const BRANCH_GROUP: u32 = 32;
+
 kernels! {
     /// Pairs each unused cluster that starts a route with each origin that it may point to.
     OpenTracklets = "tracklets/" open_tracklets {
         /// The indexed frame.
         scene: Scene,
         /// The number of clusters.
-        cluster_count: Value<u32>,
+        cluster_count: Count,
         /// The pass's first route.
         first_route: Value<u32>,
         /// One past its last.

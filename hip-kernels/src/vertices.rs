@@ -81,7 +81,7 @@ kernels! {
         /// Where each readout frame's lines start, and then their number.
         line_starts: In<u32>,
         /// Working space, one for each line.
-        voters: Out<u32>,
+        voters: Out<Line>,
         /// Each line's vertex, counted within its readout frame, or `NONE`.
         links: Out<u32>,
         /// Each readout frame's vertices, from where its lines start.

@@ -5,9 +5,7 @@ use super::{Backend, Buffer, Device, Engine, Output};
 use crate::error::{Error, Result};
 use itstrack_core::frame::Frame;
 use itstrack_core::plan::Plan;
-use itstrack_hip_host::{Api, DeviceInfo, HostBuffer};
-use std::sync::mpsc;
-use std::thread;
+use itstrack_hip_host::{Api, DeviceInfo, Pool};
 
 struct Gpu {
     hardware: itstrack_hip_host::Device,
@@ -15,6 +13,8 @@ struct Gpu {
     /// Specialised kernels are loaded only once there is a plan.
     loaded: Option<Loaded>,
     device: Device,
+    bytes: Pool<u8>,
+    reals: Pool<f32>,
 }
 
 impl From<itstrack_hip_host::Error> for Error {
@@ -41,7 +41,8 @@ pub fn open(api: Api, number: usize, options: &KernelOptions) -> Result<Box<dyn 
     let device = describe(&DeviceInfo { unusable: None, ..hardware.info().clone() });
     let variant = options.variant(hardware.info().tuning, None)?;
     let loaded = variant.map(|variant| Loaded::new(&hardware, variant, options)).transpose()?;
-    Ok(Box::new(Gpu { hardware, options: options.clone(), loaded, device }))
+    let (bytes, reals) = (Pool::new(&hardware), Pool::new(&hardware));
+    Ok(Box::new(Gpu { hardware, options: options.clone(), loaded, device, bytes, reals }))
 }
 
 /// The first GPU of this `number` that opens, if any. Each that does not adds a warning.
@@ -85,11 +86,11 @@ impl Engine for Gpu {
     }
 
     fn allocate_bytes(&self, count: usize) -> Result<Buffer<u8>> {
-        Ok(Box::new(HostBuffer::pinned(&self.hardware, count)?))
+        Ok(Box::new(self.bytes.take(count)?))
     }
 
     fn allocate_reals(&self, count: usize) -> Result<Buffer<f32>> {
-        Ok(Box::new(HostBuffer::pinned(&self.hardware, count)?))
+        Ok(Box::new(self.reals.take(count)?))
     }
 
     fn prepare(&mut self, plan: &Plan) -> Result<()> {
@@ -104,20 +105,28 @@ impl Engine for Gpu {
         Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs, kernels })
     }
 
-    /// Two frames are in flight, so that the copies of one overlap the kernels of the other.
-    fn sustain(&mut self, plan: &Plan, frame: Frame, count: usize, finished: &mut dyn FnMut()) -> Result<()> {
-        let first = &mut self.loaded_for(plan)?.pipeline;
-        let mut twin = first.twin()?;
-        thread::scope(|scope| {
-            let (sender, results) = mpsc::channel();
-            for (pipeline, frames) in [(first, count.div_ceil(2)), (&mut twin, count / 2)] {
-                let sender = sender.clone();
-                // A failure ends the receiving below, and with that both threads.
-                let mut run = move |_| sender.send(pipeline.reconstruct(plan, frame).map(drop));
-                scope.spawn(move || (0..frames).try_for_each(&mut run));
-            }
-            drop(sender);
-            results.into_iter().try_for_each(|result| result.map(|()| finished())).map_err(Error::from)
-        })
+    fn begin_stream(&mut self) -> Result<Vec<Box<dyn Engine>>> {
+        // A profile is of one frame alone.
+        let Some(loaded) = self.loaded.as_mut().filter(|_| !self.options.profile) else {
+            return Ok(Vec::new());
+        };
+        let twins = loaded.pipeline.twins()?;
+        loaded.pipeline.replay_frames(true);
+        let twins = twins.into_iter().map(|mut pipeline| {
+            pipeline.replay_frames(true);
+            Box::new(Gpu {
+                hardware: self.hardware.clone(),
+                options: self.options.clone(),
+                loaded: Some(loaded.with_pipeline(pipeline)),
+                device: self.device.clone(),
+                bytes: self.bytes.clone(),
+                reals: self.reals.clone(),
+            }) as Box<dyn Engine>
+        });
+        Ok(twins.collect())
+    }
+
+    fn end_stream(&mut self) {
+        self.loaded.iter_mut().for_each(|loaded| loaded.pipeline.replay_frames(false));
     }
 }

@@ -138,6 +138,11 @@ impl Loaded {
         Ok(Loaded { pipeline, variant, report, is_profiled: options.profile })
     }
 
+    /// The same kernels, in a twin of its pipeline.
+    pub fn with_pipeline(&self, pipeline: Pipeline) -> Loaded {
+        Loaded { pipeline, variant: self.variant.clone(), report: self.report.clone(), ..*self }
+    }
+
     /// The report on a frame that made these launches.
     pub fn report(&self, launches: &[(&'static str, f64)]) -> KernelReport {
         let profile = self.is_profiled.then(|| Profile::new(launches, &self.pipeline));

@@ -116,11 +116,13 @@ pub(crate) trait Engine: Send {
 
     fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output>;
 
-    /// Reconstructs a frame `count` times from scratch, with as many in flight as pays, and calls
-    /// `finished` as each one's results reach host memory.
-    fn sustain(&mut self, plan: &Plan, frame: Frame, count: usize, finished: &mut dyn FnMut()) -> Result<()> {
-        (0..count).try_for_each(|_| self.reconstruct(plan, frame).map(|_| finished()))
+    /// Readies it for many frames like the last, and gives the engines that should work beside it.
+    fn begin_stream(&mut self) -> Result<Vec<Box<dyn Engine>>> {
+        Ok(Vec::new())
     }
+
+    /// Goes back to single frames.
+    fn end_stream(&mut self) {}
 }
 
 /// Opens device `number` of `backend`. The warnings say which GPUs `Auto` had to pass over.

@@ -2,9 +2,9 @@
 
 use super::options::{InputOptions, TrackerOptions};
 use super::{Outcome, console, reco};
-use crate::Clusters;
 use crate::error::Result;
 use crate::output::run;
+use crate::{Backend, Clusters, Tracker};
 use itstrack_core::frame::{StageCost, StageCosts};
 use serde_json::json;
 use std::path::PathBuf;
@@ -13,7 +13,9 @@ use std::time::{Duration, Instant};
 /// About how long each of the two measurements runs, unless the frames are counted out.
 const BUDGET: Duration = Duration::from_secs(2);
 /// Frames in flight together finish unevenly, so the rate is taken over runs of this many.
-const RUN_FRAMES: usize = 4;
+const RUN_FRAMES: usize = 12;
+/// The frames in which those in flight on a GPU get their buffers and graphs.
+const GPU_WARM_UP: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Bench {
@@ -56,7 +58,7 @@ impl Bench {
 
         // The first frame sizes the buffers; the second shows how many there is time for.
         let warm_up = tracker.reconstruct(&frame)?;
-        reco::tell_warnings(&warm_up, &tracker);
+        reco::tell_warnings(&warm_up, &tracker.warnings);
         let (tracks, vertices) = (warm_up.tracks().len(), warm_up.vertices().len());
         drop(warm_up);
         if self.tracker.is_profiled() {
@@ -76,8 +78,14 @@ impl Bench {
             bytes: singles[0].1[stage].bytes,
         });
 
-        // The clock starts when the first frame is out, since until then the pipeline is filling.
-        let finished = tracker.sustain(&frame, count + 1)?;
+        // The clock starts when a frame is out, since until then the pipeline is filling.
+        let warm_up = if tracker.device().backend == Backend::Cpu { 0 } else { GPU_WARM_UP };
+        let mut finished = Vec::new();
+        let finish = |tracker: &mut Tracker, _| tracker.reconstruct_quietly(&frame).map(|_| Instant::now());
+        tracker.stream(0..=warm_up + count, finish, |time| finished.push(time))?;
+        let mut finished = finished.into_iter().collect::<Result<Vec<_>>>()?;
+        finished.sort();
+        finished.drain(..warm_up);
         let run = RUN_FRAMES.min(count);
         let per_frame =
             median(finished.windows(run + 1).map(|times| milliseconds(times[run] - times[0]) / run as f64));

@@ -10,7 +10,7 @@ use crate::{Clusters, Format, ReadOptions, Reconstruction, Tracker, WriteOptions
 use itstrack_core::frame::{Stage, StageCosts};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
 pub struct Reco {
@@ -39,17 +39,10 @@ impl Reco {
         let read = self.input.read_options()?;
         let mut job = Job { tracker: self.tracker.open()?, read, write };
         if let [input] = self.inputs.as_slice() {
-            job.run(input, &self.output, true)?;
+            job.run(input, &self.output)?;
             return Ok(Outcome::Success);
         }
-        let mut failures = 0;
-        for (number, (input, folder)) in (1..).zip(self.inputs.iter().zip(&folders)) {
-            console::tell(format_args!("[{number}/{}] {}", folders.len(), input.display()));
-            if let Err(error) = job.run(input, folder, false) {
-                console::error(error);
-                failures += 1;
-            }
-        }
+        let failures = job.run_all(&self.inputs, &folders)?;
         if failures == 0 {
             return Ok(Outcome::Success);
         }
@@ -98,56 +91,104 @@ pub struct Job {
     pub write: WriteOptions,
 }
 
+/// Something made of an input, and the time that reading that took.
+type Timed<T> = Result<(T, Duration)>;
+
 impl Job {
     /// Takes one input from its files to those of its result, and tells how it went.
-    pub fn run(&mut self, input: &Path, folder: &Path, in_detail: bool) -> Result<()> {
-        self.write.check(folder, Some(&Set::locate(input)?.clusters))?;
-        let start = Instant::now();
-        let frame = self.tracker.load(&Clusters::read(input, &self.read)?)?;
-        let reading = start.elapsed();
-        let result = self.tracker.reconstruct(&frame)?;
-        drop(frame);
-        let start = Instant::now();
-        result.write(folder, &self.write)?;
-        let writing = start.elapsed();
-
-        if in_detail {
-            console::tell(format_args!(
-                "\n{}\n\n{}\n",
-                pass_table(&result),
-                stage_table(&result.output.costs)
-            ));
-            let [x, y] = result.beam();
-            let source = if result.settings.beam.is_some() { "given" } else { "estimated" };
-            let (detector, bz) = (result.labels.detector.name(), result.settings.bz.unwrap_or_default());
-            console::tell(format_args!(
-                "detector {detector}, field {bz} T, beam at ({x:.4}, {y:.4}) cm ({source})"
-            ));
-        }
-        super::kernels::tell_profile(&result);
-        tell_warnings(&result, &self.tracker);
-        let skipped = match result.output.summary.skipped_rofs {
-            0 => String::new(),
-            count => format!(" ({} skipped)", grouped(count)),
-        };
-        let [reading, working, writing] =
-            [reading, result.elapsed, writing].map(|time| 1e3 * time.as_secs_f64());
-        console::tell(format_args!(
-            "{} clusters in {} readout frames{skipped} gave {} vertices and {} tracks in {working:.1} ms\n\
-             wrote {} (reading took {reading:.0} ms, and writing {writing:.0} ms)",
-            grouped(result.labels.clusters),
-            grouped(run::rof_count(&result)),
-            grouped(result.vertices().len()),
-            grouped(result.tracks().len()),
-            folder.display(),
-        ));
+    pub fn run(&mut self, input: &Path, folder: &Path) -> Result<()> {
+        let clusters = read(input, folder, &self.read, &self.write);
+        let (result, reading) = reconstruct(&mut self.tracker, clusters)?;
+        let writing = write(&result, folder, &self.write)?;
+        tell_details(&result);
+        tell_outcome(&result, &self.tracker.warnings, folder, [reading, writing]);
         Ok(())
+    }
+
+    /// The same for many, which are read, reconstructed and written side by side. Returns how many failed.
+    fn run_all(&mut self, inputs: &[PathBuf], folders: &[PathBuf]) -> Result<usize> {
+        let (start, known_warnings) = (Instant::now(), self.tracker.warnings.clone());
+        let (mut done, mut failures) = (0, 0);
+        let deliver = |outcome: Timed<Reconstruction>| {
+            let (input, folder) = (&inputs[done], &folders[done]);
+            done += 1;
+            console::tell(format_args!("[{done}/{}] {}", inputs.len(), input.display()));
+            let written = outcome.and_then(|(result, reading)| {
+                let writing = write(&result, folder, &self.write)?;
+                tell_outcome(&result, &known_warnings, folder, [reading, writing]);
+                Ok(())
+            });
+            if let Err(error) = written {
+                console::error(error);
+                failures += 1;
+            }
+            let seconds_left = start.elapsed().as_secs_f64() * (inputs.len() - done) as f64 / done as f64;
+            if seconds_left >= 5.0 {
+                console::tell(format_args!("about {seconds_left:.0} s to go"));
+            }
+        };
+        let all =
+            inputs.iter().zip(folders).map(|(input, folder)| read(input, folder, &self.read, &self.write));
+        self.tracker.stream(all, reconstruct, deliver)?;
+        Ok(failures)
     }
 }
 
+/// Refuses at once an input whose result could not be written.
+fn read(input: &Path, folder: &Path, read: &ReadOptions, write: &WriteOptions) -> Timed<Clusters> {
+    write.check(folder, Some(&Set::locate(input)?.clusters))?;
+    let start = Instant::now();
+    Ok((Clusters::read(input, read)?, start.elapsed()))
+}
+
+fn reconstruct(tracker: &mut Tracker, clusters: Timed<Clusters>) -> Timed<Reconstruction> {
+    let ((clusters, reading), start) = (clusters?, Instant::now());
+    let frame = tracker.load(&clusters)?;
+    drop(clusters);
+    let reading = reading + start.elapsed();
+    Ok((tracker.reconstruct(&frame)?, reading))
+}
+
+fn write(result: &Reconstruction, folder: &Path, options: &WriteOptions) -> Result<Duration> {
+    let start = Instant::now();
+    result.write(folder, options).map(|()| start.elapsed())
+}
+
+fn tell_details(result: &Reconstruction) {
+    console::tell(format_args!("\n{}\n\n{}\n", pass_table(result), stage_table(&result.output.costs)));
+    let [x, y] = result.beam();
+    let source = if result.settings.beam.is_some() { "given" } else { "estimated" };
+    let (detector, bz) = (result.labels.detector.name(), result.settings.bz.unwrap_or_default());
+    console::tell(format_args!("detector {detector}, field {bz} T, beam at ({x:.4}, {y:.4}) cm ({source})"));
+}
+
+fn tell_outcome(
+    result: &Reconstruction,
+    known_warnings: &[String],
+    folder: &Path,
+    [reading, writing]: [Duration; 2],
+) {
+    super::kernels::tell_profile(result);
+    tell_warnings(result, known_warnings);
+    let skipped = match result.output.summary.skipped_rofs {
+        0 => String::new(),
+        count => format!(" ({} skipped)", grouped(count)),
+    };
+    let [reading, working, writing] = [reading, result.elapsed, writing].map(|time| 1e3 * time.as_secs_f64());
+    console::tell(format_args!(
+        "{} clusters in {} readout frames{skipped} gave {} vertices and {} tracks in {working:.1} ms\n\
+             wrote {} (reading took {reading:.0} ms, and writing {writing:.0} ms)",
+        grouped(result.labels.clusters),
+        grouped(run::rof_count(result)),
+        grouped(result.vertices().len()),
+        grouped(result.tracks().len()),
+        folder.display(),
+    ));
+}
+
 /// Shows a frame's own warnings. The tracker's were shown when it was opened.
-pub fn tell_warnings(result: &Reconstruction, tracker: &Tracker) {
-    result.warnings().iter().filter(|warning| !tracker.warnings.contains(warning)).for_each(console::warning);
+pub fn tell_warnings(result: &Reconstruction, known: &[String]) {
+    result.warnings().iter().filter(|warning| !known.contains(warning)).for_each(console::warning);
 }
 
 fn pass_table(result: &Reconstruction) -> String {

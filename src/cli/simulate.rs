@@ -78,7 +78,7 @@ impl Demo {
         let beam = settings.beam.unwrap_or(usual.beam);
         let simulation = Simulation { system: self.system, rofs: self.rofs, bz: settings.bz, beam, ..usual };
         simulate(&simulation, &Detector::default(), folder, self.overwrite)?;
-        job.run(folder, folder, true)?;
+        job.run(folder, folder)?;
         console::tell("");
         quality::print(&evaluate(folder, folder)?)?;
         if self.output.is_none() {

@@ -22,6 +22,20 @@ fn assert_simulated_frames_agree(backend: &str) {
     assert!(number(&figures, "ms_per_frame") > 0.0);
 }
 
+/// Frames of one size, which a GPU replays, around a larger one.
+fn assert_many_inputs_agree(backend: &str) {
+    let desk = Desk::with_frame();
+    let names: Vec<_> = (0..14).map(|seed| format!("frame{seed}")).collect();
+    for (seed, name) in names.iter().enumerate() {
+        desk.ok(&format!("simulate -o {name} --seed {seed} --rofs {}", if seed == 9 { 30 } else { 6 }));
+    }
+    desk.ok(&format!("reco {} -o expected --backend cpu", names.join(" ")));
+    desk.ok(&format!("reco {} -o found --backend {backend}", names.join(" ")));
+    for name in names {
+        desk.ok(&format!("compare expected/{name} found/{name}"));
+    }
+}
+
 fn assert_shared_sets_agree(backend: &str, sets: &[&str]) {
     for set in sets {
         assert_same_as_the_cpu(&Desk::with_shared(&format!("data/{set}")), backend, "");
@@ -32,6 +46,7 @@ fn assert_shared_sets_agree(backend: &str, sets: &[&str]) {
 #[ignore = "needs PoCL"]
 fn opencl_gives_the_cpus_bits_in_every_mode() {
     assert_simulated_frames_agree("opencl");
+    assert_many_inputs_agree("opencl");
 }
 
 #[test]
@@ -51,6 +66,7 @@ fn opencl_gives_the_cpus_bits_on_the_shared_data() {
 #[ignore = "needs an NVIDIA GPU and the shared data"]
 fn cuda_gives_the_cpus_bits_on_gpu() {
     assert_simulated_frames_agree("cuda");
+    assert_many_inputs_agree("cuda");
     assert_shared_sets_agree("cuda", &["pp", "pbpb-frame"]);
 }
 
@@ -58,6 +74,7 @@ fn cuda_gives_the_cpus_bits_on_gpu() {
 #[ignore = "needs an AMD GPU and the shared data"]
 fn hip_gives_the_cpus_bits_on_gpu() {
     assert_simulated_frames_agree("hip");
+    assert_many_inputs_agree("hip");
     assert_shared_sets_agree("hip", &["pp", "pbpb-frame"]);
 }
 

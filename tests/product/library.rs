@@ -2,6 +2,8 @@
 
 use crate::support::Desk;
 use itstrack::{Backend, Clusters, Columns, Detector, Error, Settings, Simulation, Tracker, WriteOptions};
+use std::sync::mpsc;
+use std::time::Duration;
 
 #[test]
 fn arrays_through_the_library_give_what_the_command_gives() {
@@ -33,6 +35,23 @@ fn arrays_through_the_library_give_what_the_command_gives() {
             .map(|vertex| f64::from(vertex.position[2]))
             .eq(desk.sheet("out/vertices")["z"].clone())
     );
+}
+
+#[test]
+fn a_stream_reads_ahead_of_its_deliveries_and_keeps_their_order() {
+    let (drawn, news) = mpsc::channel();
+    let mut delivered = Vec::new();
+    let deliver = |square| {
+        if delivered.is_empty() {
+            // This returns only if later inputs are drawn while the first outcome is being delivered.
+            while news.recv_timeout(Duration::from_secs(60)).unwrap() < 2 {}
+        }
+        delivered.push(square);
+    };
+    let inputs = (0..6).inspect(|&input| drawn.send(input).unwrap());
+    let mut tracker = Tracker::new(Settings::default(), Backend::Cpu).unwrap();
+    tracker.stream(inputs, |_, input| input * input, deliver).unwrap();
+    assert_eq!(delivered, [0, 1, 4, 9, 16, 25]);
 }
 
 #[test]

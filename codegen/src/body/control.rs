@@ -1,6 +1,6 @@
 //! Blocks, `let`, assignment, branches and loops.
 
-use super::{Body, Value};
+use super::{Body, Pick, Value};
 use crate::error::refuse;
 use crate::items::{bound_name, unconditional};
 use crate::types::Type;
@@ -62,7 +62,13 @@ impl Body<'_> {
         let value = self.expr(value)?;
         let place = self.place(target)?;
         self.inference.unify(&place.ty, &value.ty);
-        self.copy(&place.code, &value);
+        if let Some(Pick { array, length, index }) = place.pick {
+            let value = self.store("", value).code;
+            let choice = |nth| format!("{array}[{nth}] = {index} == {nth} ? {value} : {array}[{nth}];");
+            self.lines.extend((0..length).map(choice));
+        } else {
+            self.copy(&place.code, &value);
+        }
         Ok(Value::nothing(Type::Unit))
     }
 
@@ -84,6 +90,7 @@ impl Body<'_> {
             Some(local) if local < self.sealed => {
                 refuse(target, "an operand cannot assign to an outer variable; give it a `let` of its own")
             }
+            Some(_) if let Expr::Index(access) = target => self.element(access),
             Some(_) => self.operand(target),
         }
     }
@@ -136,6 +143,7 @@ impl Body<'_> {
         let end = self.store("end", end).code;
         let name = bound_name(&counted.pat)?;
         let counter = self.variable(&name);
+        self.counters.push(counter.clone());
         let (lines, value) = self.apart(|body| {
             body.bind(&name, counter.clone(), start.ty.clone());
             body.block(&counted.body)

@@ -1,6 +1,6 @@
 //! Literals, names, calls, structs and arrays.
 
-use super::{Body, Value};
+use super::{Body, Pick, UNROLLED_ELEMENTS, Value};
 use crate::error::refuse;
 use crate::items::{FOREIGN_CRATES, last_name, unconditional};
 use crate::literals;
@@ -23,7 +23,10 @@ impl Body<'_> {
                 let base = self.operand(&field.base)?;
                 self.field(&base, &field.member)
             }
-            Expr::Index(index) => self.element(index),
+            Expr::Index(index) => {
+                let element = self.element(index)?;
+                Ok(self.read(element))
+            }
             Expr::Struct(literal) => self.struct_literal(literal),
             Expr::Array(array) => self.array(array),
             Expr::Repeat(repeat) => self.repeat(repeat),
@@ -134,9 +137,9 @@ impl Body<'_> {
         refuse(member, "this is not a field of a shared struct")
     }
 
-    fn element(&mut self, access: &syn::ExprIndex) -> syn::Result<Value> {
+    pub(super) fn element(&mut self, access: &syn::ExprIndex) -> syn::Result<Value> {
         let base = self.operand(&access.expr)?;
-        let (Type::Array(element, _) | Type::Slice(element)) = base.ty else {
+        let (Type::Array(element, _) | Type::Slice(element)) = base.ty.clone() else {
             return refuse(&access.expr, "only arrays and slices can be indexed");
         };
         let mut index = match &*access.index {
@@ -151,11 +154,32 @@ impl Body<'_> {
             Expr::Lit(_) => Value::scalar(self.program.evaluate(&access.index)?.to_string(), Scalar::U32),
             other => self.operand_of(other, &Type::Scalar(Scalar::Usize))?,
         };
+        let is_known = index.code.starts_with(char::is_numeric) || self.counters.contains(&index.code);
+        let is_private = !base.code.contains('[');
+        let picks = match base.ty {
+            Type::Array(_, length @ ..=UNROLLED_ELEMENTS)
+                if element.is_scalar() && is_private && !is_known =>
+            {
+                Some(length)
+            }
+            _ => None,
+        };
         // An array is copied in several steps, and none of them may move the index.
-        if !element.is_scalar() {
+        if !element.is_scalar() || picks.is_some() {
             index = self.reusable(index);
         }
-        Ok(Value::new(format!("{}[{}]", base.code, index.bare()), *element))
+        let value = Value::new(format!("{}[{}]", base.code, index.bare()), *element);
+        Ok(Value { pick: picks.map(|length| Pick { array: base.code, length, index: index.code }), ..value })
+    }
+
+    /// The value of an element.
+    fn read(&mut self, element: Value) -> Value {
+        let Some(Pick { array, length, index }) = element.pick else { return element };
+        let picked = self.store("", Value::new(format!("{array}[0]"), element.ty));
+        let name = &picked.code;
+        self.lines
+            .extend((1..length).map(|nth| format!("{name} = {index} == {nth} ? {array}[{nth}] : {name};")));
+        picked
     }
 
     fn struct_literal(&mut self, literal: &syn::ExprStruct) -> syn::Result<Value> {

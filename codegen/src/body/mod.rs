@@ -61,11 +61,21 @@ struct Value {
     ty: Type,
     /// Whether `code` is a variable that nothing else refers to, so that a `let` may take it over.
     is_temporary: bool,
+    pick: Option<Pick>,
+}
+
+/// An element of a thread's own short array, at an index that only the run will tell. It is read and written
+/// by a choice for each element, since one such index would move the whole struct from registers to memory.
+#[derive(Clone)]
+struct Pick {
+    array: String,
+    length: usize,
+    index: String,
 }
 
 impl Value {
     fn new(code: String, ty: Type) -> Value {
-        Value { code, ty, is_temporary: false }
+        Value { code, ty, is_temporary: false, pick: None }
     }
 
     fn scalar(code: String, scalar: Scalar) -> Value {
@@ -110,6 +120,8 @@ struct Body<'a> {
     /// How many of `locals` may not be assigned now, because an enclosing expression may have read them.
     sealed: usize,
     variables: usize,
+    /// The variables of `for` loops, which compilers unroll.
+    counters: Vec<String>,
     callees: Vec<&'a Function>,
 }
 
@@ -127,6 +139,7 @@ impl<'a> Body<'a> {
             locals: Vec::new(),
             sealed: 0,
             variables: 0,
+            counters: Vec::new(),
             callees: Vec::new(),
         };
         let mut first = new(Inference::default());
@@ -172,7 +185,7 @@ impl<'a> Body<'a> {
     fn temporary(&mut self, hint: &str, ty: Type) -> Value {
         let code = self.variable(hint);
         self.lines.push(format!("{};", ty.declare(&code)));
-        Value { code, ty, is_temporary: true }
+        Value { code, ty, is_temporary: true, pick: None }
     }
 
     /// Puts `value` into a variable of its own.
@@ -187,7 +200,7 @@ impl<'a> Body<'a> {
         }
         let code = self.variable(hint);
         self.lines.push(format!("{} = {};", value.ty.declare(&code), value.bare()));
-        Value { code, ty: value.ty, is_temporary: true }
+        Value { code, ty: value.ty, is_temporary: true, pick: None }
     }
 
     /// Makes `value` cheap to mention several times.

@@ -4,11 +4,11 @@ use super::{Device, Owned};
 use crate::{Result, driver::Object};
 use bytemuck::Pod;
 use itstrack_hip_kernels::DeviceArray;
-use std::marker::PhantomData;
+use std::{marker::PhantomData, sync::Arc};
 
 /// An array of fixed size on a device.
 pub struct Buffer<T> {
-    pub(super) memory: Owned,
+    pub(super) memory: Arc<Owned>,
     capacity: usize,
     element: PhantomData<T>,
 }
@@ -18,7 +18,7 @@ impl<T: Pod> Buffer<T> {
     pub fn new(device: &Device, capacity: usize) -> Result<Self> {
         // No driver gives an empty allocation.
         let handle = device.driver().allocate(capacity.saturating_mul(size_of::<T>()).max(1))?;
-        Ok(Buffer { memory: device.own(Object::Memory, handle), capacity, element: PhantomData })
+        Ok(Buffer { memory: Arc::new(device.own(Object::Memory, handle)), capacity, element: PhantomData })
     }
 
     /// Makes room for `capacity` elements. If it has to grow, its contents are lost.
@@ -30,6 +30,12 @@ impl<T: Pod> Buffer<T> {
             *self = Buffer::new(&device, capacity)?;
         }
         Ok(())
+    }
+
+    /// The start of the same memory, as `capacity` elements of another type.
+    pub fn alias<U: Pod>(&self, capacity: usize) -> Buffer<U> {
+        assert!(capacity * size_of::<U>() <= self.bytes(), "an alias lies within its buffer");
+        Buffer { memory: self.memory.clone(), capacity, element: PhantomData }
     }
 
     /// Its size.

@@ -39,28 +39,38 @@ impl Kind {
     }
 }
 
-/// The room of each kind of list. It only grows.
-#[derive(Clone)]
+/// The room of each kind of list. It only grows, unless it is trimmed.
+#[derive(Clone, PartialEq, Eq)]
 pub struct Capacities {
     room: [u32; Kind::COUNT],
-    guesses: bool,
+    /// The room is guessed for frames of this many clusters or more.
+    guessed_from: u32,
 }
 
 impl Capacities {
     /// Room that follows from each frame's size, which spares most frames from being redone.
     pub fn guessing() -> Capacities {
-        Capacities { guesses: true, ..Capacities::least() }
+        Capacities { guessed_from: 0, ..Capacities::least() }
     }
 
     pub fn least() -> Capacities {
-        Capacities { room: [1; Kind::COUNT], guesses: false }
+        Capacities { room: [1; Kind::COUNT], guessed_from: u32::MAX }
+    }
+
+    /// An eighth more than the lengths of a frame's lists. Only a frame of twice its size is guessed at again.
+    pub fn trimmed_to(lengths: impl Iterator<Item = (Kind, u32)>, clusters: u32) -> Capacities {
+        let mut capacities = Capacities { guessed_from: clusters.saturating_mul(2), ..Capacities::least() };
+        for (kind, length) in lengths {
+            capacities.raise(kind, u64::from(length) + u64::from(length / 8) + 64);
+        }
+        capacities
     }
 
     /// The room with which to try a frame first.
     pub fn for_frame(&self, sizes: Sizes) -> Capacities {
         let mut capacities = self.clone();
         capacities.raise(Kind::Vertices, sizes.known_vertices.into());
-        if self.guesses {
+        if sizes.clusters >= self.guessed_from {
             capacities
                 .raise(Kind::Vertices, u64::from(sizes.clusters / 64).min(8 * u64::from(sizes.rofs)) + 64);
             let others = [

@@ -7,21 +7,24 @@ use super::{
     ledger::{Ledger, Report, SLOTS},
     workspace::Workspace,
 };
-use crate::{Buffer, Queue, Result, primitives};
+use crate::{Buffer, Graph, Queue, Result, primitives};
 use bytemuck::Pod;
 use itstrack_core::{
     beam::beam_share,
     frame::{Frame, Stage},
     lines::LINE_SAMPLE,
     plan::{Plan, Vertexing},
+    results::Track,
     setup::{NONE, Route},
     witness::{Made, Witness},
 };
 use itstrack_hip_kernels::{Count, List, Scene, Tally};
+use std::ops::Range;
 
 /// The sizes that are known before a frame is run.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Sizes {
+    /// No fewer than the frame's. Kernels read the true number on the device, so a graph serves many frames.
     pub clusters: u32,
     pub has_alpha: bool,
     pub has_errors: bool,
@@ -39,8 +42,14 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    pub fn of(plan: &Plan, frame: Frame, known_vertices: usize, selection_rounds: u32) -> Result<Sizes> {
-        let (clusters, rofs) = (frame.layer.len() as u64, frame.rof_numbers.len() as u64);
+    pub fn of(
+        plan: &Plan,
+        frame: Frame,
+        clusters: u64,
+        known_vertices: usize,
+        selection_rounds: u32,
+    ) -> Result<Sizes> {
+        let rofs = frame.rof_numbers.len() as u64;
         let grids = rofs * plan.layers.len() as u64;
         // The claims are cleared as two words for each cluster.
         checked_count(2 * clusters, "words of claims on clusters")?;
@@ -72,15 +81,16 @@ pub struct Chain<'a> {
     pub room: &'a Capacities,
     pub scene: Scene<'a>,
     pub witness: Option<&'a dyn Witness>,
-    clock: &'a mut StageClock,
+    clock: Option<&'a mut StageClock>,
     ledger: Ledger,
+    tracks: Option<List<'a, Track>>,
 }
 
 impl<'a> Chain<'a> {
     pub fn new(
         queue: &'a Queue,
         space: &'a Workspace,
-        clock: &'a mut StageClock,
+        clock: Option<&'a mut StageClock>,
         plan: &'a Plan,
         routes: &'a [Route],
         sizes: Sizes,
@@ -108,12 +118,26 @@ impl<'a> Chain<'a> {
             witness: None,
             clock,
             ledger: Ledger::default(),
+            tracks: None,
         }
     }
 
-    /// Returns what the frame's counts will stand for.
+    /// Queues everything, and returns what the frame's counts will stand for.
     pub fn run(mut self, witness: Option<&'a dyn Witness>) -> Result<Ledger> {
         self.witness = witness.inspect(|witness| witness.forget());
+        self.first_part()?;
+        self.second_part()?;
+        Ok(self.ledger)
+    }
+
+    /// Records the same as two graphs: the work that fills the device, and the end, which hardly does.
+    pub fn record(mut self) -> Result<([Graph; 2], Ledger)> {
+        let stream = self.queue.stream();
+        Ok(([stream.capture(|| self.first_part())?, stream.capture(|| self.second_part())?], self.ledger))
+    }
+
+    /// Up to the last of several passes, which has few clusters left.
+    fn first_part(&mut self) -> Result<()> {
         let (plan, space) = (self.plan, self.space);
         self.enter(Stage::Index)?;
         self.fill(&space.counts, SLOTS as u32, 0)?;
@@ -129,21 +153,39 @@ impl<'a> Chain<'a> {
         self.show_by_rof(&space.vertex_starts, &space.vertices, |all| Made::Seeds(all))?;
 
         self.enter(Stage::Selection)?;
-        self.fill(&space.claims, self.sizes.clusters, 0)?;
         self.fill(&space.track_of_anchor, self.sizes.clusters, NONE)?;
-        let tracks = self.list(&space.tracks, Kind::Tracks, Report::Nowhere);
-        for (number, pass) in (0..).zip(&plan.passes) {
-            if pass.refresh_vertices && plan.vertexing == Vertexing::Seeded {
+        self.tracks = Some(self.list(&space.tracks, Kind::Tracks, Report::Nowhere));
+        self.run_passes(0..self.early_passes())
+    }
+
+    fn second_part(&mut self) -> Result<()> {
+        self.run_passes(self.early_passes()..self.plan.passes.len())?;
+        self.finish()
+    }
+
+    fn early_passes(&self) -> usize {
+        let passes = self.plan.passes.len();
+        if passes > 1 { passes - 1 } else { passes }
+    }
+
+    fn run_passes(&mut self, numbers: Range<usize>) -> Result<()> {
+        let tracks = self.tracks.expect("the first part has begun the list");
+        for number in numbers {
+            if self.plan.passes[number].refresh_vertices && self.plan.vertexing == Vertexing::Seeded {
                 self.refresh_vertices()?;
             }
-            self.run_pass(number, tracks)?;
+            self.run_pass(number as u32, tracks)?;
         }
-        self.finish()?;
-        Ok(self.ledger)
+        Ok(())
     }
 
     pub fn enter(&mut self, stage: Stage) -> Result<()> {
-        self.clock.enter(self.queue.stream(), stage)
+        self.clock.as_mut().map_or(Ok(()), |clock| clock.enter(self.queue.stream(), stage))
+    }
+
+    /// The number of the frame's clusters.
+    pub fn cluster_count(&self) -> Count<'a> {
+        Count::Device { counts: &self.space.rof_starts, slot: self.sizes.rofs, limit: self.sizes.clusters }
     }
 
     /// A new count, which starts at 0.

@@ -15,7 +15,7 @@ impl Chain<'_> {
         let (layers, grid_starts) = (&space.layers, &space.grid_starts);
         self.fill(grid_starts, sizes.grids, 0)?;
         let count = CountLayers {
-            rows: sizes.clusters,
+            rows: self.cluster_count(),
             rofs: sizes.rofs,
             layer_count,
             layers,
@@ -35,7 +35,7 @@ impl Chain<'_> {
 
     /// Sorts the clusters into their bins, around the beam position that is on the device by then.
     pub fn sort_clusters(&self) -> Result<()> {
-        let (queue, space, rows) = (self.queue, self.space, self.sizes.clusters);
+        let (queue, space, rows) = (self.queue, self.space, self.cluster_count());
         let (beam, x, y, z) = (&space.beam, &space.x, &space.y, &space.z);
         let (grid_of_row, bin_of_row, arrivals) = (&space.grid_of_row, &space.bin_of_row, &space.arrivals);
         let (bins, bin_count, ties) = (&space.bins, Count::Host(self.sizes.bins), &space.ties);
@@ -43,21 +43,24 @@ impl Chain<'_> {
         let sorted = Pairs { keys: &space.sorted_keys, values: &space.rows };
 
         let grids = &space.grids;
-        queue.launch(Threads(rows), BinClusters { rows, beam, grids, grid_of_row, x, y, z, bin_of_row })?;
+        queue.launch(
+            Threads(rows.limit()),
+            BinClusters { rows, beam, grids, grid_of_row, x, y, z, bin_of_row },
+        )?;
         let histogram = Bins { count: bin_count, sizes: bins, arrivals: Some(arrivals) };
-        primitives::histogram(queue, bin_of_row, Count::Host(rows), histogram)?;
+        primitives::histogram(queue, bin_of_row, rows, histogram)?;
         self.sizes_to_starts(bins, self.sizes.bins)?;
 
         let Pairs { keys, values } = unsorted;
         let scatter = ScatterClusters { rows, beam, x, y, z, bins, bin_of_row, arrivals, keys, values, ties };
-        queue.launch(Threads(rows), scatter)?;
+        queue.launch(Threads(rows.limit()), scatter)?;
         let segments = Segments { count: bin_count, starts: bins };
         primitives::segmented_sort(queue, &space.scratch, segments, unsorted, Some(ties), sorted)?;
 
         let (Pairs { keys, values }, layer_count) = (sorted, self.plan.setup.layer_count);
         let clusters = &space.clusters;
         queue.launch(
-            Threads(rows),
+            Threads(rows.limit()),
             GatherClusters { rows, layer_count, grid_of_row, keys, values, ties, clusters },
         )
     }

@@ -24,7 +24,7 @@ pub enum Report {
 }
 
 /// One entry for each count after the overflow flag, in the order of the chain.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ledger {
     entries: Vec<(Option<Kind>, Report)>,
 }
@@ -41,13 +41,16 @@ impl Ledger {
         self.entries.iter().zip(&counts[1..]).map(|(&(kind, report), &count)| (kind, report, count))
     }
 
+    /// The kind and length of every list.
+    pub fn lengths<'a>(&'a self, counts: &'a [u32]) -> impl Iterator<Item = (Kind, u32)> + 'a {
+        self.read(counts).filter_map(|(kind, _, count)| Some((kind?, count)))
+    }
+
     /// Grows every list that overflowed, and tells whether there was one.
     pub fn make_room(&self, counts: &[u32], capacities: &mut Capacities) -> Result<bool> {
         let mut overflowed = false;
-        for (kind, _, count) in self.read(counts) {
-            if let Some(kind) = kind {
-                overflowed |= capacities.fit(kind, count)?;
-            }
+        for (kind, length) in self.lengths(counts) {
+            overflowed |= capacities.fit(kind, length)?;
         }
         assert_eq!(overflowed, counts[0] != 0, "the overflow flag agrees with the counts");
         Ok(overflowed)

@@ -10,13 +10,14 @@ mod index;
 mod ledger;
 mod passes;
 mod pool;
+mod replay;
 mod vertices;
 mod witness;
 mod workspace;
 
-pub use pool::Pooled;
+pub use pool::{Pool, Pooled};
 
-use crate::{Device, Error, HostBuffer, Module, Queue, Result, probe_arithmetic};
+use crate::{Device, Error, Event, HostBuffer, Module, Queue, Result, probe_arithmetic};
 use capacities::{Capacities, Kind};
 use chain::{Chain, Sizes};
 use clock::StageClock;
@@ -30,9 +31,14 @@ use itstrack_core::{
 };
 use ledger::{Ledger, SLOTS};
 use passes::SELECTION_ROUNDS;
-use pool::Pool;
+use replay::{Replay, Shape, Turns};
 use std::sync::Arc;
 use workspace::Workspace;
+
+/// Frames in flight together: more than this keep a device no busier.
+const MOST_IN_FLIGHT: usize = 4;
+/// Beyond two, frames are put in flight only while all their buffers fit into this many bytes.
+const IN_FLIGHT_BYTES: usize = 1_000_000_000;
 
 /// A reconstructed time frame.
 #[derive(Debug)]
@@ -45,6 +51,8 @@ pub struct Output {
     pub summary: Summary,
     /// Each stage's time on the device, and the size of its buffers.
     pub costs: StageCosts,
+    /// Whether the kernels were replayed as a graph. The stages have no times then.
+    pub replayed: bool,
     /// How often a buffer had to grow, and the frame to be redone.
     pub redone: u32,
     /// Each launch's name and milliseconds, if [`Pipeline::time_kernels`] is on.
@@ -53,9 +61,14 @@ pub struct Output {
 
 /// A stream and its buffers, which are kept from frame to frame.
 pub struct Pipeline {
+    /// Declared first, to be released before what its graph names. It is there while frames are replayed.
+    replay: Option<Replay>,
+    turns: Option<Turns>,
     queue: Queue,
     workspace: Workspace,
     capacities: Capacities,
+    /// The sizes of the last frame, and the room that would do for it.
+    last_frame: Option<(Sizes, Capacities)>,
     clock: StageClock,
     counts: HostBuffer<u32>,
     beam: HostBuffer<Beam>,
@@ -91,6 +104,9 @@ impl Pipeline {
     pub fn with_module(module: Arc<Module>) -> Result<Pipeline> {
         let device = module.device();
         Ok(Pipeline {
+            replay: None,
+            turns: None,
+            last_frame: None,
             queue: Queue::new(module.clone())?,
             workspace: Workspace::new(device)?,
             capacities: Capacities::guessing(),
@@ -104,10 +120,32 @@ impl Pipeline {
         })
     }
 
-    /// Another pipeline with the same kernels. On a thread of its own, its frames overlap with this one's.
-    pub fn twin(&self) -> Result<Pipeline> {
-        let twin = Pipeline::with_module(self.queue.module().clone())?;
-        Ok(Pipeline { capacities: self.capacities.clone(), track_share: self.track_share, ..twin })
+    /// Pipelines with the same kernels, as many as pay for frames like the last. On threads of their own, their
+    /// copies and kernels overlap with this one's. All get just the room that such frames need.
+    pub fn twins(&mut self) -> Result<Vec<Pipeline>> {
+        let mut in_flight = 2;
+        if let Some((sizes, room)) = &self.last_frame {
+            let bytes = Workspace::bytes_for(&self.queue, *sizes, room);
+            self.capacities = room.clone();
+            self.workspace = Workspace::new(self.device())?;
+            let device = self.device();
+            let free = device.free_memory()?.unwrap_or(device.info().memory) as usize;
+            in_flight = (IN_FLIGHT_BYTES / bytes).clamp(2, MOST_IN_FLIGHT).min(free / 2 / bytes);
+        }
+        // Small frames do not fill the device, and run best side by side.
+        let are_large = in_flight < MOST_IN_FLIGHT;
+        self.turns = are_large.then(|| Event::new(self.device())).transpose()?.map(Turns::new);
+        let twin = |_| {
+            let twin = Pipeline::with_module(self.queue.module().clone())?;
+            let (capacities, turns) = (self.capacities.clone(), self.turns.clone());
+            Ok(Pipeline { capacities, turns, track_share: self.track_share, ..twin })
+        };
+        (1..in_flight).map(twin).collect()
+    }
+
+    /// Turns the replay of frames as a graph on or off, where a device has graphs. Nothing is timed in a replay.
+    pub fn replay_frames(&mut self, on: bool) {
+        self.replay = (on && self.device().has_graphs()).then(|| Replay::new(self.turns.clone()));
     }
 
     /// The device that it runs on.
@@ -130,23 +168,28 @@ impl Pipeline {
         self.queue.time_kernels(on);
     }
 
-    /// The stage, name and bytes of each buffer on the device.
+    /// The stage, name and bytes of each buffer on the device. Of those that share memory, the largest is listed.
     pub fn buffer_sizes(&self) -> Vec<(Stage, &'static str, usize)> {
-        self.workspace.sizes()
+        self.workspace.sizes().collect()
     }
 
     /// Finds and fits the vertices and tracks of a time frame.
     pub fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
         let tables = Tables::new(plan, frame);
-        let sizes = Sizes::of(plan, frame, tables.known_vertices.len(), self.selection_rounds)?;
-        let mut capacities = self.capacities.for_frame(sizes);
+        let clusters = frame.layer.len() as u64;
+        let replay = self.replay.as_ref().filter(|_| frame.witness.is_none());
+        let limit = replay.map_or(clusters, |replay| replay.room_for_clusters(clusters));
+        let sizes = Sizes::of(plan, frame, limit, tables.known_vertices.len(), self.selection_rounds)?;
+        let mut shape = Shape { plan: plan.clone(), sizes, room: self.capacities.for_frame(sizes) };
         let mut redone = 0;
         loop {
-            let (mut output, ledger) = self.attempt(plan, frame, &tables, sizes, &capacities)?;
-            if !ledger.make_room(&self.counts, &mut capacities)? {
+            let (mut output, ledger) = self.attempt(&shape, frame, &tables)?;
+            if !ledger.make_room(&self.counts, &mut shape.room)? {
                 // Only now, so that a frame too large for the device does not hold back the next.
-                self.capacities = capacities;
-                self.complete(&mut output, &ledger, sizes)?;
+                self.capacities = shape.room;
+                self.last_frame =
+                    Some((sizes, Capacities::trimmed_to(ledger.lengths(&self.counts), sizes.clusters)));
+                self.complete(&mut output, &ledger, clusters)?;
                 return Ok(Output { redone, ..output });
             }
             redone += 1;
@@ -154,17 +197,13 @@ impl Pipeline {
     }
 
     /// Runs the whole chain once, and waits for it.
-    fn attempt(
-        &mut self,
-        plan: &Plan,
-        frame: Frame,
-        tables: &Tables,
-        sizes: Sizes,
-        capacities: &Capacities,
-    ) -> Result<(Output, Ledger)> {
-        let Pipeline { queue, workspace, clock, counts, beam, .. } = self;
-        workspace.reserve(queue, sizes, capacities)?;
-        let likely_tracks = (self.track_share * f64::from(sizes.clusters) * 1.03) as usize + 64;
+    fn attempt(&mut self, shape: &Shape, frame: Frame, tables: &Tables) -> Result<(Output, Ledger)> {
+        let Pipeline { replay, queue, workspace, clock, counts, beam, .. } = self;
+        let (Shape { plan, room: capacities, .. }, sizes) = (shape, shape.sizes);
+        if workspace.reserve(queue, sizes, capacities)? {
+            replay.iter_mut().for_each(Replay::forget);
+        }
+        let likely_tracks = (self.track_share * frame.layer.len() as f64 * 1.03) as usize + 64;
         let mut tracks = self.track_pool.take(likely_tracks.min(capacities[Kind::Tracks] as usize))?;
         let mut vertices = self.vertex_pool.take(capacities[Kind::Vertices] as usize)?;
 
@@ -172,31 +211,38 @@ impl Pipeline {
         let ledger = stream.with_copies(|copies| {
             clock.start(stream, Stage::Transfer)?;
             workspace.upload(copies, plan, frame, tables)?;
-            let ledger = Chain::new(queue, workspace, clock, plan, &tables.routes, sizes, capacities)
-                .run(frame.witness)?;
+            let chain = |clock| Chain::new(queue, workspace, clock, plan, &tables.routes, sizes, capacities);
+            let replayed = match replay {
+                Some(replay) if frame.witness.is_none() => replay.queue(shape, chain(None))?,
+                _ => None,
+            };
+            let is_replayed = replayed.is_some();
+            let ledger = replayed.map_or_else(|| chain(Some(&mut *clock)).run(frame.witness), Ok)?;
             clock.enter(stream, Stage::Transfer)?;
             copies.download(&workspace.counts, counts)?;
             copies.download(&workspace.beam, beam)?;
             copies.download(&workspace.vertices, &mut vertices)?;
             copies.download(&workspace.ordered_tracks, &mut tracks)?;
             clock.stop(stream)?;
-            Ok(ledger)
+            Ok((ledger, is_replayed))
         });
         // Also after a failure, so that the next frame starts with no times.
         let kernel_times = queue.take_kernel_times();
-        let (ledger, kernel_times) = (ledger?, kernel_times?);
+        let ((ledger, replayed), kernel_times) = (ledger?, kernel_times?);
 
         let skipped_rofs = tables.reach.iter().filter(|reach| reach.end == 0).count() as u64;
         let Beam { x, y, lines } = beam[0];
         let summary = Summary { beam: [x, y], beam_lines: lines.into(), skipped_rofs, ..Summary::default() };
         let mut costs = StageCosts::default();
-        clock.add_times(&mut costs)?;
-        workspace.add_bytes(&mut costs);
-        Ok((Output { tracks, vertices, summary, costs, redone: 0, kernel_times }, ledger))
+        if !replayed {
+            clock.add_times(&mut costs)?;
+        }
+        workspace.sizes().for_each(|(stage, _, bytes)| costs[stage as usize].bytes += bytes as u64);
+        Ok((Output { tracks, vertices, summary, costs, replayed, redone: 0, kernel_times }, ledger))
     }
 
     /// Fills in the counts of an attempt in which everything fitted, and cuts its arrays to length.
-    fn complete(&mut self, output: &mut Output, ledger: &Ledger, sizes: Sizes) -> Result<()> {
+    fn complete(&mut self, output: &mut Output, ledger: &Ledger, clusters: u64) -> Result<()> {
         ledger.add_to(&mut output.summary, &self.counts);
         output.vertices.truncate(ledger.final_vertices(&self.counts));
         let tracks = output.summary.passes.iter().map(|pass| pass.tracks as usize).sum();
@@ -207,7 +253,7 @@ impl Pipeline {
                 .with_copies(|copies| copies.download(&self.workspace.ordered_tracks, &mut output.tracks))?;
         }
         output.tracks.truncate(tracks);
-        self.track_share = tracks as f64 / f64::from(sizes.clusters.max(1));
+        self.track_share = tracks as f64 / clusters.max(1) as f64;
         Ok(())
     }
 }

@@ -49,7 +49,7 @@ impl<'a> Chain<'a> {
         let openings = self.list(&space.openings, Kind::Openings, Report::Nowhere);
         let open = OpenTracklets {
             scene,
-            cluster_count: self.sizes.clusters,
+            cluster_count: self.cluster_count(),
             first_route: routes.start,
             end_route: routes.end,
             vertex_starts: &space.vertex_starts,
@@ -110,7 +110,7 @@ impl<'a> Chain<'a> {
         let mut branches = self.list(&space.even_branches, Kind::Branches, Report::Nowhere);
         let fit = FitRoads { scene, cells: &space.cells, road_ends, roads, branches, candidates };
         self.queue.launch(Threads(road_ends.limit), fit)?;
-        self.show(branches, (&space.even_branches, 0), |all| Made::Roads(all))?;
+        self.show_roads(branches, &space.even_branches)?;
 
         let layers_inside =
             routes.iter().map(|route| route.seeding.layers.trailing_zeros()).max().unwrap_or(0);
@@ -130,6 +130,7 @@ impl<'a> Chain<'a> {
         let (space, setup, candidates) = (self.space, self.plan.setup, all.items);
         let (clusters, claims) = (&space.clusters, &space.claims);
         self.enter(Stage::Selection)?;
+        self.fill(claims, self.sizes.clusters, 0)?;
         let accepted =
             self.list(&space.accepted, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.tracks));
         let mut undecided = List { items: &Absent, length: all.length, limit: all.limit };

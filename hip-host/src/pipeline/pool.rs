@@ -1,4 +1,4 @@
-//! Pinned memory for results. Pinning takes longer than a frame does, so the memory goes round.
+//! Pinned memory for frames and results. Pinning takes longer than a frame does, so the memory goes round.
 
 use crate::{Device, HostBuffer, Result};
 use bytemuck::Pod;
@@ -8,17 +8,19 @@ use std::{
     sync::{Arc, Mutex, PoisonError, Weak},
 };
 
-/// One for the result that is being read, and one for that being made.
-const MOST_SPARES: usize = 2;
+/// Enough for the four columns of each frame in flight. Only what was once in use together is ever spare.
+const MOST_SPARES: usize = 16;
 
 type Spares<T> = Mutex<Vec<HostBuffer<T>>>;
 
+/// A supply of pinned arrays. Clones share it.
+#[derive(Clone)]
 pub struct Pool<T> {
     device: Device,
     spares: Arc<Spares<T>>,
 }
 
-/// An array in pinned memory, which goes back to its pipeline when it is dropped.
+/// An array in pinned memory, which goes back to its pool when it is dropped.
 #[derive(Debug)]
 pub struct Pooled<T> {
     buffer: HostBuffer<T>,
@@ -26,15 +28,21 @@ pub struct Pooled<T> {
 }
 
 impl<T: Pod> Pool<T> {
+    /// An empty one.
     pub fn new(device: &Device) -> Self {
         Pool { device: device.clone(), spares: Arc::default() }
     }
 
     /// An array of `len` elements, which hold anything.
     pub fn take(&self, len: usize) -> Result<Pooled<T>> {
+        if len == 0 {
+            return Ok(Pooled { buffer: HostBuffer::default(), home: Weak::new() });
+        }
         let mut spares = self.spares.lock().unwrap_or_else(PoisonError::into_inner);
         spares.retain(|spare| spare.capacity() >= len);
-        let mut buffer = spares.pop().map_or_else(|| HostBuffer::pinned(&self.device, len + len / 8), Ok)?;
+        let spare = spares.pop();
+        drop(spares);
+        let mut buffer = spare.map_or_else(|| HostBuffer::pinned(&self.device, len + len / 8), Ok)?;
         buffer.set_len(len);
         Ok(Pooled { buffer, home: Arc::downgrade(&self.spares) })
     }

@@ -93,8 +93,7 @@ impl<'a> Chain<'a> {
         self.queue.launch(Threads(rofs), SizeSamples { scene, rofs, sample, sizes: line_starts })?;
         self.sizes_to_starts(line_starts, rofs)?;
         let found = self.tally(report);
-        self.queue
-            .launch(Threads(limit), FindLines { scene, rofs, beam_doubt, line_starts, lines, found })?;
+        self.queue.launch(Waves(limit), FindLines { scene, rofs, beam_doubt, line_starts, lines, found })?;
         Ok(List { items: lines, length: Tally { counts: line_starts, slot: rofs }, limit })
     }
 

@@ -2,12 +2,13 @@
 
 use super::{capacities::Kind, chain::Chain};
 use crate::{Buffer, Result};
-use bytemuck::Pod;
+use bytemuck::{Pod, cast_slice};
 use itstrack_core::{
+    branch::Branch,
     scene::Scene,
     witness::{Made, View},
 };
-use itstrack_hip_kernels::List;
+use itstrack_hip_kernels::{List, tracks::BRANCH_GROUP};
 
 impl Chain<'_> {
     /// Shows `list`, whose items lie in `buffer` from `first` on.
@@ -17,9 +18,24 @@ impl Chain<'_> {
         (buffer, first): (&Buffer<T>, u32),
         made: impl Fn(&[T]) -> Made,
     ) -> Result<()> {
-        self.show_range(buffer, made, || {
-            Ok([first, first + self.word(&self.space.counts, list.length.slot)?])
-        })
+        self.show_items(made, || Ok(self.read(buffer, first + self.length(list)?)?.split_off(first as usize)))
+    }
+
+    /// Shows the branches that roads have made. They are stored in groups, word by word.
+    pub fn show_roads(&self, list: List<Branch>, buffer: &Buffer<Branch>) -> Result<()> {
+        const GROUP: usize = BRANCH_GROUP as usize;
+        self.show_items(
+            |all| Made::Roads(all),
+            || {
+                let length = self.length(list)?;
+                let stored = self.read(buffer, length.next_multiple_of(BRANCH_GROUP))?;
+                let branches = stored.chunks(GROUP).flat_map(|group| {
+                    let words: &[u32] = cast_slice(group);
+                    (0..GROUP).flat_map(move |nth| words[nth..].iter().step_by(GROUP).copied())
+                });
+                Ok(cast_slice(&branches.collect::<Vec<_>>())[..length as usize].to_vec())
+            },
+        )
     }
 
     /// Shows the items of all readout frames, whose `starts` are on the device.
@@ -29,14 +45,13 @@ impl Chain<'_> {
         buffer: &Buffer<T>,
         made: impl Fn(&[T]) -> Made,
     ) -> Result<()> {
-        self.show_range(buffer, made, || Ok([0, self.word(starts, self.sizes.rofs)?]))
+        self.show_items(made, || self.read(buffer, self.word(starts, self.sizes.rofs)?))
     }
 
-    fn show_range<T: Pod>(
+    fn show_items<T>(
         &self,
-        buffer: &Buffer<T>,
         made: impl Fn(&[T]) -> Made,
-        range: impl FnOnce() -> Result<[u32; 2]>,
+        items: impl FnOnce() -> Result<Vec<T>>,
     ) -> Result<()> {
         let Some(witness) = self.witness else { return Ok(()) };
         let (space, sizes) = (self.space, self.sizes);
@@ -45,7 +60,6 @@ impl Chain<'_> {
             // The frame will be redone.
             return Ok(());
         }
-        let [first, end] = range()?;
         let beam = self.read(&space.beam, 1)?[0];
         let scene = Scene {
             setup: self.plan.setup,
@@ -60,8 +74,12 @@ impl Chain<'_> {
             vertices: &self.read(&space.vertices, self.room[Kind::Vertices])?,
         };
         let view = View { scene, rows: &self.read(&space.rows, sizes.clusters)?, first_rof: 0 };
-        witness.see(view, made(&self.read(buffer, end)?[first as usize..]));
+        witness.see(view, made(&items()?));
         Ok(())
+    }
+
+    fn length<T>(&self, list: List<T>) -> Result<u32> {
+        self.word(&self.space.counts, list.length.slot)
     }
 
     fn read<T: Pod>(&self, buffer: &Buffer<T>, len: u32) -> Result<Vec<T>> {

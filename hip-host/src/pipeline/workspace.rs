@@ -1,4 +1,19 @@
-//! Every buffer on the device: its stage, and how large a frame needs it.
+//! Every buffer on the device: its stage, how large a frame needs it, and which memory it shares.
+//!
+//! Buffers that are never alive together have one home. A line of the table is a moment of the chain:
+//!
+//! ```text
+//! home       A               B              C           D       E                F               G
+//! index      sorted_keys     unsorted_keys  x           y       z                grid_of_row     unsorted_rows
+//! beam                       lines          x           y       z                grid_of_row
+//! vertices   found_vertices  lines          links       tracks  track_of_anchor  voters          track_order
+//! tracklets  openings                       tracklets   :       :
+//! cells                      cells          tracklets   :       :                road_ends
+//! roads      even_branches   cells          candidates  :       :                road_ends
+//! following  even_branches   odd_branches   candidates  :       :
+//! selection  claims          accepted       candidates  :       :                even_claimants  odd_claimants
+//! the end    ordered_tracks                 links       :                                        track_order
+//! ```
 
 use super::{
     MOST_ITEMS, Tables,
@@ -11,7 +26,7 @@ use itstrack_core::{
     beam::{BEAM_BINS, Beam},
     branch::Branch,
     cells::Cell,
-    frame::{Frame, Stage, StageCosts},
+    frame::{Frame, Stage},
     index::{Cluster, Grid},
     lines::Line,
     plan::Plan,
@@ -21,35 +36,53 @@ use itstrack_core::{
     setup::{Errors, Layer, MAX_LAYERS, Route},
     tracklets::Tracklet,
 };
-use itstrack_hip_kernels::{Count, DeviceArray};
+use itstrack_hip_kernels::{Count, tracks::BRANCH_GROUP};
+use std::{cmp::Reverse, collections::BTreeMap, mem::take};
+
+/// What a frame asks of one buffer.
+struct Need {
+    stage: Stage,
+    name: &'static str,
+    home: &'static str,
+    bytes: usize,
+}
+
+type Homes = BTreeMap<&'static str, Buffer<u32>>;
 
 /// Declares the buffers. Each size is an expression in the three names that come first.
+/// A buffer's home has its own name, unless another is given after `in`.
 macro_rules! workspace {
-    (|$queue:ident, $sizes:ident, $room:ident| $($stage:ident { $($name:ident: $T:ty = $len:expr,)* })*) => {
+    (|$queue:ident, $sizes:ident, $room:ident|
+     $($stage:ident { $($name:ident $(in $home:ident)?: $T:ty = $len:expr,)* })*) => {
         pub struct Workspace {
+            homes: Homes,
+            /// The largest need in each home.
+            needs: Vec<Need>,
             $($(pub $name: Buffer<$T>,)*)*
         }
 
         impl Workspace {
             pub fn new(device: &Device) -> Result<Workspace> {
-                Ok(Workspace { $($($name: Buffer::new(device, 0)?,)*)* })
+                let empty = Buffer::<u32>::new(device, 0)?;
+                Ok(Workspace { homes: Homes::new(), needs: Vec::new(), $($($name: empty.alias(0),)*)* })
             }
 
-            /// Grows the buffers that are too small for a frame.
-            fn grow(&mut self, $queue: &Queue, $sizes: Sizes, $room: &Capacities) -> Result<()> {
-                $($(self.$name.reserve($len as usize)?;)*)*
-                Ok(())
+            fn all_needs($queue: &Queue, $sizes: Sizes, $room: &Capacities) -> Vec<Need> {
+                vec![$($(Need {
+                    stage: Stage::$stage,
+                    name: stringify!($name),
+                    home: workspace!(@first $($home)? $name),
+                    bytes: $len as usize * size_of::<$T>(),
+                },)*)*]
             }
 
-            pub fn sizes(&self) -> Vec<(Stage, &'static str, usize)> {
-                vec![$($((Stage::$stage, stringify!($name), self.$name.bytes()),)*)*]
-            }
-
-            pub fn add_bytes(&self, costs: &mut StageCosts) {
-                $($(costs[Stage::$stage as usize].bytes += self.$name.bytes() as u64;)*)*
+            /// Puts each buffer into its home, which is large enough.
+            fn move_in(&mut self, $queue: &Queue, $sizes: Sizes, $room: &Capacities) {
+                $($(self.$name = self.homes[workspace!(@first $($home)? $name)].alias($len as usize);)*)*
             }
         }
     };
+    (@first $first:ident $($other:ident)?) => { stringify!($first) };
 }
 
 workspace! {
@@ -60,10 +93,10 @@ workspace! {
         routes: Route = sizes.routes,
         rof_starts: u32 = sizes.rofs + 1,
         reach: RofRange = sizes.rofs,
-        layer: u8 = sizes.clusters,
-        x: f32 = sizes.clusters,
-        y: f32 = sizes.clusters,
-        z: f32 = sizes.clusters,
+        layer in ties: u8 = sizes.clusters,
+        x in C: f32 = sizes.clusters,
+        y in D: f32 = sizes.clusters,
+        z in E: f32 = sizes.clusters,
         alpha: f32 = if sizes.has_alpha { sizes.clusters } else { 0 },
         errors: Errors = if sizes.has_errors { sizes.clusters } else { 0 },
         known_vertices: Vertex = sizes.known_vertices,
@@ -74,56 +107,56 @@ workspace! {
     }
     Index {
         scratch: u64 = primitives::scan_scratch_len(queue, sizes.bins).max(sort_scratch_len(sizes)),
-        grid_of_row: u32 = sizes.clusters,
+        grid_of_row in F: u32 = sizes.clusters,
         grid_starts: u32 = sizes.grids + 1,
         grids: Grid = sizes.grids,
-        bin_of_row: u32 = sizes.clusters,
-        arrivals: u32 = sizes.clusters,
+        bin_of_row in rows: u32 = sizes.clusters,
+        arrivals in clusters: u32 = sizes.clusters,
         bins: u32 = sizes.bins + 1,
-        unsorted_keys: u64 = sizes.clusters,
-        unsorted_rows: u32 = sizes.clusters,
+        unsorted_keys in B: u64 = sizes.clusters,
+        unsorted_rows in G: u32 = sizes.clusters,
         ties: u32 = sizes.clusters,
-        sorted_keys: u64 = sizes.clusters,
+        sorted_keys in A: u64 = sizes.clusters,
         rows: u32 = sizes.clusters,
         clusters: Cluster = sizes.clusters,
     }
     Lines {
         line_starts: u32 = sizes.rofs + 1,
-        lines: Line = most_lines(sizes, room),
+        lines in B: Line = most_lines(sizes, room),
     }
     Vertices {
-        voters: u32 = most_lines(sizes, room),
-        links: u32 = most_lines(sizes, room),
-        found_vertices: Vertex = most_lines(sizes, room),
+        voters in F: Line = most_lines(sizes, room),
+        links in C: u32 = most_lines(sizes, room),
+        found_vertices in A: Vertex = most_lines(sizes, room),
         vertex_starts: u32 = sizes.rofs + 1,
         vertices: Vertex = room[Kind::Vertices],
     }
     Tracklets {
-        openings: Tracklet = room[Kind::Openings],
-        tracklets: Tracklet = room[Kind::Tracklets],
+        openings in A: Tracklet = room[Kind::Openings],
+        tracklets in C: Tracklet = room[Kind::Tracklets],
     }
     Cells {
-        cells: Cell = room.cells_before(sizes.levels),
+        cells in B: Cell = room.cells_before(sizes.levels),
     }
     Roads {
-        road_ends: u32 = room[Kind::RoadEnds],
-        even_branches: Branch = room[Kind::Branches],
+        road_ends in F: u32 = room[Kind::RoadEnds],
+        even_branches in A: Branch = room[Kind::Branches].next_multiple_of(BRANCH_GROUP),
     }
     Following {
-        odd_branches: Branch = room[Kind::Branches],
-        candidates: Candidate = room[Kind::Candidates],
+        odd_branches in B: Branch = room[Kind::Branches].next_multiple_of(BRANCH_GROUP),
+        candidates in C: Candidate = room[Kind::Candidates],
     }
     Selection {
-        claims: u64 = sizes.clusters,
-        even_claimants: u32 = room[Kind::Candidates],
-        odd_claimants: u32 = room[Kind::Candidates],
-        accepted: u64 = room[Kind::Candidates],
+        claims in A: u64 = sizes.clusters,
+        even_claimants in F: u32 = room[Kind::Candidates],
+        odd_claimants in G: u32 = room[Kind::Candidates],
+        accepted in B: u64 = room[Kind::Candidates],
     }
     Fit {
-        tracks: Track = room[Kind::Tracks],
-        track_of_anchor: u32 = sizes.clusters,
-        track_order: u32 = room[Kind::Tracks],
-        ordered_tracks: Track = room[Kind::Tracks],
+        tracks in D: Track = room[Kind::Tracks],
+        track_of_anchor in E: u32 = sizes.clusters,
+        track_order in G: u32 = room[Kind::Tracks],
+        ordered_tracks in A: Track = room[Kind::Tracks],
     }
 }
 
@@ -136,20 +169,53 @@ fn most_lines(sizes: Sizes, room: &Capacities) -> u32 {
     sizes.sampled_lines.max(room[Kind::Tracks])
 }
 
+/// The downloads reach beyond the results, and should not carry off what the memory held before.
+fn cleared(queue: &Queue, words: usize) -> Result<Buffer<u32>> {
+    let buffer = Buffer::new(queue.device(), words)?;
+    primitives::fill(queue, &buffer, Count::Host((words as u64).min(MOST_ITEMS) as u32), 0)?;
+    Ok(buffer)
+}
+
 impl Workspace {
-    /// Makes room for a frame.
-    pub fn reserve(&mut self, queue: &Queue, sizes: Sizes, room: &Capacities) -> Result<()> {
-        let result_bytes = |space: &Workspace| [space.vertices.bytes(), space.ordered_tracks.bytes()];
-        let before = result_bytes(self);
-        self.grow(queue, sizes, room)?;
-        // The downloads reach beyond the results, and should not carry off what the memory held before.
-        if result_bytes(self) != before {
-            for words in [self.vertices.words(), self.ordered_tracks.words()] {
-                let count = (words.capacity() as u64).min(MOST_ITEMS) as u32;
-                primitives::fill(queue, &words, Count::Host(count), 0)?;
+    /// The largest need in each home.
+    fn needs(queue: &Queue, sizes: Sizes, room: &Capacities) -> Vec<Need> {
+        let mut needs = Workspace::all_needs(queue, sizes, room);
+        needs.sort_by_key(|need| (need.home, Reverse(need.bytes)));
+        needs.dedup_by_key(|need| need.home);
+        needs
+    }
+
+    /// The memory that a frame takes.
+    pub fn bytes_for(queue: &Queue, sizes: Sizes, room: &Capacities) -> usize {
+        Workspace::needs(queue, sizes, room).iter().map(|need| need.bytes).sum()
+    }
+
+    /// Makes room for a frame, and tells whether any buffer has moved.
+    pub fn reserve(&mut self, queue: &Queue, sizes: Sizes, room: &Capacities) -> Result<bool> {
+        let needs = Workspace::needs(queue, sizes, room);
+        let is_short =
+            |homes: &Homes, need: &Need| homes.get(need.home).is_none_or(|home| home.bytes() < need.bytes);
+        let grows = needs.iter().any(|need| is_short(&self.homes, need));
+        if grows {
+            // The old memory goes first, so that the two need not fit together.
+            let mut homes = take(&mut self.homes);
+            *self = Workspace::new(queue.device())?;
+            for need in &needs {
+                if is_short(&homes, need) {
+                    homes.remove(need.home);
+                    homes.insert(need.home, cleared(queue, need.bytes.div_ceil(size_of::<u32>()))?);
+                }
             }
+            self.homes = homes;
         }
-        Ok(())
+        self.needs = needs;
+        self.move_in(queue, sizes, room);
+        Ok(grows)
+    }
+
+    /// The bytes of each home, under the stage and name of its largest buffer.
+    pub fn sizes(&self) -> impl Iterator<Item = (Stage, &'static str, usize)> {
+        self.needs.iter().map(|need| (need.stage, need.name, self.homes[need.home].bytes()))
     }
 
     pub fn upload<'host>(

@@ -43,6 +43,7 @@ macro_rules! suite {
             pipeline::the_finishing_loop_selects_what_the_rounds_would,
             pipeline::frames_of_any_size_may_follow_one_another,
             pipeline::twins_run_side_by_side_and_time_their_stages,
+            pipeline::one_graph_serves_frames_of_about_one_size,
             primitives::fill_sets_just_the_counted_words,
             primitives::scan_equals_running_sums,
             primitives::reduce_equals_the_sum,
@@ -68,6 +69,20 @@ suite!(cuda_with_small_blocks_on_gpu, "needs an NVIDIA GPU", Api::Cuda, |tuning|
     look_back: false,
     ..tuning
 });
+suite!(
+    cuda_with_least_blocks_on_gpu,
+    "needs an NVIDIA GPU",
+    Api::Cuda,
+    |tuning| Tuning { block: 32, ..tuning },
+    [pipeline::every_mode_and_detector_gives_the_cpus_bits]
+);
+suite!(
+    cuda_with_largest_blocks_on_gpu,
+    "needs an NVIDIA GPU",
+    Api::Cuda,
+    |tuning| Tuning { block: 1024, ..tuning },
+    [pipeline::every_mode_and_detector_gives_the_cpus_bits]
+);
 suite!(hip_on_gpu, "needs an AMD GPU", Api::Hip, |tuning| tuning);
 
 // PoCL's blocks are threads of the operating system, so it can try the look-back that GPUs use.
@@ -76,5 +91,9 @@ suite!(
     "needs PoCL",
     Api::OpenCl,
     |tuning| Tuning { block: 24, look_back: true, ..tuning },
-    [primitives::scan_equals_running_sums, primitives::select_keeps_present_values_in_order]
+    [
+        primitives::scan_equals_running_sums,
+        primitives::select_keeps_present_values_in_order,
+        pipeline::every_mode_and_detector_gives_the_cpus_bits
+    ]
 );

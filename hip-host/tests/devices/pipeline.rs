@@ -132,7 +132,7 @@ pub fn frames_of_any_size_may_follow_one_another(queue: Queue) -> Result<()> {
 }
 
 pub fn twins_run_side_by_side_and_time_their_stages(queue: Queue) -> Result<()> {
-    let (first, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    let (mut first, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
     let toy = Toy::new(&plan, COLLISIONS);
     let run = |mut pipeline: Pipeline| {
         let costs = same_as_the_cpu("a twin", &mut pipeline, &plan, &toy).unwrap().costs;
@@ -140,11 +140,33 @@ pub fn twins_run_side_by_side_and_time_their_stages(queue: Queue) -> Result<()> 
             assert!(costs[stage as usize].milliseconds > 0.0, "{stage:?}");
         }
     };
-    let second = first.twin()?;
+    same_as_the_cpu("alone", &mut first, &plan, &toy)?;
+    let twins = first.twins()?;
+    assert_eq!(twins.len(), 3, "small frames go four at a time");
     std::thread::scope(|scope| {
-        scope.spawn(|| run(second));
+        for twin in twins {
+            scope.spawn(|| run(twin));
+        }
         run(first);
     });
+    Ok(())
+}
+
+pub fn one_graph_serves_frames_of_about_one_size(queue: Queue) -> Result<()> {
+    let (mut pipeline, mut plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    pipeline.replay_frames(true);
+    let mut run = |plan: &Plan, collisions: &[&[usize]]| {
+        let found = same_as_the_cpu("a replay", &mut pipeline, plan, &Toy::new(plan, collisions));
+        found.map(|found| found.replayed)
+    };
+    let has_graphs = queue.device().has_graphs();
+    assert!(!run(&plan, &[&[300], &[40, 9]])?);
+    run(&plan, &[&[300], &[40, 9]])?;
+    assert_eq!(run(&plan, &[&[300], &[40, 9]])?, has_graphs);
+    assert_eq!(run(&plan, &[&[20], &[150, 70]])?, has_graphs);
+    assert!(!run(&plan, &[&[300], &[40], &[9]])?);
+    plan.setup.bz = -0.2;
+    assert!(!run(&plan, &[&[300], &[40], &[9]])?);
     Ok(())
 }
 

@@ -1,14 +1,23 @@
-// a --- b            a thread to each tracklet
-// a --- b --- c      its cells
+// a --- b            a lane to each tracklet
+// a --- b --- c      and then to each cluster c in a window
 //
 // On a route of two layers the origin stands in for c. Follows find_tracklets.
 
 KERNEL(find_cells) {
+    SHARED u64 words[SWEEP_WORDS];
     SCENE(scene);
     Level level = make_level(cells, 0, ROOM(cells), road_ends, ROOM(road_ends));
-    FOR_EACH_THREAD(i, COUNT(tracklets)) {
-        its_Cell with_origin = its_origin_cell(tracklets[i]);
-        if (its_ends_road(scene, with_origin)) add_cell(scene, with_origin, level);
-        else continue_tracklet(scene, tracklets[i], 1, ITS_NONE, level);
+    u32 count = COUNT(tracklets);
+    FOR_EACH_BATCH(first, count) {
+        bool is_real = first + lane_index() < count;
+        its_Cell own = its_origin_cell(tracklets[is_real ? first + lane_index() : first]);
+        bool is_whole = its_ends_road(scene, own);
+        add_cell(scene, own, is_real && is_whole, level);
+        its_Aim aim = aim_if(scene, own.tracklet, 1, !is_whole);
+        Sweep third = start_sweep(aim.area, is_real, words);
+        FOR_EACH_FIND(third, scene, is_in_owners_window(aim, third)) {
+            its_Cell cell = its_make_cell(scene, tracklets[first + third.owner], 1, ITS_NONE, third.index);
+            add_cell(scene, cell, third.is_real && cell.tracklet.inner != ITS_NONE, level);
+        }
     }
 }

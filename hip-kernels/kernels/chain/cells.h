@@ -1,4 +1,4 @@
-// What the cells of the first level and their neighbours share.
+// What the cells of the first level and their neighbours share. Every lane must make each call.
 
 // Where the cells of one level go.
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
 
 DEVICE Level make_level(GLOBAL its_Cell* cells, u32 first, Room room, GLOBAL u32* road_ends, Room road_end_room) {
     Level level;
-    level.cells = cells;
+    level.cells = ALIGNED(cells);
     level.first = first;
     level.room = room;
     level.road_ends = road_ends;
@@ -19,21 +19,24 @@ DEVICE Level make_level(GLOBAL its_Cell* cells, u32 first, Room room, GLOBAL u32
     return level;
 }
 
-DEVICE void add_cell(its_Scene scene, its_Cell cell, Level level) {
-    u32 place = append(level.room);
-    if (place == ITS_NONE) return;
-    level.cells[level.first + place] = cell;
-    if (!its_ends_road(scene, cell)) return;
-    u32 end = append(level.road_end_room);
+DEVICE void add_cell(its_Scene scene, its_Cell cell, bool is_real, Level level) {
+    u32 place = wave_append(level.room, is_real);
+    if (place != ITS_NONE) level.cells[level.first + place] = cell;
+    u32 end = wave_append(level.road_end_room, place != ITS_NONE && its_ends_road(scene, cell));
     if (end != ITS_NONE) level.road_ends[end] = level.first + place;
 }
 
-// Makes every cell of level `number` that starts with `tracklet`, which ends the cell `neighbour`.
-DEVICE void continue_tracklet(its_Scene scene, its_Tracklet tracklet, u32 number, u32 neighbour, Level level) {
-    its_Aim aim = its_cell_aim(scene, tracklet, number);
-    FOR_EACH_IN_AREA(third, scene, aim.area) {
-        if (!its_is_in_window(aim, scene.clusters[third.cluster])) continue;
-        its_Cell cell = its_make_cell(scene, tracklet, number, neighbour, third.cluster);
-        if (cell.tracklet.inner != ITS_NONE) add_cell(scene, cell, level);
-    }
+// Whether the cluster that a sweep tests lies in the window of its owner's aim.
+DEVICE bool is_in_owners_window(its_Aim aim, Sweep sweep) {
+    aim.path = wave_read_path(aim.path, sweep.owner);
+    aim.across = wave_read_f32(aim.across, sweep.owner);
+    aim.along_z = wave_read_f32(aim.along_z, sweep.owner);
+    return its_is_in_window(aim, sweep.tested);
+}
+
+// Where the cell of level `number` that starts with `tracklet` may end; nowhere if it is not wanted.
+DEVICE its_Aim aim_if(its_Scene scene, its_Tracklet tracklet, u32 number, bool is_wanted) {
+    its_Aim aim = {{0}};
+    if (is_wanted) aim = its_cell_aim(scene, tracklet, number);
+    return aim;
 }

@@ -15,11 +15,14 @@ DEVICE bool same_round(u64 a, u64 b) { return a >> 32 == b >> 32; }
 DEVICE bool make_claims(its_Setup setup, GLOBAL const its_Cluster* clusters, GLOBAL const its_Candidate* candidates,
                         GLOBAL u64* claims, u64 claim) {
     u32 own = (u32)claim;
-    if (its_is_blocked(setup, clusters, candidates[own])) return false;
+    candidates = ALIGNED(candidates);
+    // A pass starts with no claims, and its candidates hold only unused clusters.
+    bool is_first_turn = claim >> 40 == 0;
+    if (!is_first_turn && its_is_blocked(setup, clusters, candidates[own])) return false;
     for (u32 layer = 0; layer < setup.layer_count; ++layer) {
         u32 cluster = candidates[own].clusters[layer];
-        if (cluster == ITS_NONE || its_is_used(clusters[cluster])) continue;
-        u64 held = atomic_load_u64(claims + cluster);
+        if (cluster == ITS_NONE || (!is_first_turn && its_is_used(clusters[cluster]))) continue;
+        u64 held = is_first_turn ? 0 : atomic_load_u64(claims + cluster);
         while (!same_round(held, claim) || its_outranks(candidates, own, (u32)held)) {
             u64 seen = atomic_cas_u64(claims + cluster, held, claim);
             if (seen == held) break;
@@ -31,7 +34,7 @@ DEVICE bool make_claims(its_Setup setup, GLOBAL const its_Cluster* clusters, GLO
 
 DEVICE void accept_if_winner(GLOBAL its_Cluster* clusters, GLOBAL const its_Candidate* candidates, GLOBAL u64* claims,
                              u64 claim, GLOBAL u64* accepted, Room room) {
-    its_Candidate candidate = candidates[(u32)claim];
+    its_Candidate candidate = ALIGNED(candidates)[(u32)claim];
     // Other winners are marking their clusters meanwhile, so only the claims tell which were unused.
 #pragma unroll
     for (u32 layer = 0; layer < ITS_MAX_LAYERS; ++layer) {

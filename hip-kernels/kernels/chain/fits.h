@@ -22,10 +22,13 @@ DEVICE u32 block_highest_bin(LOCAL const u32* histogram, u32 bins, LOCAL u64* wo
 DEVICE its_Sums block_add_sums(its_Sums sums, LOCAL u64* words) {
     FOR_EACH_IN_BLOCK(term, ITS_SUM_TERMS) words[term] = 0;
     barrier_shared();  // the totals are cleared
+    // The last term counts the lines, and most wavefronts have none.
+    if (wave_ballot(sums.terms[ITS_SUM_TERMS - 1] != 0)) {
 #pragma unroll
-    for (u32 term = 0; term < ITS_SUM_TERMS; ++term) {
-        u64 sum = wave_sum_u64((u64)sums.terms[term]);
-        if (lane_index() == 0 && sum != 0) atomic_add_u64(words + term, sum);
+        for (u32 term = 0; term < ITS_SUM_TERMS; ++term) {
+            u64 sum = wave_sum_u64((u64)sums.terms[term]);
+            if (lane_index() == 0 && sum != 0) atomic_add_u64(words + term, sum);
+        }
     }
     barrier_shared();  // every wavefront has added its own
 #pragma unroll

@@ -24,18 +24,35 @@ DEVICE Room make_room(GLOBAL u32* counts, u32 slot, u32 limit) {
 #define ROOM(list) make_room(list##_counts, list##_slot, list##_limit)
 #define TALLY(tally, amount) atomic_add_u32(tally##_counts + tally##_slot, amount)
 
+// Counts the lanes for which `condition` holds. Every lane must make the call.
+#define WAVE_TALLY(tally, condition) wave_tally(tally##_counts + tally##_slot, wave_ballot(condition))
+
+DEVICE void wave_tally(GLOBAL u32* tally, u64 lanes) {
+    if (lanes && lane_index() == 0) atomic_add_u32(tally, count_ones_u64(lanes));
+}
+
 DEVICE void flag_overflow(Room room) { atomic_max_u32(room.counts, ~room.slot); }
 
 // Whether a list that is filled before this one has overflowed. The frame will be redone then.
 DEVICE bool overflowed_before(Room room) { return ~room.counts[0] < room.slot; }
 
-// The place for one more item, or ITS_NONE if the list is full.
-DEVICE u32 append(Room room) {
-    u32 place = atomic_add_u32(room.counts + room.slot, 1);
+DEVICE u32 place_if_room(Room room, u32 place) {
     if (place < room.limit) return place;
     if (place == room.limit) flag_overflow(room);
     if (place >= SATURATED_COUNT) atomic_min_u32(room.counts + room.slot, SATURATED_COUNT);
     return ITS_NONE;
+}
+
+// The place for one more item, or ITS_NONE if the list is full.
+DEVICE u32 append(Room room) { return place_if_room(room, atomic_add_u32(room.counts + room.slot, 1)); }
+
+// The same for each lane that has an item, in one atomic operation. Every lane must make the call.
+DEVICE u32 wave_append(Room room, bool has_item) {
+    u64 lanes = wave_ballot(has_item);
+    u32 first = 0;
+    if (lanes && lane_index() == 0) first = atomic_add_u32(room.counts + room.slot, count_ones_u64(lanes));
+    u32 place = wave_read(first, 0) + lanes_before(lanes);
+    return has_item ? place_if_room(room, place) : ITS_NONE;
 }
 
 // The run that holds `item`, of `runs` that begin at `starts`. Some may be empty.

@@ -14,7 +14,7 @@ KERNEL(fit_tracks) {
         u32 place = append(ROOM(tracks));
         if (place == ITS_NONE) continue;
         u32 anchor = (u32)(accepted[i] >> 32);
-        tracks[place] = its_fit_track(scene, sensors, candidates[(u32)accepted[i]], anchor);
+        ALIGNED(tracks)[place] = its_fit_track(scene, sensors, ALIGNED(candidates)[(u32)accepted[i]], anchor);
         track_of_anchor[anchor] = place;
     }
 }

@@ -7,13 +7,14 @@
 
 KERNEL(count_layers) {
     SHARED u32 nearby[BLOCK];
-    FOR_EACH_BLOCK(run, (rows + ROWS_PER_RUN - 1) / ROWS_PER_RUN) {
+    u32 count = COUNT(rows);
+    FOR_EACH_BLOCK(run, (count + ROWS_PER_RUN - 1) / ROWS_PER_RUN) {
         u32 first_row = run * ROWS_PER_RUN;
         u32 rof = run_holding(rof_starts, rofs, first_row);
         u32 first_grid = rof * layer_count;
         nearby[thread_index()] = 0;
         barrier_shared();  // the counters are cleared
-        FOR_EACH_IN_BLOCK(offset, min_u32(ROWS_PER_RUN, rows - first_row)) {
+        FOR_EACH_IN_BLOCK(offset, min_u32(ROWS_PER_RUN, count - first_row)) {
             u32 row = first_row + offset;
             if (row >= rof_starts[rof + 1]) rof = run_holding(rof_starts, rofs, row);
             u32 grid = rof * layer_count + layer[row];

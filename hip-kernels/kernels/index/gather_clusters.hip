@@ -3,11 +3,11 @@
 // Follows the segmented sort.
 
 KERNEL(gather_clusters) {
-    FOR_EACH_THREAD(place, rows) {
+    FOR_EACH_THREAD(place, COUNT(rows)) {
         f32 x = its_float_from_bits((u32)keys[place]);
         f32 y = its_float_from_bits(ties[values[place]]);
         f32 z = its_float_from_bits((u32)(keys[place] >> 32));
         // Sorting moves no row out of its readout frame.
-        clusters[place] = its_centred_cluster(x, y, z, 0.0f, 0.0f, grid_of_row[place] / layer_count);
+        ALIGNED(clusters)[place] = its_centred_cluster(x, y, z, 0.0f, 0.0f, grid_of_row[place] / layer_count);
     }
 }

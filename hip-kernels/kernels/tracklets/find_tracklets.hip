@@ -1,16 +1,19 @@
 // outer layer   next layer       origin
-//      * ---------- o - - - - - - - x     a thread to each opening *
+//      * ---------- o - - - - - - - x     a lane to each opening *, and then to each cluster o
 //
 // Follows open_tracklets.
 
 KERNEL(find_tracklets) {
+    SHARED u64 words[SWEEP_WORDS];
     SCENE(scene);
-    FOR_EACH_THREAD(i, COUNT(openings)) {
-        its_Tracklet open = openings[i];
-        FOR_EACH_IN_AREA(inner, scene, its_tracklet_area(scene, open)) {
-            its_Tracklet tracklet = its_close_tracklet(scene, open, inner.cluster);
-            if (tracklet.inner == ITS_NONE) continue;
-            u32 place = append(ROOM(tracklets));
+    u32 count = COUNT(openings);
+    FOR_EACH_BATCH(first, count) {
+        bool is_real = first + lane_index() < count;
+        its_Area area = its_tracklet_area(scene, openings[is_real ? first + lane_index() : first]);
+        Sweep inner = start_sweep(area, is_real, words);
+        FOR_EACH_FIND(inner, scene, true) {
+            its_Tracklet tracklet = its_close_tracklet(scene, openings[first + inner.owner], inner.index);
+            u32 place = wave_append(ROOM(tracklets), inner.is_real && tracklet.inner != ITS_NONE);
             if (place != ITS_NONE) tracklets[place] = tracklet;
         }
     }

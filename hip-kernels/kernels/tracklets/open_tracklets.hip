@@ -12,7 +12,7 @@ KERNEL(open_tracklets) {
     SCENE(scene);
     // After an overflow the vertices may be incomplete, and far too many clusters are left unused.
     if (overflowed_before(ROOM(openings))) return;
-    FOR_EACH_THREAD(cluster, cluster_count) {
+    FOR_EACH_THREAD(cluster, COUNT(cluster_count)) {
         if (its_is_used(scene.clusters[cluster])) continue;
         u32 rof = its_rof_of(scene.clusters[cluster]);
         its_RofRange reach = scene.reach[rof];
