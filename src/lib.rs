@@ -26,6 +26,7 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
+mod artefacts;
 mod backend;
 mod beam;
 mod cli;
@@ -39,6 +40,7 @@ mod helix;
 mod input;
 mod output;
 mod reconstruction;
+mod report;
 mod settings;
 mod simulate;
 mod stored;

@@ -1,5 +1,7 @@
 //! A frame's tracks and vertices, in the user's own numbering.
 
+use crate::artefacts::Artefacts;
+use crate::artefacts::labels::TruthLabels;
 use crate::backend::{Device, Output};
 use crate::frame::Labels;
 use crate::settings::Settings;
@@ -12,6 +14,8 @@ use std::time::Duration;
 /// What [`Tracker::reconstruct`](crate::Tracker::reconstruct) made of a time frame.
 pub struct Reconstruction {
     pub(crate) output: Output,
+    pub(crate) artefacts: Option<Artefacts>,
+    pub(crate) truth: Option<TruthLabels>,
     pub(crate) labels: Arc<Labels>,
     pub(crate) settings: Settings,
     pub(crate) device: Device,

@@ -2,6 +2,7 @@
 
 mod stream;
 
+use crate::artefacts::Recorder;
 use crate::backend::kernels::KernelOptions;
 use crate::backend::{self, Backend, Device, Engine, Output};
 use crate::clusters::Clusters;
@@ -18,6 +19,7 @@ use std::time::Instant;
 pub struct Tracker {
     settings: Settings,
     engine: Box<dyn Engine>,
+    keeps_artefacts: bool,
     /// What holds for every frame, such as a key that was ignored.
     pub(crate) warnings: Vec<String>,
 }
@@ -42,7 +44,7 @@ impl Tracker {
     ) -> Result<Tracker> {
         settings.validate()?;
         let (engine, warnings) = backend::open(backend, number, settings.threads, kernels)?;
-        Ok(Tracker { settings, engine, warnings })
+        Ok(Tracker { settings, engine, keeps_artefacts: false, warnings })
     }
 
     /// The device that it runs on.
@@ -62,6 +64,12 @@ impl Tracker {
         Ok(())
     }
 
+    /// Whether [`Reconstruction::write`] is also to store what each stage made, and the unbiased residuals.
+    /// Keeping them takes much time and memory, and changes no track.
+    pub fn keep_artefacts(&mut self, keep: bool) {
+        self.keeps_artefacts = keep;
+    }
+
     /// Groups clusters by readout frame, in the memory that this tracker's device reads fastest.
     pub fn load(&self, clusters: &Clusters) -> Result<TimeFrame> {
         TimeFrame::fill(clusters, &*self.engine)
@@ -71,13 +79,18 @@ impl Tracker {
     pub fn reconstruct(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
         let (settings, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
         self.engine.prepare(&plan)?;
+        let recorder = self.keeps_artefacts.then(Recorder::default);
+        let view = Frame { witness: recorder.as_ref().map(|recorder| recorder as _), ..frame.view() };
         let start = Instant::now();
-        let output = self.run(&plan, frame.view())?;
+        let output = self.run(&plan, view)?;
         let elapsed = start.elapsed();
+        let artefacts = recorder.as_ref().map(|recorder| recorder.finish(&plan, view, &output));
         let mut warnings = self.warnings.clone();
         warnings.extend(warnings::about_frame(&self.settings, &plan, frame, &output));
         Ok(Reconstruction {
             output,
+            artefacts,
+            truth: None,
             labels: frame.labels.clone(),
             settings,
             device: self.device().clone(),
@@ -99,6 +112,7 @@ impl Tracker {
         let lacks_beam =
             plan.beam.is_none() && output.summary.beam_lines == 0 && plan.vertexing != Vertexing::Off;
         if let Some(beam) = lacks_beam.then(|| beam::of_tracks(&output)).flatten() {
+            frame.witness.inspect(|witness| witness.forget());
             output =
                 self.engine.reconstruct(&Plan { beam: Some([beam.x, beam.y]), ..plan.clone() }, frame)?;
             output.summary.beam_lines = beam.lines.into();

@@ -1,5 +1,6 @@
 //! What a back end is handed, and what it reports beside tracks and vertices.
 
+use crate::fit::Sensors;
 use crate::plan::MAX_PASSES;
 use crate::results::Vertex;
 use crate::scene::RofRange;
@@ -33,7 +34,14 @@ pub struct Frame<'a> {
     pub witness: Option<&'a dyn Witness>,
 }
 
-impl Frame<'_> {
+impl<'a> Frame<'a> {
+    /// The columns that the fit reads, for clusters whose positions here are `rows`.
+    pub fn sensors(&self, rows: &'a [u32]) -> Sensors<'a> {
+        let Frame { alpha, errors, .. } = *self;
+        let [has_alpha, has_errors] = [alpha.len(), errors.len()].map(|len| u32::from(len > 0));
+        Sensors { rows, alpha, has_alpha, errors, has_errors }
+    }
+
     /// The readout frames whose numbers are within `delta_rof` of that of readout frame `rof`.
     pub fn reach(&self, rof: usize, delta_rof: u32) -> RofRange {
         let (numbers, delta) = (self.rof_numbers, u64::from(delta_rof));

@@ -38,6 +38,7 @@ pub mod odds;
 pub mod origin;
 pub mod plan;
 pub mod presets;
+pub mod residuals;
 pub mod results;
 pub mod roads;
 pub mod scene;

@@ -8,7 +8,6 @@ use crate::lines::find_lines;
 use crate::meter::Meter;
 use crate::selection::{Accepted, select};
 use crate::vertices::Vertices;
-use itstrack_core::fit::Sensors;
 use itstrack_core::frame::{Frame, Stage, Summary};
 use itstrack_core::lines::{LINE_SAMPLE, Line, line_of_track};
 use itstrack_core::plan::{Plan, Vertexing};
@@ -126,14 +125,7 @@ fn vertices_of(job: Job, rof_count: u32, lines: &[Line], mut link: impl FnMut(us
 fn fit_all(job: Job, index: &Index, accepted: &mut [Accepted]) -> Vec<Vec<Track>> {
     job.meter.time(Stage::Selection, || accepted.sort_unstable_by_key(|(_, anchor)| *anchor));
     let scene = index.scene(job, &[]);
-    let Frame { alpha, errors, .. } = job.frame;
-    let sensors = Sensors {
-        rows: &index.rows,
-        alpha,
-        has_alpha: u32::from(!alpha.is_empty()),
-        errors,
-        has_errors: u32::from(!errors.is_empty()),
-    };
+    let sensors = job.frame.sensors(&index.rows);
     let fit = |piece| job.meter.time(Stage::Fit, || fit_tracks(job.vectors, scene, sensors, piece));
     accepted.par_chunks(PIECE).map(fit).collect()
 }

@@ -42,7 +42,8 @@ pub fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
         rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
     };
-    let cell = |(column, cell): (usize, &String)| match (column, width(column)) {
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let cell = |(column, cell): (usize, &String)| match (column, widths[column]) {
         (0, width) => format!("{cell:<width$}"),
         (_, width) => format!("  {cell:>width$}"),
     };

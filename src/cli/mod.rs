@@ -28,7 +28,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Simulate a time frame, reconstruct it and print the quality
+    /// Simulate a time frame, reconstruct it, print the quality and write a report
     Demo(simulate::Demo),
     /// Turn clusters into vertices and fitted tracks
     Reco(reco::Reco),
@@ -36,8 +36,10 @@ enum Command {
     Bench(bench::Bench),
     /// Say whether two results are identical, and where they first part
     Compare(quality::Compare),
-    /// Score a result against the truth of a simulated input
+    /// Measure a result's quality, against the truth if the input has it
     Evaluate(quality::Evaluate),
+    /// Write a page with a result's plots and an event display
+    Report(quality::Report),
     /// Make a time frame with truth
     Simulate(simulate::Simulate),
     /// Print the settings in force, as a file for --config
@@ -90,6 +92,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Bench(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Evaluate(command) => command.run(),
+        Command::Report(command) => command.run(),
         Command::Simulate(command) => command.run(),
         Command::Settings(command) => command.run(),
         Command::Detector(command) => command.run(),

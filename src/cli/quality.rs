@@ -1,11 +1,14 @@
-//! `itstrack compare` and `itstrack evaluate`.
+//! `itstrack compare`, `itstrack evaluate` and `itstrack report`.
 
+use super::options::InputOptions;
 use super::{Outcome, console};
-use crate::compare::{self, Verdict};
-use crate::error::Result;
-use crate::evaluate::{Figures, evaluate};
+use crate::compare::Comparison;
+use crate::error::{Error, Result};
+use crate::evaluate::{Figures, Study, losses, wording};
+use crate::report::{self, Destination};
 use serde_json::Value;
-use std::path::PathBuf;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Compare {
@@ -15,79 +18,117 @@ pub struct Compare {
     /// Another
     #[arg(value_name = "DIR")]
     second: PathBuf,
+    /// Also write a page that overlays their distributions
+    #[arg(short, long, value_name = "FILE.html")]
+    output: Option<PathBuf>,
+    /// Replace that file even if it is not one of itstrack's pages
+    #[arg(long, alias = "force", requires = "output")]
+    overwrite: bool,
 }
 
 impl Compare {
     pub fn run(self) -> Result<Outcome> {
-        let mut outcome = Outcome::Success;
-        for (table, verdict) in compare::results([&self.first, &self.second])? {
-            match verdict {
-                Verdict::Identical(rows) => {
-                    console::answer(format_args!("{table} are identical: {rows} rows"))?
-                }
-                Verdict::Different(how) => {
-                    outcome = Outcome::Failure;
-                    console::answer(format_args!("{table} differ: {how}"))?;
-                }
-            }
+        let page = self.output.map(|path| Destination::new(&path, self.overwrite)).transpose()?;
+        let folders: [&Path; 2] = [&self.first, &self.second];
+        let comparison = Comparison::of(folders)?;
+        console::answer(&comparison)?;
+        if let Some(page) = page {
+            page.write(&report::overlay(folders, &comparison)?)?;
+            console::tell(format_args!("wrote {page}"));
         }
-        Ok(outcome)
+        Ok(if comparison.is_identical() { Outcome::Success } else { Outcome::Failure })
+    }
+}
+
+/// An input and its result.
+#[derive(clap::Args)]
+struct Subject {
+    /// What `reco` read; its truth is a column `particle`, with particles.parquet and collisions.parquet beside it
+    input: PathBuf,
+    /// The folder that `reco` wrote for it
+    #[arg(value_name = "DIR")]
+    result: PathBuf,
+    #[command(flatten)]
+    options: InputOptions,
+}
+
+impl Subject {
+    fn read(&self) -> Result<Study> {
+        let study = Study::read(&self.input, &self.result, self.options.read_options()?)?;
+        if study.truth.is_none() {
+            console::tell(format_args!(
+                "{} has no truth (a column `particle`, and particles.parquet beside it), so efficiencies, fakes \
+                 and resolutions are unknown",
+                self.input.display()
+            ));
+        }
+        Ok(study)
     }
 }
 
 #[derive(clap::Args)]
 pub struct Evaluate {
-    /// A folder with clusters.parquet, particles.parquet and perhaps collisions.parquet
-    input: PathBuf,
-    /// The folder that `reco` wrote for it
-    #[arg(value_name = "DIR")]
-    result: PathBuf,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Also list each lost particle, with the stage that lost it
+    #[arg(long)]
+    lost: bool,
+    #[command(flatten)]
+    subject: Subject,
 }
 
 impl Evaluate {
     pub fn run(self) -> Result<Outcome> {
-        let figures = evaluate(&self.input, &self.result)?;
+        let study = self.subject.read()?;
+        let mut figures = study.figures();
+        if self.lost {
+            let unknown =
+                "--lost needs truth in the input, and a result that was made with `reco --artefacts`";
+            figures.insert("lost".into(), losses::list(&study).ok_or_else(|| Error::Input(unknown.into()))?);
+        }
         if self.json { console::answer(Value::from(figures)) } else { print(&figures) }?;
         Ok(Outcome::Success)
     }
 }
 
-const MEANINGS: &[(&str, &str)] = &[
-    ("tracks", "of four clusters or more"),
-    ("long_primaries", "from 0.1 GeV/c up, with a cluster on every layer"),
-    ("efficiency", "those that were found, by a track with no foreign cluster"),
-    ("efficiency_full", "found with all of their clusters' layers"),
-    ("efficiency_gapped", "primaries that miss one or two layers"),
-    ("efficiency_secondary", "secondaries that cross four layers or more"),
-    ("fake_rate", "tracks whose clusters are not all one particle's"),
-    ("clone_rate", "particles that were found more than once"),
-    ("pt_resolution", "relative"),
-    ("dca_xy_resolution_um", "primary pions above 0.2 GeV/c, as are the pulls"),
-    ("vertex_efficiency", "collisions with five charged primaries or more"),
-    ("vertex_fake_rate", "vertices with no collision of their own"),
-];
-
 /// Prints the single figures, and then those that are tables.
 pub fn print(figures: &Figures) -> Result<()> {
-    let cell = |value: &Value| match value {
-        Value::Null => "-".into(),
-        Value::String(text) => text.clone(),
-        Value::Number(number) if number.is_f64() => format!("{:.4}", number.as_f64().unwrap_or_default()),
-        other => other.to_string(),
-    };
-    for (name, value) in figures.iter().filter(|(_, value)| !value.is_array()) {
-        let meaning = MEANINGS.iter().find(|(known, _)| known == name).map_or("", |(_, meaning)| meaning);
-        console::answer(format!("{name:<26}{:>10}  {meaning}", cell(value)).trim_end())?;
+    for [name, text, meaning] in wording::singles(figures) {
+        let (value, spread) = text.split_at(text.find(" ±").unwrap_or(text.len()));
+        console::answer(format!("{name:<26}{value:>10}{spread:<11} {meaning}").trim_end())?;
     }
-    for (name, records) in figures.iter().filter_map(|(name, value)| Some((name, value.as_array()?))) {
-        let records = || records.iter().filter_map(Value::as_object);
-        let header = records().take(1).map(|record| record.keys().cloned().collect());
-        let rows: Vec<Vec<String>> =
-            header.chain(records().map(|record| record.values().map(cell).collect())).collect();
-        console::answer(format_args!("\n{name}\n{}", console::table(&rows)))?;
+    wording::tables(figures)
+        .try_for_each(|(name, rows)| console::answer(format_args!("\n{name}\n{}", console::table(&rows))))
+}
+
+#[derive(clap::Args)]
+pub struct Report {
+    /// The page to write
+    #[arg(short, long, value_name = "FILE.html", default_value = "report.html")]
+    output: PathBuf,
+    /// The readout frames of the event display, such as 3,10-12 [default: the busiest and a few typical ones]
+    #[arg(long, visible_alias = "rof", value_name = "N,...", value_delimiter = ',', value_parser = rof_range)]
+    rofs: Vec<RangeInclusive<i64>>,
+    /// Replace the file even if it is not one of itstrack's pages
+    #[arg(long, alias = "force")]
+    overwrite: bool,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+fn rof_range(text: &str) -> Result<RangeInclusive<i64>, &'static str> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let ends = first.trim().parse().ok().zip(last.trim().parse().ok());
+    let range = ends.filter(|(first, last)| first <= last).map(|(first, last)| first..=last);
+    range.ok_or("expected a readout frame's number, or a rising range such as 10-12")
+}
+
+impl Report {
+    pub fn run(self) -> Result<Outcome> {
+        let page = Destination::new(&self.output, self.overwrite)?;
+        let bytes = page.write(&report::quality(&self.subject.read()?, &self.rofs)?)?;
+        console::tell(format_args!("wrote {page} ({:.1} MB)", bytes as f64 / 1e6));
+        Ok(Outcome::Success)
     }
-    Ok(())
 }

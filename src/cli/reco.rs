@@ -26,6 +26,9 @@ pub struct Reco {
     /// Replace an earlier result
     #[arg(long, alias = "force")]
     overwrite: bool,
+    /// Also write each stage's tracklets, cells and so on, the unbiased residuals, and labels if there is truth
+    #[arg(long, alias = "artifacts")]
+    artefacts: bool,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -38,6 +41,7 @@ impl Reco {
         let write = WriteOptions { format: self.format, overwrite: self.overwrite };
         let read = self.input.read_options()?;
         let mut job = Job { tracker: self.tracker.open()?, read, write };
+        job.tracker.keep_artefacts(self.artefacts);
         if let [input] = self.inputs.as_slice() {
             job.run(input, &self.output)?;
             return Ok(Outcome::Success);
@@ -146,7 +150,13 @@ fn reconstruct(tracker: &mut Tracker, clusters: Timed<Clusters>) -> Timed<Recons
     let frame = tracker.load(&clusters)?;
     drop(clusters);
     let reading = reading + start.elapsed();
-    Ok((tracker.reconstruct(&frame)?, reading))
+    let mut result = tracker.reconstruct(&frame)?;
+    if let Some(input) = result.labels.origin.file.clone().filter(|_| result.artefacts.is_some())
+        && let Err(error) = result.add_labels(input)
+    {
+        result.warnings.push(format!("the tables have no labels: {error}"));
+    }
+    Ok((result, reading))
 }
 
 fn write(result: &Reconstruction, folder: &Path, options: &WriteOptions) -> Result<Duration> {

@@ -2,7 +2,7 @@
 
 use super::{Outcome, console};
 use crate::error::{Error, Result};
-use crate::evaluate::evaluate;
+use crate::evaluate::Study;
 use crate::{
     Backend, Clusters, Detector, Device, Reconstruction, Settings, Simulation, System, Tracker, WriteOptions,
 };
@@ -96,7 +96,9 @@ fn efficiency(of_pp: &Reconstruction) -> Result<f64> {
     let scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
     pp().run(&Detector::default())?.write(scratch.path(), false)?;
     of_pp.write(scratch.path(), &WriteOptions::default())?;
-    Ok(evaluate(scratch.path(), scratch.path())?["efficiency_full"].as_f64().unwrap_or(0.0))
+    Ok(Study::read(scratch.path(), scratch.path(), Default::default())?.figures()["efficiency_full"]
+        .as_f64()
+        .unwrap_or(0.0))
 }
 
 fn test_device(device: &Device, cases: &[Case], references: &[Reconstruction]) -> Result<bool> {

@@ -5,7 +5,8 @@ use super::options::{DetectorOption, TrackerOptions};
 use super::reco::Job;
 use super::{Outcome, quality};
 use crate::error::{Error, Result};
-use crate::evaluate::evaluate;
+use crate::evaluate::Study;
+use crate::report::{self, Destination};
 use crate::{Detector, ReadOptions, Simulation, System, WriteOptions};
 use std::path::{Path, PathBuf};
 
@@ -45,7 +46,7 @@ fn simulate(simulation: &Simulation, detector: &Detector, folder: &Path, overwri
 
 #[derive(clap::Args)]
 pub struct Demo {
-    /// Keep the simulated frame and its result in this folder
+    /// Keep the simulated frame, its result and its report in this folder
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
     /// Replace an earlier frame and result
@@ -73,6 +74,9 @@ impl Demo {
         };
         let write = WriteOptions { overwrite: self.overwrite, ..WriteOptions::default() };
         write.check(folder, None)?;
+        let page =
+            self.output.as_ref().map(|folder| Destination::new(&folder.join("report.html"), self.overwrite));
+        let page = page.transpose()?;
         let mut job = Job { tracker: self.tracker.open()?, read: ReadOptions::default(), write };
         let (usual, settings) = (Simulation::default(), job.tracker.settings());
         let beam = settings.beam.unwrap_or(usual.beam);
@@ -80,10 +84,21 @@ impl Demo {
         simulate(&simulation, &Detector::default(), folder, self.overwrite)?;
         job.run(folder, folder)?;
         console::tell("");
-        quality::print(&evaluate(folder, folder)?)?;
-        if self.output.is_none() {
-            console::tell("\nThe files were temporary; `itstrack demo -o DIR` keeps them.");
-        }
+        let study = Study::read(folder, folder, ReadOptions::default())?;
+        quality::print(&study.figures())?;
+        let page = match page {
+            Some(page) => page,
+            None => {
+                console::tell("\nThe tables were temporary; `itstrack demo -o DIR` keeps them.");
+                let home = tempfile::Builder::new().prefix("itstrack-demo-").tempdir();
+                Destination::new(
+                    &home.map_err(Error::io(&std::env::temp_dir()))?.keep().join("report.html"),
+                    false,
+                )?
+            }
+        };
+        page.write(&report::quality(&study, &[])?)?;
+        console::answer(format_args!("\nOpen the plots and the event display in a browser:\n{page}"))?;
         Ok(Outcome::Success)
     }
 }

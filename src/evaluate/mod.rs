@@ -1,44 +1,124 @@
-//! A stored result's quality, against the truth of a simulated input. `docs/commands.md` defines each figure.
+//! A stored result's quality, against the truth if its input has any. `docs/quality.md` defines each figure.
 
-mod load;
-mod pulls;
-mod statistics;
-mod tracks;
-mod vertices;
+pub mod columns;
+pub mod counts;
+pub mod fates;
+pub mod load;
+pub mod losses;
+pub mod pulls;
+pub mod statistics;
+pub mod tracks;
+pub mod trends;
+pub mod truth;
+pub mod vertices;
+pub mod wording;
 
 pub use statistics::Sample;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::set::{Set, find_table};
 use crate::output::run;
+use crate::{Clusters, Detector, ReadOptions};
+use fates::Fate;
+use load::{Input, Track};
 use serde_json::{Map, Value};
-use std::path::Path;
+use statistics::Estimate;
+use std::path::{Path, PathBuf};
+use truth::Truth;
+use vertices::Point;
 
 /// Figures by name, in the order in which they are shown. One that nothing enters is null.
 pub type Figures = Map<String, Value>;
+
+/// What is added to a measured figure's name to give that of its uncertainty.
+pub const UNCERTAINTY: &str = "_uncertainty";
 
 fn figures<const N: usize>(entries: [(&str, Value); N]) -> Figures {
     entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
-pub fn evaluate(input: &Path, result: &Path) -> Result<Figures> {
-    let set = Set::locate(input)?;
-    let folder = set.clusters.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let record = run::read(result)?;
-    let truth = load::Truth::read(&set.clusters, folder)?;
-    let found = load::Tracks::read(result, &truth)?;
-    let labelled = tracks::label(&truth, &found);
-
-    let mut figures = tracks::score(&truth, found.layer_count, &labelled);
-    let bz = set.conditions()?.bz.or_else(|| record?["settings"]["bz"].as_f64());
-    figures.extend(pulls::score(&labelled, bz));
-    if let (Some(collisions), Some(vertices)) =
-        (find_table(folder, "collisions"), find_table(result, "vertices"))
-    {
-        figures.extend(vertices::score(
-            &load::read_points(&collisions, "n_charged")?,
-            &load::read_points(&vertices, "cov_z_z")?,
-        ));
+/// Some exact figures, and then measured ones with their uncertainties.
+fn measured<const N: usize>(mut all: Figures, entries: [(&str, Option<Estimate>); N]) -> Figures {
+    for (name, estimate) in entries {
+        all.insert(name.to_owned(), estimate.map(|estimate| estimate.value).into());
+        all.insert(format!("{name}{UNCERTAINTY}"), estimate.map(Estimate::uncertainty).into());
     }
-    Ok(figures)
+    all
+}
+
+/// An input and its result, read and checked against each other.
+pub struct Study {
+    /// As the user named them.
+    pub paths: [PathBuf; 2],
+    pub input: Input,
+    /// `run.json`; null for another program's result.
+    pub record: Value,
+    /// The true field if the input states it, and else the one that was used.
+    pub bz: Option<f64>,
+    pub tracks: Vec<Track>,
+    pub vertices: Option<Vec<Point>>,
+    pub truth: Option<Truth>,
+    /// What became of each particle that is expected to be found. Empty without truth.
+    pub fates: Vec<Fate>,
+    /// By layer, if there are artefacts.
+    pub residuals: Option<Vec<counts::Residuals>>,
+}
+
+impl Study {
+    /// Unless `options` name a detector, it is the one that the result was made with.
+    pub fn read(input_path: &Path, result: &Path, mut options: ReadOptions) -> Result<Study> {
+        let set = Set::locate(input_path)?;
+        let record = run::read(result)?.unwrap_or_default();
+        if options.detector.is_none() && record["detector"].is_object() {
+            let fault =
+                |problem: String| Error::Input(format!("{}: {problem}", result.join("run.json").display()));
+            let text = toml::to_string(&record["detector"]).map_err(|error| fault(error.to_string()))?;
+            options.detector = Some(Detector::from_toml(&text).map_err(|error| fault(error.to_string()))?);
+        }
+        let input = Input::new(&Clusters::read(input_path, &options)?);
+        let (truth, tracks) =
+            rayon::join(|| Truth::read(&set.clusters, &input), || load::read_tracks(result, &input));
+        let vertices = find_table(result, "vertices");
+        let mut study = Study {
+            paths: [input_path.to_owned(), result.to_owned()],
+            bz: set.conditions()?.bz.or(record["settings"]["bz"].as_f64()),
+            tracks: tracks?,
+            vertices: vertices
+                .map(|path| Point::read_all(&columns::open(&path)?, "contributors"))
+                .transpose()?,
+            truth: truth?,
+            input,
+            record,
+            fates: Vec::new(),
+            residuals: None,
+        };
+        study.fates = fates::of_particles(&study)?;
+        study.residuals = counts::read_residuals(&study)?;
+        Ok(study)
+    }
+
+    pub fn layer_count(&self) -> usize {
+        self.input.detector.layer_count()
+    }
+
+    /// The path of one of the result's artefacts, if it has that.
+    pub fn artefact(&self, stem: &str) -> Option<PathBuf> {
+        run::artefact(&self.record, stem).map(|name| self.paths[1].join(name))
+    }
+
+    pub fn figures(&self) -> Figures {
+        let mut all = Figures::new();
+        if let Some(truth) = &self.truth {
+            let labelled = tracks::label(truth, &self.tracks);
+            all.extend(tracks::score(self, truth, &labelled));
+            all.extend(pulls::score(&pulls::errors(&labelled, self.bz)));
+            all.extend(trends::all(self, truth).iter().map(|trend| (trend.name.to_owned(), trend.table())));
+            if let Some((collisions, found)) = truth.collisions.as_ref().zip(self.vertices.as_ref()) {
+                all.extend(vertices::score(collisions, found));
+            }
+            all.extend(losses::summary(self));
+        }
+        all.extend(counts::score(self));
+        all
+    }
 }

@@ -1,16 +1,15 @@
 //! Efficiencies, fake rates and resolutions.
 
-use super::load::{Particle, Track, Tracks, Truth};
-use super::statistics::{Sample, share};
-use super::{Figures, figures};
-use serde_json::Value;
+use super::fates::{Class, Fate, efficiencies};
+use super::load::Track;
+use super::statistics::{Estimate, Sample, binned, share};
+use super::truth::{Particle, Truth};
+use super::{Figures, Study, figures, measured};
 use std::f64::consts::{PI, TAU};
 
 /// Shorter tracks are not scored.
-const MIN_CLUSTERS: usize = 4;
-/// Slower particles are not expected to be found (GeV/c).
-const MIN_PT: f32 = 0.1;
-const PT_EDGES: [f32; 8] = [0.1, 0.15, 0.2, 0.3, 0.5, 1.0, 2.0, f32::INFINITY];
+pub const MIN_CLUSTERS: usize = 4;
+pub const PT_EDGES: [f64; 8] = [0.1, 0.15, 0.2, 0.3, 0.5, 1.0, 2.0, f64::INFINITY];
 /// A track further off than this in η and φ points the wrong way.
 const MAX_ANGLE: f64 = 0.05;
 
@@ -20,132 +19,129 @@ pub struct Labelled<'a> {
     pub particle: Option<(usize, &'a Particle)>,
 }
 
-pub fn label<'a>(truth: &'a Truth, found: &'a Tracks) -> Vec<Labelled<'a>> {
+pub fn label<'a>(truth: &'a Truth, tracks: &'a [Track]) -> Vec<Labelled<'a>> {
     let label = |track: &'a Track| {
-        let first = truth.owners[track.clusters[0]];
-        let owner = first.filter(|_| track.clusters.iter().all(|&row| truth.owners[row] == first));
-        Labelled { track, particle: owner.map(|place| (place as usize, &truth.particles[place as usize])) }
+        let owner = truth.sole_owner(track.clusters.iter().copied());
+        Labelled { track, particle: owner.map(|place| (place, &truth.particles[place])) }
     };
-    found.tracks.iter().filter(|track| track.clusters.len() >= MIN_CLUSTERS).map(label).collect()
+    tracks.iter().filter(|track| track.clusters.len() >= MIN_CLUSTERS).map(label).collect()
 }
 
-fn crossed(particle: &Particle) -> usize {
-    particle.layers.count_ones() as usize
+type Pair<'a> = (&'a Track, &'a Particle);
+
+fn pt_residual((track, particle): &Pair) -> f64 {
+    track.pt / particle.pt - 1.0
 }
 
-fn pt_residual((track, particle): &(&Track, &Particle)) -> f64 {
-    track.pt / f64::from(particle.pt) - 1.0
+fn phi_residual((track, particle): &Pair) -> f64 {
+    (track.phi - particle.phi() + PI).rem_euclid(TAU) - PI
 }
 
-fn phi_residual((track, particle): &(&Track, &Particle)) -> f64 {
-    (track.phi - particle.momentum[1].atan2(particle.momentum[0]) + PI).rem_euclid(TAU) - PI
+fn eta_residual((track, particle): &Pair) -> f64 {
+    track.eta - particle.eta()
 }
 
-fn eta_residual((track, particle): &(&Track, &Particle)) -> f64 {
-    track.eta - (particle.momentum[2] / f64::from(particle.pt)).asinh()
+fn pure<'a>(labelled: &[Labelled<'a>]) -> impl Iterator<Item = Pair<'a>> {
+    labelled.iter().filter_map(|each| Some((each.track, each.particle?.1)))
 }
 
-/// How often each particle was found by a pure track, and whether by one with all of its layers.
-struct Finds<'a> {
-    particles: &'a [Particle],
-    matches: Vec<u32>,
-    complete: Vec<bool>,
+/// The pure tracks of long primaries that have every layer: those that resolutions are measured on.
+fn whole<'a>(labelled: &[Labelled<'a>], layers: usize) -> impl Iterator<Item = Pair<'a>> {
+    pure(labelled).filter(move |(track, particle)| {
+        track.clusters.len() == layers && Class::of(particle, layers) == Some(Class::Long)
+    })
 }
 
-impl Finds<'_> {
-    /// The shares of the `wanted` particles that were found, and found complete.
-    fn efficiencies(&self, wanted: impl Fn(&Particle) -> bool) -> [Value; 2] {
-        let places = || (0..self.particles.len()).filter(|&place| wanted(&self.particles[place]));
-        [
-            share(places().map(|place| self.matches[place] > 0)).into(),
-            share(places().map(|place| self.complete[place])).into(),
-        ]
-    }
+/// The main figures in one bin of pT.
+pub struct PtBin {
+    pub long_primaries: usize,
+    pub efficiencies: [Option<Estimate>; 2],
+    pub fake_rate: Option<Estimate>,
+    pub pt_resolution: Option<Estimate>,
 }
 
-pub fn score(truth: &Truth, layers: usize, labelled: &[Labelled]) -> Figures {
-    let count = truth.particles.len();
-    let mut finds =
-        Finds { particles: &truth.particles, matches: vec![0; count], complete: vec![false; count] };
-    for (track, (place, particle)) in labelled.iter().filter_map(|each| Some((each.track, each.particle?))) {
-        finds.matches[place] += 1;
-        finds.complete[place] |= track.clusters.len() == crossed(particle);
-    }
-    let is_long =
-        |particle: &Particle| particle.primary && particle.pt >= MIN_PT && crossed(particle) == layers;
-    let is_gapped = |particle: &Particle| {
-        particle.primary
-            && particle.pt >= MIN_PT
-            && (layers.saturating_sub(2)..layers).contains(&crossed(particle))
+pub fn by_pt(study: &Study, truth: &Truth, labelled: &[Labelled], edges: &[f64]) -> Vec<PtBin> {
+    let long = study.fates.iter().filter(|fate| fate.class == Class::Long);
+    let fates = binned(edges, long.map(|fate| (truth.particles[fate.particle].pt, fate)));
+    let fakes = binned(edges, labelled.iter().map(|each| (each.track.pt, each.particle.is_none())));
+    let residuals =
+        binned(edges, whole(labelled, study.layer_count()).map(|pair| (pair.1.pt, pt_residual(&pair))));
+    let bin = |((fates, fakes), residuals): ((Vec<&Fate>, Vec<bool>), Vec<f64>)| PtBin {
+        long_primaries: fates.len(),
+        efficiencies: efficiencies(fates.iter().copied()),
+        fake_rate: share(fakes.into_iter()),
+        pt_resolution: Sample::from_iter(residuals).width(),
     };
-    let is_secondary =
-        |particle: &Particle| !particle.primary && particle.pt >= MIN_PT && crossed(particle) >= MIN_CLUSTERS;
+    fates.into_iter().zip(fakes).zip(residuals).map(bin).collect()
+}
+
+pub fn score(study: &Study, truth: &Truth, labelled: &[Labelled]) -> Figures {
+    let layers = study.layer_count();
+    let mut matches = vec![0_u32; truth.particles.len()];
+    labelled.iter().filter_map(|each| each.particle).for_each(|(place, _)| matches[place] += 1);
     let is_full = |track: &Track| track.clusters.len() == layers;
 
-    let pure = || labelled.iter().filter_map(|each| Some((each.track, each.particle?.1)));
-    let measured: Vec<_> = pure().filter(|&(track, particle)| is_full(track) && is_long(particle)).collect();
-    let pt_residuals: Sample = measured.iter().map(pt_residual).collect();
-    let short = pure().filter(|(track, _)| !is_full(track));
-    let short = short
-        .map(|(track, particle)| track.charge / track.pt * f64::from(particle.pt) / particle.charge - 1.0);
-    let milli_width = |residual: fn(&(&Track, &Particle)) -> f64| {
-        measured.iter().map(|pair| 1e3 * residual(pair)).collect::<Sample>().width()
+    let whole: Vec<Pair> = whole(labelled, layers).collect();
+    let pt_residuals: Sample = whole.iter().map(pt_residual).collect();
+    let short = pure(labelled).filter(|(track, _)| !is_full(track));
+    let short = short.map(|(track, particle)| track.charge / track.pt * particle.pt / particle.charge - 1.0);
+    let milli_width = |residual: fn(&Pair) -> f64| {
+        whole.iter().map(|pair| 1e3 * residual(pair)).collect::<Sample>().width()
     };
-    let with_charge = measured.iter().filter(|(track, _)| !track.charge.is_nan());
+    let with_charge = whole.iter().filter(|(track, _)| !track.charge.is_nan());
     let fake_rate = |wanted: &dyn Fn(&Track) -> bool| {
         share(labelled.iter().filter(|each| wanted(each.track)).map(|each| each.particle.is_none()))
     };
     let mut used = vec![false; truth.owners.len()];
     let uses = labelled.iter().flat_map(|each| &each.track.clusters);
 
-    let in_bin = |edges: &[f32]| {
-        let bin = edges[0]..edges[1];
-        let wanted = |particle: &Particle| is_long(particle) && bin.contains(&particle.pt);
-        let [efficiency, full] = finds.efficiencies(wanted);
-        let residuals: Sample =
-            measured.iter().filter(|(_, particle)| wanted(particle)).map(pt_residual).collect();
-        figures([
-            ("pt_from", crate::as_typed(bin.start).into()),
-            ("long_primaries", truth.particles.iter().filter(|particle| wanted(particle)).count().into()),
-            ("efficiency", efficiency),
-            ("efficiency_full", full),
-            ("fake_rate", fake_rate(&|track| bin.contains(&(track.pt as f32))).into()),
-            ("pt_resolution", residuals.width().into()),
-        ])
-    };
-    let [long, long_full] = finds.efficiencies(is_long);
-    let [gapped, gapped_full] = finds.efficiencies(is_gapped);
-    let [secondary, secondary_full] = finds.efficiencies(is_secondary);
-    figures([
+    let of_class = |class| study.fates.iter().filter(move |fate| fate.class == class);
+    let [[long, long_full], [gapped, gapped_full], [secondary, secondary_full]] =
+        Class::ALL.map(|class| efficiencies(of_class(class)));
+    let counts = figures([
         ("tracks", labelled.len().into()),
-        ("long_primaries", truth.particles.iter().filter(|particle| is_long(particle)).count().into()),
-        ("efficiency", long),
-        ("efficiency_full", long_full),
-        ("efficiency_gapped", gapped),
-        ("efficiency_gapped_full", gapped_full),
-        ("efficiency_secondary", secondary),
-        ("efficiency_secondary_full", secondary_full),
-        ("fake_rate", fake_rate(&|_| true).into()),
-        ("fake_rate_full", fake_rate(&is_full).into()),
-        (
-            "clone_rate",
-            share(finds.matches.iter().filter(|&&count| count > 0).map(|&count| count > 1)).into(),
-        ),
+        ("long_primaries", of_class(Class::Long).count().into()),
         ("shared_clusters", uses.filter(|&&row| std::mem::replace(&mut used[row], true)).count().into()),
-        ("pt_resolution", pt_residuals.width().into()),
-        ("pt_bias", pt_residuals.median().into()),
-        ("pt_resolution_short", short.collect::<Sample>().width().into()),
-        ("phi_resolution_mrad", milli_width(phi_residual).into()),
-        ("eta_resolution_milli", milli_width(eta_residual).into()),
-        (
-            "wrong_direction",
-            share(measured.iter().map(|pair| phi_residual(pair).hypot(eta_residual(pair)) > MAX_ANGLE))
-                .into(),
-        ),
-        (
-            "wrong_charge",
-            share(with_charge.map(|(track, particle)| track.charge * particle.charge <= 0.0)).into(),
-        ),
-        ("by_pt", PT_EDGES.windows(2).map(in_bin).collect()),
-    ])
+    ]);
+    let mut all = measured(
+        counts,
+        [
+            ("efficiency", long),
+            ("efficiency_full", long_full),
+            ("efficiency_gapped", gapped),
+            ("efficiency_gapped_full", gapped_full),
+            ("efficiency_secondary", secondary),
+            ("efficiency_secondary_full", secondary_full),
+            ("fake_rate", fake_rate(&|_| true)),
+            ("fake_rate_full", fake_rate(&is_full)),
+            ("clone_rate", share(matches.iter().filter(|&&count| count > 0).map(|&count| count > 1))),
+            ("pt_resolution", pt_residuals.width()),
+            ("pt_bias", pt_residuals.centre()),
+            ("pt_resolution_short", short.collect::<Sample>().width()),
+            ("phi_resolution_mrad", milli_width(phi_residual)),
+            ("eta_resolution_milli", milli_width(eta_residual)),
+            (
+                "wrong_direction",
+                share(whole.iter().map(|pair| phi_residual(pair).hypot(eta_residual(pair)) > MAX_ANGLE)),
+            ),
+            (
+                "wrong_charge",
+                share(with_charge.map(|(track, particle)| track.charge * particle.charge <= 0.0)),
+            ),
+        ],
+    );
+    let row = |(from, bin): (f64, PtBin)| {
+        measured(
+            figures([("pt_from", from.into()), ("long_primaries", bin.long_primaries.into())]),
+            [
+                ("efficiency", bin.efficiencies[0]),
+                ("efficiency_full", bin.efficiencies[1]),
+                ("fake_rate", bin.fake_rate),
+                ("pt_resolution", bin.pt_resolution),
+            ],
+        )
+    };
+    let bins = by_pt(study, truth, labelled, &PT_EDGES);
+    all.insert("by_pt".into(), PT_EDGES.into_iter().zip(bins).map(row).collect());
+    all
 }

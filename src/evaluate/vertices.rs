@@ -1,48 +1,109 @@
 //! Vertices against the collisions of their readout frames.
 
-use super::load::Point;
-use super::statistics::{Sample, share};
-use super::{Figures, figures};
+use super::columns::{across, optional, reals, wholes};
+use super::statistics::{Sample, binned, share};
+use super::trends::MULTIPLICITY_EDGES;
+use super::{Figures, figures, measured};
+use crate::error::Result;
+use crate::table::Table;
 use std::collections::HashMap;
 
 /// A vertex further than this in z (cm) is not that collision's.
 const MATCH_DISTANCE: f64 = 0.05;
 /// Collisions with fewer charged primaries are not expected to be found.
-const MIN_CHARGED: f64 = 5.0;
+pub const MIN_CHARGED: f64 = 5.0;
 
-pub fn score(collisions: &[Point], vertices: &[Point]) -> Figures {
+/// A collision or a vertex. What its table lacks is NaN.
+#[derive(Default)]
+pub struct Point {
+    /// Its row, unless it has a number of its own.
+    pub number: i64,
+    pub rof: i64,
+    pub position: [f64; 3],
+    /// A collision's charged primaries, or a vertex's contributors.
+    pub size: f64,
+    pub variance_z: f64,
+}
+
+impl Point {
+    pub fn read_all(table: &Table, size: &str) -> Result<Vec<Point>> {
+        let ([rof], position) = (wholes(table, ["rof"])?, reals(table, ["x", "y", "z"])?);
+        let details = optional(table, [size, "cov_z_z"])?;
+        let point = |row: usize| {
+            let [size, variance_z] = across(&details, row);
+            Point { number: row as i64, rof: rof[row], position: across(&position, row), size, variance_z }
+        };
+        Ok((0..rof.len()).map(point).collect())
+    }
+}
+
+/// The place of each vertex's collision. They are paired one to one, nearest in z first.
+pub fn pair_up(collisions: &[Point], vertices: &[Point]) -> Vec<Option<usize>> {
     let mut by_rof: HashMap<i64, Vec<usize>> = HashMap::new();
     for (place, collision) in collisions.iter().enumerate() {
         by_rof.entry(collision.rof).or_default().push(place);
     }
-    let offset = |(vertex, collision): (usize, usize), axis: usize| {
-        vertices[vertex].position[axis] - collisions[collision].position[axis]
-    };
     let mut pairs = Vec::new();
     for (place, vertex) in vertices.iter().enumerate() {
-        pairs.extend(by_rof.get(&vertex.rof).into_iter().flatten().map(|&collision| (place, collision)));
+        let distance = |collision: usize| (vertex.position[2] - collisions[collision].position[2]).abs();
+        let near =
+            by_rof.get(&vertex.rof).into_iter().flatten().map(|&other| (distance(other), place, other));
+        pairs.extend(near.filter(|&(distance, ..)| distance < MATCH_DISTANCE));
     }
-    pairs.retain(|&pair| offset(pair, 2).abs() < MATCH_DISTANCE);
-    pairs.sort_by(|&a, &b| offset(a, 2).abs().total_cmp(&offset(b, 2).abs()));
-    let (mut matched, mut found) = (vec![false; vertices.len()], vec![false; collisions.len()]);
-    pairs.retain(|&(vertex, collision)| {
-        let free = !matched[vertex] && !found[collision];
-        matched[vertex] |= free;
-        found[collision] |= free;
-        free
-    });
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut partners, mut found) = (vec![None; vertices.len()], vec![false; collisions.len()]);
+    for (_, vertex, collision) in pairs {
+        if partners[vertex].is_none() && !found[collision] {
+            (partners[vertex], found[collision]) = (Some(collision), true);
+        }
+    }
+    partners
+}
 
-    let sample = |value: &dyn Fn((usize, usize)) -> f64| pairs.iter().copied().map(value).collect::<Sample>();
-    let expected = collisions.iter().zip(&found).filter(|(collision, _)| collision.detail >= MIN_CHARGED);
-    figures([
-        ("vertices", vertices.len().into()),
-        ("vertex_efficiency", share(expected.map(|(_, &found)| found)).into()),
-        ("vertex_fake_rate", share(matched.iter().map(|matched| !matched)).into()),
-        ("vertex_z_resolution_um", sample(&|pair| 1e4 * offset(pair, 2)).width().into()),
-        ("vertex_xy_error_um", sample(&|pair| 1e4 * offset(pair, 0).hypot(offset(pair, 1))).median().into()),
-        (
-            "vertex_z_pull_width",
-            sample(&|pair| offset(pair, 2) / vertices[pair.0].detail.sqrt()).width().into(),
-        ),
-    ])
+/// Each collision, with its vertex if it has one.
+pub fn outcomes<'a>(collisions: &'a [Point], vertices: &'a [Point]) -> Vec<(&'a Point, Option<&'a Point>)> {
+    let mut outcomes: Vec<_> = collisions.iter().map(|collision| (collision, None)).collect();
+    for (vertex, partner) in vertices.iter().zip(pair_up(collisions, vertices)) {
+        if let Some(place) = partner {
+            outcomes[place].1 = Some(vertex);
+        }
+    }
+    outcomes
+}
+
+/// For each bin of multiplicity, each collision's error in z (µm) if it was found.
+pub fn by_multiplicity(collisions: &[Point], vertices: &[Point]) -> Vec<Vec<Option<f64>>> {
+    let errors = outcomes(collisions, vertices).into_iter().map(|(collision, vertex)| {
+        (collision.size, vertex.map(|vertex| 1e4 * (vertex.position[2] - collision.position[2])))
+    });
+    binned(&MULTIPLICITY_EDGES, errors)
+}
+
+pub fn score(collisions: &[Point], vertices: &[Point]) -> Figures {
+    let outcomes = outcomes(collisions, vertices);
+    let pairs = || outcomes.iter().filter_map(|&(collision, vertex)| Some((collision, vertex?)));
+    let sample = |value: fn([f64; 3], &Point) -> f64| {
+        let offset = |from: &Point, to: &Point| [0, 1, 2].map(|axis| to.position[axis] - from.position[axis]);
+        pairs().map(|(collision, vertex)| value(offset(collision, vertex), vertex)).collect::<Sample>()
+    };
+    let expected = outcomes.iter().filter(|(collision, _)| collision.size >= MIN_CHARGED);
+    let matched = pairs().count();
+    let row = |(from, bin): (f64, Vec<Option<f64>>)| {
+        let exact = figures([("multiplicity_from", from.into()), ("collisions", bin.len().into())]);
+        let (found, errors) = (share(bin.iter().map(Option::is_some)), bin.iter().flatten().copied());
+        found.map(|_| {
+            measured(exact, [("efficiency", found), ("z_resolution_um", Sample::from_iter(errors).width())])
+        })
+    };
+    let table = MULTIPLICITY_EDGES.into_iter().zip(by_multiplicity(collisions, vertices)).filter_map(row);
+    measured(
+        figures([("vertices", vertices.len().into()), ("vertices_by_multiplicity", table.collect())]),
+        [
+            ("vertex_efficiency", share(expected.map(|(_, vertex)| vertex.is_some()))),
+            ("vertex_fake_rate", share((0..vertices.len()).map(|nth| nth >= matched))),
+            ("vertex_z_resolution_um", sample(|[.., z], _| 1e4 * z).width()),
+            ("vertex_xy_error_um", sample(|[x, y, _], _| 1e4 * x.hypot(y)).centre()),
+            ("vertex_z_pull_width", sample(|[.., z], vertex| z / vertex.variance_z.sqrt()).width()),
+        ],
+    )
 }

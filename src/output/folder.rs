@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 /// Refuses a `target` where writing the files `names` would destroy something.
-pub fn check(target: &Path, names: &[&str], overwrite: bool, input: Option<&Path>) -> Result<()> {
+pub fn check(target: &Path, names: &[impl AsRef<Path>], overwrite: bool, input: Option<&Path>) -> Result<()> {
     let refuse = |path: &Path, problem: &str| Err(Error::Output(format!("{} {problem}", path.display())));
     if target.exists() && !target.is_dir() {
         return refuse(target, "is a file, but -o takes a folder");
@@ -31,12 +31,13 @@ pub fn check(target: &Path, names: &[&str], overwrite: bool, input: Option<&Path
 pub struct Folder {
     target: PathBuf,
     /// Every file that the group may have; the first marks it as whole.
-    names: &'static [&'static str],
+    names: Vec<PathBuf>,
     staging: TempDir,
 }
 
 impl Folder {
-    pub fn begin(target: &Path, names: &'static [&'static str]) -> Result<Folder> {
+    pub fn begin(target: &Path, names: &[impl AsRef<Path>]) -> Result<Folder> {
+        let names = names.iter().map(|name| name.as_ref().to_owned()).collect();
         let target = std::path::absolute(target).map_err(Error::io(target))?;
         let home = target.parent().filter(|_| !target.is_dir()).unwrap_or(&target);
         fs::create_dir_all(home).map_err(Error::io(home))?;
@@ -46,18 +47,18 @@ impl Folder {
         Ok(Folder { target, names, staging })
     }
 
-    pub fn add_text(&self, name: &str, text: &str) -> Result<()> {
-        self.add(name, |file| file.write_all(text.as_bytes()))
+    pub fn add_text(&self, name: impl AsRef<Path>, text: &str) -> Result<()> {
+        self.add(name.as_ref(), |file| file.write_all(text.as_bytes()))
     }
 
     pub fn add_table(&self, stem: &str, table: &RecordBatch, format: Format) -> Result<()> {
-        match format {
-            Format::Parquet => self.add(&format!("{stem}.parquet"), |file| encode::parquet(table, file)),
-            Format::Csv => self.add(&format!("{stem}.csv"), |file| encode::csv(table, file)),
-        }
+        self.add(format.file_name(stem).as_ref(), |file| match format {
+            Format::Parquet => encode::parquet(table, file),
+            Format::Csv => encode::csv(table, file),
+        })
     }
 
-    fn add(&self, name: &str, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+    fn add(&self, name: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
         let written = File::create(self.staging.path().join(name)).and_then(|file| {
             let mut file = BufWriter::with_capacity(1 << 18, file);
             write(&mut file)?;

@@ -1,10 +1,12 @@
 //! Storing a reconstruction.
 
+mod artefacts;
 pub(crate) mod encode;
 pub(crate) mod folder;
 pub(crate) mod run;
 pub(crate) mod tables;
 
+use crate::artefacts::TABLES;
 use crate::error::Result;
 use crate::reconstruction::Reconstruction;
 use folder::Folder;
@@ -13,7 +15,7 @@ use std::path::Path;
 /// The key under which a Parquet file's metadata hold its format version.
 pub(crate) const VERSION_KEY: &str = "itstrack.format_version";
 
-/// Every file that a result may have. Without the first, which is written last, it is not whole.
+/// Every file that a result without artefacts may have. Without the first, which is written last, it is not whole.
 const RESULT_FILES: &[&str] =
     &["run.json", "tracks.parquet", "vertices.parquet", "tracks.csv", "vertices.csv"];
 
@@ -26,6 +28,12 @@ pub enum Format {
     Parquet,
     /// Text, with the digits that give each float back exactly.
     Csv,
+}
+
+impl Format {
+    fn file_name(self, stem: &str) -> String {
+        format!("{stem}.{}", if self == Format::Csv { "csv" } else { "parquet" })
+    }
 }
 
 /// How a reconstruction is stored.
@@ -46,13 +54,26 @@ impl WriteOptions {
 }
 
 impl Reconstruction {
-    /// Writes `tracks`, `vertices` and `run.json` into `folder`, whole or not at all.
+    /// Writes `tracks`, `vertices` and `run.json` into `folder`, with any artefacts, whole or not at all.
     pub fn write(&self, folder: impl AsRef<Path>, options: &WriteOptions) -> Result<()> {
-        options.check(folder.as_ref(), self.labels.origin.file.as_deref())?;
-        let folder = Folder::begin(folder.as_ref(), RESULT_FILES)?;
+        let kept = TABLES.iter().filter(|_| self.artefacts.is_some());
+        let kept: Vec<String> = kept.map(|stem| options.format.file_name(stem)).collect();
+        // An earlier result's artefacts go with it. Other files of such names are the user's.
+        let earlier = run::read(folder.as_ref()).ok().flatten();
+        let earlier = TABLES.iter().filter_map(|stem| run::artefact(earlier.as_ref()?, stem));
+        let names = RESULT_FILES.iter().copied().chain(earlier).chain(kept.iter().map(String::as_str));
+        let names: Vec<&str> = names.collect();
+        folder::check(folder.as_ref(), &names, options.overwrite, self.labels.origin.file.as_deref())?;
+
+        let folder = Folder::begin(folder.as_ref(), &names)?;
+        if let Some(all) = &self.artefacts {
+            for stem in TABLES {
+                folder.add_table(stem, &artefacts::table(self, all, stem), options.format)?;
+            }
+        }
         folder.add_table("tracks", &tables::tracks(self), options.format)?;
         folder.add_table("vertices", &tables::vertices(self), options.format)?;
-        folder.add_text("run.json", &format!("{:#}\n", run::record(self)))?;
+        folder.add_text("run.json", &format!("{:#}\n", run::record(self, &kept)))?;
         folder.commit()
     }
 }

@@ -1,5 +1,6 @@
 //! `run.json`: how a result came about.
 
+use super::Format;
 use crate::error::{Error, Result};
 use crate::reconstruction::Reconstruction;
 use crate::stored::{self, FORMAT_VERSION};
@@ -7,7 +8,7 @@ use itstrack_core::frame::{PassCounts, Stage, StageCosts};
 use serde_json::{Map, Value, json};
 use std::path::Path;
 
-pub fn record(result: &Reconstruction) -> Value {
+pub fn record(result: &Reconstruction, artefacts: &[String]) -> Value {
     let (labels, summary) = (&result.labels, &result.output.summary);
     let passes: Vec<Value> = pass_counts(result)
         .map(|counts| Map::from_iter(counts.map(|(name, count)| (name.into(), count.into()))).into())
@@ -35,6 +36,7 @@ pub fn record(result: &Reconstruction) -> Value {
         },
         "milliseconds": 1e3 * result.elapsed.as_secs_f64(),
         "stages": stages(&result.output.costs),
+        "artefacts": artefacts,
         "warnings": result.warnings,
         "settings": result.settings,
         "detector": labels.detector.description(),
@@ -69,6 +71,12 @@ pub fn stages(costs: &StageCosts) -> Map<String, Value> {
             (stage.name().into(), json!({ "milliseconds": cost.milliseconds, "bytes": cost.bytes }))
         })
         .collect()
+}
+
+/// The file of the artefact `stem`, if the run wrote one.
+pub fn artefact<'a>(record: &'a Value, stem: &str) -> Option<&'a str> {
+    let mut listed = record["artefacts"].as_array()?.iter().filter_map(Value::as_str);
+    listed.find(|name| [Format::Parquet, Format::Csv].iter().any(|format| format.file_name(stem) == *name))
 }
 
 /// The record of the result in `folder`, unless it has none, as another program's may not.

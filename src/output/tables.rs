@@ -1,5 +1,6 @@
 //! The columns of the result's tables. `docs/files.md` explains each.
 
+use crate::artefacts::labels::{Label, TruthLabels};
 use crate::frame::Labels;
 use crate::reconstruction::{Parameters, Reconstruction};
 use arrow_array::{
@@ -13,10 +14,15 @@ use std::sync::Arc;
 /// The five track parameters, as the columns name them.
 pub const PARAMETERS: [&str; 5] = ["y", "z", "sin_phi", "tan_lambda", "q_over_pt"];
 
+/// The columns that come from the truth.
+pub const LABELS: [&str; 3] = ["particle", "collision", "pure"];
+
 /// Whether a column of a result holds whole numbers or truth values.
 pub fn is_whole(column: &str) -> bool {
     let named = ["rof", "orbit", "bc", "charge", "ndf", "vertex", "pass", "spans_rofs", "contributors"];
-    named.contains(&column) || column.starts_with("cluster")
+    let of_artefacts = ["seeding", "layer", "level", "ends_road", "track"];
+    [&named[..], &of_artefacts, &LABELS].iter().any(|names| names.contains(&column))
+        || column.starts_with("cluster")
 }
 
 /// Named columns, each made from the same records when the table is finished.
@@ -39,7 +45,7 @@ macro_rules! values {
         }
     )*};
 }
-values!(f32 => Float32Array, i8 => Int8Array, i32 => Int32Array, i64 => Int64Array, bool => BooleanArray, u8 => arrow_array::UInt8Array, u32 => arrow_array::UInt32Array);
+values!(f32 => Float32Array, Option<f32> => Float32Array, i8 => Int8Array, i32 => Int32Array, i64 => Int64Array, bool => BooleanArray, u8 => arrow_array::UInt8Array, u32 => arrow_array::UInt32Array);
 
 impl<'a, R: Sync> Builder<'a, R> {
     pub fn new(records: &'a [R]) -> Self {
@@ -55,10 +61,50 @@ impl<'a, R: Sync> Builder<'a, R> {
     pub fn finish(self, unknown: impl Fn(&str) -> bool + Sync) -> RecordBatch {
         let make = |(name, make): (String, Box<dyn Fn() -> ArrayRef + Sync + Send + 'a>)| {
             let (array, null) = (make(), unknown(&name));
-            (name, if null { new_null_array(array.data_type(), array.len()) } else { array }, null)
+            let array = if null { new_null_array(array.data_type(), array.len()) } else { array };
+            let nullable = null || array.null_count() > 0;
+            (name, array, nullable)
         };
         let columns: Vec<_> = self.columns.into_par_iter().map(make).collect();
         RecordBatch::try_from_iter_with_nullable(columns).expect("every column has a value for each record")
+    }
+
+    /// The input's row of a position in the frame, or -1.
+    pub fn cluster_column(
+        &mut self,
+        name: &str,
+        labels: &'a Labels,
+        position: impl Fn(&R) -> u32 + Sync + Send + 'a,
+    ) {
+        self.column(name, move |record| match position(record) {
+            NONE => -1,
+            position => labels.row(position) as i32,
+        });
+    }
+
+    /// The records' particles, if `result` has truth.
+    pub fn particle_columns(
+        &mut self,
+        result: &Reconstruction,
+        label: impl Fn(&R, &TruthLabels) -> Label + Sync,
+    ) {
+        if let Some(truth) = &result.truth {
+            let labels = self.records.par_iter().map(|record| label(record, truth));
+            self.label_columns("particle", labels.map(|label| (label.owner, label.pure)).unzip());
+        }
+    }
+
+    /// The records' collisions, if they are known.
+    pub fn collision_columns(&mut self, labels: Option<&[Label]>) {
+        if let Some(labels) = labels {
+            self.label_columns("collision", labels.iter().map(|label| (label.owner, label.pure)).unzip());
+        }
+    }
+
+    fn label_columns(&mut self, name: &str, (owners, pure): (Vec<i64>, Vec<bool>)) {
+        for (name, array) in [(name, Value::array(owners)), ("pure", Value::array(pure))] {
+            self.columns.push((name.into(), Box::new(move || array.clone())));
+        }
     }
 
     fn rof_columns(&mut self, labels: &'a Labels, rof: fn(&R) -> u32) {
@@ -86,10 +132,7 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     let mut table = Builder::new(&result.output.tracks);
     table.rof_columns(labels, |track| track.rof);
     for layer in 0..labels.detector.layer_count() {
-        table.column(format!("cluster{layer}"), move |track| match track.clusters[layer] {
-            NONE => -1,
-            position => labels.row(position) as i32,
-        });
+        table.cluster_column(&format!("cluster{layer}"), labels, move |track| track.clusters[layer]);
     }
     table.column("pt", |track| track.pt);
     table.column("eta", |track| track.eta);
@@ -104,6 +147,7 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     table.column("spans_rofs", |track| track.spans_rofs != 0);
     state_columns(&mut table, "inner_", |track| &track.inner);
     state_columns(&mut table, "outer_", |track| &track.outer);
+    table.particle_columns(result, |track, truth| truth.of(&track.clusters));
     let has_field = result.has_field();
     table.finish(|name| !has_field && (name == "pt" || name == "charge" || name.ends_with("q_over_pt")))
 }
@@ -132,5 +176,6 @@ pub fn vertices(result: &Reconstruction) -> RecordBatch {
     table.covariance_columns("", &["x", "y", "z"], |vertex, index| vertex.covariance[index]);
     table.column("contributors", |vertex| vertex.contributors as i32);
     table.column("chi2", |vertex| vertex.chi2);
+    table.collision_columns(result.truth.as_ref().and_then(|truth| truth.vertices.as_deref()));
     table.finish(|_| false)
 }

@@ -69,8 +69,12 @@ impl Tracker {
 
     fn partners(&mut self) -> Result<Vec<Tracker>> {
         let engines = self.engine.begin_stream()?.into_iter();
-        let partner =
-            |engine| Tracker { settings: self.settings.clone(), engine, warnings: self.warnings.clone() };
+        let partner = |engine| Tracker {
+            settings: self.settings.clone(),
+            engine,
+            warnings: self.warnings.clone(),
+            ..*self
+        };
         Ok(engines.map(partner).collect())
     }
 }

@@ -15,7 +15,7 @@ fn assert_same_as_the_cpu(desk: &Desk, backend: &str, options: &str) {
 fn assert_simulated_frames_agree(backend: &str) {
     let desk = Desk::with_frame();
     for mode in ["async", "sync", "sync-misaligned", "cosmics"] {
-        assert_same_as_the_cpu(&desk, backend, &format!("--mode {mode}"));
+        assert_same_as_the_cpu(&desk, backend, &format!("--mode {mode} --artefacts"));
     }
     let figures = desk.ok(&format!("bench frame --backend {backend} --frames 4 --json")).json();
     assert_eq!(figures["backend"], backend);

@@ -7,12 +7,18 @@ use std::process::{Command, Stdio};
 #[test]
 fn demo_prints_its_quality_and_leaves_files_only_when_asked() {
     let desk = Desk::new();
-    let printed = desk.ok("demo --rofs 20").stdout;
+    let temporary = Desk::new();
+    let printed =
+        Run::from(desk.command("demo --rofs 20").env("TMPDIR", temporary.path("")).output().unwrap()).stdout;
+    let page = std::fs::read_to_string(printed.lines().last().unwrap()).unwrap();
+    assert!(page.starts_with("<!doctype html>") && temporary.listing("").len() == 1);
     let line = printed.lines().find(|line| line.starts_with("efficiency_full")).unwrap();
     assert!(line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() > 0.9, "{printed}");
     assert!(desk.listing("").is_empty());
     desk.ok("demo --rofs 20 -o kept");
-    assert_eq!(desk.ok("evaluate kept kept").stdout, printed);
+    assert!(
+        printed.starts_with(&desk.ok("evaluate kept kept").stdout) && desk.path("kept/report.html").exists()
+    );
 }
 
 #[test]
@@ -121,13 +127,11 @@ fn a_closed_pipe_is_no_failure_and_loses_no_result() {
 }
 
 #[test]
-fn evaluate_refuses_an_input_without_truth_and_another_inputs_result() {
+fn evaluate_refuses_another_inputs_result() {
     let desk = Desk::with_frame();
     desk.ok("reco frame -o out");
     desk.ok("simulate -o other --rofs 6 --seed 2");
     desk.fails("evaluate other out", 1, &["another input"]);
-    desk.change_clusters(|sheet| *sheet = sheet.without(&["particle"]));
-    desk.fails("evaluate changed out", 1, &["has no truth"]);
 }
 
 fn assert_agrees(name: &str, ours: &Value, theirs: &Value) {
@@ -156,6 +160,7 @@ fn evaluate_agrees_with_the_independent_scorer() {
         ("pp", "--set shared_clusters=1"),
         ("pbpb", ""),
         ("pbpb-central", ""),
+        ("pbpb-frame", "--mode sync"),
         ("pp-misaligned", "--mode sync-misaligned"),
         ("cosmics", "--mode cosmics"),
     ];

@@ -1,5 +1,6 @@
 //! The command and the library, as users meet them.
 
+mod artefacts;
 mod backends;
 mod bad_input;
 mod commands;
@@ -8,6 +9,7 @@ mod kernels;
 mod library;
 mod options;
 mod own_data;
+mod pages;
 mod physics;
 mod results;
 mod same_bits;

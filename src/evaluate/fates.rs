@@ -1,0 +1,77 @@
+//! Which particles are expected to be found, and whether they were.
+
+use super::losses::{self, Loss};
+use super::statistics::{Estimate, share};
+use super::truth::Particle;
+use super::{Study, tracks};
+use crate::error::Result;
+
+/// Slower particles are not expected to be found (GeV/c).
+const MIN_PT: f64 = 0.1;
+
+/// A kind of particle that has an efficiency of its own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Class {
+    /// A primary with a cluster on every layer.
+    Long,
+    /// A primary that misses one layer or two.
+    Gapped,
+    Secondary,
+}
+
+impl Class {
+    pub const ALL: [Class; 3] = [Class::Long, Class::Gapped, Class::Secondary];
+
+    pub fn of(particle: &Particle, layers: usize) -> Option<Class> {
+        let class = match (particle.primary, layers - particle.crossed()) {
+            (true, 0) => Some(Class::Long),
+            (true, 1 | 2) => Some(Class::Gapped),
+            (false, _) if particle.crossed() >= tracks::MIN_CLUSTERS => Some(Class::Secondary),
+            _ => None,
+        };
+        class.filter(|_| particle.pt >= MIN_PT)
+    }
+
+    pub fn name(self) -> &'static str {
+        ["long_primaries", "gapped_primaries", "secondaries"][self as usize]
+    }
+}
+
+pub struct Fate {
+    /// Its place among the truth's particles.
+    pub particle: usize,
+    pub class: Class,
+    /// Whether it has a pure track.
+    pub found: bool,
+    /// Whether one has a cluster on each of its layers.
+    pub complete: bool,
+    /// Where it was lost, if it was and the result has artefacts.
+    pub loss: Option<Loss>,
+}
+
+/// The shares that were found, and found complete.
+pub fn efficiencies<'a>(fates: impl Iterator<Item = &'a Fate> + Clone) -> [Option<Estimate>; 2] {
+    [share(fates.clone().map(|fate| fate.found)), share(fates.map(|fate| fate.complete))]
+}
+
+pub fn of_particles(study: &Study) -> Result<Vec<Fate>> {
+    let Some(truth) = &study.truth else { return Ok(Vec::new()) };
+    let mut longest = vec![0; truth.particles.len()];
+    for each in tracks::label(truth, &study.tracks) {
+        if let Some((place, _)) = each.particle {
+            longest[place] = each.track.clusters.len().max(longest[place]);
+        }
+    }
+    let losses = losses::trace(study, truth)?;
+    let fate = |(place, particle): (usize, &Particle)| {
+        let found = longest[place] > 0;
+        Some(Fate {
+            particle: place,
+            class: Class::of(particle, study.layer_count())?,
+            found,
+            complete: found && longest[place] == particle.crossed(),
+            loss: losses.as_ref().filter(|_| !found).map(|losses| losses[place]),
+        })
+    };
+    Ok(truth.particles.iter().enumerate().filter_map(fate).collect())
+}

@@ -1,0 +1,88 @@
+// One readout frame of `display.rs` as geometry. A point is four numbers: x, y, z and r, in cm.
+
+/** The most that a drawn track turns between two of its points (rad). */
+const MOST_TURN = 0.04;
+
+const KINDS = {
+  unused: { name: "Unused clusters", colour: "#a8a8a8" },
+  used: { name: "Used clusters", colour: INK },
+  tracks: { name: "Tracks", colour: BLUE, isLine: true },
+  fakes: { name: "Fake tracks", colour: VERMILION, isLine: true, needsTruth: true },
+  missed: { name: "Missed particles", colour: PURPLE, isLine: true, needsTruth: true, dash: [5, 3] },
+};
+const VERTEX_KINDS = {
+  found: { name: "Vertex", symbol: d3.symbolStar, fill: YELLOW },
+  fake: { name: "Fake vertex", symbol: d3.symbolCross, fill: VERMILION },
+  missed: { name: "Missed collision", symbol: d3.symbolDiamond, fill: PURPLE },
+};
+
+const pointAt = ([x, y, z]) => [x, y, z, Math.hypot(x, y)];
+
+/** The points along arcs of one curvature from each of `stops` to the next. */
+function arcsThrough(stops, curvature) {
+  const points = pointAt(stops[0]);
+  d3.pairs(stops, ([x, y, z], end) => {
+    const [dx, dy, dz] = [end[0] - x, end[1] - y, end[2] - z];
+    const half = Math.asin(Math.max(-1, Math.min(1, 0.5 * curvature * Math.hypot(dx, dy))));
+    const steps = Math.ceil((2 * Math.abs(half)) / MOST_TURN);
+    for (let step = 1; step < steps; step++) {
+      const share = step / steps;
+      const length = Math.sin(share * half) / Math.sin(half);
+      const [cos, sin] = [Math.cos((share - 1) * half), Math.sin((share - 1) * half)];
+      points.push(...pointAt([x + length * (dx * cos - dy * sin), y + length * (dx * sin + dy * cos), z + share * dz]));
+    }
+    points.push(...pointAt(end));
+  });
+  return Float32Array.from(points);
+}
+
+const fixed = (value, digits) => (value === null ? "unknown" : d3.format(`.${digits}f`)(value));
+
+function describeTrack({ row, clusters, pt, truth, fit: [eta, phi, charge, dca, z, chi2, ndf, pass] }) {
+  const lines = [
+    `Track ${row}, ${clusters.length} clusters${pass === null ? "" : `, pass ${pass}`}`,
+    pt === null ? "p_T unknown" : `p_T ${fixed(pt, 3)} GeV/c, charge ${d3.format("+")(charge)}`,
+    `η ${fixed(eta, 3)}, φ ${fixed(phi, 3)} rad`,
+  ];
+  if (dca !== null) lines.push(`DCA ${fixed(1e4 * dca, 0)} µm, z ${fixed(z, 4)} cm`);
+  if (chi2 !== null) lines.push(`χ² / ndf ${fixed(chi2, 1)} / ${ndf}`);
+  if (truth) {
+    const [own, particle, species, truePt] = truth;
+    const verdict = own === clusters.length ? "Pure:" : `Fake: ${own} of ${clusters.length} from`;
+    lines.push(own ? `${verdict} particle ${particle}\n${species}, true p_T ${fixed(truePt, 3)} GeV/c` : "Fake: all noise");
+  }
+  return lines.join("\n");
+}
+
+const describeMissed = ({ particle, species, primary, pt, direction: [eta, phi], clusters, stage }) =>
+  `Missed particle ${particle}\n${primary ? "primary" : "secondary"} ${species}, ${clusters.length} layers\n` +
+  `true p_T ${fixed(pt, 3)} GeV/c\nη ${fixed(eta, 3)}, φ ${fixed(phi, 3)} rad${stage ? `\nlost at: ${stage}` : ""}`;
+
+const describeVertex = ({ kind, row, position, size }) =>
+  `${VERTEX_KINDS[kind].name} ${row}\n(${position.map((cm) => fixed(cm, 4)).join(", ")}) cm\n` +
+  `${fixed(size, 0)} ${kind === "missed" ? "charged primaries" : "tracks"}`;
+
+/** A frame's clusters and paths by the keys of `KINDS`, and its vertices. */
+function eventOf(frame) {
+  const position = (index) => frame.positions.slice(3 * index, 3 * index + 3).map((microns) => microns / 1e4);
+  const clusters = new Float32Array(4 * frame.own);
+  for (let index = 0; index < frame.own; index++) clusters.set(pointAt(position(index)), 4 * index);
+  const pathOf = (describe) => (record) => {
+    const stops = record.clusters.map(position);
+    const points = arcsThrough(record.start ? [record.start, ...stops] : stops, record.curvature);
+    return { pt: record.pt, points, marks: () => stops.map(pointAt), describe: () => describe(record) };
+  };
+  const isFake = ({ truth, clusters }) => truth && truth[0] < clusters.length;
+  return {
+    rof: frame.rof,
+    used: clusters.subarray(0, 4 * frame.used),
+    unused: clusters.subarray(4 * frame.used),
+    tracks: frame.tracks.filter((track) => !isFake(track)).map(pathOf(describeTrack)),
+    fakes: frame.tracks.filter(isFake).map(pathOf(describeTrack)),
+    missed: frame.missed.map(pathOf(describeMissed)),
+    vertices: frame.vertices.map((vertex) => {
+      const points = pointAt(vertex.position);
+      return { ...VERTEX_KINDS[vertex.kind], points, marks: () => [], describe: () => describeVertex(vertex) };
+    }),
+  };
+}

@@ -1,0 +1,110 @@
+//! Pages that need no network. This side says what is in them, and the scripts in `assets/` draw it.
+
+mod chart;
+mod display;
+mod distributions;
+mod overlay;
+mod page;
+mod with_truth;
+
+pub use overlay::overlay;
+pub use page::Destination;
+
+use crate::error::Result;
+use crate::evaluate::{Figures, Study, UNCERTAINTY, wording};
+use page::{Headline, Page, Table};
+use serde_json::Value;
+use std::ops::RangeInclusive;
+
+/// The figures that open a report: name, title, factor and unit.
+const WITH_TRUTH: [(&str, &str, f64, &str); 8] = [
+    ("tracks", "Tracks", 1.0, ""),
+    ("efficiency", "Efficiency", 100.0, "%"),
+    ("efficiency_full", "Found with every layer", 100.0, "%"),
+    ("fake_rate", "Fake rate", 100.0, "%"),
+    ("pt_resolution", "p_T resolution", 100.0, "%"),
+    ("dca_xy_resolution_um", "Impact-parameter resolution, xy", 1.0, "µm"),
+    ("vertices", "Vertices", 1.0, ""),
+    ("vertex_efficiency", "Vertex efficiency", 100.0, "%"),
+];
+const WITHOUT_TRUTH: [(&str, &str, f64, &str); 8] = [
+    ("tracks", "Tracks", 1.0, ""),
+    ("vertices", "Vertices", 1.0, ""),
+    ("clusters", "Clusters", 1.0, ""),
+    ("rofs", "Readout frames", 1.0, ""),
+    ("clusters_per_track", "Clusters per track", 1.0, ""),
+    ("chi2_per_ndf", "Median χ² / ndf", 1.0, ""),
+    ("vertex_median_x", "Beam x, from the vertices", 1e4, "µm"),
+    ("vertex_median_y", "Beam y, from the vertices", 1e4, "µm"),
+];
+
+/// The report on one result. Its display shows the readout frames in `rofs`, or a few if there are none.
+pub fn quality(study: &Study, rofs: &[RangeInclusive<i64>]) -> Result<Page> {
+    let (figures, display) = rayon::join(|| study.figures(), || display::of(study, rofs));
+    let mut sections = Vec::new();
+    if !study.tracks.is_empty() {
+        sections.extend(study.truth.iter().flat_map(|truth| with_truth::sections(study, truth)));
+        sections.extend(distributions::sections(study));
+    }
+    sections.extend(with_truth::losses(study));
+    sections.push(distributions::time(&study.record));
+
+    let header = ["figure", "value", "meaning"].map(String::from);
+    let singles = [header].into_iter().chain(wording::singles(&figures)).map(Vec::from).collect();
+    let tables = wording::tables(&figures).map(|(name, rows)| Table { name: name.clone(), rows });
+    let [input, result] = study.paths.each_ref().map(|path| path.display().to_string());
+    let facts =
+        [("Input", input.clone()), ("Result", result), ("Detector", study.input.detector.name().into())];
+    Ok(Page {
+        title: format!("Tracking report: {input}"),
+        facts: facts.into_iter().chain(run_facts(&study.record)).collect(),
+        notices: notices(study),
+        headlines: headlines(&figures, if study.truth.is_some() { &WITH_TRUTH } else { &WITHOUT_TRUTH }),
+        sections,
+        display: display?,
+        tables: [Table { name: String::new(), rows: singles }].into_iter().chain(tables).collect(),
+        ..Page::default()
+    })
+}
+
+/// What `run.json` says of a run, as far as it does.
+fn run_facts(record: &Value) -> impl Iterator<Item = (&'static str, String)> {
+    let text = |value: &Value| value.as_str().map(String::from);
+    let device = record["backend"].as_str().zip(record["device"]["name"].as_str());
+    let facts = [
+        ("Mode", text(&record["settings"]["mode"])),
+        ("Field", record["settings"]["bz"].as_f64().map(|bz| format!("{bz} T"))),
+        ("Back end", device.map(|(backend, name)| format!("{backend} ({name})"))),
+        ("itstrack", text(&record["version"])),
+    ];
+    facts.into_iter().filter_map(|(name, value)| Some((name, value?)))
+}
+
+fn notices(study: &Study) -> Vec<String> {
+    let mut notices = Vec::new();
+    if study.tracks.is_empty() {
+        let clusters = study.input.clusters().count();
+        notices.push(format!(
+            "This result is empty: no tracks were found among the input's {clusters} clusters."
+        ));
+    }
+    if study.truth.is_none() {
+        notices.push("The input has no truth, so efficiencies, fakes and resolutions are unknown.".into());
+    }
+    let warnings = study.record["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    notices.extend(warnings.map(|warning| format!("Warning from the run: {warning}")));
+    notices
+}
+
+fn headlines(figures: &Figures, wanted: &[(&str, &'static str, f64, &'static str)]) -> Vec<Headline> {
+    let headline = |&(name, title, factor, unit): &(&str, _, f64, _)| {
+        let number = |name: &str| Some(factor * figures.get(name)?.as_f64()?);
+        Some(Headline {
+            title,
+            value: number(name)?,
+            uncertainty: number(&format!("{name}{UNCERTAINTY}")),
+            unit,
+        })
+    };
+    wanted.iter().filter_map(headline).collect()
+}
