@@ -179,10 +179,13 @@ impl Values {
         values
     }
 
-    fn append(&mut self, more: Values) {
-        match self {
-            Values::Whole(values) => values.extend(more.into_whole()),
-            Values::Real(values) => values.extend(more.into_real()),
+    /// The parts of a column of this `kind`, one after another.
+    fn join(kind: Kind, parts: Vec<Values>) -> Values {
+        match kind {
+            Kind::Whole => {
+                Values::Whole(parts.into_iter().map(Values::into_whole).collect::<Vec<_>>().concat())
+            }
+            _ => Values::Real(parts.into_iter().map(Values::into_real).collect::<Vec<_>>().concat()),
         }
     }
 }

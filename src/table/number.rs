@@ -38,6 +38,12 @@ impl<'a> Cell<'a> {
     }
 
     fn plain(text: &str) -> Option<Cell<'static>> {
+        // Layers and most event numbers are short, and need no float's parser.
+        if text.len() <= 4
+            && let Ok(small) = text.parse::<u16>()
+        {
+            return Some(Cell::Real(small.into()));
+        }
         // A float holds every whole number below 2⁵³ exactly. Event numbers go beyond that.
         let number: f64 = text.parse().ok()?;
         let large = if number.abs() >= 9e15 { text.parse().ok() } else { None };

@@ -77,18 +77,21 @@ impl Source {
         let mark = self.decimal_mark(wanted);
         let read = |piece| self.read_piece(piece, wanted, filters, mark);
         let pieces: Vec<_> = self.pieces().into_par_iter().map(read).collect();
-        let mut all = Selection {
-            values: wanted.iter().map(|&(_, kind)| Values::new(kind)).collect(),
-            ..Selection::default()
-        };
+        let mut all = Selection::default();
+        let mut columns: Vec<Vec<Values>> = wanted.iter().map(|_| Vec::new()).collect();
         let (mut headers, mut commented) = (0, 0);
         for piece in pieces {
             let (piece, skipped) = piece?;
-            all.values.iter_mut().zip(piece.values).for_each(|(all, more)| all.append(more));
+            columns.iter_mut().zip(piece.values).for_each(|(parts, part)| parts.push(part));
             all.kept.extend(piece.kept);
             headers += skipped.headers;
             commented += skipped.commented;
         }
+        all.values = columns
+            .into_par_iter()
+            .zip(wanted)
+            .map(|(parts, &(_, kind))| Values::join(kind, parts))
+            .collect();
         for (count, what) in [
             (self.header.rows_above, "rows of numbers above the header"),
             (headers, "repeats of the header"),
