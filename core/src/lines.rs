@@ -16,7 +16,7 @@ use bytemuck::{Pod, Zeroable};
 
 /// At most this many clusters of a readout frame start a line: enough for every collision that matters
 /// beside the largest. The smaller ones are found later, from their tracks.
-pub const LINE_SAMPLE: u32 = 768;
+const LINE_SAMPLE: u32 = 768;
 
 /// Lines are looked for as if they were pions of this transverse momentum (GeV/c).
 const LINE_PT: f32 = 0.35;
@@ -92,6 +92,13 @@ pub struct Match {
     pub outer: u32,
     /// The odds against them, but for a common factor.
     pub against: f32,
+}
+
+/// The most clusters of a readout frame that start a seeding line: all, if a cut asks for a vertex's size.
+#[inline(always)]
+pub fn line_sample(setup: Setup) -> u32 {
+    let counts_contributors = setup.min_vertex_contributors > 0 || setup.max_vertex_contributors != NONE;
+    if counts_contributors { NONE } else { LINE_SAMPLE }
 }
 
 /// The place among `count` clusters of the `nth` of an even sample of `size`, which is no more than `count`.

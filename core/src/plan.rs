@@ -33,8 +33,8 @@ pub enum Vertexing {
     Seeded,
     /// One wide, fixed vertex in every readout frame. The results' vertices still come from the tracks.
     Diamond {
-        /// Its global position (cm).
-        position: [f32; 3],
+        /// Its global position (cm); on the beam line at z = 0 if `None`.
+        position: Option<[f32; 3]>,
         /// Its standard deviations (cm).
         width: [f32; 3],
     },
@@ -69,11 +69,17 @@ impl Plan {
         })
     }
 
-    /// The seeding vertices of a readout frame that are not found but known, in global coordinates.
+    /// Whether [`Plan::known_vertices`] are global, rather than relative to the beam line already.
+    pub fn knows_global_vertices(&self) -> bool {
+        !matches!(self.vertexing, Vertexing::Diamond { position: None, .. })
+    }
+
+    /// The seeding vertices of a readout frame that are not found but known.
     /// No cut on contributors refuses them.
     pub fn known_vertices(&self, frame: Frame, rof: u32) -> impl Iterator<Item = Vertex> {
         let diamond = match self.vertexing {
-            Vertexing::Diamond { position: [x, y, z], width } => {
+            Vertexing::Diamond { position, width } => {
+                let [x, y, z] = position.unwrap_or_default();
                 let [xx, yy, zz] = width.map(square);
                 Some(Vertex {
                     rof,

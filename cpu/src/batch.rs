@@ -9,7 +9,7 @@ use crate::meter::Meter;
 use crate::selection::{Accepted, select};
 use crate::vertices::Vertices;
 use itstrack_core::frame::{Frame, Stage, Summary};
-use itstrack_core::lines::{LINE_SAMPLE, Line, line_of_track};
+use itstrack_core::lines::{Line, line_of_track, line_sample};
 use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::results::{Track, Vertex};
 use itstrack_core::scene::vertices_veto_rof;
@@ -52,10 +52,10 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
     if plan.vertexing == Vertexing::Seeded {
         vertices = seed_vertices(job, &mut index, &mut summary);
     } else {
+        let [x, y] = if plan.knows_global_vertices() { job.beam } else { [0.0; 2] };
         for rof in rofs.clone() {
             vertices.add_next(
-                plan.known_vertices(job.frame, rof as u32)
-                    .map(|vertex| centred_vertex(vertex, beam_x, beam_y)),
+                plan.known_vertices(job.frame, rof as u32).map(|vertex| centred_vertex(vertex, x, y)),
             );
         }
     }
@@ -92,7 +92,7 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
 /// Runs the seeding vertexer, and skips the readout frames whose vertices are not wanted.
 fn seed_vertices(job: Job, index: &mut Index, summary: &mut Summary) -> Vertices {
     let rof_count = index.reach.len() as u32;
-    let lines = find_lines(job, Stage::Lines, index.scene(job, &[]), LINE_SAMPLE, 0.0);
+    let lines = find_lines(job, Stage::Lines, index.scene(job, &[]), line_sample(job.plan.setup), 0.0);
     index.show(job, &[], Made::Lines(&lines));
     let vertices = vertices_of(job, rof_count, &lines, |_, _| ());
     for (rof, reach) in (0..).zip(&mut index.reach) {

@@ -130,9 +130,9 @@ kernels! {
         rofs: Value<u32>,
         /// The number of vertices.
         count: Value<u32>,
-        /// The vertices in global coordinates, by readout frame.
+        /// The vertices, by readout frame.
         known: In<Vertex>,
-        /// The beam position.
+        /// Optional: the beam position, if they are in global coordinates.
         beam: In<Beam>,
         /// The same vertices, relative to the beam.
         vertices: Out<Vertex>,

@@ -29,7 +29,7 @@ impl Settings {
         let settings =
             Settings { bz: Some(bz), beam, ..Settings { passes, ..self.clone() }.expanded(detector)? };
         let [beam_x, beam_y] = beam.unwrap_or_default();
-        let diamond = settings.diamond_position.unwrap_or([beam_x, beam_y, 0.0]);
+        let diamond = settings.diamond_position.unwrap_or_default();
         check_inside("the beam", [beam_x, beam_y], detector)?;
         check_inside("diamond_position", [diamond[0], diamond[1]], detector)?;
 
@@ -51,9 +51,10 @@ impl Settings {
         };
         let vertexing = match self.mode {
             Mode::Cosmics => Vertexing::Off,
-            _ if self.diamond => {
-                Vertexing::Diamond { position: narrow(diamond), width: narrow(self.diamond_width) }
-            }
+            _ if self.diamond => Vertexing::Diamond {
+                position: self.diamond_position.map(narrow),
+                width: narrow(self.diamond_width),
+            },
             _ if conditions.has_vertices => Vertexing::Given,
 
             _ => Vertexing::Seeded,

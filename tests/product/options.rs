@@ -321,3 +321,23 @@ fn a_collision_that_is_spread_over_two_readout_frames_has_one_vertex() {
         }
     }
 }
+
+#[test]
+fn the_limits_on_contributors_tell_large_collisions_apart() {
+    let desk = Desk::simulating("--system pbpb --rofs 1 --collisions 1 --multiplicity 3000 --seed 1");
+    desk.tracks("frame --mode sync");
+    let largest = desk.sheet("out/vertices")["contributors"].iter().copied().fold(0.0, f64::max);
+    assert!(largest > 2000.0, "{largest}");
+    assert!(desk.tracks("frame --mode sync --set min_vertex_contributors=1500").rows() > 2000);
+    assert!(desk.tracks("frame --mode sync --set max_vertex_contributors=1000").rows() < 1000);
+}
+
+#[test]
+fn the_diamond_follows_an_estimated_beam() {
+    let desk = Desk::simulating("--rofs 20 --beam 0.3,0");
+    let found = |options| {
+        number(&desk.figures("frame", &format!("--mode sync --set diamond=true {options}")), "efficiency")
+    };
+    assert!((found("--beam auto") - found("--set diamond_position=0.3,0,0")).abs() < 0.01);
+    assert!(found("--beam auto") > found("--set diamond_position=0,0,0") + 0.02);
+}

@@ -12,7 +12,7 @@ use bytemuck::Pod;
 use itstrack_core::{
     beam::beam_share,
     frame::{Frame, Stage},
-    lines::LINE_SAMPLE,
+    lines::line_sample,
     plan::{Plan, Vertexing},
     results::Track,
     setup::{NONE, Route},
@@ -64,7 +64,9 @@ impl Sizes {
             grids: grids as u32,
             bins,
             selection_rounds,
-            sampled_lines: clusters.min(rofs * u64::from(LINE_SAMPLE.max(beam_share(rofs as u32)))) as u32,
+            sampled_lines: clusters
+                .min(rofs * u64::from(line_sample(plan.setup).max(beam_share(rofs as u32))))
+                as u32,
             routes: seedings().count(),
             levels: seedings().map(|seeding| seeding.layers.count_ones() as usize - 2).fold(1, usize::max),
         })

@@ -9,7 +9,7 @@ use crate::{
 use itstrack_core::{
     beam::{BEAM_BINS, BEAM_RANGE, beam_share},
     frame::Stage,
-    lines::{LINE_SAMPLE, Line},
+    lines::{Line, line_sample},
     plan::Vertexing,
     witness::Made,
 };
@@ -36,14 +36,14 @@ impl<'a> Chain<'a> {
                 rofs,
                 count,
                 known,
-                beam: &space.beam,
+                beam: if self.plan.knows_global_vertices() { &space.beam } else { &Absent },
                 vertices: &space.vertices,
                 vertex_starts,
             };
             return self.queue.launch(Threads(count.max(rofs + 1)), place);
         }
         self.enter(Stage::Lines)?;
-        self.find_lines(LINE_SAMPLE, 0.0, Report::Frame(|summary| &mut summary.lines))?;
+        self.find_lines(line_sample(self.plan.setup), 0.0, Report::Frame(|summary| &mut summary.lines))?;
         self.show_by_rof(&space.line_starts, &space.lines, |all| Made::Lines(all))?;
         self.enter(Stage::Vertices)?;
         self.find_vertices(Report::Frame(|summary| &mut summary.seed_vertices))?;

@@ -62,7 +62,8 @@ pub fn every_setting_off_its_default_gives_the_cpus_bits(queue: Queue) -> Result
         ("small vertices vetoed", |plan| (plan.setup.min_vertex_contributors, plan.delta_rof) = (20, 2)),
         ("large vertices vetoed", |plan| plan.setup.max_vertex_contributors = 40),
         ("a diamond", |plan| {
-            plan.vertexing = Vertexing::Diamond { position: [0.08, -0.05, 0.0], width: [0.01, 0.01, 6.0] }
+            plan.vertexing =
+                Vertexing::Diamond { position: Some([0.08, -0.05, 0.0]), width: [0.01, 0.01, 6.0] }
         }),
         ("vertices refreshed before every pass", |plan| {
             plan.passes.iter_mut().for_each(|pass| pass.refresh_vertices = true)

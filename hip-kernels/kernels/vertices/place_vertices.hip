@@ -3,7 +3,8 @@
 // Follows the beam.
 
 KERNEL(place_vertices) {
-    FOR_EACH_THREAD(place, count) vertices[place] = its_centred_vertex(known[place], beam->x, beam->y);
+    FOR_EACH_THREAD(place, count)
+        vertices[place] = beam ? its_centred_vertex(known[place], beam->x, beam->y) : known[place];
     FOR_EACH_THREAD(rof, rofs + 1) {
         u32 low = 0;
         for (u32 high = count; low < high;) {
