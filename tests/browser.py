@@ -13,6 +13,7 @@ import os
 import shutil
 import statistics
 import sys
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -109,7 +110,7 @@ def time_pan(page: Page) -> dict[str, object]:
         page.wait_for_timeout(250)
     page.mouse.up()
     times = page.evaluate("window.frameTimes")
-    steps = sorted(later - earlier for earlier, later in zip(times, times[1:]))
+    steps = sorted(later - earlier for earlier, later in pairwise(times))
     median, high = statistics.median(steps), steps[len(steps) * 95 // 100]
     return {"rof": busiest, "frames": len(steps), "median_ms": median, "p95_ms": high, "longest_ms": steps[-1]}
 

@@ -17,6 +17,7 @@ fn assert_simulated_frames_agree(backend: &str) {
     for mode in ["async", "sync", "sync-misaligned", "cosmics"] {
         assert_same_as_the_cpu(&desk, backend, &format!("--mode {mode} --artefacts"));
     }
+    assert_same_as_the_cpu(&desk, backend, "--artefacts --set delta_rof=1 --beam auto");
     let figures = desk.ok(&format!("bench frame --backend {backend} --frames 4 --json")).json();
     assert_eq!(figures["backend"], backend);
     assert!(number(&figures, "ms_per_frame") > 0.0);
@@ -38,7 +39,11 @@ fn assert_many_inputs_agree(backend: &str) {
 
 fn assert_shared_sets_agree(backend: &str, sets: &[&str]) {
     for set in sets {
-        assert_same_as_the_cpu(&Desk::with_shared(&format!("data/{set}")), backend, "");
+        assert_same_as_the_cpu(
+            &Desk::with_shared(&format!("data/{set}")),
+            backend,
+            if *set == "pp" { "--artefacts" } else { "" },
+        );
     }
 }
 

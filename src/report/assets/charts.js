@@ -57,7 +57,14 @@ function verticalScale({ scale }, points) {
   if (scale === "log") {
     return scaleOver([0.6 * (d3.min(points, (point) => (point.y > 0 ? point.y : NaN)) ?? 1), 1.5 * (top || 1)], true);
   }
-  return scaleOver([1.1 * Math.min(0, d3.min(points, (point) => point.low)), top > 0 ? 1.1 * top : 1]);
+  return scaleOver([
+    1.1 *
+      Math.min(
+        0,
+        d3.min(points, (point) => point.low),
+      ),
+    top > 0 ? 1.1 * top : 1,
+  ]);
 }
 
 function marksOf({ style, points, colour, symbol, fill }, { type, domain: [bottom] }, hasWidths) {
@@ -67,8 +74,11 @@ function marksOf({ style, points, colour, symbol, fill }, { type, domain: [botto
   if (style === "curve") return Plot.line(points, { x: "x", y: "y", stroke: colour, curve: "monotone-x" });
   if (style === "steps") {
     const outline = points.flatMap((point) => [point.x1, point.x2].map((x) => [x, held("y")(point)]));
-    return [Plot.areaY(outline, { x: "0", y1: bottom, y2: "1", fill: colour, fillOpacity: 0.12 }),
-      Plot.line(outline, { stroke: colour }), bars];
+    return [
+      Plot.areaY(outline, { x: "0", y1: bottom, y2: "1", fill: colour, fillOpacity: 0.12 }),
+      Plot.line(outline, { stroke: colour }),
+      bars,
+    ];
   }
   const title = ({ x1, x2, name, y, low, high }) => {
     const short = d3.format(".4~r");
@@ -102,16 +112,30 @@ function addPanel(svg, [top, bottom], label, { x, y, marks, marginLeft = CHART.l
       marks,
     ],
   });
-  svg.append("g").attr("text-anchor", "middle").attr("fill", INK).node().append(...plot.querySelectorAll(":scope > g, :scope > rect"));
-  addText(svg, label, { transform: `translate(15,${(top + bottom) / 2}) rotate(-90)`, "text-anchor": "middle", "font-size": 14 });
+  svg
+    .append("g")
+    .attr("text-anchor", "middle")
+    .attr("fill", INK)
+    .node()
+    .append(...plot.querySelectorAll(":scope > g, :scope > rect"));
+  addText(svg, label, {
+    transform: `translate(15,${(top + bottom) / 2}) rotate(-90)`,
+    "text-anchor": "middle",
+    "font-size": 14,
+  });
 }
 
 function addLegend(svg, series) {
   let x = CHART.left + 8;
   for (const { name, style, colour, symbol, fill } of series.filter((each) => each.name)) {
     const shape = d3.symbol(symbol === "square" ? d3.symbolSquare : d3.symbolCircle, 40)();
-    svg.append("path").attr("transform", `translate(${x},40)`).attr("d", style === "points" ? shape : "M-8,0H8")
-      .attr("stroke", colour).attr("stroke-width", 1.4).attr("fill", fill);
+    svg
+      .append("path")
+      .attr("transform", `translate(${x},40)`)
+      .attr("d", style === "points" ? shape : "M-8,0H8")
+      .attr("stroke", colour)
+      .attr("stroke-width", 1.4)
+      .attr("fill", fill);
     addText(svg, name, { x: x + 12, y: 44 });
     x += 40 + 6.6 * name.length;
   }
@@ -161,14 +185,34 @@ function drawChart(chart) {
   } else {
     const x = scaleOver([bins[0].x1, bins.at(-1).x2], chart.x.scale === "log");
     if (chart.bins.names) Object.assign(x, { ticks: d3.range(bins.length), text: (bin) => bins[bin].name });
-    const y = verticalScale(chart.y, series.flatMap((each) => each.points));
+    const y = verticalScale(
+      chart.y,
+      series.flatMap((each) => each.points),
+    );
     const marks = series.map((each) => marksOf(each, y, !chart.bins.names && !chart.difference));
     const end = chart.difference ? bottom - CHART.lower : bottom;
     addPanel(svg, [top, end], chart.y.label, { x: chart.difference ? { ...x, text: () => "" } : x, y, marks });
     if (chart.difference) addDifference(svg, [end + 8, bottom], x, layout);
   }
   addText(svg, chart.title, { x: CHART.left, y: 22, "font-size": 15, "font-weight": "bold" });
-  addText(svg, chart.x.label, { x: (CHART.left + CHART.width - CHART.right) / 2, y: height - 10, "text-anchor": "middle", "font-size": 14 });
+  addText(svg, chart.x.label, {
+    x: (CHART.left + CHART.width - CHART.right) / 2,
+    y: height - 10,
+    "text-anchor": "middle",
+    "font-size": 14,
+  });
   addLegend(svg, series);
-  return element("figure", {}, svg.node(), element("figcaption", {}, saveButton(() => chart.title, () => svg.node())));
+  return element(
+    "figure",
+    {},
+    svg.node(),
+    element(
+      "figcaption",
+      {},
+      saveButton(
+        () => chart.title,
+        () => svg.node(),
+      ),
+    ),
+  );
 }

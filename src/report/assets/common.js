@@ -29,7 +29,10 @@ function addText(parent, text, attributes) {
   const pieces = text.split("p_T");
   pieces.forEach((piece, index) => {
     if (index) node.append("tspan").attr("dy", 3).attr("font-size", "75%").text("T");
-    node.append("tspan").attr("dy", index ? -3 : 0).text(index < pieces.length - 1 ? `${piece}p` : piece);
+    node
+      .append("tspan")
+      .attr("dy", index ? -3 : 0)
+      .text(index < pieces.length - 1 ? `${piece}p` : piece);
   });
   return node;
 }
@@ -46,7 +49,9 @@ function saveButton(name, picture) {
   return button("Save SVG", () => {
     const text = new XMLSerializer().serializeToString(picture());
     const href = URL.createObjectURL(new Blob([text], { type: "image/svg+xml" }));
-    const download = `${name().toLowerCase().replace(/[^\p{L}\d]+/gu, "-")}.svg`;
+    const download = `${name()
+      .toLowerCase()
+      .replace(/[^\p{L}\d]+/gu, "-")}.svg`;
     element("a", { href, download }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   });

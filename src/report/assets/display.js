@@ -12,23 +12,44 @@ function projections(layers) {
   const xyWidth = () => document.querySelector("#view-xy .stage").clientWidth - MARGIN.left - MARGIN.right;
   return [
     {
-      name: "xy", layers, axes: [0, 1], labels: ["x (cm)", "y (cm)"], layerPath: circle,
-      extent: [[-radius, radius], [-radius, radius]], heightFor: (width) => width,
-      closeUpScale: radius / (1.25 * innerRadius), closeUpRow: 0.5,
+      name: "xy",
+      layers,
+      axes: [0, 1],
+      labels: ["x (cm)", "y (cm)"],
+      layerPath: circle,
+      extent: [
+        [-radius, radius],
+        [-radius, radius],
+      ],
+      heightFor: (width) => width,
+      closeUpScale: radius / (1.25 * innerRadius),
+      closeUpRow: 0.5,
     },
     {
-      name: "rz", layers, axes: [2, 3], labels: ["z (cm)", "r (cm)"],
+      name: "rz",
+      layers,
+      axes: [2, 3],
+      labels: ["z (cm)", "r (cm)"],
       layerPath: ([r, half], x, y) => `M${x(-half)},${y(r)}H${x(half)}`,
-      extent: [[-length, length], [-0.03 * radius, radius]], heightFor: (width) => Math.min(xyWidth(), 0.8 * width),
-      closeUpScale: length / (1.1 * innerLength), closeUpRow: 0.95,
+      extent: [
+        [-length, length],
+        [-0.03 * radius, radius],
+      ],
+      heightFor: (width) => Math.min(xyWidth(), 0.8 * width),
+      closeUpScale: length / (1.1 * innerLength),
+      closeUpRow: 0.95,
     },
   ];
 }
 
 function swatch({ isLine, colour, dash, symbol, fill }) {
   const svg = d3.create("svg").attr("width", 22).attr("height", 14).attr("viewBox", [-11, -7, 22, 14]);
-  svg.append("path").attr("d", isLine ? "M-11,0H11" : d3.symbol(symbol ?? d3.symbolSquare, symbol ? 50 : 24)())
-    .attr("fill", fill ?? colour).attr("stroke", colour ?? INK).attr("stroke-width", isLine ? 2.5 : 0.8)
+  svg
+    .append("path")
+    .attr("d", isLine ? "M-11,0H11" : d3.symbol(symbol ?? d3.symbolSquare, symbol ? 50 : 24)())
+    .attr("fill", fill ?? colour)
+    .attr("stroke", colour ?? INK)
+    .attr("stroke-width", isLine ? 2.5 : 0.8)
     .attr("stroke-dasharray", dash?.join(" "));
   return svg.node();
 }
@@ -49,18 +70,34 @@ function drawDisplay({ layers, frames, has_truth: hasTruth }) {
   const views = projections(layers).map((projection) => new View(projection, hover));
 
   const option = ({ rof, own, tracks }, value) =>
-    element("option", { value, selected: value === 0 }, `${rof}: ${grouped(tracks.length)} tracks, ${grouped(own)} clusters`);
+    element(
+      "option",
+      { value, selected: value === 0 },
+      `${rof}: ${grouped(tracks.length)} tracks, ${grouped(own)} clusters`,
+    );
   const options = d3.sort(frames.map(option), ({ value }) => Number(frames[value].rof));
   const chooser = element("select", { id: "rof", onchange: () => load() }, ...options);
-  const leastPt = element("input", { id: "least-pt", type: "range", min: 0, max: 2, step: 0.1, value: 0, oninput: () => filter() });
+  const leastPt = element("input", {
+    id: "least-pt",
+    type: "range",
+    min: 0,
+    max: 2,
+    step: 0.1,
+    value: 0,
+    oninput: () => filter(),
+  });
   const leastPtText = element("span");
   const kinds = Object.entries({ ...KINDS, vertices: { ...VERTEX_KINDS.found, name: "Vertices" } });
-  const switches = kinds.filter(([, look]) => hasTruth || !look.needsTruth).map(([key, look]) => {
-    const box = element("input", { id: `show-${key}`, type: "checkbox", checked: true, onchange: () => filter() });
-    const count = element("span");
-    return { key, look, box, count, label: element("label", {}, box, swatch(look), look.name, count) };
-  });
-  const keys = (hasTruth ? [VERTEX_KINDS.fake, VERTEX_KINDS.missed] : []).map((look) => element("label", {}, swatch(look), look.name));
+  const switches = kinds
+    .filter(([, look]) => hasTruth || !look.needsTruth)
+    .map(([key, look]) => {
+      const box = element("input", { id: `show-${key}`, type: "checkbox", checked: true, onchange: () => filter() });
+      const count = element("span");
+      return { key, look, box, count, label: element("label", {}, box, swatch(look), look.name, count) };
+    });
+  const keys = (hasTruth ? [VERTEX_KINDS.fake, VERTEX_KINDS.missed] : []).map((look) =>
+    element("label", {}, swatch(look), look.name),
+  );
 
   let whole;
   function filter() {
@@ -82,11 +119,18 @@ function drawDisplay({ layers, frames, has_truth: hasTruth }) {
   load();
 
   return [
-    element("p", {}, "Scroll to zoom, drag to pan, and point at a track or a vertex to see its parameters. " +
-      "Tracks are drawn as arcs through their clusters. To embed other readout frames, pass --rofs."),
-    element("div", { className: "controls" },
+    element(
+      "p",
+      {},
+      "Scroll to zoom, drag to pan, and point at a track or a vertex to see its parameters. " +
+        "Tracks are drawn as arcs through their clusters. To embed other readout frames, pass --rofs.",
+    ),
+    element(
+      "div",
+      { className: "controls" },
       element("label", {}, "Readout frame", chooser),
-      element("label", {}, element("span", {}, ...subscripted("Least p_T")), leastPt, leastPtText)),
+      element("label", {}, element("span", {}, ...subscripted("Least p_T")), leastPt, leastPtText),
+    ),
     element("div", { className: "controls legend" }, ...switches.map(({ label }) => label), ...keys),
     element("div", { className: "views" }, ...views.map((view) => view.figure)),
     tooltip,

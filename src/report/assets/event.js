@@ -49,7 +49,9 @@ function describeTrack({ row, clusters, pt, truth, fit: [eta, phi, charge, dca, 
   if (truth) {
     const [own, particle, species, truePt] = truth;
     const verdict = own === clusters.length ? "Pure:" : `Fake: ${own} of ${clusters.length} from`;
-    lines.push(own ? `${verdict} particle ${particle}\n${species}, true p_T ${fixed(truePt, 3)} GeV/c` : "Fake: all noise");
+    lines.push(
+      own ? `${verdict} particle ${particle}\n${species}, true p_T ${fixed(truePt, 3)} GeV/c` : "Fake: all noise",
+    );
   }
   return lines.join("\n");
 }

@@ -27,14 +27,19 @@ function drawPage({ title, facts, notices, headlines, transcript, sections, disp
   const anchor = (heading) => heading.toLowerCase().replaceAll(" ", "-");
   const fact = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
   document.body.append(
-    element("header", {},
+    element(
+      "header",
+      {},
       element("h1", {}, title),
       element("dl", {}, ...facts.map(fact)),
       ...notices.map((notice) => element("p", { className: "notice" }, notice)),
       element("div", { className: "headlines" }, ...headlines.map(drawHeadline)),
       transcript ? element("pre", {}, transcript) : "",
-      element("nav", {}, ...parts.map(([heading]) => element("a", { href: `#${anchor(heading)}` }, heading)))),
-    ...parts.map(([heading, ...content]) => element("section", { id: anchor(heading) }, element("h2", {}, heading), ...content)),
+      element("nav", {}, ...parts.map(([heading]) => element("a", { href: `#${anchor(heading)}` }, heading))),
+    ),
+    ...parts.map(([heading, ...content]) =>
+      element("section", { id: anchor(heading) }, element("h2", {}, heading), ...content),
+    ),
   );
 }
 

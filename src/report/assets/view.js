@@ -14,7 +14,10 @@ const HOVER_PIXELS = 7;
 /** The part of a segment within a box, or null. Dashes would be worked out along all of it. */
 function clipped([x0, y0, x1, y1], [left, top, right, bottom]) {
   let [enter, leave] = [0, 1];
-  for (const [from, step, low, high] of [[x0, x1 - x0, left, right], [y0, y1 - y0, top, bottom]]) {
+  for (const [from, step, low, high] of [
+    [x0, x1 - x0, left, right],
+    [y0, y1 - y0, top, bottom],
+  ]) {
     const [a, b] = [(low - from) / step, (high - from) / step];
     [enter, leave] = [Math.max(enter, Math.min(a, b)), Math.min(leave, Math.max(a, b))];
   }
@@ -27,18 +30,24 @@ class View {
     Object.assign(this, projection, { transform: d3.zoomIdentity, event: null, picked: null });
     this.window = element("div", { className: "window" });
     this.stage = element("div", { className: "stage" }, this.window);
-    this.zoom = d3.zoom().scaleExtent([0.5, 5000]).on("zoom", ({ transform }) => {
-      this.transform = transform;
-      onHover(null);
-      this.follow();
-      this.repaint(REST_MS);
-    });
+    this.zoom = d3
+      .zoom()
+      .scaleExtent([0.5, 5000])
+      .on("zoom", ({ transform }) => {
+        this.transform = transform;
+        onHover(null);
+        this.follow();
+        this.repaint(REST_MS);
+      });
     const buttons = [
       button("+", () => this.surface.call(this.zoom.scaleBy, 2)),
       button("−", () => this.surface.call(this.zoom.scaleBy, 0.5)),
       button("Inner layers", () => this.surface.call(this.zoom.transform, this.closeUp())),
       button("Reset", () => this.surface.call(this.zoom.transform, d3.zoomIdentity)),
-      saveButton(() => `rof ${this.event.rof} ${this.name}`, () => this.picture()),
+      saveButton(
+        () => `rof ${this.event.rof} ${this.name}`,
+        () => this.picture(),
+      ),
     ];
     this.figure = element("figure", { id: `view-${this.name}` }, this.stage, element("figcaption", {}, ...buttons));
     this.onHover = onHover;
@@ -54,7 +63,10 @@ class View {
     const [xs, ys] = this.extent;
     this.base = [d3.scaleLinear(xs, [0, this.width]), d3.scaleLinear(ys, [this.height, 0])];
     Object.assign(this.window.style, {
-      left: `${MARGIN.left}px`, top: `${MARGIN.top}px`, width: `${this.width}px`, height: `${this.height}px`,
+      left: `${MARGIN.left}px`,
+      top: `${MARGIN.top}px`,
+      width: `${this.width}px`,
+      height: `${this.height}px`,
     });
 
     this.root?.remove();
@@ -70,19 +82,29 @@ class View {
     addText(inside, this.labels[0], { ...label, x: this.width / 2, y: this.height + 38 });
     addText(inside, this.labels[1], { ...label, transform: `translate(-43,${this.height / 2}) rotate(-90)` });
     addText(inside, "", { class: "title", y: -10, "font-size": 15, "font-weight": "bold" });
-    this.surface = inside.append("rect").attr("class", "surface").attr("width", this.width).attr("height", this.height)
-      .attr("fill-opacity", 0).attr("stroke", INK)
+    this.surface = inside
+      .append("rect")
+      .attr("class", "surface")
+      .attr("width", this.width)
+      .attr("height", this.height)
+      .attr("fill-opacity", 0)
+      .attr("stroke", INK)
       .on("pointermove click", (event) => event.buttons || this.onHover(this.nearest(d3.pointer(event)), event))
       .on("pointerleave", () => this.onHover(null));
     this.stage.append(this.root.node());
     this.window.replaceChildren();
-    this.zoom.extent([[0, 0], [this.width, this.height]]);
+    this.zoom.extent([
+      [0, 0],
+      [this.width, this.height],
+    ]);
     this.surface.call(this.zoom).call(this.zoom.transform, d3.zoomIdentity);
   }
 
   closeUp() {
     const scale = this.closeUpScale;
-    return d3.zoomIdentity.translate(this.width / 2, this.closeUpRow * this.height).scale(scale)
+    return d3.zoomIdentity
+      .translate(this.width / 2, this.closeUpRow * this.height)
+      .scale(scale)
       .translate(-this.base[0](0), -this.base[1](0));
   }
 
@@ -90,7 +112,8 @@ class View {
     this.event = event;
     // The kinds are shuffled, by the golden ratio. Drawn last, a few fakes would hide a crowd of good tracks.
     const paths = ["tracks", "fakes", "missed"].flatMap((key) =>
-      event[key].map((path, index) => ({ path, look: KINDS[key], depth: (index * 0.6180339887) % 1 })));
+      event[key].map((path, index) => ({ path, look: KINDS[key], depth: (index * 0.6180339887) % 1 })),
+    );
     this.paths = d3.sort(paths, ({ depth }) => depth);
     if (!this.root) return;
     this.follow();
@@ -112,16 +135,39 @@ class View {
   /** Brings everything that is cheap up to date. */
   follow() {
     const [[x, y], [across, down]] = [this.scales(), this.places()];
-    this.root.select(".x.axis").call(d3.axisBottom(x).ticks(this.width / 80).tickSizeOuter(0));
-    this.root.select(".y.axis").call(d3.axisLeft(y).ticks(this.height / 60).tickSizeOuter(0));
+    this.root.select(".x.axis").call(
+      d3
+        .axisBottom(x)
+        .ticks(this.width / 80)
+        .tickSizeOuter(0),
+    );
+    this.root.select(".y.axis").call(
+      d3
+        .axisLeft(y)
+        .ticks(this.height / 60)
+        .tickSizeOuter(0),
+    );
     this.root.selectAll(".axis").attr("font-size", 12).attr("font-family", null);
     this.root.select(".title").text(`Readout frame ${this.event.rof}, ${this.name}`);
-    this.root.select(".layers").selectAll("path").data(this.layers).join("path")
+    this.root
+      .select(".layers")
+      .selectAll("path")
+      .data(this.layers)
+      .join("path")
       .attr("d", (layer) => this.layerPath(layer, x, y))
-      .attr("fill", "none").attr("stroke", INK).attr("stroke-opacity", 0.25);
-    this.root.select(".vertices").selectAll("path").data(this.event.vertices).join("path")
-      .attr("d", ({ symbol }) => d3.symbol(symbol, 70)()).attr("fill", ({ fill }) => fill).attr("stroke", INK)
-      .attr("stroke-width", 0.8).attr("transform", ({ points }) => `translate(${across(points)},${down(points)})`);
+      .attr("fill", "none")
+      .attr("stroke", INK)
+      .attr("stroke-opacity", 0.25);
+    this.root
+      .select(".vertices")
+      .selectAll("path")
+      .data(this.event.vertices)
+      .join("path")
+      .attr("d", ({ symbol }) => d3.symbol(symbol, 70)())
+      .attr("fill", ({ fill }) => fill)
+      .attr("stroke", INK)
+      .attr("stroke-width", 0.8)
+      .attr("transform", ({ points }) => `translate(${across(points)},${down(points)})`);
     const canvas = this.window.firstChild;
     if (!canvas) return;
     const scale = this.transform.k / this.painted.transform.k;
@@ -133,18 +179,39 @@ class View {
     if (!this.root || item === this.picked) return;
     this.picked = item;
     const [across, down] = this.places();
-    const line = item && d3.line()(d3.range(0, item.points.length, 4).map((at) => [across(item.points, at), down(item.points, at)]));
+    const line =
+      item &&
+      d3.line()(d3.range(0, item.points.length, 4).map((at) => [across(item.points, at), down(item.points, at)]));
     const group = this.root.select(".picked").attr("fill", "none").attr("stroke", INK);
-    group.selectAll("path").data(item ? [[YELLOW, 6], [INK, 1.5]] : []).join("path")
-      .attr("d", line).attr("stroke", ([colour]) => colour).attr("stroke-width", ([, width]) => width);
-    group.selectAll("circle").data(item?.marks() ?? []).join("circle")
-      .attr("cx", (point) => across(point)).attr("cy", (point) => down(point)).attr("r", 4);
+    group
+      .selectAll("path")
+      .data(
+        item
+          ? [
+              [YELLOW, 6],
+              [INK, 1.5],
+            ]
+          : [],
+      )
+      .join("path")
+      .attr("d", line)
+      .attr("stroke", ([colour]) => colour)
+      .attr("stroke-width", ([, width]) => width);
+    group
+      .selectAll("circle")
+      .data(item?.marks() ?? [])
+      .join("circle")
+      .attr("cx", (point) => across(point))
+      .attr("cy", (point) => down(point))
+      .attr("r", 4);
   }
 
   /** The vertex, or else the track or particle, that is nearest to a place in the window. */
   nearest([x, y]) {
     const [across, down] = this.places();
-    const vertex = this.event.vertices.find(({ points }) => Math.hypot(across(points) - x, down(points) - y) < HOVER_PIXELS);
+    const vertex = this.event.vertices.find(
+      ({ points }) => Math.hypot(across(points) - x, down(points) - y) < HOVER_PIXELS,
+    );
     let [best, least] = [null, HOVER_PIXELS ** 2];
     for (const { path } of this.paths) {
       let [x0, y0] = [across(path.points) - x, down(path.points) - y];
@@ -170,7 +237,10 @@ class View {
     const isInside = (x, y) => x > box[0] && x < box[2] && y > box[1] && y < box[3];
 
     yield* this.dots("unused", crowd, isInside);
-    for (const { look, path: { points } } of this.paths) {
+    for (const {
+      look,
+      path: { points },
+    } of this.paths) {
       const trace = (pen) => {
         let [x0, y0, isJoined] = [across(points), down(points), false];
         for (let index = 4; index < points.length; index += 4) {
@@ -248,14 +318,20 @@ class View {
 
   /** What is in view, as vectors, with a legend. */
   picture() {
-    const shown = Object.entries(KINDS).filter(([key]) => this.event[key].length).map(([, look]) => look);
+    const shown = Object.entries(KINDS)
+      .filter(([key]) => this.event[key].length)
+      .map(([, look]) => look);
     const columns = Math.max(1, Math.floor(this.width / 135));
     const top = this.height + MARGIN.top + MARGIN.bottom;
     const copy = newSvg(this.outerWidth, top + 10 + 18 * Math.ceil(shown.length / columns));
     copy.node().append(this.root.node().lastChild.cloneNode(true));
     const addPath = (parent, path, { isLine, colour, dash }) =>
-      parent.append("path").attr("d", path).attr("fill", isLine ? "none" : colour)
-        .attr("stroke", isLine ? colour : null).attr("stroke-dasharray", dash?.join(" "));
+      parent
+        .append("path")
+        .attr("d", path)
+        .attr("fill", isLine ? "none" : colour)
+        .attr("stroke", isLine ? colour : null)
+        .attr("stroke-dasharray", dash?.join(" "));
     const group = copy.select(".event");
     for (const { look, opacity, trace } of this.batches([0, 0, this.width, this.height])) {
       const pen = d3.pathRound(2);
