@@ -8,7 +8,7 @@ use itstrack_core::frame::Frame;
 use itstrack_core::helix::chord_between;
 use itstrack_core::index::rof_of;
 use itstrack_core::lines::{
-    LINE_SAMPLE, Line, aim_outward, better_match, gauge_of, inner_patch, is_inner_tracklet, is_match,
+    Line, aim_outward, better_match, gauge_of, inner_patch, is_inner_tracklet, is_match, line_sample,
     no_match, sampled,
 };
 use itstrack_core::math::atan2;
@@ -57,7 +57,7 @@ impl Recorder {
         };
         for (rof, &reach) in (0..).zip(scene.reach) {
             let grid = grid_of(scene, rof, 1);
-            let size = grid.count.min(LINE_SAMPLE);
+            let size = grid.count.min(line_sample(scene.setup));
             for index in (0..size).map(|nth| grid.first_cluster + sampled(grid.count, size, nth)) {
                 let (middle, mut best) = (scene.clusters[index as usize], no_match());
                 for first in within(scene, Area { layer: 0, rofs: reach, patch: inner_patch(gauge, middle) })

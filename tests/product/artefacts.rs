@@ -45,6 +45,19 @@ fn artefacts_change_no_track_and_are_as_many_as_were_counted() {
 }
 
 #[test]
+fn a_line_runs_through_the_clusters_that_it_names_also_when_they_are_sampled() {
+    let desk = Desk::simulating("--rofs 1 --multiplicity 1500");
+    desk.tracks("frame --artefacts --mode sync");
+    let (lines, clusters) = (desk.sheet("out/lines"), desk.sheet("frame/clusters"));
+    assert!(lines.rows() > 100 && clusters.filter("layer", |layer| layer == 1.0).rows() > 1000);
+    for row in 0..lines.rows() {
+        let ends = rows_of(&lines, row);
+        let [x, y, z] = ["x", "y", "z"].map(|axis| clusters[axis][ends[2]] - clusters[axis][ends[0]]);
+        assert!((z / x.hypot(y) - lines["tan_lambda"][row]).abs() < 0.01, "line {row}");
+    }
+}
+
+#[test]
 fn labels_are_the_truth_of_the_rows_that_an_item_names() {
     let desk = Desk::simulating(DENSE);
     desk.change_clusters(|sheet| *sheet = sheet.select(shuffled(sheet.rows())));
