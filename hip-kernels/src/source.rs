@@ -14,8 +14,8 @@ pub struct Tuning {
 }
 
 /// The lanes in a wavefront and the threads in a block, for the architectures that start with each name.
-/// The first that fits holds. NVIDIA's block is the fastest on an H100; AMD's, four wavefronts, fills the
-/// four SIMD units of a compute unit or a work group processor, and has not been timed.
+/// The first that fits holds. On an H100, blocks of 192 to 256 threads are the best compromise. AMD's have a
+/// wavefront for each of the four SIMD units that share a block, and have not been timed.
 const ARCHITECTURES: [(&str, u32, u32); 3] = [("gfx1", 32, 128), ("gfx", 64, 256), ("", 32, 256)];
 
 impl Tuning {

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use itstrack_core::plan::Plan;
 use itstrack_hip_host::store::Cache;
 use itstrack_hip_host::supply::{Notice, Supply, Variant};
-use itstrack_hip_host::{Device, Pipeline, Tuning};
+use itstrack_hip_host::{Device, Need, Pipeline, Tuning};
 use serde::Serialize;
 use std::path::PathBuf;
 
@@ -96,6 +96,8 @@ pub(crate) struct KernelTime {
 pub(crate) struct BufferSize {
     pub name: &'static str,
     pub stage: &'static str,
+    /// Buffers of one home share their memory.
+    pub home: &'static str,
     pub bytes: usize,
 }
 
@@ -110,9 +112,8 @@ impl Profile {
         };
         let mut kernels: Vec<_> = launches.chunk_by(|a, b| a.0 == b.0).map(total).collect();
         kernels.sort_by(|a, b| b.milliseconds.total_cmp(&a.milliseconds));
-        let sizes = pipeline.buffer_sizes().into_iter();
-        let mut buffers: Vec<_> =
-            sizes.map(|(stage, name, bytes)| BufferSize { name, stage: stage.name(), bytes }).collect();
+        let size = |&Need { stage, name, home, bytes }| BufferSize { name, stage: stage.name(), home, bytes };
+        let mut buffers: Vec<_> = pipeline.buffers().iter().map(size).collect();
         buffers.sort_by_key(|buffer| std::cmp::Reverse(buffer.bytes));
         Profile { kernels, buffers }
     }

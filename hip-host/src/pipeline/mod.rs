@@ -16,6 +16,7 @@ mod witness;
 mod workspace;
 
 pub use pool::{Pool, Pooled};
+pub use workspace::Need;
 
 use crate::{Device, Error, Event, HostBuffer, Module, Queue, Result, probe_arithmetic};
 use capacities::{Capacities, Kind};
@@ -168,9 +169,9 @@ impl Pipeline {
         self.queue.time_kernels(on);
     }
 
-    /// The stage, name and bytes of each buffer on the device. Of those that share memory, the largest is listed.
-    pub fn buffer_sizes(&self) -> Vec<(Stage, &'static str, usize)> {
-        self.workspace.sizes().collect()
+    /// The buffers on the device, as the last frame needed them.
+    pub fn buffers(&self) -> &[Need] {
+        &self.workspace.needs
     }
 
     /// Finds and fits the vertices and tracks of a time frame.
@@ -237,7 +238,7 @@ impl Pipeline {
         if !replayed {
             clock.add_times(&mut costs)?;
         }
-        workspace.sizes().for_each(|(stage, _, bytes)| costs[stage as usize].bytes += bytes as u64);
+        workspace.add_bytes(&mut costs);
         Ok((Output { tracks, vertices, summary, costs, replayed, redone: 0, kernel_times }, ledger))
     }
 

@@ -26,7 +26,7 @@ use itstrack_core::{
     beam::{BEAM_BINS, Beam},
     branch::Branch,
     cells::Cell,
-    frame::{Frame, Stage},
+    frame::{Frame, Stage, StageCosts},
     index::{Cluster, Grid},
     lines::Line,
     plan::Plan,
@@ -40,11 +40,16 @@ use itstrack_hip_kernels::{Count, tracks::BRANCH_GROUP};
 use std::{cmp::Reverse, collections::BTreeMap, mem::take};
 
 /// What a frame asks of one buffer.
-struct Need {
-    stage: Stage,
-    name: &'static str,
-    home: &'static str,
-    bytes: usize,
+#[derive(Clone, Copy, Debug)]
+pub struct Need {
+    /// The stage that fills it.
+    pub stage: Stage,
+    /// Its name.
+    pub name: &'static str,
+    /// Buffers of one home share their memory.
+    pub home: &'static str,
+    /// Its size.
+    pub bytes: usize,
 }
 
 type Homes = BTreeMap<&'static str, Buffer<u32>>;
@@ -56,8 +61,8 @@ macro_rules! workspace {
      $($stage:ident { $($name:ident $(in $home:ident)?: $T:ty = $len:expr,)* })*) => {
         pub struct Workspace {
             homes: Homes,
-            /// The largest need in each home.
-            needs: Vec<Need>,
+            /// Those of the last frame, by home and largest first.
+            pub needs: Vec<Need>,
             $($(pub $name: Buffer<$T>,)*)*
         }
 
@@ -169,6 +174,10 @@ fn most_lines(sizes: Sizes, room: &Capacities) -> u32 {
     sizes.sampled_lines.max(room[Kind::Tracks])
 }
 
+fn largest_in_homes(sorted: &[Need]) -> impl Iterator<Item = &Need> {
+    sorted.chunk_by(|a, b| a.home == b.home).map(|home| &home[0])
+}
+
 /// The downloads reach beyond the results, and should not carry off what the memory held before.
 fn cleared(queue: &Queue, words: usize) -> Result<Buffer<u32>> {
     let buffer = Buffer::new(queue.device(), words)?;
@@ -177,22 +186,20 @@ fn cleared(queue: &Queue, words: usize) -> Result<Buffer<u32>> {
 }
 
 impl Workspace {
-    /// The largest need in each home.
-    fn needs(queue: &Queue, sizes: Sizes, room: &Capacities) -> Vec<Need> {
+    fn sorted_needs(queue: &Queue, sizes: Sizes, room: &Capacities) -> Vec<Need> {
         let mut needs = Workspace::all_needs(queue, sizes, room);
         needs.sort_by_key(|need| (need.home, Reverse(need.bytes)));
-        needs.dedup_by_key(|need| need.home);
         needs
     }
 
     /// The memory that a frame takes.
     pub fn bytes_for(queue: &Queue, sizes: Sizes, room: &Capacities) -> usize {
-        Workspace::needs(queue, sizes, room).iter().map(|need| need.bytes).sum()
+        largest_in_homes(&Workspace::sorted_needs(queue, sizes, room)).map(|need| need.bytes).sum()
     }
 
     /// Makes room for a frame, and tells whether any buffer has moved.
     pub fn reserve(&mut self, queue: &Queue, sizes: Sizes, room: &Capacities) -> Result<bool> {
-        let needs = Workspace::needs(queue, sizes, room);
+        let needs = Workspace::sorted_needs(queue, sizes, room);
         let is_short =
             |homes: &Homes, need: &Need| homes.get(need.home).is_none_or(|home| home.bytes() < need.bytes);
         let grows = needs.iter().any(|need| is_short(&self.homes, need));
@@ -200,7 +207,7 @@ impl Workspace {
             // The old memory goes first, so that the two need not fit together.
             let mut homes = take(&mut self.homes);
             *self = Workspace::new(queue.device())?;
-            for need in &needs {
+            for need in largest_in_homes(&needs) {
                 if is_short(&homes, need) {
                     homes.remove(need.home);
                     homes.insert(need.home, cleared(queue, need.bytes.div_ceil(size_of::<u32>()))?);
@@ -213,9 +220,11 @@ impl Workspace {
         Ok(grows)
     }
 
-    /// The bytes of each home, under the stage and name of its largest buffer.
-    pub fn sizes(&self) -> impl Iterator<Item = (Stage, &'static str, usize)> {
-        self.needs.iter().map(|need| (need.stage, need.name, self.homes[need.home].bytes()))
+    /// Charges each home to the stage of its largest buffer, so that the stages add up to what is held.
+    pub fn add_bytes(&self, costs: &mut StageCosts) {
+        for need in largest_in_homes(&self.needs) {
+            costs[need.stage as usize].bytes += self.homes[need.home].bytes() as u64;
+        }
     }
 
     pub fn upload<'host>(

@@ -72,9 +72,9 @@ pub fn tell_profile(result: &Reconstruction) {
     times.extend(kernels.iter().map(|kernel| {
         vec![kernel.name.to_owned(), grouped(kernel.launches), format!("{:.3}", kernel.milliseconds)]
     }));
-    let mut sizes = vec![["buffer", "stage", "bytes"].map(String::from).to_vec()];
-    sizes.extend(
-        buffers.iter().map(|buffer| vec![buffer.name.into(), buffer.stage.into(), grouped(buffer.bytes)]),
-    );
+    let mut sizes = vec![["buffer", "stage", "home", "bytes"].map(String::from).to_vec()];
+    sizes.extend(buffers.iter().map(|buffer| {
+        vec![buffer.name.into(), buffer.stage.into(), buffer.home.into(), grouped(buffer.bytes)]
+    }));
     console::tell(format_args!("\n{}\n\n{}\n", console::table(&times), console::table(&sizes)));
 }
