@@ -40,6 +40,7 @@ macro_rules! suite {
             pipeline::every_mode_and_detector_gives_the_cpus_bits,
             pipeline::every_setting_off_its_default_gives_the_cpus_bits,
             pipeline::lists_that_start_at_one_element_grow_and_are_kept,
+            pipeline::a_witness_sees_a_frame_once_however_often_it_is_redone,
             pipeline::the_finishing_loop_selects_what_the_rounds_would,
             pipeline::frames_of_any_size_may_follow_one_another,
             pipeline::twins_run_side_by_side_and_time_their_stages,

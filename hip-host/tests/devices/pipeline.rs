@@ -3,13 +3,15 @@
 use crate::toy::{SEVEN_RADII, Toy, plan};
 use bytemuck::{Pod, bytes_of};
 use itstrack_core::{
-    frame::Stage,
+    frame::{Frame, Stage},
     plan::{Plan, Vertexing},
     presets::{Preset, PresetOptions, passes},
     setup::Errors,
+    witness::{Made, View, Witness},
 };
 use itstrack_hip_host::{Output, Pipeline, Queue, Result};
 use std::fmt::Debug;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const COLLISIONS: &[&[usize]] = &[&[30], &[400, 5, 65], &[], &[], &[1], &[31, 33], &[12], &[63]];
 
@@ -102,6 +104,32 @@ pub fn lists_that_start_at_one_element_grow_and_are_kept(queue: Queue) -> Result
     pipeline.start_with_least_room();
     assert!(same_as_the_cpu("growing", &mut pipeline, &plan, &toy)?.redone >= 7);
     assert_eq!(same_as_the_cpu("grown", &mut pipeline, &plan, &toy)?.redone, 0);
+    Ok(())
+}
+
+#[derive(Debug, Default)]
+struct CellCounter(AtomicU64);
+
+impl Witness for CellCounter {
+    fn see(&self, _: View, made: Made) {
+        if let Made::Cells(cells) = made {
+            self.0.fetch_add(cells.len() as u64, Relaxed);
+        }
+    }
+
+    fn forget(&self) {
+        self.0.store(0, Relaxed);
+    }
+}
+
+pub fn a_witness_sees_a_frame_once_however_often_it_is_redone(queue: Queue) -> Result<()> {
+    let (mut pipeline, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    let (toy, counter) = (Toy::new(&plan, COLLISIONS), CellCounter::default());
+    pipeline.start_with_least_room();
+    let found = pipeline.reconstruct(&plan, Frame { witness: Some(&counter), ..toy.frame() })?;
+    let cells: u64 = found.summary.passes.iter().map(|pass| pass.cells + pass.neighbours).sum();
+    assert!(found.redone > 0 && cells > 0);
+    assert_eq!(counter.0.into_inner(), cells);
     Ok(())
 }
 
