@@ -135,8 +135,9 @@ impl std::fmt::Debug for TimeFrame {
 }
 
 fn layer_counts(clusters: &Clusters) -> Vec<usize> {
-    let count = |layer| clusters.columns.layer.iter().filter(|&&own| own == layer).count();
-    (0..clusters.detector.layer_count() as u8).map(count).collect()
+    let mut counts = vec![0; clusters.detector.layer_count()];
+    clusters.columns.layer.iter().for_each(|&layer| counts[usize::from(layer)] += 1);
+    counts
 }
 
 /// Each cluster's errors, its layer's where it has none of its own; nothing if no cluster has.

@@ -27,9 +27,11 @@ use itstrack_core::results::{Track, Vertex};
 use itstrack_core::setup::NONE;
 pub use lanes::Vectors;
 use meter::Meter;
+use rayon::Yield;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Sparse readout frames are put together until they have this many clusters, to fill the vector lanes.
 const LEAST_BATCH: u32 = 8192;
@@ -86,13 +88,24 @@ impl Pipeline {
             // The densest come first, so that no thread is left with one at the end.
             let mut queue = batches;
             queue.sort_by_key(|rofs| Reverse(frame.rof_starts[rofs.end] - frame.rof_starts[rofs.start]));
-            let mut done: Vec<_> =
-                queue.into_iter().par_bridge().map(|rofs| batch::reconstruct(job, rofs)).collect();
+            let mut done: Vec<_> = work_through(&queue, |rofs| batch::reconstruct(job, rofs.clone()));
             done.sort_by_key(|batch| batch.first_rof);
             let (tracks, vertices) = join(done, &mut summary);
             Output { tracks, vertices, summary, costs: meter.finish() }
         })
     }
+}
+
+/// Does `work` on each of `queue`, on all threads. A thread helps with the items that have been begun before
+/// it begins another, so that the serial steps of a dense one fall while there is other work to fill them.
+fn work_through<T: Sync, R: Send>(queue: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let take = || {
+        while rayon::yield_now() == Some(Yield::Executed) {}
+        queue.get(next.fetch_add(1, Relaxed))
+    };
+    let shares = rayon::broadcast(|_| std::iter::from_fn(take).map(&work).collect::<Vec<R>>());
+    shares.into_iter().flatten().collect()
 }
 
 /// Runs of readout frames, none of which is within reach of another.

@@ -14,5 +14,6 @@ mod physics;
 mod results;
 mod same_bits;
 mod sheet;
+mod stored;
 mod support;
 mod warnings;
