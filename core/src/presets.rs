@@ -21,7 +21,7 @@ pub enum Preset {
     Async,
     /// Primaries, quickly.
     Sync,
-    /// All primaries, in a detector that is not aligned yet.
+    /// Everything that can be found, in a detector that is not aligned yet.
     SyncMisaligned,
     /// Tracks that come from no collision.
     Cosmics,
@@ -71,7 +71,8 @@ pub fn passes(preset: Preset, layers: &[Layer], options: PresetOptions) -> Passe
         _ if is_patchy || is_spread => beam_passes(preset, count, is_patchy, options),
         _ => vertex_passes(preset, count),
     };
-    if let Some(last) = passes.last_mut().filter(|_| preset == Preset::Async) {
+    if let Some(last) = passes.last_mut().filter(|_| matches!(preset, Preset::Async | Preset::SyncMisaligned))
+    {
         let min_pt = if is_spread { 0.3 } else { 0.1 };
         last.seedings.extend([Seeding {
             min_pt,

@@ -118,7 +118,7 @@ pub enum Mode {
     Async,
     /// The faster primaries, quickly, as during data taking.
     Sync,
-    /// All primaries, with errors of 100 µm on the inner layers and 300 µm on the outer ones.
+    /// As async, with errors of 100 µm on the inner layers and 300 µm on the outer ones.
     #[serde(alias = "sync_misaligned")]
     #[value(alias = "sync_misaligned")]
     SyncMisaligned,
