@@ -53,6 +53,8 @@ impl Conditions {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub file: Option<PathBuf>,
+    /// What `run.json` says of the files that were read; null if there were none.
+    pub made_from: serde_json::Value,
     /// The number of readout frames, empty ones included, if it was stated.
     pub rofs: Option<u64>,
     pub skipped_rows: usize,

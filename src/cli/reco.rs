@@ -6,7 +6,9 @@ use super::options::{InputOptions, TrackerOptions};
 use crate::error::{Error, Result};
 use crate::input::set::Set;
 use crate::output::run;
-use crate::{Clusters, Format, ReadOptions, Reconstruction, Tracker, WriteOptions};
+use crate::{
+    Clusters, Format, Progress, ReadOptions, Reconstruction, Settings, StoredRun, Tracker, WriteOptions,
+};
 use itstrack_core::frame::{Stage, StageCosts};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -26,6 +28,9 @@ pub struct Reco {
     /// Replace an earlier result
     #[arg(long, alias = "force")]
     overwrite: bool,
+    /// Skip the inputs whose whole result is there, made from the same contents with the same settings
+    #[arg(long)]
+    resume: bool,
     /// Also write each stage's tracklets, cells and so on, the unbiased residuals, and labels if there is truth
     #[arg(long, alias = "artifacts")]
     artefacts: bool,
@@ -40,18 +45,22 @@ impl Reco {
         let folders = self.folders()?;
         let write = WriteOptions { format: self.format, overwrite: self.overwrite };
         let read = self.input.read_options()?;
-        let mut job = Job { tracker: self.tracker.open()?, read, write };
-        job.tracker.keep_artefacts(self.artefacts);
+        let mut tracker = self.tracker.open()?;
+        tracker.keep_artefacts(self.artefacts);
+        let resume =
+            self.resume.then(|| Resume { settings: tracker.settings().clone(), artefacts: self.artefacts });
+        let mut job = Job { tracker, files: Files { read, write, resume } };
         if let [input] = self.inputs.as_slice() {
             job.run(input, &self.output)?;
             return Ok(Outcome::Success);
         }
-        let failures = job.run_all(&self.inputs, &folders)?;
-        if failures == 0 {
-            return Ok(Outcome::Success);
+        let Tally { skipped, failed } = job.run_all(&self.inputs, &folders)?;
+        for (count, what) in [(skipped, "were done already"), (failed, "failed")] {
+            if count > 0 {
+                console::tell(format_args!("{count} of {} inputs {what}", folders.len()));
+            }
         }
-        console::tell(format_args!("{failures} of {} inputs failed", folders.len()));
-        Ok(Outcome::Failure)
+        Ok(if failed == 0 { Outcome::Success } else { Outcome::Failure })
     }
 
     /// Where each of several inputs goes.
@@ -91,62 +100,139 @@ fn name_of(input: &Path) -> PathBuf {
 /// What stays the same from input to input.
 pub struct Job {
     pub tracker: Tracker,
-    pub read: ReadOptions,
-    pub write: WriteOptions,
+    pub files: Files,
 }
 
-/// Something made of an input, and the time that reading that took.
-type Timed<T> = Result<(T, Duration)>;
+/// How inputs are read, and results stored.
+#[derive(Default)]
+pub struct Files {
+    pub read: ReadOptions,
+    pub write: WriteOptions,
+    pub resume: Option<Resume>,
+}
+
+/// What else an earlier result must have been made with, for its input to be skipped.
+pub struct Resume {
+    settings: Settings,
+    artefacts: bool,
+}
+
+/// An input on its way from file to file.
+enum Task<T> {
+    Done(StoredRun),
+    Open {
+        made: T,
+        reading: Duration,
+        /// What is wrong with the result that this one replaces.
+        damage: Option<String>,
+    },
+}
+
+#[derive(Default)]
+struct Tally {
+    skipped: usize,
+    failed: usize,
+}
 
 impl Job {
     /// Takes one input from its files to those of its result, and tells how it went.
     pub fn run(&mut self, input: &Path, folder: &Path) -> Result<()> {
-        let clusters = read(input, folder, &self.read, &self.write);
-        let (result, reading) = reconstruct(&mut self.tracker, clusters)?;
-        let writing = write(&result, folder, &self.write)?;
-        tell_details(&result);
-        tell_outcome(&result, &self.tracker.warnings, folder, [reading, writing]);
-        Ok(())
+        let task = reconstruct(&mut self.tracker, self.files.read(input, folder))?;
+        self.files.write(task, folder, &self.tracker.warnings, tell_details)
     }
 
-    /// The same for many, which are read, reconstructed and written side by side. Returns how many failed.
-    fn run_all(&mut self, inputs: &[PathBuf], folders: &[PathBuf]) -> Result<usize> {
+    /// The same for many, which are read, reconstructed and written side by side.
+    fn run_all(&mut self, inputs: &[PathBuf], folders: &[PathBuf]) -> Result<Tally> {
         let (start, known_warnings) = (Instant::now(), self.tracker.warnings.clone());
-        let (mut done, mut failures) = (0, 0);
-        let deliver = |outcome: Timed<Reconstruction>| {
+        let (mut done, mut tally) = (0, Tally::default());
+        let deliver = |task: Result<Task<Reconstruction>>| {
             let (input, folder) = (&inputs[done], &folders[done]);
             done += 1;
             console::tell(format_args!("[{done}/{}] {}", inputs.len(), input.display()));
-            let written = outcome.and_then(|(result, reading)| {
-                let writing = write(&result, folder, &self.write)?;
-                tell_outcome(&result, &known_warnings, folder, [reading, writing]);
-                Ok(())
-            });
-            if let Err(error) = written {
+            let is_skipped = matches!(task, Ok(Task::Done(_)));
+            tally.skipped += usize::from(is_skipped);
+            if let Err(error) = task.and_then(|task| self.files.write(task, folder, &known_warnings, |_| ()))
+            {
                 console::error(error);
-                failures += 1;
+                tally.failed += 1;
             }
-            let seconds_left = start.elapsed().as_secs_f64() * (inputs.len() - done) as f64 / done as f64;
-            if seconds_left >= 5.0 {
+            let each = start.elapsed().as_secs_f64() / (done - tally.skipped) as f64;
+            let seconds_left = each * (inputs.len() - done) as f64;
+            if !is_skipped && seconds_left >= 5.0 {
                 console::tell(format_args!("about {seconds_left:.0} s to go"));
             }
         };
-        let all =
-            inputs.iter().zip(folders).map(|(input, folder)| read(input, folder, &self.read, &self.write));
+        let all = inputs.iter().zip(folders).map(|(input, folder)| self.files.read(input, folder));
         self.tracker.stream(all, reconstruct, deliver)?;
-        Ok(failures)
+        Ok(tally)
     }
 }
 
-/// Refuses at once an input whose result could not be written.
-fn read(input: &Path, folder: &Path, read: &ReadOptions, write: &WriteOptions) -> Timed<Clusters> {
-    write.check(folder, Some(&Set::locate(input)?.clusters))?;
-    let start = Instant::now();
-    Ok((Clusters::read(input, read)?, start.elapsed()))
+impl Files {
+    /// Refuses at once an input whose result could not be written.
+    fn read(&self, input: &Path, folder: &Path) -> Result<Task<Clusters>> {
+        let progress = self.resume.as_ref().map(|Resume { settings, artefacts }| {
+            Progress::of(input, folder, settings, &self.read, self.write.format, *artefacts)
+        });
+        let damage = match progress.transpose()? {
+            Some(Progress::Done(run)) => return Ok(Task::Done(run)),
+            Some(Progress::Different(difference)) if !self.write.overwrite => {
+                return Err(Error::Output(format!(
+                    "{} holds another result: {difference}; pass --overwrite to replace it, or choose another folder",
+                    folder.display()
+                )));
+            }
+            Some(Progress::Damaged(damage)) => Some(damage),
+            _ => None,
+        };
+        self.options(&damage).check(folder, Some(&Set::locate(input)?.clusters))?;
+        let start = Instant::now();
+        Ok(Task::Open { made: Clusters::read(input, &self.read)?, reading: start.elapsed(), damage })
+    }
+
+    fn write(
+        &self,
+        task: Task<Reconstruction>,
+        folder: &Path,
+        known_warnings: &[String],
+        tell_more: fn(&Reconstruction),
+    ) -> Result<()> {
+        match task {
+            Task::Done(run) => {
+                let tracks = grouped(run.count("tracks").unwrap_or(0));
+                console::tell(format_args!(
+                    "skipped: {} is done already, with {tracks} tracks",
+                    folder.display()
+                ));
+            }
+            Task::Open { made: result, reading, damage } => {
+                let start = Instant::now();
+                result.write(folder, &self.options(&damage))?;
+                if let Some(damage) = damage {
+                    console::warning(format_args!(
+                        "{} was not whole, and is redone: {damage}",
+                        folder.display()
+                    ));
+                }
+                let writing = start.elapsed();
+                tell_more(&result);
+                tell_outcome(&result, known_warnings, folder, [reading, writing]);
+            }
+        }
+        Ok(())
+    }
+
+    fn options(&self, damage: &Option<String>) -> WriteOptions {
+        WriteOptions { overwrite: self.write.overwrite || damage.is_some(), ..self.write.clone() }
+    }
 }
 
-fn reconstruct(tracker: &mut Tracker, clusters: Timed<Clusters>) -> Timed<Reconstruction> {
-    let ((clusters, reading), start) = (clusters?, Instant::now());
+fn reconstruct(tracker: &mut Tracker, task: Result<Task<Clusters>>) -> Result<Task<Reconstruction>> {
+    let (clusters, reading, damage) = match task? {
+        Task::Done(run) => return Ok(Task::Done(run)),
+        Task::Open { made, reading, damage } => (made, reading, damage),
+    };
+    let start = Instant::now();
     let frame = tracker.load(&clusters)?;
     drop(clusters);
     let reading = reading + start.elapsed();
@@ -156,12 +242,7 @@ fn reconstruct(tracker: &mut Tracker, clusters: Timed<Clusters>) -> Timed<Recons
     {
         result.warnings.push(format!("the tables have no labels: {error}"));
     }
-    Ok((result, reading))
-}
-
-fn write(result: &Reconstruction, folder: &Path, options: &WriteOptions) -> Result<Duration> {
-    let start = Instant::now();
-    result.write(folder, options).map(|()| start.elapsed())
+    Ok(Task::Open { made: result, reading, damage })
 }
 
 fn tell_details(result: &Reconstruction) {

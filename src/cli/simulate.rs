@@ -2,7 +2,7 @@
 
 use super::console::{self, grouped};
 use super::options::{DetectorOption, TrackerOptions};
-use super::reco::Job;
+use super::reco::{Files, Job};
 use super::{Outcome, quality};
 use crate::error::{Error, Result};
 use crate::evaluate::Study;
@@ -77,7 +77,7 @@ impl Demo {
         let page =
             self.output.as_ref().map(|folder| Destination::new(&folder.join("report.html"), self.overwrite));
         let page = page.transpose()?;
-        let mut job = Job { tracker: self.tracker.open()?, read: ReadOptions::default(), write };
+        let mut job = Job { tracker: self.tracker.open()?, files: Files { write, ..Files::default() } };
         let (usual, settings) = (Simulation::default(), job.tracker.settings());
         let beam = settings.beam.unwrap_or(usual.beam);
         let simulation = Simulation { system: self.system, rofs: self.rofs, bz: settings.bz, beam, ..usual };

@@ -11,6 +11,7 @@ pub(crate) use draft::draft_detector;
 use crate::clusters::{Clusters, Columns};
 use crate::detector::Detector;
 use crate::error::{Error, Result};
+use crate::output::resume;
 use crate::table::{Filter, Selection, Table, Values};
 use names::{Mapping, Role};
 use set::Set;
@@ -92,8 +93,11 @@ impl Clusters {
             .warnings
             .extend(read.notices.iter().map(|notice| format!("{}: {notice}", table.name)));
         clusters = set.describe(clusters)?;
-        if let Some(path) = &options.vertices {
-            let (given, notice) = vertices::read(path, read.units, &detector)?;
+        let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
+        let checksum = of_vertices.as_ref().map(|table| table.checksum.as_str());
+        clusters.origin.made_from = resume::made_from(&table.checksum, checksum, &set, options);
+        if let Some(table) = &of_vertices {
+            let (given, notice) = vertices::read(table, read.units, &detector)?;
             clusters.vertices = given;
             clusters.conditions.has_vertices = true;
             clusters.origin.warnings.extend(notice);

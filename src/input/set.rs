@@ -62,6 +62,12 @@ impl Set {
         Error::Input(format!("{}: {problem}", self.folder.join("set.json").display()))
     }
 
+    /// What `set.json` says, the detector apart.
+    pub fn facts(&self) -> serde_json::Value {
+        let Facts { rofs, bz_tesla, beam_x, beam_y, detector: _ } = self.facts;
+        serde_json::json!({ "rofs": rofs, "bz_tesla": bz_tesla, "beam_x": beam_x, "beam_y": beam_y })
+    }
+
     pub fn detector(&self) -> Result<Detector> {
         match &self.facts.detector {
             Some(name) => Detector::load_from(&self.folder, name).map_err(|error| self.fault(error)),
@@ -79,10 +85,10 @@ impl Set {
     }
 
     /// Attaches what is known to the clusters that were read.
-    pub fn describe(self, mut clusters: Clusters) -> Result<Clusters> {
+    pub fn describe(&self, mut clusters: Clusters) -> Result<Clusters> {
         clusters.conditions = self.conditions()?;
         clusters.origin.rofs = self.facts.rofs;
-        clusters.origin.file = Some(self.clusters);
+        clusters.origin.file = Some(self.clusters.clone());
         Ok(clusters)
     }
 }

@@ -18,21 +18,24 @@ const VARIANCES: [&str; 3] = ["cov_x_x", "cov_y_y", "cov_z_z"];
 /// A vertex, and the user's number of its readout frame.
 pub type Given = (u64, Vertex);
 
-/// The vertices of a file, in an order that does not depend on its rows', and what the user should know of it.
-/// `units` hold for the columns whose names do not give theirs.
-pub fn read(path: &Path, units: Units, detector: &Detector) -> Result<(Vec<Given>, Option<String>)> {
+pub fn open(path: &Path) -> Result<Table> {
     let is_known =
         |name: &str| POSITIONS.iter().any(|names| names.iter().any(|ours| name.eq_ignore_ascii_case(ours)));
-    let table = Table::open(path, &|name| is_known(name) || super::names::is_known(name, &[]))?;
+    Table::open(path, &|name| is_known(name) || super::names::is_known(name, &[]))
+}
+
+/// The vertices of a file, in an order that does not depend on its rows', and what the user should know of it.
+/// `units` hold for the columns whose names do not give theirs.
+pub fn read(table: &Table, units: Units, detector: &Detector) -> Result<(Vec<Given>, Option<String>)> {
     let column = |names: &[&str], power: i32| -> Result<Option<Vec<f32>>> {
-        let Some(place) = column_named(&table, names)? else { return Ok(None) };
+        let Some(place) = column_named(table, names)? else { return Ok(None) };
         let per_cm = unit_of(&table.columns[place]).unwrap_or(units).per_cm();
         Ok(table.read(&[(place, Kind::Real(per_cm.powi(power)))], &[])?.values.pop().map(Values::into_real))
     };
     let mut axes = Vec::new();
     for axis in 0..3 {
         let positions = column(POSITIONS[axis], 1)?.ok_or_else(|| {
-            let (file, name, theirs) = (&table.name, POSITIONS[axis][0], listing(&table));
+            let (file, name, theirs) = (&table.name, POSITIONS[axis][0], listing(table));
             Error::Input(format!("{file}: vertices need a column {name}, but the columns are {theirs}"))
         })?;
         let variances = match column(&[ERRORS[axis]], 1)? {
@@ -41,7 +44,7 @@ pub fn read(path: &Path, units: Units, detector: &Detector) -> Result<(Vec<Given
         };
         axes.push((positions, variances));
     }
-    let rofs = rofs_of(&table)?.unwrap_or(vec![0; axes[0].0.len()]);
+    let rofs = rofs_of(table)?.unwrap_or(vec![0; axes[0].0.len()]);
 
     let mut vertices = Vec::with_capacity(rofs.len());
     for (row, &rof) in rofs.iter().enumerate() {

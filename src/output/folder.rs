@@ -1,6 +1,7 @@
 //! A group of files that appears whole or not at all.
 
 use super::{Format, encode};
+use crate::digest::Digesting;
 use crate::error::{Error, Result};
 use arrow_array::RecordBatch;
 use std::fs::{self, File};
@@ -33,6 +34,7 @@ pub struct Folder {
     /// Every file that the group may have; the first marks it as whole.
     names: Vec<PathBuf>,
     staging: TempDir,
+    checksums: Vec<(PathBuf, String)>,
 }
 
 impl Folder {
@@ -44,28 +46,39 @@ impl Folder {
         let staging = tempfile::Builder::new().prefix(".itstrack-").tempdir_in(home);
         // The error of a temporary folder names it, and the user has never heard of it.
         let staging = staging.map_err(|error| Error::io(&target)(error.kind().into()))?;
-        Ok(Folder { target, names, staging })
+        Ok(Folder { target, names, staging, checksums: Vec::new() })
     }
 
-    pub fn add_text(&self, name: impl AsRef<Path>, text: &str) -> Result<()> {
+    pub fn add_text(&mut self, name: impl AsRef<Path>, text: &str) -> Result<()> {
         self.add(name.as_ref(), |file| file.write_all(text.as_bytes()))
     }
 
-    pub fn add_table(&self, stem: &str, table: &RecordBatch, format: Format) -> Result<()> {
+    pub fn add_table(&mut self, stem: &str, table: &RecordBatch, format: Format) -> Result<()> {
         self.add(format.file_name(stem).as_ref(), |file| match format {
             Format::Parquet => encode::parquet(table, file),
             Format::Csv => encode::csv(table, file),
         })
     }
 
-    fn add(&self, name: &Path, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<()> {
+    fn add(
+        &mut self,
+        name: &Path,
+        write: impl FnOnce(&mut BufWriter<Digesting<File>>) -> io::Result<()>,
+    ) -> Result<()> {
         let written = File::create(self.staging.path().join(name)).and_then(|file| {
-            let mut file = BufWriter::with_capacity(1 << 18, file);
+            let mut file = BufWriter::with_capacity(1 << 18, Digesting::new(file));
             write(&mut file)?;
+            let (file, checksum) = file.into_inner()?.finish();
+            self.checksums.push((name.to_owned(), checksum));
             // A network disk may report that it is full only now.
-            file.into_inner()?.sync_data()
+            file.sync_data()
         });
         written.map_err(Error::io(&self.target.join(name)))
+    }
+
+    /// The name and the checksum of each file so far.
+    pub fn checksums(&self) -> &[(PathBuf, String)] {
+        &self.checksums
     }
 
     /// A new folder appears in one step. In one that exists, the mark goes first and comes back last.

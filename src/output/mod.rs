@@ -3,6 +3,7 @@
 mod artefacts;
 pub(crate) mod encode;
 pub(crate) mod folder;
+pub(crate) mod resume;
 pub(crate) mod run;
 pub(crate) mod tables;
 
@@ -65,7 +66,7 @@ impl Reconstruction {
         let names: Vec<&str> = names.collect();
         folder::check(folder.as_ref(), &names, options.overwrite, self.labels.origin.file.as_deref())?;
 
-        let folder = Folder::begin(folder.as_ref(), &names)?;
+        let mut folder = Folder::begin(folder.as_ref(), &names)?;
         if let Some(all) = &self.artefacts {
             for stem in TABLES {
                 folder.add_table(stem, &artefacts::table(self, all, stem), options.format)?;
@@ -73,7 +74,8 @@ impl Reconstruction {
         }
         folder.add_table("tracks", &tables::tracks(self), options.format)?;
         folder.add_table("vertices", &tables::vertices(self), options.format)?;
-        folder.add_text("run.json", &format!("{:#}\n", run::record(self, &kept)))?;
+        let record = run::record(self, &kept, folder.checksums());
+        folder.add_text("run.json", &format!("{record:#}\n"))?;
         folder.commit()
     }
 }

@@ -1,22 +1,30 @@
 //! `run.json`: how a result came about.
 
-use super::Format;
+use super::{Format, resume};
 use crate::error::{Error, Result};
 use crate::reconstruction::Reconstruction;
 use crate::stored::{self, FORMAT_VERSION};
 use itstrack_core::frame::{PassCounts, Stage, StageCosts};
 use serde_json::{Map, Value, json};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub fn record(result: &Reconstruction, artefacts: &[String]) -> Value {
+pub fn record(result: &Reconstruction, artefacts: &[String], checksums: &[(PathBuf, String)]) -> Value {
     let (labels, summary) = (&result.labels, &result.output.summary);
     let passes: Vec<Value> = pass_counts(result)
         .map(|counts| Map::from_iter(counts.map(|(name, count)| (name.into(), count.into()))).into())
         .collect();
+    let checksums: Map<String, Value> =
+        checksums.iter().map(|(name, checksum)| (name.display().to_string(), json!(checksum))).collect();
+    let mut made_from = labels.origin.made_from.clone();
+    if let Some(clusters) = labels.origin.file.as_ref().filter(|_| !artefacts.is_empty()) {
+        made_from["truth"] = resume::truth(clusters);
+    }
     json!({
         "format_version": FORMAT_VERSION,
         "version": env!("CARGO_PKG_VERSION"),
         "input": labels.origin.file.as_ref().map(|file| file.to_string_lossy()),
+        "made_from": made_from,
+        "checksums": checksums,
         "backend": result.device.backend,
         "device": result.device,
         "kernels": result.output.kernels,
@@ -81,15 +89,24 @@ pub fn artefact<'a>(record: &'a Value, stem: &str) -> Option<&'a str> {
 
 /// The record of the result in `folder`, unless it has none, as another program's may not.
 pub fn read(folder: &Path) -> Result<Option<Value>> {
+    let record = parse(folder)?;
+    record.iter().try_for_each(check_version).map_err(|problem| fault(folder, problem))?;
+    Ok(record)
+}
+
+/// As [`read`], whatever its version.
+pub fn parse(folder: &Path) -> Result<Option<Value>> {
     let path = folder.join("run.json");
     if !path.exists() {
         return Ok(None);
     }
-    let fault = |problem: String| Error::Input(format!("{}: {problem}", path.display()));
-    let record: Value =
-        serde_json::from_str(&stored::read_text(&path)?).map_err(|error| fault(error.to_string()))?;
-    let version =
-        record["format_version"].as_i64().ok_or_else(|| fault("it has no format_version".into()))?;
-    stored::check_version(version).map_err(fault)?;
-    Ok(Some(record))
+    serde_json::from_str(&stored::read_text(&path)?).map(Some).map_err(|error| fault(folder, error))
+}
+
+pub fn check_version(record: &Value) -> Result<(), String> {
+    stored::check_version(record["format_version"].as_i64().ok_or("it has no format_version")?)
+}
+
+fn fault(folder: &Path, problem: impl std::fmt::Display) -> Error {
+    Error::Input(format!("{}: {problem}", folder.join("run.json").display()))
 }

@@ -115,7 +115,7 @@ impl Destination {
     /// Writes the page whole or not at all, and gives its size.
     pub fn write(&self, page: &Page) -> Result<usize> {
         let (html, name) = (page.html(), self.0.file_name().unwrap_or_default());
-        let folder = Folder::begin(self.0.parent().unwrap_or(&self.0), &[name])?;
+        let mut folder = Folder::begin(self.0.parent().unwrap_or(&self.0), &[name])?;
         folder.add_text(name, &html)?;
         folder.commit().map(|()| html.len())
     }

@@ -19,7 +19,7 @@ impl SimulatedFrame {
     /// Writes its clusters, particles, collisions and `set.json` into `folder`, whole or not at all.
     pub fn write(&self, folder: impl AsRef<Path>, overwrite: bool) -> Result<()> {
         folder::check(folder.as_ref(), FILES, overwrite, None)?;
-        let folder = Folder::begin(folder.as_ref(), FILES)?;
+        let mut folder = Folder::begin(folder.as_ref(), FILES)?;
         folder.add_table("clusters", &self.cluster_table(), Format::Parquet)?;
         folder.add_table("particles", &self.particle_table(), Format::Parquet)?;
         folder.add_table("collisions", &self.collision_table(), Format::Parquet)?;

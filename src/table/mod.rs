@@ -21,6 +21,8 @@ pub struct Table {
     pub name: String,
     /// Its columns' names, as written.
     pub columns: Vec<String>,
+    /// Of the file, as it was read.
+    pub checksum: String,
     body: Body,
 }
 
@@ -76,8 +78,9 @@ impl Table {
             content = std::fs::read(path).map_err(Error::io(path))?;
             path.display().to_string()
         };
+        let checksum = crate::digest::of(&content);
         match recognise(content, is_known) {
-            Ok((columns, body)) => Ok(Table { name, columns, body }),
+            Ok((columns, body)) => Ok(Table { name, columns, checksum, body }),
             Err(problem) => Err(Error::Input(format!("{name}: {problem}"))),
         }
     }

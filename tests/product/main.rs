@@ -12,6 +12,7 @@ mod own_data;
 mod pages;
 mod physics;
 mod results;
+mod resume;
 mod same_bits;
 mod sheet;
 mod stored;
