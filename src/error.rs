@@ -25,9 +25,26 @@ pub enum Error {
     /// A setting or an option is unknown, or its value is wrong.
     #[error("{0}")]
     Settings(String),
-    /// A back end is absent, or has failed.
+    /// A back end is absent, or cannot do what is asked.
     #[error("{0}")]
     Backend(String),
+    /// A call of a GPU's driver failed. The tracker is ready for the next frame.
+    #[error("in stage {stage}, {cause}{}", if *is_lost { ", and the device has stopped answering" } else { "" })]
+    #[non_exhaustive]
+    Device {
+        /// The function, by its vendor's name.
+        call: &'static str,
+        /// One of [`Reconstruction::stage_times`](crate::Reconstruction::stage_times), or a step around them,
+        /// such as `opening`, `loading`, `allocation` or `wait`.
+        stage: &'static str,
+        /// What the driver said.
+        cause: String,
+        /// Whether it had no memory to give.
+        is_out_of_memory: bool,
+        /// Whether the device has stopped answering. It is opened afresh for each later frame, but CUDA stays
+        /// lost until the process ends.
+        is_lost: bool,
+    },
     /// Results cannot be stored where they were asked for.
     #[error("{0}")]
     Output(String),

@@ -15,6 +15,8 @@ use std::sync::Arc;
 pub struct TimeFrame {
     pub(crate) labels: Arc<Labels>,
     pub(crate) conditions: Conditions,
+    /// How the GPU failed to give it memory, if it did.
+    pub(crate) fault: Option<String>,
     rof_starts: Vec<u32>,
     layer: Buffer<u8>,
     /// x, y, z and alpha.
@@ -98,6 +100,7 @@ impl TimeFrame {
         Ok(TimeFrame {
             labels: Arc::new(labels),
             conditions: clusters.conditions,
+            fault: None,
             rof_starts,
             layer: arranged_into(engine.allocate_bytes(clusters.len())?, &columns.layer, order),
             reals: [real(&columns.x)?, real(&columns.y)?, real(&columns.z)?, alpha],

@@ -136,6 +136,11 @@ impl Reconstruction {
         self.output.summary.beam
     }
 
+    /// The device that made it: the tracker's, or the CPU if that failed.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
     /// The name and the time of each stage; on a GPU, by the device's events.
     pub fn stage_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
         let times =

@@ -1,16 +1,17 @@
 //! Settings and an open device, kept from frame to frame.
 
+mod fallback;
 mod stream;
 
 use crate::artefacts::Recorder;
 use crate::backend::kernels::KernelOptions;
 use crate::backend::{self, Backend, Device, Engine, Output};
-use crate::clusters::Clusters;
 use crate::error::Result;
 use crate::frame::TimeFrame;
 use crate::reconstruction::Reconstruction;
 use crate::settings::Settings;
 use crate::{beam, twins, warnings};
+use fallback::Fallback;
 use itstrack_core::frame::Frame;
 use itstrack_core::plan::{Plan, Vertexing};
 use std::time::Instant;
@@ -20,6 +21,8 @@ pub struct Tracker {
     settings: Settings,
     engine: Box<dyn Engine>,
     keeps_artefacts: bool,
+    /// Only a GPU that `auto` chose has one.
+    pub(crate) fallback: Option<Fallback>,
     /// What holds for every frame, such as a key that was ignored.
     pub(crate) warnings: Vec<String>,
 }
@@ -44,7 +47,15 @@ impl Tracker {
     ) -> Result<Tracker> {
         settings.validate()?;
         let (engine, warnings) = backend::open(backend, number, settings.threads, kernels)?;
-        Ok(Tracker { settings, engine, keeps_artefacts: false, warnings })
+        let has_fallback = backend == Backend::Auto && engine.device().backend != Backend::Cpu;
+        let fallback = has_fallback.then(Fallback::default);
+        Ok(Tracker { settings, engine, keeps_artefacts: false, fallback, warnings })
+    }
+
+    /// A tracker like this one, on another engine.
+    fn with_engine(&self, engine: Box<dyn Engine>) -> Tracker {
+        let (settings, warnings) = (self.settings.clone(), self.warnings.clone());
+        Tracker { settings, engine, fallback: self.fallback.clone(), warnings, ..*self }
     }
 
     /// The device that it runs on.
@@ -70,13 +81,8 @@ impl Tracker {
         self.keeps_artefacts = keep;
     }
 
-    /// Groups clusters by readout frame, in the memory that this tracker's device reads fastest.
-    pub fn load(&self, clusters: &Clusters) -> Result<TimeFrame> {
-        TimeFrame::fill(clusters, &*self.engine)
-    }
-
-    /// Finds a frame's vertices and tracks.
-    pub fn reconstruct(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
+    /// [`Tracker::reconstruct`] with no fallback.
+    fn reconstruct_here(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
         let (settings, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
         self.engine.prepare(&plan)?;
         let recorder = self.keeps_artefacts.then(Recorder::default);

@@ -34,6 +34,16 @@ pub enum Error {
         /// The size that was asked for.
         bytes: usize,
     },
+    /// One of the two above, and what it interrupted.
+    #[error("in stage {stage}, {cause}")]
+    Fault {
+        /// A stage of the chain, or one of the steps around it.
+        stage: &'static str,
+        /// What the driver said.
+        cause: Box<Error>,
+        /// Whether the device has stopped answering.
+        is_lost: bool,
+    },
     /// The kernels did not compile.
     #[error("the kernels did not compile for {target}:\n{log}")]
     Compilation {
@@ -62,4 +72,25 @@ pub enum Error {
     /// The driver, compiler or device cannot do what was asked.
     #[error("{0}")]
     Unsupported(String),
+}
+
+impl Error {
+    /// The driver's function that failed, if one did.
+    pub fn call(&self) -> Option<&'static str> {
+        match self {
+            Error::Call { call, .. } | Error::OutOfMemory { call, .. } => Some(call),
+            Error::Fault { cause, .. } => cause.call(),
+            _ => None,
+        }
+    }
+
+    /// Names the stage of a failed call, unless it has one.
+    pub fn during(self, stage: &'static str) -> Error {
+        match self {
+            Error::Call { .. } | Error::OutOfMemory { .. } => {
+                Error::Fault { stage, cause: Box::new(self), is_lost: false }
+            }
+            other => other,
+        }
+    }
 }

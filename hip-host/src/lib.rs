@@ -26,7 +26,7 @@ pub mod store;
 pub mod supply;
 
 pub use device::{Buffer, Copies, Device, Event, Graph, HostBuffer, Module, Stream, Words};
-pub use driver::{Api, Compiled, Compiler, DeviceInfo, Toolchain, devices};
+pub use driver::{Api, Compiled, Compiler, DeviceInfo, Faults, Toolchain, devices};
 pub use error::{Error, Result};
 pub use itstrack_hip_kernels::Tuning;
 pub use pipeline::{Need, Output, Pipeline, Pool, Pooled};

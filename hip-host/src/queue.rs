@@ -23,6 +23,7 @@ pub struct Queue {
     stream: Stream,
     module: Arc<Module>,
     timers: Option<RefCell<KernelTimers>>,
+    is_trusted: bool,
 }
 
 /// Events before and after each launch. They are kept for the next round.
@@ -35,7 +36,20 @@ struct KernelTimers {
 impl Queue {
     /// A new stream on the device of `module`.
     pub fn new(module: Arc<Module>) -> Result<Queue> {
-        Ok(Queue { stream: Stream::new(module.device())?, module, timers: None })
+        Ok(Queue { stream: Stream::new(module.device())?, module, timers: None, is_trusted: true })
+    }
+
+    /// For after a failure: [`Queue::renew`] is to replace its stream.
+    pub(crate) fn distrust(&mut self) {
+        self.is_trusted = false;
+    }
+
+    pub(crate) fn renew(&mut self) -> Result<()> {
+        if !self.is_trusted {
+            (self.stream, self.is_trusted) = (Stream::new(self.device())?, true);
+            self.time_kernels(self.timers.is_some());
+        }
+        Ok(())
     }
 
     /// Its stream, for copies, events and graphs.

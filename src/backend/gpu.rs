@@ -3,9 +3,10 @@
 use super::kernels::{KernelOptions, Loaded};
 use super::{Backend, Buffer, Device, Engine, Output};
 use crate::error::{Error, Result};
+use bytemuck::Pod;
 use itstrack_core::frame::Frame;
 use itstrack_core::plan::Plan;
-use itstrack_hip_host::{Api, DeviceInfo, Pool};
+use itstrack_hip_host::{Api, DeviceInfo, Error as HostError, Pool};
 
 struct Gpu {
     hardware: itstrack_hip_host::Device,
@@ -17,9 +18,15 @@ struct Gpu {
     reals: Pool<f32>,
 }
 
-impl From<itstrack_hip_host::Error> for Error {
-    fn from(error: itstrack_hip_host::Error) -> Error {
-        Error::Backend(error.to_string())
+impl From<HostError> for Error {
+    fn from(error: HostError) -> Error {
+        match (error.call(), error.during("opening")) {
+            (Some(call), HostError::Fault { stage, cause, is_lost }) => {
+                let is_out_of_memory = matches!(*cause, HostError::OutOfMemory { .. });
+                Error::Device { call, stage, cause: cause.to_string(), is_out_of_memory, is_lost }
+            }
+            (_, error) => Error::Backend(error.to_string()),
+        }
     }
 }
 
@@ -36,13 +43,7 @@ pub fn devices(api: Api) -> Result<Vec<Device>> {
 }
 
 pub fn open(api: Api, number: usize, options: &KernelOptions) -> Result<Box<dyn Engine>> {
-    let hardware = options.supply().open(api, number)?;
-    // It has opened, so a missing compiler is no obstacle.
-    let device = describe(&DeviceInfo { unusable: None, ..hardware.info().clone() });
-    let variant = options.variant(hardware.info().tuning, None)?;
-    let loaded = variant.map(|variant| Loaded::new(&hardware, variant, options)).transpose()?;
-    let (bytes, reals) = (Pool::new(&hardware), Pool::new(&hardware));
-    Ok(Box::new(Gpu { hardware, options: options.clone(), loaded, device, bytes, reals }))
+    Ok(Box::new(Gpu::on(options.supply().open(api, number)?, options)?))
 }
 
 /// The first GPU of this `number` that opens, if any. Each that does not adds a warning.
@@ -68,8 +69,31 @@ pub fn open_usable(
 }
 
 impl Gpu {
+    fn on(hardware: itstrack_hip_host::Device, options: &KernelOptions) -> Result<Gpu> {
+        // Or else the kernels would fail to load on a lost device, and be compiled again for nothing.
+        hardware.in_stage("opening", || hardware.ping())?;
+        // It has opened, so a missing compiler is no obstacle.
+        let device = describe(&DeviceInfo { unusable: None, ..hardware.info().clone() });
+        let variant = options.variant(hardware.info().tuning, None)?;
+        let loaded = variant.map(|variant| Loaded::new(&hardware, variant, options)).transpose()?;
+        let (bytes, reals) = (Pool::new(&hardware), Pool::new(&hardware));
+        Ok(Gpu { hardware, options: options.clone(), loaded, device, bytes, reals })
+    }
+
+    /// A lost device pins nothing, and its successor is opened only once there is a frame.
+    fn pin<T: Pod + Send + Sync>(&self, pool: &Pool<T>, count: usize) -> Result<Buffer<T>> {
+        if self.hardware.is_lost() {
+            return Ok(Box::new(vec![T::zeroed(); count]));
+        }
+        Ok(Box::new(self.hardware.in_stage("loading", || pool.take(count))?))
+    }
+
     /// The pipeline whose kernels serve `plan`.
     fn loaded_for(&mut self, plan: &Plan) -> Result<&mut Loaded> {
+        if self.hardware.is_lost() {
+            self.loaded = None;
+            *self = Gpu::on(self.hardware.reopen()?, &self.options)?;
+        }
         let variant =
             self.options.variant(self.hardware.info().tuning, Some(plan))?.expect("there is a plan");
         let loaded = match self.loaded.take().filter(|loaded| loaded.variant == variant) {
@@ -86,11 +110,11 @@ impl Engine for Gpu {
     }
 
     fn allocate_bytes(&self, count: usize) -> Result<Buffer<u8>> {
-        Ok(Box::new(self.bytes.take(count)?))
+        self.pin(&self.bytes, count)
     }
 
     fn allocate_reals(&self, count: usize) -> Result<Buffer<f32>> {
-        Ok(Box::new(self.reals.take(count)?))
+        self.pin(&self.reals, count)
     }
 
     fn prepare(&mut self, plan: &Plan) -> Result<()> {
@@ -110,7 +134,7 @@ impl Engine for Gpu {
         let Some(loaded) = self.loaded.as_mut().filter(|_| !self.options.profile) else {
             return Ok(Vec::new());
         };
-        let twins = loaded.pipeline.twins()?;
+        let twins = self.hardware.in_stage("allocation", || loaded.pipeline.twins())?;
         loaded.pipeline.replay_frames(true);
         let twins = twins.into_iter().map(|mut pipeline| {
             pipeline.replay_frames(true);

@@ -131,10 +131,11 @@ pub(super) struct Loaded {
 impl Loaded {
     /// Also checks the arithmetic of the kernels, wherever they came from.
     pub fn new(device: &Device, variant: Variant, options: &KernelOptions) -> Result<Loaded> {
-        let (module, origin) = options.supply().load(device, &variant, &options.listener)?;
+        let load = || options.supply().load(device, &variant, &options.listener);
+        let (module, origin) = device.in_stage("kernels", load)?;
         let (origin, block_size) = (origin.name(), module.tuning().block);
         let report = KernelReport { origin, specialised: options.specialise, block_size, profile: None };
-        let mut pipeline = Pipeline::checked(module)?;
+        let mut pipeline = device.in_stage("opening", || Pipeline::checked(module))?;
         pipeline.time_kernels(options.profile);
         Ok(Loaded { pipeline, variant, report, is_profiled: options.profile })
     }

@@ -45,6 +45,8 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 impl Bench {
     pub fn run(self) -> Result<Outcome> {
         let mut tracker = self.tracker.open()?;
+        // The CPU's time must not pass for the GPU's.
+        tracker.fallback = None;
         let clusters = Clusters::read(&self.path, &self.input.read_options()?)?;
         let mut fills = Vec::new();
         let mut fill = || {

@@ -1,7 +1,7 @@
 //! Many frames in flight together.
 
 use super::Tracker;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -12,6 +12,7 @@ impl Tracker {
     ///
     /// The inputs are drawn on a thread of their own, and delivered on the caller's, so reading and writing
     /// overlap the work. On a GPU most such frames are replayed as a graph, and have no times by stage.
+    /// A fault of the device touches only the frames that meet it.
     ///
     /// ```no_run
     /// # use itstrack::{Backend, Clusters, ReadOptions, Settings, Tracker};
@@ -30,6 +31,7 @@ impl Tracker {
         work: impl Fn(&mut Tracker, I) -> T + Sync,
         mut deliver: impl FnMut(T),
     ) -> Result<()> {
+        let lasting_warnings = self.warnings.len();
         let (mut inputs, work, this) = (inputs.into_iter(), &work, &mut *self);
         let mut partners = Vec::new();
         let streamed = thread::scope(|scope| {
@@ -64,18 +66,19 @@ impl Tracker {
             Ok(())
         });
         self.engine.end_stream();
+        self.warnings.truncate(lasting_warnings);
         streamed
     }
 
     fn partners(&mut self) -> Result<Vec<Tracker>> {
-        let engines = self.engine.begin_stream()?.into_iter();
-        let partner = |engine| Tracker {
-            settings: self.settings.clone(),
-            engine,
-            warnings: self.warnings.clone(),
-            ..*self
-        };
-        Ok(engines.map(partner).collect())
+        match self.engine.begin_stream() {
+            Ok(engines) => Ok(engines.into_iter().map(|engine| self.with_engine(engine)).collect()),
+            Err(fault @ Error::Device { .. }) => {
+                self.warnings.push(format!("{}: {fault}; frames go one at a time", self.device()));
+                Ok(Vec::new())
+            }
+            Err(other) => Err(other),
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! Streams of work, copies on them, events and graphs.
 
-use super::{Buffer, Device, Owned};
+use super::{Buffer, Device, Owned, TRIES};
 use crate::{Result, driver::Object};
 use bytemuck::Pod;
+use itstrack_core::frame::Stage;
 use itstrack_hip_kernels::DeviceArray;
 use std::{marker::PhantomData, mem::forget};
 
@@ -30,17 +31,23 @@ impl Stream {
 
     /// Waits until its work is done.
     pub fn synchronise(&self) -> Result<()> {
-        unsafe { self.0.driver().synchronise_stream(self.0.handle)? };
+        self.wait()?;
         self.device().take_failed_release()
     }
 
+    /// A kernel that fails shows only here, where no stage of the chain can be told.
+    pub(super) fn wait(&self) -> Result<()> {
+        unsafe { self.0.driver().synchronise_stream(self.0.handle) }.map_err(|error| error.during("wait"))
+    }
+
     /// Lets `work` queue copies to and from the host, among other work, and then waits for the stream.
-    /// The host's slices stay borrowed until then, also if `work` fails or panics.
+    /// The host's slices stay borrowed until then, also if `work` or the wait fails, or `work` panics.
     pub fn with_copies<'host, T>(&self, work: impl FnOnce(&Copies<'_, 'host>) -> Result<T>) -> Result<T> {
         let copies = Copies { stream: self, host: PhantomData };
         let result = work(&copies)?;
+        self.wait()?;
         forget(copies);
-        self.synchronise().map(|()| result)
+        self.device().take_failed_release().map(|()| result)
     }
 
     /// A new buffer that holds `values`. Waits for the stream.
@@ -108,28 +115,28 @@ impl<'host> Copies<'_, 'host> {
     /// Queues a copy of `from` to the start of `to`.
     pub fn upload<T: Pod>(&self, from: &'host [T], to: &Buffer<T>) -> Result<()> {
         let (stream, target) = (&self.stream.0, self.stream.checked(to, from.len()));
-        match size_of_val(from) {
-            0 => Ok(()),
-            bytes => unsafe { stream.driver().upload(stream.handle, from.as_ptr().cast(), target, bytes) },
-        }
+        let (host, driver) = (from.as_ptr().cast(), stream.driver());
+        transfer(size_of_val(from), |bytes| unsafe { driver.upload(stream.handle, host, target, bytes) })
     }
 
     /// Queues a copy that fills `to` from the start of `from`.
     pub fn download<T: Pod>(&self, from: &Buffer<T>, to: &'host mut [T]) -> Result<()> {
         let (stream, source) = (&self.stream.0, self.stream.checked(from, to.len()));
-        match size_of_val(to) {
-            0 => Ok(()),
-            bytes => unsafe {
-                stream.driver().download(stream.handle, source, to.as_mut_ptr().cast(), bytes)
-            },
-        }
+        let (bytes, host, driver) = (size_of_val(to), to.as_mut_ptr().cast(), stream.driver());
+        transfer(bytes, |bytes| unsafe { driver.download(stream.handle, source, host, bytes) })
     }
 }
 
-/// Reached only when the work failed or panicked, and that failure is the one to report.
+/// No driver takes an empty copy.
+fn transfer(bytes: usize, copy: impl FnOnce(usize) -> Result<()>) -> Result<()> {
+    if bytes == 0 { Ok(()) } else { copy(bytes).map_err(|error| error.during(Stage::Transfer.name())) }
+}
+
+/// Reached only after a failure or a panic, and that is the one to report. A wait that fails has not waited, so
+/// it is repeated. A device that fails them all is lost, and its driver has dropped its work.
 impl Drop for Copies<'_, '_> {
     fn drop(&mut self) {
-        let _ = self.stream.synchronise();
+        let _ = (0..TRIES).any(|_| self.stream.wait().is_ok());
     }
 }
 
@@ -146,6 +153,7 @@ impl Event {
 
     /// The device's time from `start` to this event. Both must have been reached.
     pub fn milliseconds_since(&self, start: &Event) -> Result<f64> {
-        unsafe { self.0.driver().milliseconds_between(self.0.peer(&start.0), self.0.handle) }
+        let time = unsafe { self.0.driver().milliseconds_between(self.0.peer(&start.0), self.0.handle) };
+        time.map_err(|error| error.during("timing"))
     }
 }

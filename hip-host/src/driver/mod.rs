@@ -1,6 +1,7 @@
 //! Calls that return `Result`: one trait over the three APIs.
 
 mod compiler;
+mod faulty;
 mod libraries;
 mod opencl;
 mod runtime;
@@ -11,6 +12,8 @@ mod vendor;
 
 pub use compiler::Compiler;
 pub(crate) use compiler::c_string;
+pub use faulty::Faults;
+pub(crate) use faulty::Faulty;
 pub use toolchain::{Compiled, Toolchain};
 
 use crate::{Error, Result};
@@ -97,7 +100,7 @@ pub(crate) fn open(info: &DeviceInfo) -> Result<Box<dyn Driver>> {
 pub(crate) type Handle = usize;
 
 /// The kinds of object that have to be released.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Object {
     Memory,
     Stream,
@@ -152,6 +155,7 @@ pub(crate) trait Driver: Send + Sync {
     unsafe fn function(&self, module: Handle, name: &CStr) -> Result<Handle>;
     unsafe fn launch(&self, stream: Handle, function: Handle, shape: Shape, with: &[Argument]) -> Result<()>;
 
+    fn has_graphs(&self) -> bool;
     unsafe fn begin_capture(&self, stream: Handle) -> Result<()>;
     unsafe fn end_capture(&self, stream: Handle) -> Result<Handle>;
     unsafe fn replay(&self, stream: Handle, graph: Handle) -> Result<()>;

@@ -129,7 +129,8 @@ fn shortcoming(device: &Device) -> opencl3::Result<Option<String>> {
 
 impl OpenCl {
     pub fn open(info: &DeviceInfo) -> Result<OpenCl> {
-        let (_, device) = *all_devices()?.get(info.index).ok_or(Api::OpenCl.absent("its device has gone"))?;
+        let found = all_devices()?.get(info.index).copied();
+        let (_, device) = found.ok_or(ClError(codes::CL_DEVICE_NOT_FOUND)).of("clGetDeviceIDs")?;
         let context = Context::from_device(&device).of("clCreateContext")?;
         let maps = CommandQueue::create_default(&context, 0).of("clCreateCommandQueue")?;
         Ok(OpenCl { maps, context, name: info.name.clone(), memory: info.memory, launching: Mutex::new(()) })
@@ -214,7 +215,8 @@ impl Driver for OpenCl {
             )
         };
         if let Err(error) = enqueued(mapped, "clEnqueueMapBuffer") {
-            unsafe { self.release(Object::Memory, handle)? };
+            // The first failure is the one to report.
+            let _ = unsafe { self.release(Object::Memory, handle) };
             return Err(error);
         }
         Ok(Pinned { address: address.cast(), handle })
@@ -371,6 +373,10 @@ impl Driver for OpenCl {
             queue::enqueue_nd_range_kernel(stream as _, function as _, 1, null(), &global, &local, 0, null())
         };
         enqueued(command, "clEnqueueNDRangeKernel")
+    }
+
+    fn has_graphs(&self) -> bool {
+        false
     }
 
     unsafe fn begin_capture(&self, _: Handle) -> Result<()> {

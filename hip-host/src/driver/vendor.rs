@@ -162,6 +162,10 @@ impl Driver for Vendor {
         }
     }
 
+    fn has_graphs(&self) -> bool {
+        true
+    }
+
     unsafe fn begin_capture(&self, stream: Handle) -> Result<()> {
         // Other threads stay free to allocate and to wait.
         unsafe { call!(self, begin_capture(stream as _, hipStreamCaptureModeThreadLocal)) }

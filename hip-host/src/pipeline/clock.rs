@@ -1,4 +1,4 @@
-//! The device's time by stage.
+//! The stage that a frame has reached, and the device's time by stage.
 
 use crate::{Event, Result, Stream};
 use itstrack_core::frame::{Stage, StageCosts};
@@ -9,9 +9,21 @@ pub struct StageClock {
     events: Vec<Event>,
     /// The stage that starts at each event.
     stages: Vec<Stage>,
+    /// The stage that is being queued, if any.
+    current: Option<Stage>,
 }
 
 impl StageClock {
+    /// What to blame a failure on. Outside the chain, the host calls the driver to make room.
+    pub fn stage(&self) -> &'static str {
+        self.current.map_or("allocation", Stage::name)
+    }
+
+    /// Leaves the stage in which a frame has failed.
+    pub fn rest(&mut self) {
+        self.current = None;
+    }
+
     pub fn start(&mut self, stream: &Stream, stage: Stage) -> Result<()> {
         self.stages.clear();
         self.enter(stream, stage)
@@ -19,8 +31,9 @@ impl StageClock {
 
     /// Charges the work that is queued from now on to `stage`.
     pub fn enter(&mut self, stream: &Stream, stage: Stage) -> Result<()> {
+        self.current = Some(stage);
         if self.stages.last() != Some(&stage) {
-            self.stop(stream)?;
+            self.mark(stream)?;
             self.stages.push(stage);
         }
         Ok(())
@@ -28,6 +41,10 @@ impl StageClock {
 
     /// Ends the current stage.
     pub fn stop(&mut self, stream: &Stream) -> Result<()> {
+        self.mark(stream).map(|()| self.rest())
+    }
+
+    fn mark(&mut self, stream: &Stream) -> Result<()> {
         if self.events.len() == self.stages.len() {
             self.events.push(Event::new(stream.device())?);
         }

@@ -10,6 +10,7 @@ mod index;
 mod ledger;
 mod passes;
 mod pool;
+mod recovery;
 mod replay;
 mod vertices;
 mod witness;
@@ -174,8 +175,8 @@ impl Pipeline {
         &self.workspace.needs
     }
 
-    /// Finds and fits the vertices and tracks of a time frame.
-    pub fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
+    /// Redoes a frame until everything fits.
+    fn run(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
         let tables = Tables::new(plan, frame);
         let clusters = frame.layer.len() as u64;
         let replay = self.replay.as_ref().filter(|_| frame.witness.is_none());

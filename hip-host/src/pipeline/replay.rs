@@ -77,11 +77,11 @@ impl Replay {
             self.has_failed = self.recording.is_none();
         }
         let Some(([tracks, end], ledger)) = &self.recording else { return Ok(None) };
-        match &self.turns {
-            Some(turns) => turns.replay(stream, tracks)?,
-            None => stream.replay(tracks)?,
-        }
-        stream.replay(end)?;
+        let first = match &self.turns {
+            Some(turns) => turns.replay(stream, tracks),
+            None => stream.replay(tracks),
+        };
+        first.and_then(|()| stream.replay(end)).map_err(|error| error.during("replay"))?;
         Ok(Some(ledger.clone()))
     }
 }
