@@ -58,6 +58,8 @@ pub(crate) struct Origin {
     /// The number of readout frames, empty ones included, if it was stated.
     pub rofs: Option<u64>,
     pub skipped_rows: usize,
+    /// The unit of the lengths that were read, where their names gave none.
+    pub units: Option<crate::Units>,
     pub warnings: Vec<String>,
 }
 

@@ -1,10 +1,16 @@
-//! A particle's true path, in double precision.
+//! A particle's path, in double precision.
 //!
 //! Simulation and evaluation share nothing with the reconstruction's own propagation, so that a
 //! mistake there cannot hide by being made twice.
 
 /// The curvature (1/cm) of a unit charge of 1 GeV/c in 1 T.
 const CURVATURE_PER_TESLA: f64 = 0.002_997_924_58;
+
+/// The change of azimuth per cm of transverse path. In a positive field, a positive charge turns clockwise as
+/// seen from +z.
+pub fn curvature(q_over_pt: f64, bz: f64) -> f64 {
+    -q_over_pt * bz * CURVATURE_PER_TESLA
+}
 
 /// A point on a helix about z, and the direction there.
 #[derive(Clone, Copy, Debug)]
@@ -19,15 +25,9 @@ pub struct Helix {
 }
 
 impl Helix {
-    /// In a positive field, a positive charge turns clockwise as seen from +z.
     pub fn new(position: [f64; 3], [px, py, pz]: [f64; 3], charge: f64, bz: f64) -> Helix {
         let pt = px.hypot(py);
-        Helix {
-            position,
-            phi: py.atan2(px),
-            tan_lambda: pz / pt,
-            curvature: -charge * bz * CURVATURE_PER_TESLA / pt,
-        }
+        Helix { position, phi: py.atan2(px), tan_lambda: pz / pt, curvature: curvature(charge, bz) / pt }
     }
 
     /// The same helix after a transverse `path` (cm).
@@ -60,6 +60,11 @@ impl Helix {
 
     /// Where it next crosses the cylinder of this `radius` outward; `None` if it is outside, or curls up inside.
     pub fn at_radius(self, radius: f64) -> Option<Helix> {
+        self.path_to_radius(radius).map(|path| self.advanced(path))
+    }
+
+    /// The transverse path (cm) to [`Helix::at_radius`].
+    pub fn path_to_radius(self, radius: f64) -> Option<f64> {
         let [along, across] = self.local(self.phi);
         let gap = radius * radius - along * along - across * across;
         // With t = 2 tan(turn / 2) / curvature, the crossing solves a t² + 2 along t = gap.
@@ -70,7 +75,15 @@ impl Helix {
         }
         let t = gap / denominator;
         let tangent = 0.5 * self.curvature * t;
-        Some(self.advanced(if tangent == 0.0 { t } else { t * tangent.atan() / tangent }))
+        Some(if tangent == 0.0 { t } else { t * tangent.atan() / tangent })
+    }
+
+    /// The signed transverse path (cm) to where it is nearest to the point `[x, y]`, within half a turn.
+    pub fn path_to_nearest(self, [x, y]: [f64; 2]) -> f64 {
+        let offset = [x - self.position[0], y - self.position[1], 0.0];
+        let [ahead, left] = Helix { position: offset, ..self }.local(self.phi);
+        let turn = (self.curvature * ahead).atan2(1.0 - self.curvature * left);
+        if self.curvature == 0.0 { ahead } else { turn / self.curvature }
     }
 }
 

@@ -4,7 +4,9 @@ use crate::artefacts::Artefacts;
 use crate::artefacts::labels::TruthLabels;
 use crate::backend::{Device, Output};
 use crate::frame::Labels;
+use crate::output::{run, tables};
 use crate::settings::Settings;
+use arrow_array::RecordBatch;
 use itstrack_core::frame::Stage;
 use itstrack_core::results;
 use itstrack_core::setup::NONE;
@@ -129,6 +131,21 @@ impl Reconstruction {
             contributors: vertex.contributors,
             chi2: vertex.chi2,
         })
+    }
+
+    /// The tracks as the table that [`Reconstruction::write`] stores.
+    pub fn track_table(&self) -> RecordBatch {
+        tables::tracks(self)
+    }
+
+    /// The vertices as the table that [`Reconstruction::write`] stores.
+    pub fn vertex_table(&self) -> RecordBatch {
+        tables::vertices(self)
+    }
+
+    /// What `run.json` says of it, apart from the files of a stored result.
+    pub fn run_json(&self) -> String {
+        run::record(self, &[], &[]).to_string()
     }
 
     /// The beam's x and y (cm), as given or as estimated.

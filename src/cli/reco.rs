@@ -10,7 +10,6 @@ use crate::{
     Clusters, Format, Progress, ReadOptions, Reconstruction, Settings, StoredRun, Tracker, WriteOptions,
 };
 use itstrack_core::frame::{Stage, StageCosts};
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -42,7 +41,7 @@ pub struct Reco {
 
 impl Reco {
     pub fn run(self) -> Result<Outcome> {
-        let folders = self.folders()?;
+        let folders = crate::result_folders(&self.inputs, &self.output)?;
         let write = WriteOptions { format: self.format, overwrite: self.overwrite };
         let read = self.input.read_options()?;
         let mut tracker = self.tracker.open()?;
@@ -62,39 +61,6 @@ impl Reco {
         }
         Ok(if failed == 0 { Outcome::Success } else { Outcome::Failure })
     }
-
-    /// Where each of several inputs goes.
-    fn folders(&self) -> Result<Vec<PathBuf>> {
-        let folders: Vec<PathBuf> =
-            self.inputs.iter().map(|input| self.output.join(name_of(input))).collect();
-        let mut taken = HashMap::new();
-        for (input, folder) in self.inputs.iter().zip(&folders) {
-            if let Some(other) = taken.insert(folder, input) {
-                let (other, input, folder) = (other.display(), input.display(), folder.display());
-                return Err(Error::Settings(format!(
-                    "{other} and {input} would both be written to {folder}; run them apart, or rename one"
-                )));
-            }
-        }
-        Ok(folders)
-    }
-}
-
-/// A folder's name, or a file's without its endings. A file called `clusters` goes by its folder.
-fn name_of(input: &Path) -> PathBuf {
-    let resolved = || input.canonicalize().unwrap_or_default();
-    let mut path =
-        if input.file_name().is_some() { std::path::absolute(input).unwrap_or_default() } else { resolved() };
-    if !path.is_dir() {
-        if path.extension().is_some_and(|ending| ending == "gz") {
-            path.set_extension("");
-        }
-        path.set_extension("");
-        if path.ends_with("clusters") {
-            path.pop();
-        }
-    }
-    path.file_name().map_or("input".into(), PathBuf::from)
 }
 
 /// What stays the same from input to input.

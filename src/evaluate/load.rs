@@ -1,13 +1,11 @@
 //! An input's clusters, and the tracks that name them.
 
-use super::columns::{across, open, optional, reals, wholes};
+use super::columns::{across, optional, reals, wholes};
 use crate::clusters::Clusters;
 use crate::detector::Detector;
 use crate::error::{Error, Result};
-use crate::input::set::require_table;
 use crate::output::tables::PARAMETERS;
-use crate::table::{Kind, Values};
-use std::path::Path;
+use crate::table::{Kind, Table, Values};
 
 #[derive(Clone, Copy)]
 pub struct Cluster {
@@ -66,17 +64,16 @@ pub struct Track {
     pub inner: State,
 }
 
-pub fn read_tracks(result: &Path, input: &Input) -> Result<Vec<Track>> {
-    let table = open(&require_table(result, "tracks")?)?;
+pub fn read_tracks(table: &Table, input: &Input) -> Result<Vec<Track>> {
     let names: Vec<String> =
         (0..input.detector.layer_count()).map(|layer| format!("cluster{layer}")).collect();
     let rows: Vec<Vec<i64>> =
         table.read_named(&names, Kind::Whole)?.into_iter().map(Values::into_whole).collect();
-    let ([rof], kinematics) = (wholes(&table, ["rof"])?, reals(&table, ["pt", "eta", "phi", "charge"])?);
+    let ([rof], kinematics) = (wholes(table, ["rof"])?, reals(table, ["pt", "eta", "phi", "charge"])?);
     let details =
-        optional(&table, ["dca_xy", "z", "chi2", "ndf", "pass", "vertex", "inner_alpha", "inner_x"])?;
-    let values = optional(&table, PARAMETERS.map(|name| format!("inner_{name}")))?;
-    let variances = optional(&table, PARAMETERS.map(|name| format!("inner_cov_{name}_{name}")))?;
+        optional(table, ["dca_xy", "z", "chi2", "ndf", "pass", "vertex", "inner_alpha", "inner_x"])?;
+    let values = optional(table, PARAMETERS.map(|name| format!("inner_{name}")))?;
+    let variances = optional(table, PARAMETERS.map(|name| format!("inner_cov_{name}_{name}")))?;
     let track = |row: usize| {
         let present =
             || (0..).zip(&rows).filter_map(|(layer, rows)| Some((layer, usize::try_from(rows[row]).ok()?)));

@@ -16,9 +16,11 @@ pub mod wording;
 pub use statistics::Sample;
 
 use crate::error::{Error, Result};
-use crate::input::set::{Set, find_table};
+use crate::input::set::{find_table, require_table};
 use crate::output::run;
-use crate::{Clusters, Detector, ReadOptions};
+use crate::table::Table;
+use crate::{Clusters, Detector, ReadOptions, Reconstruction};
+use arrow_array::{RecordBatch, RecordBatchIterator};
 use fates::Fate;
 use load::{Input, Track};
 use serde_json::{Map, Value};
@@ -67,7 +69,6 @@ pub struct Study {
 impl Study {
     /// Unless `options` name a detector, it is the one that the result was made with.
     pub fn read(input_path: &Path, result: &Path, mut options: ReadOptions) -> Result<Study> {
-        let set = Set::locate(input_path)?;
         let record = run::read(result)?.unwrap_or_default();
         if options.detector.is_none() && record["detector"].is_object() {
             let fault =
@@ -75,17 +76,38 @@ impl Study {
             let text = toml::to_string(&record["detector"]).map_err(|error| fault(error.to_string()))?;
             options.detector = Some(Detector::from_toml(&text).map_err(|error| fault(error.to_string()))?);
         }
-        let input = Input::new(&Clusters::read(input_path, &options)?);
-        let (truth, tracks) =
-            rayon::join(|| Truth::read(&set.clusters, &input), || load::read_tracks(result, &input));
-        let vertices = find_table(result, "vertices");
+        let clusters = Clusters::read(input_path, &options)?;
+        let tracks = columns::open(&require_table(result, "tracks")?)?;
+        let vertices = find_table(result, "vertices").map(|path| columns::open(&path)).transpose()?;
+        Study::new([input_path.to_owned(), result.to_owned()], &clusters, record, &tracks, vertices.as_ref())
+    }
+
+    /// The same for a result that is in memory. Only clusters that were read from a file can have truth.
+    pub fn of(result: &Reconstruction, clusters: &Clusters) -> Result<Study> {
+        let table = |name, batch: RecordBatch| {
+            Table::of_batches(name, RecordBatchIterator::new([Ok(batch.clone())], batch.schema()))
+        };
+        let (tracks, vertices) =
+            (table("tracks", result.track_table())?, table("vertices", result.vertex_table())?);
+        let paths = [clusters.origin.file.clone().unwrap_or("a table".into()), "in memory".into()];
+        Study::new(paths, clusters, run::record(result, &[], &[]), &tracks, Some(&vertices))
+    }
+
+    fn new(
+        paths: [PathBuf; 2],
+        clusters: &Clusters,
+        record: Value,
+        tracks: &Table,
+        vertices: Option<&Table>,
+    ) -> Result<Study> {
+        let input = Input::new(clusters);
+        let read_truth = || clusters.origin.file.as_ref().map_or(Ok(None), |file| Truth::read(file, &input));
+        let (truth, tracks) = rayon::join(read_truth, || load::read_tracks(tracks, &input));
         let mut study = Study {
-            paths: [input_path.to_owned(), result.to_owned()],
-            bz: set.conditions()?.bz.or(record["settings"]["bz"].as_f64()),
+            paths,
+            bz: clusters.conditions.bz.or(record["settings"]["bz"].as_f64()),
             tracks: tracks?,
-            vertices: vertices
-                .map(|path| Point::read_all(&columns::open(&path)?, "contributors"))
-                .transpose()?,
+            vertices: vertices.map(|table| Point::read_all(table, "contributors")).transpose()?,
             truth: truth?,
             input,
             record,

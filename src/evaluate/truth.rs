@@ -96,6 +96,9 @@ impl Truth {
     pub fn read(clusters: &Path, input: &Input) -> Result<Option<Truth>> {
         let Some(numbers) = read_owners(clusters)? else { return Ok(None) };
         let Some(mut particles) = read_particles(clusters)? else { return Ok(None) };
+        if numbers.len() != input.rows.len() {
+            return Err(Error::Input(format!("{} has changed since it was read", clusters.display())));
+        }
         let places: HashMap<i64, u32> = particles.iter().map(|particle| particle.number).zip(0..).collect();
         let mut owners = vec![None; numbers.len()];
         for (row, cluster) in input.clusters().filter(|&(row, _)| numbers[row] >= 0) {

@@ -55,7 +55,8 @@ impl Group {
 /// The text of a detector file for an input, and what the user should know of it.
 pub fn draft_detector(input: &Path, options: &ReadOptions) -> Result<(String, Vec<String>)> {
     let set = Set::locate(input)?;
-    let (table, mut rows) = Rows::read(&set.clusters, options, None)?;
+    let table = super::open(&set.clusters, options)?;
+    let mut rows = Rows::read(&table, options, None)?;
     let mut notices = std::mem::take(&mut rows.notices);
     let [x, y, z] = [Role::X, Role::Y, Role::Z].map(|role| rows.real(role));
     let points: Vec<[f32; 2]> = (0..x.len()).map(|row| [x[row].hypot(y[row]), z[row].abs()]).collect();

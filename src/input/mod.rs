@@ -1,11 +1,14 @@
 //! Reading the clusters that a user brings.
 
+mod columns;
 mod draft;
 mod layers;
+mod memory;
 mod names;
 pub(crate) mod set;
 pub(crate) mod vertices;
 
+pub use columns::read_columns;
 pub(crate) use draft::draft_detector;
 
 use crate::clusters::{Clusters, Columns};
@@ -65,8 +68,25 @@ impl Clusters {
     pub fn read(input: impl AsRef<Path>, options: &ReadOptions) -> Result<Clusters> {
         let set = Set::locate(input.as_ref())?;
         let detector = options.detector.clone().map_or_else(|| set.detector(), Ok)?;
-        let (table, mut read) = Rows::read(&set.clusters, options, Some(&detector))?;
-        let foreign = layers::keep_barrel(&mut read, &detector);
+        let table = open(&set.clusters, options)?;
+        let mut clusters = set.describe(Clusters::of_table(&table, options, &detector)?)?;
+        let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
+        let checksum = of_vertices.as_ref().map(|table| table.checksum.as_str());
+        clusters.origin.made_from = resume::made_from(&table.checksum, checksum, &set, options);
+        of_vertices.iter().try_fold(clusters, Clusters::seeded_from)
+    }
+
+    fn seeded_from(mut self, table: &Table) -> Result<Clusters> {
+        let (given, notice) = vertices::read(table, self.origin.units.unwrap_or(Units::Cm), &self.detector)?;
+        self.vertices = given;
+        self.conditions.has_vertices = true;
+        self.origin.warnings.extend(notice);
+        Ok(self)
+    }
+
+    fn of_table(table: &Table, options: &ReadOptions, detector: &Detector) -> Result<Clusters> {
+        let mut read = Rows::read(table, options, Some(detector))?;
+        let foreign = layers::keep_barrel(&mut read, detector);
         if foreign > 0 {
             let name = detector.name();
             read.notices
@@ -74,36 +94,31 @@ impl Clusters {
         }
 
         let numbers = read.numbers.take();
-        let place = |row: usize| place(&table, &numbers, row);
+        let place = |row: usize| place(table, &numbers, row);
         let [x, y, z, alpha, sigma_rphi, sigma_z] =
             [Role::X, Role::Y, Role::Z, Role::Alpha, Role::SigmaRphi, Role::SigmaZ]
                 .map(|role| read.real(role));
-        let layer = layers::assign(&mut read, [&x, &y], &detector, options.first_layer)
+        let layer = layers::assign(&mut read, [&x, &y], detector, options.first_layer)
             .map_err(|(row, problem)| Error::Input(format!("{}: {problem}", place(row))))?;
         let rof = read.whole(Role::Rof).unwrap_or_default();
         let columns = Columns { rof, layer, x, y, z, alpha, sigma_rphi, sigma_z };
-        let mut clusters = Clusters::checked(&detector, columns, &place)?;
+        let mut clusters = Clusters::checked(detector, columns, &place)?;
         for (name, role) in [("orbit", Role::Orbit), ("bc", Role::BunchCrossing)] {
             clusters.stamps.extend(read.whole(role).map(|values| (name, values)));
         }
         clusters.rows = numbers;
+        clusters.origin.units = Some(read.units);
         clusters.origin.skipped_rows = read.filtered + foreign;
         clusters
             .origin
             .warnings
             .extend(read.notices.iter().map(|notice| format!("{}: {notice}", table.name)));
-        clusters = set.describe(clusters)?;
-        let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
-        let checksum = of_vertices.as_ref().map(|table| table.checksum.as_str());
-        clusters.origin.made_from = resume::made_from(&table.checksum, checksum, &set, options);
-        if let Some(table) = &of_vertices {
-            let (given, notice) = vertices::read(table, read.units, &detector)?;
-            clusters.vertices = given;
-            clusters.conditions.has_vertices = true;
-            clusters.origin.warnings.extend(notice);
-        }
         Ok(clusters)
     }
+}
+
+fn open(path: &Path, options: &ReadOptions) -> Result<Table> {
+    Table::open(path, &|name| names::is_known(name, &options.columns))
 }
 
 /// Where the `row`th of the rows that were kept is, as a message gives it.
@@ -125,24 +140,22 @@ struct Rows {
 }
 
 impl Rows {
-    fn read(path: &Path, options: &ReadOptions, detector: Option<&Detector>) -> Result<(Table, Rows)> {
-        let table = Table::open(path, &|name| names::is_known(name, &options.columns))?;
-        let mapping = Mapping::new(&table, options, detector)?;
-        let filters = filters(&table, options)?;
+    fn read(table: &Table, options: &ReadOptions, detector: Option<&Detector>) -> Result<Rows> {
+        let mapping = Mapping::new(table, options, detector)?;
+        let filters = filters(table, options)?;
         let Selection { values, kept, mut notices } = table.read(&mapping.wanted(), &filters)?;
         let filtered = kept.iter().filter(|&&kept| !kept).count();
         if filtered > 0 {
             notices.push(format!("skipped {filtered} of {} rows, which --where leaves out", kept.len()));
         }
-        let rows = Rows {
+        Ok(Rows {
             values: mapping.roles().zip(values).collect(),
             numbers: (!filters.is_empty())
                 .then(|| (0..).zip(&kept).filter(|row| *row.1).map(|row| row.0).collect()),
             filtered,
             units: mapping.units,
             notices: [mapping.notices, notices].concat(),
-        };
-        Ok((table, rows))
+        })
     }
 
     fn real(&mut self, role: Role) -> Vec<f32> {

@@ -42,7 +42,7 @@ const NAMES: [(Role, &[&str]); 12] = [
 ];
 
 /// A name without its case, spaces and punctuation.
-fn plain(name: &str) -> String {
+pub fn plain(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -3,6 +3,7 @@
 mod artefacts;
 pub(crate) mod encode;
 pub(crate) mod folder;
+pub(crate) mod naming;
 pub(crate) mod resume;
 pub(crate) mod run;
 pub(crate) mod tables;

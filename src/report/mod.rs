@@ -3,10 +3,12 @@
 mod chart;
 mod display;
 mod distributions;
+mod in_memory;
 mod overlay;
 mod page;
 mod with_truth;
 
+pub use in_memory::Report;
 pub use overlay::overlay;
 pub use page::Destination;
 

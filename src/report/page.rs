@@ -75,7 +75,7 @@ pub struct Table {
 }
 
 impl Page {
-    fn html(&self) -> String {
+    pub(super) fn html(&self) -> String {
         // Without a `<`, nothing in the data can end the element that holds them.
         let data = serde_json::to_string(self).expect("a page is plain data").replace('<', "\\u003c");
         let fill = |piece| match piece {

@@ -3,7 +3,9 @@
 use super::number::{Cell, Mark, trim};
 use super::{Fault, Filter, Kind, Selection, Values};
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Float16Type, Float32Type, Float64Type};
+use arrow_array::types::{
+    Float16Type, Float32Type, Float64Type, Int32Type, Int64Type, UInt8Type, UInt32Type,
+};
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_integer_array};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::{ArrowError, DataType, Schema};
@@ -54,10 +56,11 @@ pub fn open_parquet(content: Bytes) -> Result<(Vec<String>, Source), String> {
     Ok((names(metadata.schema()), Source::Parquet(content, metadata)))
 }
 
+pub fn collect(reader: impl RecordBatchReader) -> Result<(Vec<String>, Source), ArrowError> {
+    Ok((names(&reader.schema()), Source::Batches(reader.collect::<Result<_, _>>()?)))
+}
+
 pub fn open_ipc(content: &[u8]) -> Result<(Vec<String>, Source), String> {
-    fn collect(reader: impl RecordBatchReader) -> Result<(Vec<String>, Source), ArrowError> {
-        Ok((names(&reader.schema()), Source::Batches(reader.collect::<Result<_, _>>()?)))
-    }
     if content.starts_with(b"ARROW1") {
         decode(|| FileReader::try_new(Cursor::new(content), None).and_then(collect))
     } else {
@@ -76,6 +79,9 @@ impl Source {
             })?;
         }
         let read_column = |&(column, kind): &(usize, Kind)| {
+            if let Some(values) = filters.is_empty().then(|| self.in_bulk(column, kind)).flatten() {
+                return Ok(values);
+            }
             let mut values = Values::new(kind);
             self.visit(column, |row, cell| match kept.get(row) {
                 Some(false) => Ok(()),
@@ -86,6 +92,30 @@ impl Source {
         let values: Vec<Result<Values, Fault>> = wanted.par_iter().map(read_column).collect();
         let values = values.into_iter().collect::<Result<_, _>>()?;
         Ok(Selection { values, kept, notices: Vec::new() })
+    }
+
+    /// A column in memory whose type leaves nothing to check cell by cell.
+    fn in_bulk(&self, column: usize, kind: Kind) -> Option<Values> {
+        let Source::Batches(batches) = self else { return None };
+        macro_rules! joined {
+            ($type:ty, $variant:path, $convert:expr) => {{
+                let mut values = Vec::with_capacity(batches.iter().map(RecordBatch::num_rows).sum());
+                for array in batches.iter().map(|batch| batch.column(column)) {
+                    let array = array.as_primitive_opt::<$type>().filter(|array| array.null_count() == 0)?;
+                    values.extend(array.values().iter().copied().map($convert));
+                }
+                Some($variant(values))
+            }};
+        }
+        match (kind, batches.first()?.column(column).data_type()) {
+            (Kind::Real(1.0), DataType::Float32) => joined!(Float32Type, Values::Real, f32::from),
+            (Kind::Real(1.0), DataType::Float64) => joined!(Float64Type, Values::Real, |real| real as f32),
+            (Kind::Whole, DataType::UInt8) => joined!(UInt8Type, Values::Whole, i64::from),
+            (Kind::Whole, DataType::UInt32) => joined!(UInt32Type, Values::Whole, i64::from),
+            (Kind::Whole, DataType::Int32) => joined!(Int32Type, Values::Whole, i64::from),
+            (Kind::Whole, DataType::Int64) => joined!(Int64Type, Values::Whole, i64::from),
+            _ => None,
+        }
     }
 
     /// Hands each cell of a column to `take`, with its row.

@@ -6,6 +6,7 @@ mod number;
 mod text;
 
 use crate::error::{Error, Result};
+use arrow_array::RecordBatchReader;
 use bytes::Bytes;
 use std::io::Read;
 use std::path::Path;
@@ -85,6 +86,13 @@ impl Table {
         }
     }
 
+    /// A table that is in memory already. None of its data is copied.
+    pub fn of_batches(name: &str, batches: impl RecordBatchReader) -> Result<Table> {
+        let (columns, source) =
+            arrow::collect(batches).map_err(|error| Error::Input(format!("{name}: {error}")))?;
+        Ok(Table { name: name.into(), columns, checksum: String::new(), body: Body::Arrow(source) })
+    }
+
     /// Reads the `wanted` columns of the rows that pass every filter.
     pub fn read(&self, wanted: &[(usize, Kind)], filters: &[Filter]) -> Result<Selection> {
         let selection = match &self.body {
@@ -145,7 +153,9 @@ fn recognise(mut content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(V
         [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [0xff, 0xff, 0xff, 0xff, ..] => {
             arrow::open_ipc(&content).map(arrow)
         }
-        [b'r', b'o', b'o', b't', 0, ..] => refusal("a ROOT file"),
+        [b'r', b'o', b'o', b't', 0, ..] => {
+            refusal("a ROOT file, which `itstrack-root convert` turns into an input")
+        }
         [b'P', b'K', 3, 4, ..] => refusal("a zip archive or a spreadsheet's workbook"),
         _ => text::open(content, is_known).map(|(columns, source)| (columns, Body::Text(source))),
     }
