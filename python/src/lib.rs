@@ -1,0 +1,39 @@
+//! `itstrack._native`, the compiled part of the Python package. `python/itstrack` gives it its public face, and
+//! `_native.pyi` there lists what is here.
+
+#![forbid(unsafe_code)]
+
+mod errors;
+mod options;
+mod patterns;
+mod propagate;
+mod result;
+mod resume;
+mod tables;
+mod tracker;
+mod waiting;
+
+#[pyo3::pymodule]
+mod _native {
+    use pyo3::prelude::*;
+    use std::ffi::OsString;
+
+    #[pymodule_export]
+    use crate::{
+        options::{Reading, Settings},
+        patterns::pattern_centres,
+        propagate::{at_radius, nearest_to},
+        result::{Outcome, Report},
+        resume::{progress, result_folders},
+        tables::read_columns,
+        tracker::{Tracker, devices},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| itstrack::run_command(arguments))
+    }
+}
