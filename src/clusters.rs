@@ -3,8 +3,10 @@
 use crate::detector::{Detector, MAX_FIELD, RESOLUTIONS};
 use crate::error::{Error, Result};
 use crate::input::vertices::Given;
+use crate::limits::{self, MAX_ROFS, MAX_ROWS};
 use crate::stored::check_range;
 use rayon::prelude::*;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 /// A cluster further along z than this many half lengths of its layer is no measurement at all.
@@ -133,6 +135,13 @@ impl Clusters {
         if let Some((row, problem)) = fault {
             return Err(Error::Input(format!("{}: {problem}", place(row))));
         }
+        if let Some(row) = columns.first_beyond_rof_limit() {
+            return Err(Error::Input(format!(
+                "{}: there are more readout frames than the limit of {MAX_ROFS}; split the input, or name the right \
+                 column with --columns rof=NAME",
+                place(row)
+            )));
+        }
         columns.rof.resize(count, 0);
         if columns.layer.is_empty() {
             let layer = |row| detector.layer_at(columns.radius(row)).unwrap_or(0) as u8;
@@ -160,9 +169,7 @@ impl Columns {
 
     fn check_lengths(&self) -> Result<(), String> {
         let count = self.x.len();
-        if count > i32::MAX as usize {
-            return Err(format!("a time frame may have at most {} clusters", i32::MAX));
-        }
+        limits::check(count, MAX_ROWS, "clusters")?;
         let optional = [
             ("rof", self.rof.len()),
             ("layer", self.layer.len()),
@@ -175,6 +182,19 @@ impl Columns {
             Some((name, length)) => Err(format!("column {name} has {length} values, but x has {count}")),
             None => Ok(()),
         }
+    }
+
+    /// The row at which one readout frame too many first appears.
+    fn first_beyond_rof_limit(&self) -> Option<usize> {
+        let (least, most) =
+            self.rof.iter().fold((i64::MAX, 0), |(least, most), &rof| (least.min(rof), most.max(rof)));
+        if most - least < MAX_ROFS as i64 {
+            return None;
+        }
+        let mut seen = HashSet::new();
+        let is_new =
+            |&row: &usize| (row == 0 || self.rof[row - 1] != self.rof[row]) && seen.insert(self.rof[row]);
+        (0..self.rof.len()).filter(is_new).nth(MAX_ROFS as usize)
     }
 
     /// What is wrong with a row, if anything.

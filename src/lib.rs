@@ -37,8 +37,11 @@ mod digest;
 mod error;
 mod evaluate;
 mod frame;
+#[cfg(all(unix, any(fuzzing, test)))]
+pub mod fuzzing;
 mod helix;
 mod input;
+mod limits;
 mod output;
 mod propagate;
 mod reconstruction;

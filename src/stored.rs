@@ -1,7 +1,10 @@
 //! What the small files that users keep and edit have in common.
 
 use crate::error::{Error, Result};
+use crate::limits::MAX_DOCUMENT_BYTES;
 use serde::de::DeserializeOwned;
+use std::fs::File;
+use std::io::Read;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -21,7 +24,16 @@ pub fn check_version(version: i64) -> Result<(), String> {
 
 /// A file's text: UTF-8, or whatever its byte-order mark says.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).map_err(Error::io(path))?;
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(Error::io(path))?;
+    if bytes.len() as u64 > MAX_DOCUMENT_BYTES {
+        let (path, limit) = (path.display(), MAX_DOCUMENT_BYTES >> 20);
+        return Err(Error::Input(format!(
+            "{path}: it is larger than the limit of {limit} MiB; is it the right file?"
+        )));
+    }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 

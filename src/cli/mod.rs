@@ -21,7 +21,7 @@ use std::ffi::OsString;
 /// Vertices and fitted tracks from the clusters of a silicon tracker, with the same bits on GPUs and CPUs
 #[derive(Parser)]
 #[command(name = "itstrack", version, args_override_self = true, after_help = "Start with `itstrack demo`.")]
-struct Arguments {
+pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,
 }

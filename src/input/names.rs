@@ -5,6 +5,8 @@ use crate::detector::Detector;
 use crate::error::{Error, Result};
 use crate::table::{Kind, Table};
 use clap::ValueEnum;
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
@@ -65,10 +67,10 @@ pub fn unit_of(name: &str) -> Option<Units> {
 
 /// Whether a cell of a header is one of the names that are looked for.
 pub fn is_known(name: &str, given: &[(String, String)]) -> bool {
+    static OURS: LazyLock<HashSet<String>> =
+        LazyLock::new(|| NAMES.iter().flat_map(|(_, names)| names.iter().map(|name| plain(name))).collect());
     // A cell such as `"x,` comes of splitting at the wrong separator.
-    let stem = split_unit(name).0;
-    let ours = NAMES.iter().flat_map(|(_, names)| names.iter()).any(|known| plain(known) == stem);
-    (ours && !name.contains([',', ';', '\t', '|', '*']))
+    (OURS.contains(&split_unit(name).0) && !name.contains([',', ';', '\t', '|', '*']))
         || given.iter().any(|(_, theirs)| !name.is_empty() && theirs.eq_ignore_ascii_case(name))
 }
 
@@ -105,7 +107,8 @@ fn column_of(names: &[&str], table: &Table, options: &ReadOptions) -> Result<Opt
 pub fn column_named(table: &Table, names: &[&str]) -> Result<Option<usize>> {
     let stems: Vec<String> = table.columns.iter().map(|name| split_unit(name).0).collect();
     for name in names {
-        let mut matches = (0..stems.len()).filter(|&column| stems[column] == plain(name));
+        let name = plain(name);
+        let mut matches = (0..stems.len()).filter(|&column| stems[column] == name);
         match (matches.next(), matches.next()) {
             (Some(first), Some(second)) => {
                 let (file, ours, first, second) =

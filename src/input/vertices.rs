@@ -4,6 +4,7 @@ use super::Units;
 use super::names::{ROF_NAMES, column_named, listing, unit_of};
 use crate::detector::Detector;
 use crate::error::{Error, Result};
+use crate::limits::{self, MAX_ROF_VERTICES, MAX_VERTICES};
 use crate::table::{Kind, Table, Values};
 use itstrack_core::results::Vertex;
 use std::path::Path;
@@ -46,6 +47,9 @@ pub fn read(table: &Table, units: Units, detector: &Detector) -> Result<(Vec<Giv
     }
     let rofs = rofs_of(table)?.unwrap_or(vec![0; axes[0].0.len()]);
 
+    let fault = |problem| Error::Input(format!("{}: {problem}", table.name));
+    limits::check(rofs.len(), MAX_VERTICES, "vertices").map_err(fault)?;
+
     let mut vertices = Vec::with_capacity(rofs.len());
     for (row, &rof) in rofs.iter().enumerate() {
         let [x, y, z] = [0, 1, 2].map(|axis| axes[axis].0[row]);
@@ -59,6 +63,10 @@ pub fn read(table: &Table, units: Units, detector: &Detector) -> Result<(Vec<Giv
     let key = |(rof, vertex): &Given| (*rof, bytemuck::cast::<Vertex, [u32; 12]>(*vertex));
     vertices.sort_unstable_by_key(key);
     vertices.dedup_by_key(|given| key(given));
+    for group in vertices.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() as u64 > MAX_ROF_VERTICES) {
+        let things = format!("vertices in readout frame {}", group[0].0);
+        limits::check(group.len(), MAX_ROF_VERTICES, &things).map_err(fault)?;
+    }
     let repeats = rofs.len() - vertices.len();
     Ok((
         vertices,

@@ -1,74 +1,72 @@
-//! Parquet and Arrow IPC.
+//! The cells of Arrow's arrays, whether they come from Parquet or from Arrow IPC.
 
 use super::number::{Cell, Mark, trim};
-use super::{Fault, Filter, Kind, Selection, Values};
+use super::{Fault, Filter, Kind, Selection, Values, parquet};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
     Float16Type, Float32Type, Float64Type, Int32Type, Int64Type, UInt8Type, UInt32Type,
 };
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_integer_array};
-use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, DataType, Schema};
-use bytes::Bytes;
-use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
-};
+use arrow_schema::{ArrowError, DataType, Schema, SchemaRef};
 use rayon::prelude::*;
 use std::fmt::Display;
-use std::io::Cursor;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-const BATCH_ROWS: usize = 1 << 16;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 pub enum Source {
-    Parquet(Bytes, ArrowReaderMetadata),
-    Batches(Vec<RecordBatch>),
+    Parquet(parquet::File),
+    Batches(SchemaRef, Vec<RecordBatch>),
 }
 
-fn names(schema: &Schema) -> Vec<String> {
-    schema.fields().iter().map(|field| field.name().clone()).collect()
-}
+/// The parts of one column.
+pub type Arrays<'a> = Box<dyn Iterator<Item = Result<ArrayRef, String>> + 'a>;
 
-fn damaged(error: impl Display) -> String {
+pub fn damaged(error: impl Display) -> String {
     format!("the file is damaged or cut off ({error})")
 }
 
 /// Runs a decoder on a user's bytes. On some damage the decoders panic, where they should fail.
-fn decode<T, E: Display>(decoder: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(decoder)).map_err(|_| damaged("its decoder gave up"))?.map_err(damaged)
-}
-
-pub fn open_parquet(content: Bytes) -> Result<(Vec<String>, Source), String> {
-    // Without the writer's own schema, categories and other wrappings arrive as plain columns.
-    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-    let metadata = decode(|| ArrowReaderMetadata::load(&content, options))?;
-    let mut chunks = metadata.metadata().row_groups().iter().flat_map(|group| group.columns());
-    if chunks.any(|chunk| {
-        chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()).min(chunk.compressed_size()) < 0
-    }) {
-        return Err(damaged("a column has a negative place or size"));
-    }
-    let pairs = metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-    for pair in pairs.filter(|pair| pair.key == crate::output::VERSION_KEY) {
-        crate::stored::check_version(pair.value.as_deref().and_then(|text| text.parse().ok()).unwrap_or(0))?;
-    }
-    Ok((names(metadata.schema()), Source::Parquet(content, metadata)))
-}
-
-pub fn collect(reader: impl RecordBatchReader) -> Result<(Vec<String>, Source), ArrowError> {
-    Ok((names(&reader.schema()), Source::Batches(reader.collect::<Result<_, _>>()?)))
-}
-
-pub fn open_ipc(content: &[u8]) -> Result<(Vec<String>, Source), String> {
-    if content.starts_with(b"ARROW1") {
-        decode(|| FileReader::try_new(Cursor::new(content), None).and_then(collect))
-    } else {
-        decode(|| StreamReader::try_new(content, None).and_then(collect))
-    }
+/// That becomes an error, and prints nothing; other panics reach the earlier hook.
+pub fn decode<T, E: Display>(decoder: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
+    thread_local!(static IS_DECODING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_DECODING.get() {
+                earlier(panic);
+            }
+        }));
+    });
+    IS_DECODING.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(decoder));
+    IS_DECODING.set(false);
+    outcome.map_err(|_| damaged("its decoder gave up"))?.map_err(damaged)
 }
 
 impl Source {
+    pub fn collect(reader: impl RecordBatchReader) -> Result<Source, ArrowError> {
+        Ok(Source::Batches(reader.schema(), reader.collect::<Result<_, _>>()?))
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.schema().fields().iter().map(|field| field.name().clone()).collect()
+    }
+
+    fn schema(&self) -> &Schema {
+        match self {
+            Source::Parquet(file) => file.schema(),
+            Source::Batches(schema, _) => schema,
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        match self {
+            Source::Parquet(file) => file.rows as usize,
+            Source::Batches(_, batches) => batches.iter().map(RecordBatch::num_rows).sum(),
+        }
+    }
+
     pub(super) fn read(&self, wanted: &[(usize, Kind)], filters: &[Filter]) -> Result<Selection, Fault> {
         let mut kept: Vec<bool> = Vec::new();
         for filter in filters {
@@ -96,10 +94,10 @@ impl Source {
 
     /// A column in memory whose type leaves nothing to check cell by cell.
     fn in_bulk(&self, column: usize, kind: Kind) -> Option<Values> {
-        let Source::Batches(batches) = self else { return None };
+        let Source::Batches(_, batches) = self else { return None };
         macro_rules! joined {
             ($type:ty, $variant:path, $convert:expr) => {{
-                let mut values = Vec::with_capacity(batches.iter().map(RecordBatch::num_rows).sum());
+                let mut values = Vec::with_capacity(self.rows());
                 for array in batches.iter().map(|batch| batch.column(column)) {
                     let array = array.as_primitive_opt::<$type>().filter(|array| array.null_count() == 0)?;
                     values.extend(array.values().iter().copied().map($convert));
@@ -124,64 +122,65 @@ impl Source {
         column: usize,
         mut take: impl FnMut(usize, Cell) -> Result<(), String>,
     ) -> Result<(), Fault> {
-        let fault = |place, problem| Fault { place, column: Some(column), problem };
-        let mut row = 0;
-        let mut arrays = self.arrays(column).map_err(|problem| fault(None, problem))?;
-        while let Some(array) =
-            decode(|| arrays.next().transpose()).map_err(|problem| fault(None, problem))?
-        {
-            let mut count_and_take = |cell: Cell| take(row, cell).map(|()| row += 1);
-            visit_array(&array, &mut count_and_take)
-                .map_err(|problem| fault(Some(format!("row {row}")), problem))?;
+        let fault = |problem| Fault { place: None, column: Some(column), problem };
+        let wrong_length = || fault(damaged("the column has another length than the table"));
+        let kind = self.schema().field(column).data_type();
+        if !has_cells(if let DataType::Dictionary(_, values) = kind { values } else { kind }) {
+            return Err(fault(format!("it holds {kind}, but must hold one integer or float to a row")));
         }
-        match self {
-            Source::Parquet(_, metadata) if metadata.metadata().file_metadata().num_rows() != row as i64 => {
-                Err(fault(None, damaged("the column has another length than the table")))
+        let arrays: Arrays = match self {
+            Source::Batches(_, batches) => {
+                Box::new(batches.iter().map(|batch| Ok(batch.column(column).clone())))
             }
-            _ => Ok(()),
+            Source::Parquet(file) => file.arrays(column).map_err(fault)?,
+        };
+        let (mut row, rows) = (0, self.rows());
+        for array in arrays {
+            let array = array.map_err(fault)?;
+            if array.len() > rows - row {
+                return Err(wrong_length());
+            }
+            visit_array(&array, &mut |cell: Cell| take(row, cell).map(|()| row += 1))
+                .map_err(|problem| Fault { place: Some(format!("row {row}")), ..fault(problem) })?;
         }
-    }
-
-    fn arrays(
-        &self,
-        column: usize,
-    ) -> Result<Box<dyn Iterator<Item = Result<ArrayRef, ArrowError>> + '_>, String> {
-        Ok(match self {
-            Source::Batches(batches) => {
-                Box::new(batches.iter().map(move |batch| Ok(batch.column(column).clone())))
-            }
-            Source::Parquet(content, metadata) => {
-                let builder =
-                    ParquetRecordBatchReaderBuilder::new_with_metadata(content.clone(), metadata.clone())
-                        .with_projection(ProjectionMask::roots(metadata.parquet_schema(), [column]))
-                        .with_batch_size(BATCH_ROWS);
-                Box::new(builder.build().map_err(damaged)?.map(|batch| Ok(batch?.column(0).clone())))
-            }
-        })
+        if row == rows { Ok(()) } else { Err(wrong_length()) }
     }
 }
 
+fn has_cells(kind: &DataType) -> bool {
+    use DataType::{Boolean, LargeUtf8, Null, Utf8, Utf8View};
+    kind.is_integer() || kind.is_floating() || matches!(kind, Boolean | Utf8 | LargeUtf8 | Utf8View | Null)
+}
+
+/// The array must be of a kind that [`has_cells`], or a dictionary of such values.
 fn visit_array(array: &dyn Array, take: &mut impl FnMut(Cell) -> Result<(), String>) -> Result<(), String> {
+    // Categories are looked up one by one, since copies of a long text could fill the memory.
+    let coded = array.as_any_dictionary_opt();
+    let values = coded.map_or(array, |coded| coded.values());
+    if values.is_empty() || values.data_type().is_null() {
+        return (0..array.len()).try_for_each(|_| take(Cell::Empty));
+    }
+    let keys = coded.map(|coded| coded.normalized_keys());
     macro_rules! each {
-        ($array:expr, $cell:expr) => {
-            $array.iter().try_for_each(|value| take(value.map_or(Cell::Empty, $cell)))
+        ($values:expr, $cell:expr) => {
+            match &keys {
+                None => $values.iter().try_for_each(|value| take(value.map_or(Cell::Empty, $cell))),
+                Some(keys) => keys.iter().enumerate().try_for_each(|(row, &key)| {
+                    let is_there = array.is_valid(row) && $values.is_valid(key);
+                    take(is_there.then(|| $values.value(key)).map_or(Cell::Empty, $cell))
+                }),
+            }
         };
     }
     let text = |text| Cell::parse(trim(text), Mark::Point);
     downcast_integer_array!(
-        array => each!(array, |number| Cell::Whole(number.into())),
-        DataType::Float32 => each!(array.as_primitive::<Float32Type>(), |number| Cell::Real(number.into())),
-        DataType::Float64 => each!(array.as_primitive::<Float64Type>(), Cell::Real),
-        DataType::Float16 => each!(array.as_primitive::<Float16Type>(), |number| Cell::Real(number.into())),
-        DataType::Boolean => each!(array.as_boolean(), |flag| Cell::Whole(flag.into())),
-        DataType::Utf8 => each!(array.as_string::<i32>(), text),
-        DataType::LargeUtf8 => each!(array.as_string::<i64>(), text),
-        DataType::Utf8View => each!(array.as_string_view(), text),
-        DataType::Null => (0..array.len()).try_for_each(|_| take(Cell::Empty)),
-        DataType::Dictionary(..) => {
-            let coded = array.as_any_dictionary();
-            visit_array(&arrow_select::take::take(coded.values(), coded.keys(), None).map_err(damaged)?, take)
-        }
-        other => Err(format!("it holds {other}, but must hold one integer or float to a row"))
+        values => each!(values, |number| Cell::Whole(number.into())),
+        DataType::Float32 => each!(values.as_primitive::<Float32Type>(), |number| Cell::Real(number.into())),
+        DataType::Float64 => each!(values.as_primitive::<Float64Type>(), Cell::Real),
+        DataType::Float16 => each!(values.as_primitive::<Float16Type>(), |number| Cell::Real(number.into())),
+        DataType::Boolean => each!(values.as_boolean(), |flag| Cell::Whole(flag.into())),
+        DataType::Utf8 => each!(values.as_string::<i32>(), text),
+        DataType::LargeUtf8 => each!(values.as_string::<i64>(), text),
+        _ => each!(values.as_string_view(), text)
     )
 }

@@ -1,13 +1,12 @@
 //! Finding the header of a text table, and with it the separator.
 
 use super::number::{Cell, Mark, trim};
+use crate::limits::MAX_LINE_BYTES;
 
 /// A space stands for any run of spaces and tabs. The star is that of ROOT's `TTree::Scan`.
 const SEPARATORS: [u8; 6] = [b',', b';', b'\t', b'|', b'*', b' '];
-/// How far down the header is looked for.
+/// How far down the header is looked for, in lines. It must also start within the length of the longest line.
 const MAX_LINES: usize = 1000;
-/// A longer line is not a header.
-const MAX_LINE_BYTES: usize = 1 << 16;
 
 pub struct Header {
     pub names: Vec<String>,
@@ -46,10 +45,10 @@ pub fn find(text: &str, is_known: &dyn Fn(&str) -> bool) -> Option<Header> {
     let mut best: Option<((usize, usize), Header)> = None;
     let (mut end, mut rows_above) = (0, 0);
     for line in text.split_inclusive('\n').take(MAX_LINES) {
-        end += line.len();
-        if line.len() > MAX_LINE_BYTES {
-            continue;
+        if end.max(line.trim_end().len()) > MAX_LINE_BYTES {
+            break;
         }
+        end += line.len();
         // NumPy writes the header as a comment.
         let uncommented = line.trim_start_matches(['#', '\u{feff}']);
         let splits = SEPARATORS.map(|separator| (separator, split(uncommented, separator)));

@@ -1,20 +1,19 @@
 //! Columns of numbers from a file in any supported format. Nothing here knows what they mean.
 
 mod arrow;
+mod content;
 mod header;
-mod number;
+mod ipc;
+pub(crate) mod number;
+mod parquet;
 mod text;
+mod thrift;
 
 use crate::error::{Error, Result};
+use crate::limits::{self, Allowance, MAX_COLUMNS, MAX_ROWS};
 use arrow_array::RecordBatchReader;
-use bytes::Bytes;
-use std::io::Read;
+use content::Form;
 use std::path::Path;
-
-/// The most rows in a table, so that a row number fits the results' 32-bit columns.
-const MAX_ROWS: usize = i32::MAX as usize;
-/// The most bytes that a gzip file may unpack to.
-const MAX_UNPACKED: u64 = 8 << 30;
 
 /// An open table whose column names are known.
 pub struct Table {
@@ -71,26 +70,27 @@ impl Table {
     ///
     /// In text, the header is the line above the data with the most cells that `is_known`.
     pub fn open(path: &Path, is_known: &dyn Fn(&str) -> bool) -> Result<Table> {
-        let mut content = Vec::new();
-        let name = if path == Path::new("-") {
-            std::io::stdin().read_to_end(&mut content).map_err(Error::io(path))?;
-            "standard input".to_owned()
-        } else {
-            content = std::fs::read(path).map_err(Error::io(path))?;
-            path.display().to_string()
-        };
+        let name =
+            if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() };
+        let fault = |problem| Error::Input(format!("{name}: {problem}"));
+        let content = content::read(path).map_err(Error::io(path))?.map_err(fault)?;
         let checksum = crate::digest::of(&content);
-        match recognise(content, is_known) {
-            Ok((columns, body)) => Ok(Table { name, columns, checksum, body }),
-            Err(problem) => Err(Error::Input(format!("{name}: {problem}"))),
-        }
+        let (columns, body) = recognise(content, is_known).map_err(fault)?;
+        limits::check(columns.len(), MAX_COLUMNS, "columns").map_err(fault)?;
+        Ok(Table { name, columns, checksum, body })
     }
 
     /// A table that is in memory already. None of its data is copied.
     pub fn of_batches(name: &str, batches: impl RecordBatchReader) -> Result<Table> {
-        let (columns, source) =
-            arrow::collect(batches).map_err(|error| Error::Input(format!("{name}: {error}")))?;
-        Ok(Table { name: name.into(), columns, checksum: String::new(), body: Body::Arrow(source) })
+        let fault = |problem| Error::Input(format!("{name}: {problem}"));
+        let source = arrow::Source::collect(batches).map_err(|error| fault(error.to_string()))?;
+        limits::check(source.rows(), MAX_ROWS, "rows").map_err(fault)?;
+        Ok(Table {
+            name: name.into(),
+            columns: source.names(),
+            checksum: String::new(),
+            body: Body::Arrow(source),
+        })
     }
 
     /// Reads the `wanted` columns of the rows that pass every filter.
@@ -105,9 +105,9 @@ impl Table {
             let (place, column) = (place.unwrap_or_default(), column.unwrap_or_default());
             Error::Input(format!("{}{place}{column}: {}", self.name, fault.problem))
         })?;
-        if selection.values.first().map_or(0, Values::len).max(selection.kept.len()) > MAX_ROWS {
-            return Err(Error::Input(format!("{}: a table may have at most {MAX_ROWS} rows", self.name)));
-        }
+        let rows = selection.values.first().map_or(0, Values::len).max(selection.kept.len());
+        limits::check(rows, MAX_ROWS, "rows")
+            .map_err(|problem| Error::Input(format!("{}: {problem}", self.name)))?;
         Ok(selection)
     }
 
@@ -134,31 +134,19 @@ impl Table {
 }
 
 fn recognise(mut content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(Vec<String>, Body), String> {
-    if content.starts_with(&[0x1f, 0x8b]) {
-        let mut unpacked = Vec::new();
-        let mut reader = flate2::bufread::MultiGzDecoder::new(content.as_slice()).take(MAX_UNPACKED);
-        reader
-            .read_to_end(&mut unpacked)
-            .map_err(|error| format!("damaged or cut-off gzip data: {error}"))?;
-        if unpacked.len() as u64 == MAX_UNPACKED {
-            return Err(format!("it unpacks to more than the limit of {} GiB", MAX_UNPACKED >> 30));
-        }
-        content = unpacked;
+    let allowance = Allowance::of(content.len());
+    if Form::of(&content)? == Form::Gzip {
+        content = content::gunzip(&content)?;
     }
-    let refusal = |what: &str| Err(format!("this is {what}; itstrack reads Parquet, Arrow IPC, CSV and TSV"));
-    let arrow = |(columns, source)| (columns, Body::Arrow(source));
-    match content.as_slice() {
-        [] => Err("it is empty".into()),
-        [b'P', b'A', b'R', b'1', ..] => arrow::open_parquet(Bytes::from(content)).map(arrow),
-        [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [0xff, 0xff, 0xff, 0xff, ..] => {
-            arrow::open_ipc(&content).map(arrow)
+    let source = match Form::of(&content)? {
+        Form::Gzip => return Err("it is gzipped twice; unpack it once".into()),
+        Form::Text => {
+            return text::open(content, is_known).map(|(columns, source)| (columns, Body::Text(source)));
         }
-        [b'r', b'o', b'o', b't', 0, ..] => {
-            refusal("a ROOT file, which `itstrack-root convert` turns into an input")
-        }
-        [b'P', b'K', 3, 4, ..] => refusal("a zip archive or a spreadsheet's workbook"),
-        _ => text::open(content, is_known).map(|(columns, source)| (columns, Body::Text(source))),
-    }
+        Form::Parquet => arrow::Source::Parquet(parquet::File::open(content.into(), allowance)?),
+        Form::Ipc => ipc::read(&content, allowance)?,
+    };
+    Ok((source.names(), Body::Arrow(source)))
 }
 
 /// What went wrong in reading, and where.

@@ -3,6 +3,7 @@
 use super::header::{self, Header};
 use super::number::{Cell, Mark, trim};
 use super::{Fault, Filter, Kind, Selection, Values};
+use crate::limits::{self, MAX_LINE_BYTES, MAX_ROWS};
 use csv::StringRecord;
 use rayon::prelude::*;
 use std::ops::{ControlFlow, Range};
@@ -45,14 +46,36 @@ impl Row<'_> {
     }
 }
 
-pub fn open(content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(Vec<String>, Source), String> {
-    let mut text = String::from_utf8(content)
-        .unwrap_or_else(|error| encoding_rs::UTF_8.decode(error.as_bytes()).0.into());
-    if text.bytes().take(1 << 12).any(|byte| byte == 0) {
+/// Refuses what is no text, and what has too long a line or too many. The start of a file will do.
+pub fn check(text: &str) -> Result<(), String> {
+    let bytes = text.as_bytes();
+    if bytes.iter().take(1 << 12).any(|&byte| byte == 0) {
         return Err(
             "this is neither Parquet, Arrow IPC nor text in UTF-8 or in UTF-16 with a byte-order mark".into(),
         );
     }
+    let mut start = 0;
+    while let Some(window) = bytes.get(start..=start + MAX_LINE_BYTES) {
+        start += 1 + window.iter().rposition(|byte| matches!(byte, b'\n' | b'\r')).ok_or_else(|| {
+            format!(
+                "line {} is longer than the limit of {MAX_LINE_BYTES} bytes",
+                1 + line_ends(&bytes[..start])
+            )
+        })?;
+    }
+    // A row takes four bytes at the least, so most files need no counting.
+    let ends = if bytes.len() as u64 > 4 * MAX_ROWS { line_ends(bytes) } else { 0 };
+    limits::check(ends.saturating_sub(1), MAX_ROWS, "lines below the first")
+}
+
+fn line_ends(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte == b'\n').count()
+}
+
+pub fn open(content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(Vec<String>, Source), String> {
+    let mut text = String::from_utf8(content)
+        .unwrap_or_else(|error| encoding_rs::UTF_8.decode(error.as_bytes()).0.into());
+    check(&text)?;
     if !text.trim_end().contains('\n') {
         text = text.replace('\r', "\n");
     }
@@ -81,7 +104,11 @@ impl Source {
         let mut columns: Vec<Vec<Values>> = wanted.iter().map(|_| Vec::new()).collect();
         let (mut headers, mut commented) = (0, 0);
         for piece in pieces {
-            let (piece, skipped) = piece?;
+            // Counting lines is slow, so it is done for the first fault alone.
+            let (piece, skipped) = piece.map_err(|(bytes, fault)| Fault {
+                place: Some(format!("line {}", self.line(&bytes))),
+                ..fault
+            })?;
             columns.iter_mut().zip(piece.values).for_each(|(parts, part)| parts.push(part));
             all.kept.extend(piece.kept);
             headers += skipped.headers;
@@ -107,15 +134,16 @@ impl Source {
         let mut rows = 0;
         let line = self.visit_data(|row| {
             rows += 1;
-            if rows > wanted { ControlFlow::Break(self.line(row)) } else { ControlFlow::Continue(()) }
+            if rows > wanted { ControlFlow::Break(self.line(&row.bytes)) } else { ControlFlow::Continue(()) }
         });
         line.unwrap_or(0)
     }
 
-    fn line(&self, row: &Row) -> usize {
-        let own = &self.text.as_bytes()[row.bytes.clone()];
-        let start = row.bytes.end - own.trim_ascii_start().len();
-        1 + self.text.as_bytes()[..start].iter().filter(|&&byte| byte == b'\n').count()
+    /// The line of the row in these `bytes`.
+    fn line(&self, bytes: &Range<usize>) -> usize {
+        let own = &self.text.as_bytes()[bytes.clone()];
+        let start = bytes.end - own.trim_ascii_start().len();
+        1 + line_ends(&self.text.as_bytes()[..start])
     }
 
     /// Hands each data row to `take`, until it breaks.
@@ -214,7 +242,7 @@ impl Source {
         wanted: &[(usize, Kind)],
         filters: &[Filter],
         mark: Mark,
-    ) -> Result<(Selection, Skipped), Fault> {
+    ) -> Result<(Selection, Skipped), (Range<usize>, Fault)> {
         let mut values: Vec<Values> = wanted.iter().map(|&(_, kind)| Values::new(kind)).collect();
         let (mut kept, mut skipped) = (Vec::new(), Skipped::default());
         let mut take = |row: &Row| {
@@ -252,7 +280,7 @@ impl Source {
         let fault = self.visit(piece, |row| match take(row) {
             Ok(()) => ControlFlow::Continue(()),
             Err((column, problem)) => {
-                ControlFlow::Break(Fault { place: Some(format!("line {}", self.line(row))), column, problem })
+                ControlFlow::Break((row.bytes.clone(), Fault { place: None, column, problem }))
             }
         });
         fault.map_or(Ok((Selection { values, kept, notices: Vec::new() }, skipped)), Err)
