@@ -20,11 +20,11 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        options::{Reading, Settings},
+        options::{Reading, Settings, check_choices},
         patterns::pattern_centres,
         propagate::{at_radius, nearest_to},
         result::{Outcome, Report},
-        resume::{progress, result_folders},
+        resume::{progress, result_folders, stored_run},
         tables::read_columns,
         tracker::{Tracker, devices},
     };

@@ -2,7 +2,7 @@
 
 use crate::errors::exception;
 use clap::ValueEnum;
-use itstrack::{Detector, ReadOptions};
+use itstrack::{Backend, Detector, Format, ReadOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -18,6 +18,12 @@ pub fn choice<T: ValueEnum>(keyword: &str, name: &str) -> PyResult<T> {
     })
 }
 
+/// Refuses a wrong name before any work is handed out.
+#[pyfunction]
+pub fn check_choices(backend: &str, format: &str) -> PyResult<()> {
+    choice::<Backend>("backend", backend).and(choice::<Format>("format", format)).map(drop)
+}
+
 #[pyclass(frozen, module = "itstrack._native")]
 pub struct Settings(pub itstrack::Settings);
 
@@ -27,6 +33,16 @@ impl Settings {
     fn new(config: Option<PathBuf>) -> PyResult<Settings> {
         let settings = config.map(itstrack::Settings::load).transpose().map_err(exception)?;
         Ok(Settings(settings.unwrap_or_default()))
+    }
+
+    #[staticmethod]
+    fn from_toml(text: &str) -> PyResult<Settings> {
+        itstrack::Settings::from_toml(text).map(Settings).map_err(exception)
+    }
+
+    #[getter]
+    fn threads(&self) -> usize {
+        self.0.threads
     }
 
     /// A copy with O2's string and then the assignments applied, and the warnings that they gave.

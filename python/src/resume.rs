@@ -2,13 +2,19 @@
 
 use crate::errors::exception;
 use crate::options::{Reading, Settings, choice};
-use itstrack::Progress;
+use itstrack::{Progress, StoredRun};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 
 #[pyfunction]
 pub fn result_folders(inputs: Vec<PathBuf>, output: PathBuf) -> PyResult<Vec<PathBuf>> {
     itstrack::result_folders(&inputs, &output).map_err(exception)
+}
+
+/// The `run.json` in `folder`, which must be of a version that this one reads.
+#[pyfunction]
+pub fn stored_run(folder: PathBuf) -> PyResult<String> {
+    StoredRun::read(folder).map(|run| run.to_json()).map_err(exception)
 }
 
 /// What `reco --resume` would find in `folder`, and with it `run.json` if that is `done`, or else the reason.

@@ -49,7 +49,8 @@ pub fn interruptibly<T: Send + 'static>(
     })?;
     py.detach(move || {
         while news.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
-            Python::attach(|py| py.check_signals()).inspect_err(|_| has_left.store(true, Relaxed))?;
+            let signals = Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
+            signals.inspect_err(|_| has_left.store(true, Relaxed))?;
         }
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })

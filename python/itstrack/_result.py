@@ -1,0 +1,98 @@
+"""What a reconstruction gives."""
+
+import html
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Literal
+
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._options import StrPath
+from ._propagate import propagate
+
+
+class Report:
+    """The page of plots, with an event display, that `itstrack report` writes. Jupyter shows it in place."""
+
+    def __init__(self, native: _native.Report) -> None:
+        self._native = native
+
+    @property
+    def html(self) -> str:
+        """The whole page, which needs no other file and no network."""
+        return self._native.html()
+
+    def write(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Stores the page. An earlier one is replaced, and any other file only with `overwrite`."""
+        self._native.write(path, overwrite)
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's scripts and styles apart from the notebook's.
+        return (
+            '<iframe title="Tracking report" sandbox="allow-scripts allow-downloads" '
+            f'style="width: 100%; height: 800px; border: 0" srcdoc="{html.escape(self.html)}"></iframe>'
+        )
+
+
+class Result:
+    """The tracks and vertices of one time frame. Jupyter shows its report."""
+
+    def __init__(self, native: _native.Outcome) -> None:
+        self._native = native
+
+    @cached_property
+    def tracks(self) -> pa.Table:
+        """What `tracks.parquet` would hold. `cluster0` and so on are positions among the input's rows, or -1."""
+        return pa.Table.from_batches([self._native.tracks()])
+
+    @cached_property
+    def vertices(self) -> pa.Table:
+        """What `vertices.parquet` would hold. A track's `vertex` is a row of it, or -1."""
+        return pa.Table.from_batches([self._native.vertices()])
+
+    @property
+    def run(self) -> dict[str, Any]:
+        """What `run.json` would hold: the device, the beam, counts, times, and the settings that held."""
+        record: dict[str, Any] = json.loads(self._native.run())
+        return record
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was issued as `DataWarning`."""
+        return self._native.warnings
+
+    def write(self, folder: StrPath, *, format: Literal["parquet", "csv"] = "parquet", overwrite: bool = False) -> None:
+        """Stores it as `itstrack reco` does, whole or not at all.
+
+        Raises:
+            FileExistsError: The folder has a result already, and `overwrite` is not set.
+        """
+        self._native.write(folder, format, overwrite)
+
+    def quality(self) -> dict[str, Any]:
+        """The figures of `itstrack evaluate`. Efficiencies and resolutions need an input file with truth."""
+        figures: dict[str, Any] = json.loads(self._native.quality())
+        return figures
+
+    def report(self, rofs: Iterable[int] = ()) -> Report:
+        """Its report. The event display shows `rofs`, or else the busiest readout frame and a few typical ones."""
+        return Report(self._native.report(list(rofs)))
+
+    def propagate(
+        self,
+        *,
+        radius: ArrayLike | None = None,
+        point: ArrayLike | None = None,
+        start: Literal["inner", "outer"] = "inner",
+    ) -> pa.Table:
+        """`itstrack.propagate` of its tracks, in the field that they were fitted in."""
+        return propagate(self.tracks, self.run["settings"]["bz"], radius=radius, point=point, start=start)
+
+    def __repr__(self) -> str:
+        return f"<itstrack.Result of {len(self.tracks):,} tracks and {len(self.vertices):,} vertices>"
+
+    def _repr_html_(self) -> str:
+        return self.report()._repr_html_()

@@ -1,0 +1,77 @@
+"""O2's files as folders that `itstrack reco` takes."""
+
+import json
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from .._options import StrPath
+from .._staging import check_free, staged
+from . import _clusters, _hits
+from ._chips import Matrices
+from ._clusters import CLUSTERS, Frame
+from ._shapes import Dictionary
+from ._tree import open_tree
+
+
+def convert(
+    path: StrPath,
+    output: StrPath,
+    *,
+    matrices: StrPath | None = None,
+    dictionary: StrPath | None = None,
+    entries: Iterable[int] | None = None,
+    bz: float | None = None,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Turns a file of hits or of clusters into folders with `clusters.parquet` and `set.json`, and returns those.
+
+    Hits go into `output`. Each time frame of clusters gets a folder in it, named after `output` and the entry, such as
+    `run7/run7-0003`, so that the frames of several files have different names.
+
+    Args:
+        path: An `o2sim_HitsITS.root` or an `o2clus_its.root`; its content says which.
+        output: A folder.
+        matrices, dictionary, entries: For clusters, as in `read_clusters`.
+        bz: The field in T, for `set.json`. O2's files do not state it.
+        overwrite: Whether an earlier conversion may be replaced.
+    """
+    output = Path(output)
+    if bz is not None and not math.isfinite(bz):
+        raise ValueError(f"bz is {bz}, but must be a finite number")
+    with open_tree(path) as tree:
+        if tree.suffixes(CLUSTERS):
+            if matrices is None:
+                raise ValueError(f"{path} holds clusters, whose chips need a place; name a table with --matrices")
+            shapes, places, stem = Dictionary(dictionary), Matrices(matrices), output.resolve().name
+            folders = {entry: output / f"{stem}-{entry:04}" for entry in _clusters.chosen(tree, entries)}
+            _check(folders.values(), overwrite)
+            for entry, folder in folders.items():
+                _store(_clusters.decode(tree, entry, shapes, places), folder, bz)
+            return list(folders.values())
+        if not tree.suffixes(_hits.HITS):
+            raise ValueError(f"{path}: there is neither {_hits.HITS} nor {CLUSTERS}; the branches are {tree.listing()}")
+        if (matrices, dictionary, entries) != (None, None, None):
+            raise ValueError(f"{path} holds hits, but --matrices, --dictionary and --entries are for clusters")
+        _check([output], overwrite)
+        _store(Frame(_hits.decode(tree), tree.entries), output, bz)
+        return [output]
+
+
+def _check(folders: Iterable[Path], overwrite: bool) -> None:
+    for folder in folders:
+        if folder.is_file():
+            raise FileExistsError(f"{folder} is a file, but must be a folder")
+        check_free(folder / "clusters.parquet", overwrite)
+        check_free(folder / "set.json", overwrite)
+
+
+def _store(frame: Frame, folder: Path, bz: float | None) -> None:
+    facts = {"detector": "its2", "rofs": frame.rofs, "bz_tesla": None if bz is None else float(bz)}
+    repeating = [name for name in frame.clusters.column_names if name not in ("x", "y", "z")]
+    with staged(folder) as made:
+        made.mkdir()
+        pq.write_table(frame.clusters, made / "clusters.parquet", use_dictionary=repeating)
+        (made / "set.json").write_text(json.dumps(facts, indent=2) + "\n")
