@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+const MEGABYTE: u64 = 1_000_000;
+
 /// Why a request failed. Its message says what is wrong, where, and what to do.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -45,6 +47,15 @@ pub enum Error {
         /// lost until the process ends.
         is_lost: bool,
     },
+    /// A frame cannot be split finely enough for the working memory that it may take.
+    #[error("{}", too_little_memory(*needed, *limit))]
+    #[non_exhaustive]
+    Memory {
+        /// The bytes to allow it.
+        needed: u64,
+        /// The setting `max_memory`, if that was in the way, and not a lack of free memory.
+        limit: Option<u64>,
+    },
     /// Results cannot be stored where they were asked for.
     #[error("{0}")]
     Output(String),
@@ -53,7 +64,25 @@ pub enum Error {
 /// A result whose error is this library's.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+fn too_little_memory(needed: u64, limit: Option<u64>) -> String {
+    let needed = needed / MEGABYTE;
+    let obstacle = limit.map_or("which is more than is free".to_owned(), |limit| {
+        format!(
+            "but max_memory is {} MB; pass --max-memory {needed}M or more",
+            limit as f64 / MEGABYTE as f64
+        )
+    });
+    format!("the frame needs {needed} MB of working memory, even when split, {obstacle}")
+}
+
 impl Error {
+    /// For a back end that has found it needs `bytes`. The margin is for the passes that it has not reached.
+    pub(crate) fn memory(bytes: u64, limit: Option<u64>) -> Error {
+        Error::Memory {
+            needed: (bytes + bytes / 8).next_multiple_of(MEGABYTE),
+            limit: limit.filter(|&limit| limit < bytes),
+        }
+    }
     /// For `map_err`: names the path that an operation failed on.
     pub(crate) fn io(path: &Path) -> impl Fn(io::Error) -> Error + '_ {
         |cause| Error::Io { path: path.to_owned(), cause }

@@ -126,6 +126,7 @@ impl TimeFrame {
             alpha,
             errors: &self.errors,
             vertices: &self.vertices,
+            cuts: &[],
             witness: None,
         }
     }

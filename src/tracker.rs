@@ -1,19 +1,18 @@
 //! Settings and an open device, kept from frame to frame.
 
 mod fallback;
+mod rounds;
 mod stream;
 
-use crate::artefacts::Recorder;
 use crate::backend::kernels::KernelOptions;
 use crate::backend::{self, Backend, Device, Engine, Output};
 use crate::error::Result;
 use crate::frame::TimeFrame;
 use crate::reconstruction::Reconstruction;
 use crate::settings::Settings;
-use crate::{beam, twins, warnings};
+use crate::warnings;
 use fallback::Fallback;
-use itstrack_core::frame::Frame;
-use itstrack_core::plan::{Plan, Vertexing};
+
 use std::time::Instant;
 
 /// Reconstructs time frames, one after another, on one device.
@@ -85,10 +84,8 @@ impl Tracker {
     fn reconstruct_here(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
         let (settings, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
         self.engine.prepare(&plan)?;
-        let recorder = self.keeps_artefacts.then(Recorder::default);
-        let view = Frame { witness: recorder.as_ref().map(|recorder| recorder as _), ..frame.view() };
-        let start = Instant::now();
-        let output = self.run(&plan, view)?;
+        let (view, start) = (frame.view(), Instant::now());
+        let (output, recorder) = self.run(&plan, view, self.keeps_artefacts)?;
         let elapsed = start.elapsed();
         let artefacts = recorder.as_ref().map(|recorder| recorder.finish(&plan, view, &output));
         let mut warnings = self.warnings.clone();
@@ -108,25 +105,7 @@ impl Tracker {
     /// What `bench` times: [`Tracker::reconstruct`] without the search for warnings in its result.
     pub(crate) fn reconstruct_quietly(&mut self, frame: &TimeFrame) -> Result<Output> {
         let (_, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
-        self.run(&plan, frame.view())
-    }
-
-    /// The chain, and the two mendings that take the whole frame's results.
-    fn run(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
-        let mut output = self.engine.reconstruct(plan, frame)?;
-        // With an inner layer dead there are no lines, but there may be tracks.
-        let lacks_beam =
-            plan.beam.is_none() && output.summary.beam_lines == 0 && plan.vertexing != Vertexing::Off;
-        if let Some(beam) = lacks_beam.then(|| beam::of_tracks(&output)).flatten() {
-            frame.witness.inspect(|witness| witness.forget());
-            output =
-                self.engine.reconstruct(&Plan { beam: Some([beam.x, beam.y]), ..plan.clone() }, frame)?;
-            output.summary.beam_lines = beam.lines.into();
-        }
-        if plan.delta_rof > 0 {
-            twins::join(plan, frame, &mut output);
-        }
-        Ok(output)
+        Ok(self.run(&plan, frame.view(), false)?.0)
     }
 }
 

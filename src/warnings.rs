@@ -50,6 +50,7 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
     if summary.skipped_rofs == labels.rof_numbers.len() as u64 {
         warnings.push("the limits on clusters and contributors skip every readout frame".into());
     }
+    warnings.extend(crate::cut_short::warning(settings, labels, &output.cuts));
     warnings.extend(dead_layers(settings, &labels.layer_counts));
     warnings.extend(repeated_tracks(output));
     warnings.extend(idle_vertices(settings, plan, output));
@@ -147,7 +148,7 @@ fn contradicted_field(plan: &Plan, frame: &TimeFrame, output: &Output) -> Option
     let tracks = stride * sample.len();
     let mut counts = frame.labels.layer_counts.clone();
     // A dead layer or a cut, which have their own warnings, explain a lack of tracks better.
-    if output.summary.skipped_rofs > 0 || counts.contains(&0) {
+    if output.summary.skipped_rofs > 0 || !output.cuts.is_empty() || counts.contains(&0) {
         return None;
     }
     counts.sort_unstable();

@@ -38,6 +38,8 @@ pub struct Branch {
     pub route: u32,
     /// The vertex that it points to, or `NONE`.
     pub vertex: u32,
+    /// The readout frame that pays for its [work](crate::work).
+    pub home: u32,
     /// The readout frames in which it may go on.
     pub rofs: RofRange,
     /// The number of layers inside it.

@@ -10,10 +10,21 @@ use crate::roads::Road;
 use crate::scene::{Scene, density_at, narrow, occupancy_of};
 use crate::search::{first_in, next_in};
 use crate::setup::NONE;
+use bytemuck::{Pod, Zeroable};
 
-/// The best cluster for a road on layer `target`, or `NONE` if a hole is likelier.
+/// What the search on one layer comes to.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Addition {
+    /// The best cluster, or `NONE` if a hole is likelier.
+    pub cluster: u32,
+    /// What the search cost.
+    pub work: u32,
+}
+
+/// Searches layer `target` for the cluster that a road lacks there.
 #[inline(always)]
-fn missing_cluster(scene: Scene, road: Road, target: u32) -> u32 {
+fn missing_cluster(scene: Scene, road: Road, target: u32) -> Addition {
     // It is aimed at from the two nearest clusters inside it, or else outside, or else from one on either side.
     let mut near = outermost(inside(road.layers, target));
     let mut far = outermost(inside(road.layers, near));
@@ -51,7 +62,10 @@ fn missing_cluster(scene: Scene, road: Road, target: u32) -> u32 {
     let determinant = square(aim.across * aim.along_z / max_chi2);
     let density = density_at(sighting.occupancy, aim.path.tan_lambda);
     let against = odds_against_cluster(stride.target, density, determinant, nearest * max_chi2);
-    if against < odds_against_hole(stride.target) { best } else { NONE }
+    Addition {
+        cluster: if against < odds_against_hole(stride.target) { best } else { NONE },
+        work: cursor.work,
+    }
 }
 
 /// The road with what clusters there are for the layers that it lacks, from its innermost outward.
@@ -61,7 +75,9 @@ pub fn complete_road(scene: Scene, mut road: Road) -> Road {
     while lacking != 0 {
         let target = innermost(lacking);
         lacking ^= 1 << target;
-        let found = missing_cluster(scene, road, target);
+        let addition = missing_cluster(scene, road, target);
+        let found = addition.cluster;
+        road.work += addition.work;
         if found != NONE {
             road.clusters[target as usize] = found;
             road.layers |= 1 << target;

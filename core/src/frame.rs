@@ -4,8 +4,9 @@ use crate::fit::Sensors;
 use crate::plan::MAX_PASSES;
 use crate::results::Vertex;
 use crate::scene::RofRange;
-use crate::setup::Errors;
+use crate::setup::{Errors, NONE};
 use crate::witness::Witness;
+use core::ops::Range;
 
 /// A time frame's columns, grouped by readout frame and otherwise unsorted.
 ///
@@ -30,11 +31,46 @@ pub struct Frame<'a> {
     pub errors: &'a [Errors],
     /// For `Vertexing::Given`: vertices in global coordinates, in order of their readout frames.
     pub vertices: &'a [Vertex],
+    /// The readout frames that are cut short, in order.
+    pub cuts: &'a [Cut],
     /// Who is to be shown the items of each stage, if anyone.
     pub witness: Option<&'a dyn Witness>,
 }
 
+/// A readout frame that meets the [work limit](crate::work).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cut {
+    /// Its place in the frame's list.
+    pub rof: u32,
+    /// The step in which it does. It starts nothing in that step, or in any later one.
+    pub step: u32,
+}
+
 impl<'a> Frame<'a> {
+    /// The step from which readout frame `rof` starts nothing; `NONE` if it is not cut short.
+    pub fn stop_of(&self, rof: u32) -> u32 {
+        self.cuts.binary_search_by_key(&rof, |cut| cut.rof).map_or(NONE, |place| self.cuts[place].step)
+    }
+
+    /// The positions in the columns of the clusters of some readout frames.
+    pub fn rows_of(&self, rofs: Range<usize>) -> Range<usize> {
+        self.rof_starts[rofs.start] as usize..self.rof_starts[rofs.end] as usize
+    }
+
+    /// Whether no track joins readout frame `rof`, which is not the first, with those before it.
+    pub fn is_apart(&self, rof: usize, delta_rof: u32) -> bool {
+        self.rof_numbers[rof] - self.rof_numbers[rof - 1] > delta_rof.into()
+    }
+
+    /// Runs of readout frames that share no track with each other. All but the last have `least` clusters or more.
+    pub fn runs(self, delta_rof: u32, least: usize) -> impl Iterator<Item = Range<usize>> {
+        let (count, mut start) = (self.rof_numbers.len(), 0);
+        (1..=count).filter_map(move |end| {
+            let is_full = self.rows_of(start..end).len() >= least;
+            let ends = end == count || (is_full && self.is_apart(end, delta_rof));
+            ends.then(|| core::mem::replace(&mut start, end)..end)
+        })
+    }
     /// The columns that the fit reads, for clusters whose positions here are `rows`.
     pub fn sensors(&self, rows: &'a [u32]) -> Sensors<'a> {
         let Frame { alpha, errors, .. } = *self;
@@ -150,6 +186,32 @@ pub struct Summary {
     pub seed_vertices: u64,
     /// What each pass made.
     pub passes: [PassCounts; MAX_PASSES],
+    /// The most [work](crate::work) that a readout frame took.
+    pub most_work: u64,
+}
+
+impl PassCounts {
+    /// Adds what the same pass made of other clusters.
+    pub fn add(&mut self, more: PassCounts) {
+        self.tracklets += more.tracklets;
+        self.cells += more.cells;
+        self.neighbours += more.neighbours;
+        self.roads += more.roads;
+        self.candidates += more.candidates;
+        self.tracks += more.tracks;
+    }
+}
+
+impl Summary {
+    /// Adds the counts of other readout frames of the same time frame.
+    pub fn add(&mut self, more: &Summary) {
+        self.impossible_z += more.impossible_z;
+        self.skipped_rofs += more.skipped_rofs;
+        self.lines += more.lines;
+        self.seed_vertices += more.seed_vertices;
+        self.passes.iter_mut().zip(more.passes).for_each(|(total, counts)| total.add(counts));
+        self.most_work = self.most_work.max(more.most_work);
+    }
 }
 
 /// What one stage cost.

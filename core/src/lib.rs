@@ -4,7 +4,7 @@
 //!
 //! - [`math`], [`helix`], [`material`], [`kalman`] and [`odds`] are the physics.
 //! - [`plan`], [`presets`] and [`setup`] say what to do; [`frame`] and [`results`] are what goes in and out.
-//! - [`index`], [`scene`] and [`search`] put clusters where they can be found.
+//! - [`index`], [`scene`] and [`search`] put clusters where they can be found, and [`work`] limits the searching.
 //! - [`beam`], [`lines`], [`vertices`], [`tracklets`], [`cells`], [`roads`], [`following`], [`selection`]
 //!   and [`fit`] are the stages, each as the work on one item. The loops over items are the back ends'.
 //!
@@ -48,6 +48,7 @@ pub mod setup;
 pub mod tracklets;
 pub mod vertices;
 pub mod witness;
+pub mod work;
 
 macro_rules! sources {
     ($($path:literal),* $(,)?) => { &[$((concat!("core/src/", $path), include_str!($path))),*] };
@@ -77,6 +78,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "roads.rs",
     "following.rs",
     "selection.rs",
+    "work.rs",
     "fit.rs"
 ];
 

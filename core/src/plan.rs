@@ -12,6 +12,9 @@ pub const MAX_PASSES: usize = 16;
 /// The most seedings in a pass.
 pub const MAX_SEEDINGS: usize = 32;
 
+/// The work limit, unless another is asked for.
+pub const DEFAULT_MAX_WORK: u64 = 4_000_000_000;
+
 /// Tracklets and cells know their odds only roughly, and may fall this far short of a road's least score,
 /// and this much farther for each level that is still to come.
 const ROUGH_ODDS_SLACK: f32 = 1.5;
@@ -59,6 +62,10 @@ pub struct Plan {
     pub vertexing: Vertexing,
     /// How far apart the numbers of a track's readout frames may be.
     pub delta_rof: u32,
+    /// The most [work](crate::work) that one readout frame may take.
+    pub max_work: u64,
+    /// The most working memory, in bytes; what is free if `None`. No result depends on it.
+    pub max_memory: Option<u64>,
 }
 
 impl Plan {

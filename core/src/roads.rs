@@ -18,6 +18,7 @@ use crate::setup::{
     Layer, MAX_LAYERS, NONE, POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding, Setup,
 };
 use crate::tracklets::{Tracklet, Trend};
+use crate::work::ROAD_WORK;
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::PI;
 
@@ -31,6 +32,8 @@ pub struct Road {
     pub layers: u32,
     /// Its innermost tracklet, with the readout frames in which the whole road may go on.
     pub tracklet: Tracklet,
+    /// What it costs: its fit, and the follower's searches.
+    pub work: u32,
 }
 
 /// What a road's fit starts from.
@@ -82,7 +85,7 @@ pub struct Waypoint {
 pub fn road_of(scene: Scene, cells: &[Cell], last: Cell) -> Road {
     let route = last.tracklet.route;
     let layers = scene.routes[route as usize].seeding.layers;
-    let mut road = Road { clusters: [NONE; MAX_LAYERS], layers, tracklet: last.tracklet };
+    let mut road = Road { clusters: [NONE; MAX_LAYERS], layers, tracklet: last.tracklet, work: ROAD_WORK };
     road.clusters[scene.routes[route as usize].layers[(last.level + 1) as usize] as usize] =
         last.tracklet.inner;
     road.clusters[scene.routes[route as usize].layers[last.level as usize] as usize] = last.tracklet.outer;
@@ -236,6 +239,7 @@ pub fn branch_of(scene: Scene, road: Road, fit: RoadFit) -> Branch {
         clusters: road.clusters,
         route: road.tracklet.route,
         vertex: road.tracklet.vertex,
+        home: road.tracklet.home,
         rofs: road.tracklet.rofs,
         layers_left,
         length: if may_grow && fit.holes != NONE { length } else { 0 },
@@ -243,12 +247,11 @@ pub fn branch_of(scene: Scene, road: Road, fit: RoadFit) -> Branch {
     }
 }
 
-/// The fitted road that ends in cell `last`, ready to be followed inward. Its length is 0 if it was refused.
+/// The fitted road, ready to be followed inward. Its length is 0 if it was refused.
 #[inline]
-pub fn fit_road(scene: Scene, cells: &[Cell], last: Cell) -> Branch {
-    let route = last.tracklet.route;
+pub fn fit_road(scene: Scene, road: Road) -> Branch {
+    let route = road.tracklet.route;
     let seeding = scene.routes[route as usize].seeding;
-    let road = road_of(scene, cells, last);
     let mut fit = start_road(scene.setup, seeding, head_of(scene, road));
     let bottom = innermost(road.layers);
     let mut index = fit.top;
@@ -256,6 +259,6 @@ pub fn fit_road(scene: Scene, cells: &[Cell], last: Cell) -> Branch {
         index -= 1;
         fit = continue_road(hurdle_of(scene, route, index), fit, waypoint_of(scene, road, index));
     }
-    let origin = origin_of(scene, seeding, last.tracklet.vertex);
+    let origin = origin_of(scene, seeding, road.tracklet.vertex);
     branch_of(scene, road, finish_road(scene.setup, seeding, inner_moment(scene, bottom), fit, origin))
 }

@@ -80,6 +80,8 @@ pub struct Cursor {
     pub cluster: u32,
     /// One past the last cluster of this row.
     pub row_end: u32,
+    /// The [work](crate::work) of the rows that have been begun.
+    pub work: u32,
     /// The rows not yet begun.
     pub rows: Rows,
     /// What is walked; `rofs` holds the readout frames not yet begun.
@@ -163,6 +165,7 @@ fn settle(scene: Scene, mut cursor: Cursor) -> Cursor {
             let bin = first_bin_in(cursor.rows, cursor.rows.first);
             cursor.cluster = scene.bins[bin as usize];
             cursor.row_end = scene.bins[(bin + cursor.rows.width) as usize];
+            cursor.work += 1 + cursor.row_end - cursor.cluster;
             cursor.rows.first += 1;
             cursor.rows.count -= 1;
         } else if cursor.area.rofs.first < cursor.area.rofs.end {
@@ -179,7 +182,7 @@ fn settle(scene: Scene, mut cursor: Cursor) -> Cursor {
 #[inline(always)]
 pub fn first_in(scene: Scene, area: Area) -> Cursor {
     let rows = Rows { first: 0, count: 0, mask: 0, columns: 0, first_bin: 0, width: 0 };
-    settle(scene, Cursor { cluster: 0, row_end: 0, rows, area })
+    settle(scene, Cursor { cluster: 0, row_end: 0, work: 0, rows, area })
 }
 
 /// The cursor on the next.

@@ -40,6 +40,8 @@ pub struct Tracklet {
     pub route: u32,
     /// The vertex that it points to, or `NONE`.
     pub vertex: u32,
+    /// The readout frame that pays for its [work](crate::work).
+    pub home: u32,
     /// The readout frames in which it may go on.
     pub rofs: RofRange,
     /// What it says of its particle.
@@ -111,7 +113,8 @@ fn sure_holes(scene: Scene, rofs: RofRange, route: u32, outer: u32, vertex: u32)
 /// `vertex` lies in a readout frame within that cluster's reach.
 #[inline(always)]
 pub fn open_tracklet(scene: Scene, route: u32, outer: u32, vertex: u32) -> Tracklet {
-    let mut rofs = scene.reach[rof_of(scene.clusters[outer as usize]) as usize];
+    let home = rof_of(scene.clusters[outer as usize]);
+    let mut rofs = scene.reach[home as usize];
     if vertex != NONE {
         rofs = narrow(scene, rofs, scene.vertices[vertex as usize].rof);
         if sure_holes(scene, rofs, route, outer, vertex) > scene.routes[route as usize].seeding.max_holes {
@@ -123,6 +126,7 @@ pub fn open_tracklet(scene: Scene, route: u32, outer: u32, vertex: u32) -> Track
         inner: NONE,
         route,
         vertex,
+        home,
         rofs,
         trend: Trend { curvature: 0.0, variance: -1.0, odds: 0.0 },
     }

@@ -42,6 +42,6 @@ pub trait Witness: Sync + core::fmt::Debug {
     /// Takes note of some items.
     fn see(&self, view: View, made: Made);
 
-    /// Forgets everything, as the frame is started again.
+    /// Forgets everything, as the frame is started again for lack of memory.
     fn forget(&self);
 }

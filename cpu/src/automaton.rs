@@ -1,7 +1,7 @@
 //! The tracklets, cells and neighbours stages, for one route and some of its outermost clusters.
 
-use crate::lanes::{LANES, Lanes, Vectors, compute};
-use crate::search::Finds;
+use crate::lanes::{LANES, Lanes, compute};
+use crate::search::{Find, Sieve, Site, Slots};
 use crate::vertices::Vertices;
 use itstrack_core::cells::{
     Aim, Cell, Sighting, cell_with_trend, is_in_window, judge_cell, sighting_of, stride_of, take_aim,
@@ -14,69 +14,47 @@ use itstrack_core::setup::{NONE, POINTS_TO_VERTEX};
 use itstrack_core::tracklets::{
     Tracklet, Trend, judge_pair, open_tracklet, pairing_of, partner_patch, tracklet_between,
 };
+use itstrack_core::work::FIND_WORK;
 
-/// Buffers that are kept from one piece of work to the next.
-#[derive(Default)]
-pub struct Automaton {
-    open: Vec<Tracklet>,
-    /// Each tracklet, by its place, with each cluster in its window.
-    pairs: Finds,
-    origins: Lanes<Origin>,
-    outer: Lanes<Cluster>,
-    inner: Lanes<Cluster>,
-    occupancies: Lanes<Occupancy>,
-    patches: Lanes<Patch>,
-    sightings: Lanes<Sighting>,
-    aims: Lanes<Aim>,
-    trends: Lanes<Trend>,
-}
-
-impl Automaton {
-    fn open_tracklets(&mut self, scene: Scene, vertices: &Vertices, route: u32, clusters: &[u32]) {
-        self.open.clear();
-        if scene.routes[route as usize].seeding.pointing != POINTS_TO_VERTEX {
-            self.open.extend(clusters.iter().map(|&cluster| open_tracklet(scene, route, cluster, NONE)));
-            return;
-        }
-        for &cluster in clusters {
-            let reach = scene.reach[rof_of(scene.clusters[cluster as usize]) as usize];
-            for vertex in vertices.within(reach.first..reach.end) {
-                let open = open_tracklet(scene, route, cluster, vertex);
-                if open.rofs.first < open.rofs.end
-                    && vertex_is_wanted(scene.setup, scene.vertices[vertex as usize])
-                {
-                    self.open.push(open);
-                }
-            }
+/// Hands `take` each tracklet of `route` that is worth closing and has `cluster` as its outer one.
+#[inline(always)]
+pub fn open_tracklets(
+    scene: Scene,
+    vertices: &Vertices,
+    route: u32,
+    cluster: u32,
+    mut take: impl FnMut(Tracklet),
+) {
+    if scene.routes[route as usize].seeding.pointing != POINTS_TO_VERTEX {
+        return take(open_tracklet(scene, route, cluster, NONE));
+    }
+    let reach = scene.reach[rof_of(scene.clusters[cluster as usize]) as usize];
+    for vertex in vertices.within(reach.first..reach.end) {
+        let open = open_tracklet(scene, route, cluster, vertex);
+        if open.rofs.first < open.rofs.end && vertex_is_wanted(scene.setup, scene.vertices[vertex as usize]) {
+            take(open);
         }
     }
+}
 
-    /// Adds the tracklets of `route` that start from `clusters`.
-    pub fn find_tracklets(
-        &mut self,
-        vectors: Vectors,
-        scene: Scene,
-        vertices: &Vertices,
-        route: u32,
-        clusters: &[u32],
-        tracklets: &mut Vec<Tracklet>,
-    ) {
-        self.open_tracklets(scene, vertices, route, clusters);
-        let Self { open, pairs, origins, outer, inner, occupancies, patches, trends, .. } = self;
-        let pairing = pairing_of(scene, route);
-        let layer = pairing.inner_index;
+/// Closes `open`, which are of one route, and hands `take` the tracklets, a few at a time in `tracklets`.
+pub fn find_tracklets(
+    site: Site,
+    open: &[Tracklet],
+    slots: &mut Slots,
+    tracklets: &mut Vec<Tracklet>,
+    take: &mut dyn FnMut(&[Tracklet]),
+) {
+    let (Site { vectors, scene, .. }, Some(any)) = (site, open.first()) else { return };
+    let pairing = pairing_of(scene, any.route);
+    let layer = pairing.inner_index;
 
-        pairs.clear();
-        for (first, block) in (0..).step_by(LANES).zip(open.chunks(LANES)) {
-            origins.fill(block, |open| origin_of(scene, pairing.seeding, open.vertex));
-            outer.fill(block, |open| scene.clusters[open.outer as usize]);
-            compute!(vectors, *patches, |lane, _| partner_patch(pairing, origins.get(lane), outer.get(lane)));
-            for (lane, open) in block.iter().enumerate() {
-                let area = Area { layer, rofs: open.rofs, patch: patches.get(lane) };
-                pairs.search(scene, area, first + lane as u32, |_| true);
-            }
-        }
-        for block in pairs.as_slice().chunks(LANES) {
+    let (mut origins, mut occupancies, mut trends) =
+        <(Lanes<Origin>, Lanes<Occupancy>, Lanes<Trend>)>::default();
+    let [mut outer, mut inner] = <[Lanes<Cluster>; 2]>::default();
+    let mut judge = |pairs: &[Find]| {
+        tracklets.clear();
+        for block in pairs.chunks(LANES) {
             for (lane, &(place, partner)) in block.iter().enumerate() {
                 let open = open[place as usize];
                 origins.set(lane, origin_of(scene, pairing.seeding, open.vertex));
@@ -84,7 +62,7 @@ impl Automaton {
                 inner.set(lane, scene.clusters[partner as usize]);
                 occupancies.set(lane, occupancy_of(scene, open.rofs, layer));
             }
-            compute!(vectors, *trends, |lane, _| {
+            compute!(vectors, trends, |lane, _| {
                 judge_pair(
                     pairing,
                     origins.get(lane),
@@ -101,38 +79,46 @@ impl Automaton {
                 }
             }
         }
-    }
+        take(tracklets);
+    };
 
-    /// Adds the cells of `level` that continue `tracklets`, which are of one route. Above level 1 those are
-    /// the inner tracklets of the last cells in `cells`.
-    pub fn find_cells(
-        &mut self,
-        vectors: Vectors,
-        scene: Scene,
-        level: u32,
-        tracklets: &[Tracklet],
-        cells: &mut Vec<Cell>,
-    ) {
-        let Some(any) = tracklets.first() else { return };
-        let Self { pairs, inner, sightings, aims, trends, .. } = self;
-        let stride = stride_of(scene, any.route, level);
-        let first_neighbour = (level > 1).then(|| (cells.len() - tracklets.len()) as u32);
-
-        pairs.clear();
-        for (first, block) in (0..).step_by(LANES).zip(tracklets.chunks(LANES)) {
-            sightings.fill(block, |tracklet| sighting_of(scene, *tracklet, stride.target_index));
-            compute!(vectors, *aims, |lane, _| take_aim(stride, sightings.get(lane)));
-            for lane in 0..block.len() {
-                let aim = aims.get(lane);
-                pairs.search(scene, aim.area, first + lane as u32, |third| is_in_window(aim, third));
-            }
+    let (mut origins, mut outer, mut patches) = <(Lanes<Origin>, Lanes<Cluster>, Lanes<Patch>)>::default();
+    let mut tab = site.accounts.tab();
+    let mut sieve = Sieve::new(slots, &mut tab, FIND_WORK, &mut judge);
+    for (first, block) in (0..).step_by(LANES).zip(open.chunks(LANES)) {
+        origins.fill(block, |open| origin_of(scene, pairing.seeding, open.vertex));
+        outer.fill(block, |open| scene.clusters[open.outer as usize]);
+        compute!(vectors, patches, |lane, _| partner_patch(pairing, origins.get(lane), outer.get(lane)));
+        for (lane, open) in block.iter().enumerate() {
+            let area = Area { layer, rofs: open.rofs, patch: patches.get(lane) };
+            sieve.search(scene, open.home, area, first + lane as u32, |_| true);
         }
-        for block in pairs.as_slice().chunks(LANES) {
-            sightings.fill(block, |&(place, _)| {
-                sighting_of(scene, tracklets[place as usize], stride.target_index)
-            });
+    }
+    sieve.finish();
+}
+
+/// Finds the cells of `level` that continue `tracklets`, which are of one route. Above level 1 those are the
+/// inner tracklets of the last of `cells`. A few at a time are added there, and `take` is told from where on.
+pub fn find_cells(
+    site: Site,
+    level: u32,
+    tracklets: &[Tracklet],
+    slots: &mut Slots,
+    cells: &mut Vec<Cell>,
+    take: &mut dyn FnMut(&mut Vec<Cell>, usize),
+) {
+    let (Site { vectors, scene, .. }, Some(any)) = (site, tracklets.first()) else { return };
+    let stride = stride_of(scene, any.route, level);
+    let first_new = cells.len();
+    let first_neighbour = (level > 1).then(|| (first_new - tracklets.len()) as u32);
+    let sighting = |tracklet: &Tracklet| sighting_of(scene, *tracklet, stride.target_index);
+
+    let (mut sightings, mut inner, mut trends) = <(Lanes<Sighting>, Lanes<Cluster>, Lanes<Trend>)>::default();
+    let mut judge = |pairs: &[Find]| {
+        for block in pairs.chunks(LANES) {
+            sightings.fill(block, |&(place, _)| sighting(&tracklets[place as usize]));
             inner.fill(block, |&(_, third)| scene.clusters[third as usize]);
-            compute!(vectors, *trends, |lane, _| judge_cell(stride, sightings.get(lane), inner.get(lane)));
+            compute!(vectors, trends, |lane, _| judge_cell(stride, sightings.get(lane), inner.get(lane)));
             for (lane, &(place, third)) in block.iter().enumerate() {
                 let neighbour = first_neighbour.map_or(NONE, |first| first + place);
                 let cell = cell_with_trend(
@@ -148,5 +134,22 @@ impl Automaton {
                 }
             }
         }
+        take(cells, first_new);
+        cells.truncate(first_new);
+    };
+
+    let (mut sightings, mut aims) = <(Lanes<Sighting>, Lanes<Aim>)>::default();
+    let mut tab = site.accounts.tab();
+    let mut sieve = Sieve::new(slots, &mut tab, FIND_WORK, &mut judge);
+    for (first, block) in (0..).step_by(LANES).zip(tracklets.chunks(LANES)) {
+        sightings.fill(block, sighting);
+        compute!(vectors, aims, |lane, _| take_aim(stride, sightings.get(lane)));
+        for (lane, tracklet) in block.iter().enumerate() {
+            let aim = aims.get(lane);
+            sieve.search(scene, tracklet.home, aim.area, first + lane as u32, |third| {
+                is_in_window(aim, third)
+            });
+        }
     }
+    sieve.finish();
 }

@@ -5,10 +5,11 @@ use crate::fit::fit_tracks;
 use crate::index::{Index, SKIPPED};
 use crate::lanes::Vectors;
 use crate::lines::find_lines;
+use crate::memory::{Lease, Shortage, fixed_bytes, found_bytes};
 use crate::meter::Meter;
 use crate::selection::{Accepted, select};
 use crate::vertices::Vertices;
-use itstrack_core::frame::{Frame, Stage, Summary};
+use itstrack_core::frame::{Cut, Frame, Stage, Summary};
 use itstrack_core::lines::{Line, line_of_track, line_sample};
 use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::results::{Track, Vertex};
@@ -16,6 +17,7 @@ use itstrack_core::scene::vertices_veto_rof;
 use itstrack_core::setup::Route;
 use itstrack_core::vertices::{centred_vertex, global_vertex};
 use itstrack_core::witness::Made;
+use itstrack_core::work::{FIRST_PASS_STEP, LINES_STEP};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -42,7 +44,14 @@ pub struct Batch {
     pub summary: Summary,
 }
 
-pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
+/// Why a batch has to be done again.
+pub enum Setback {
+    /// These readout frames have passed the work limit.
+    Work(Vec<Cut>),
+    Memory(Shortage),
+}
+
+pub fn reconstruct(job: Job, rofs: Range<usize>, lease: &Lease) -> Result<Batch, Setback> {
     let Job { plan, meter, beam: [beam_x, beam_y], .. } = job;
     let rof_count = rofs.len() as u32;
     let mut index = meter.time(Stage::Index, || Index::new(job, rofs.clone()));
@@ -50,7 +59,7 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
     let mut summary = Summary { impossible_z: index.impossible_z, ..Summary::default() };
     let mut vertices = Vertices::default();
     if plan.vertexing == Vertexing::Seeded {
-        vertices = seed_vertices(job, &mut index, &mut summary);
+        vertices = seed_vertices(job, &mut index, &mut summary)?;
     } else {
         let [x, y] = if plan.knows_global_vertices() { job.beam } else { [0.0; 2] };
         for rof in rofs.clone() {
@@ -63,18 +72,29 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
     summary.skipped_rofs = index.reach.iter().filter(|reach| **reach == SKIPPED).count() as u64;
 
     let mut accepted: Vec<Accepted> = Vec::new();
+    let fixed = fixed_bytes(plan, job.frame, rofs.clone());
+    let cover = |candidates, tracks| lease.cover(fixed + found_bytes(job, candidates, tracks));
     for ((number, pass), counts) in (0..).zip(&plan.passes).zip(&mut summary.passes) {
         if pass.refresh_vertices && plan.vertexing == Vertexing::Seeded {
             let lines = lines_of_tracks(job, &fit_all(job, &index, &mut accepted));
             vertices = vertices_of(job, rof_count, &lines, |_, _| ());
         }
-        let candidates = find_candidates(job, &index, &vertices, number, counts);
+        let may_hold = |candidates| cover(candidates, accepted.len()).is_ok();
+        let candidates;
+        (candidates, *counts) = find_candidates(job, &index, &vertices, number, may_hold);
+        within_work_limit(&index, FIRST_PASS_STEP + number)?;
+        if (candidates.len() as u64) < counts.candidates {
+            let needed = fixed + found_bytes(job, counts.candidates, accepted.len());
+            return Err(Setback::Memory(Shortage { needed }));
+        }
         index.show(job, &vertices.all, Made::Candidates(&candidates));
         meter.holds(Stage::Following, &candidates);
-        let before = accepted.len();
-        meter.time(Stage::Selection, || select(plan.setup, &mut index.clusters, &candidates, &mut accepted));
-        counts.tracks = (accepted.len() - before) as u64;
+        let winners = meter.time(Stage::Selection, || select(plan.setup, &mut index.clusters, &candidates));
+        cover(counts.candidates, accepted.len() + winners.len()).map_err(Setback::Memory)?;
+        accepted.extend(winners.iter().map(|&(place, anchor)| (candidates[place as usize], anchor)));
+        counts.tracks = winners.len() as u64;
     }
+    summary.most_work = index.accounts.most();
     meter.holds(Stage::Selection, &accepted);
 
     let mut tracks = fit_all(job, &index, &mut accepted);
@@ -86,13 +106,19 @@ pub fn reconstruct(job: Job, rofs: Range<usize>) -> Batch {
         let found = vertices_of(job, rof_count, &lines, link);
         vertices.extend(found.all.iter().map(|vertex| global_vertex(*vertex, beam_x, beam_y)));
     }
-    Batch { first_rof: rofs.start as u32, tracks, vertices, summary }
+    Ok(Batch { first_rof: rofs.start as u32, tracks, vertices, summary })
+}
+
+fn within_work_limit(index: &Index, step: u32) -> Result<(), Setback> {
+    let cuts = index.cuts(step);
+    if cuts.is_empty() { Ok(()) } else { Err(Setback::Work(cuts)) }
 }
 
 /// Runs the seeding vertexer, and skips the readout frames whose vertices are not wanted.
-fn seed_vertices(job: Job, index: &mut Index, summary: &mut Summary) -> Vertices {
+fn seed_vertices(job: Job, index: &mut Index, summary: &mut Summary) -> Result<Vertices, Setback> {
     let rof_count = index.reach.len() as u32;
-    let lines = find_lines(job, Stage::Lines, index.scene(job, &[]), line_sample(job.plan.setup), 0.0);
+    let lines = find_lines(job, index, LINES_STEP, line_sample(job.plan.setup), 0.0);
+    within_work_limit(index, LINES_STEP)?;
     index.show(job, &[], Made::Lines(&lines));
     let vertices = vertices_of(job, rof_count, &lines, |_, _| ());
     for (rof, reach) in (0..).zip(&mut index.reach) {
@@ -103,7 +129,7 @@ fn seed_vertices(job: Job, index: &mut Index, summary: &mut Summary) -> Vertices
     }
     summary.lines = lines.len() as u64;
     summary.seed_vertices = vertices.all.len() as u64;
-    vertices
+    Ok(vertices)
 }
 
 /// The vertices of `lines`, which are in order of their readout frames.

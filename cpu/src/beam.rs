@@ -3,22 +3,31 @@
 use crate::batch::Job;
 use crate::index::Index;
 use crate::lines::find_lines;
-use itstrack_core::beam::{BEAM_RANGE, beam_share};
+use crate::schedule::Schedule;
+use itstrack_core::beam::{BEAM_RANGE, Beam, beam_share};
 use itstrack_core::beam_fit::fit_beam;
-use itstrack_core::frame::Stage;
-use itstrack_core::lines::Line;
-use rayon::prelude::*;
-use std::ops::Range;
+use itstrack_core::frame::{Cut, Stage};
+use itstrack_core::work::BEAM_STEP;
 
-/// The beam position, and the number of lines that it rests on. The job's own beam is the axis.
-pub fn estimate(job: Job, batches: &[Range<usize>]) -> ([f32; 2], u64) {
+/// The beam position and the most work that a readout frame took for it, or those that pass the work limit.
+/// The job's own beam is the axis.
+pub fn estimate(job: Job, schedule: &Schedule) -> Result<(Beam, u64), Vec<Cut>> {
     let share = beam_share(job.frame.rof_numbers.len() as u32);
-    let lines_in = |rofs: &Range<usize>| {
-        let index = job.meter.time(Stage::Beam, || Index::new(job, rofs.clone()));
-        find_lines(job, Stage::Beam, index.scene(job, &[]), share, BEAM_RANGE)
-    };
-    let lines: Vec<Line> = batches.par_iter().flat_map_iter(lines_in).collect();
+    let batches = schedule.work_through(|rofs, _| {
+        let index = job.meter.time(Stage::Beam, || Index::new(job, rofs));
+        (find_lines(job, &index, BEAM_STEP, share, BEAM_RANGE), index.cuts(BEAM_STEP), index.accounts.most())
+    });
+    let mut lines = Vec::with_capacity(batches.iter().map(|(lines, ..)| lines.len()).sum());
+    let (mut cuts, mut most_work) = (Vec::new(), 0);
+    for (own_lines, own_cuts, work) in batches {
+        lines.extend(own_lines);
+        cuts.extend(own_cuts);
+        most_work = work.max(most_work);
+    }
     job.meter.holds(Stage::Beam, &lines);
-    let beam = job.meter.time(Stage::Beam, || fit_beam(&lines));
-    ([beam.x, beam.y], u64::from(beam.lines))
+    if cuts.is_empty() {
+        Ok((job.meter.time(Stage::Beam, || fit_beam(&lines)), most_work))
+    } else {
+        Err(cuts)
+    }
 }

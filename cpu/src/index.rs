@@ -2,7 +2,9 @@
 
 use crate::batch::Job;
 use crate::lanes::{LANES, Lanes, compute};
+use crate::work::Accounts;
 use bytemuck::Zeroable;
+use itstrack_core::frame::Cut;
 use itstrack_core::index::{
     Cluster, Grid, azimuth_steps, bin_at, centred_cluster, make_grid, z_is_impossible,
 };
@@ -24,6 +26,7 @@ pub struct Index {
     pub rows: Vec<u32>,
     pub reach: Vec<RofRange>,
     pub impossible_z: u64,
+    pub accounts: Accounts,
     first_rof: u32,
 }
 
@@ -31,8 +34,8 @@ impl Index {
     pub fn new(job: Job, rofs: Range<usize>) -> Self {
         let Job { plan, frame, beam: [beam_x, beam_y], .. } = job;
         let first_rof = rofs.start as u32;
-        let rows_of = |rof: usize| frame.rof_starts[rof] as usize..frame.rof_starts[rof + 1] as usize;
-        let all_rows = frame.rof_starts[rofs.start] as usize..frame.rof_starts[rofs.end] as usize;
+        let rows_of = |rof: usize| frame.rows_of(rof..rof + 1);
+        let all_rows = frame.rows_of(rofs.clone());
         let cluster_at =
             |row: usize, rof| centred_cluster(frame.x[row], frame.y[row], frame.z[row], beam_x, beam_y, rof);
 
@@ -101,13 +104,23 @@ impl Index {
             sort_bin(&mut clusters[bin.clone()], &mut rows[bin], &mut scratch);
         }
 
-        let first = rofs.start as u32;
+        let (first, accounts) = (first_rof, Accounts::new(rofs.len(), plan.max_work));
         let reach = rofs.map(|rof| {
             let reach = frame.reach(rof, plan.delta_rof);
             let wanted = rof_is_wanted(plan.setup, rows_of(rof).len() as u32);
             if wanted { RofRange { first: reach.first - first, end: reach.end - first } } else { SKIPPED }
         });
-        Self { grids, bins, clusters, rows, reach: reach.collect(), impossible_z, first_rof }
+        Self { grids, bins, clusters, rows, reach: reach.collect(), impossible_z, accounts, first_rof }
+    }
+
+    /// The readout frames that have not been cut short by `step`.
+    pub fn starting(&self, job: Job, step: u32) -> impl Iterator<Item = u32> {
+        (0..self.reach.len() as u32).filter(move |rof| job.frame.stop_of(self.first_rof + rof) > step)
+    }
+
+    /// Those that have passed the work limit, which was in `step`.
+    pub fn cuts(&self, step: u32) -> Vec<Cut> {
+        self.accounts.overdrawn().map(|rof| Cut { rof: self.first_rof + rof, step }).collect()
     }
 
     /// Shows the frame's witness, if it has one, items that refer to these clusters and `vertices`.
@@ -145,6 +158,7 @@ fn sort_bin(clusters: &mut [Cluster], rows: &mut [u32], scratch: &mut Vec<(Clust
         return;
     }
     scratch.clear();
+    scratch.reserve_exact(clusters.len());
     scratch.extend(clusters.iter().copied().zip(rows.iter().copied()));
     scratch.sort_unstable_by_key(|(cluster, row)| key(cluster, *row));
     for (sorted, (cluster, row)) in scratch.iter().zip(clusters.iter_mut().zip(rows)) {

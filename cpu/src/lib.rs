@@ -9,35 +9,34 @@ mod automaton;
 mod batch;
 mod beam;
 mod candidates;
+mod finder;
 mod fit;
 mod following;
 mod index;
+mod join;
 mod lanes;
 mod lines;
+mod memory;
 mod meter;
 mod roads;
+mod schedule;
 mod search;
 mod selection;
 mod vertices;
+mod work;
 
-use batch::{Batch, Job};
-use itstrack_core::frame::{Frame, StageCosts, Summary};
+use batch::{Job, Setback};
+use finder::Finder;
+use itstrack_core::frame::{Cut, Frame, StageCosts, Summary};
 use itstrack_core::plan::Plan;
 use itstrack_core::results::{Track, Vertex};
-use itstrack_core::setup::NONE;
 pub use lanes::Vectors;
+pub use memory::Shortage;
 use meter::Meter;
-use rayon::Yield;
-use rayon::prelude::*;
-use std::cmp::Reverse;
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-/// Sparse readout frames are put together until they have this many clusters, to fill the vector lanes.
-const LEAST_BATCH: u32 = 8192;
+use schedule::Schedule;
 
 /// A reconstructed time frame.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Output {
     /// The tracks, by readout frame.
     pub tracks: Vec<Track>,
@@ -47,6 +46,8 @@ pub struct Output {
     pub summary: Summary,
     /// Each stage's share of the elapsed time, and its largest buffers.
     pub costs: StageCosts,
+    /// Readout frames that have passed the work limit. If there are any, the rest means nothing.
+    pub cuts: Vec<Cut>,
 }
 
 /// Threads that reconstruct time frames.
@@ -70,87 +71,61 @@ impl Pipeline {
         Self { vectors, ..self }
     }
 
-    /// Finds and fits the vertices and tracks of a time frame.
-    pub fn reconstruct(&self, plan: &Plan, frame: Frame) -> Output {
-        self.pool.install(|| {
-            let meter = Meter::start();
-            let routes: Vec<_> = plan.routes().collect();
-            let mut job =
-                Job { plan, routes: &routes, frame, beam: [0.0; 2], meter: &meter, vectors: self.vectors };
-            let batches = split_into_batches(frame, plan.delta_rof);
-            let mut summary = Summary::default();
-            (summary.beam, summary.beam_lines) = match plan.beam {
-                Some(given) => (given, 0),
-                None => beam::estimate(job, &batches),
-            };
-            job.beam = summary.beam;
-
-            // The densest come first, so that no thread is left with one at the end.
-            let mut queue = batches;
-            queue.sort_by_key(|rofs| Reverse(frame.rof_starts[rofs.end] - frame.rof_starts[rofs.start]));
-            let mut done: Vec<_> = work_through(&queue, |rofs| batch::reconstruct(job, rofs.clone()));
-            done.sort_by_key(|batch| batch.first_rof);
-            let (tracks, vertices) = join(done, &mut summary);
-            Output { tracks, vertices, summary, costs: meter.finish() }
-        })
-    }
-}
-
-/// Does `work` on each of `queue`, on all threads. A thread helps with the items that have been begun before
-/// it begins another, so that the serial steps of a dense one fall while there is other work to fill them.
-fn work_through<T: Sync, R: Send>(queue: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let take = || {
-        while rayon::yield_now() == Some(Yield::Executed) {}
-        queue.get(next.fetch_add(1, Relaxed))
-    };
-    let shares = rayon::broadcast(|_| std::iter::from_fn(take).map(&work).collect::<Vec<R>>());
-    shares.into_iter().flatten().collect()
-}
-
-/// Runs of readout frames, none of which is within reach of another.
-fn split_into_batches(frame: Frame, delta_rof: u32) -> Vec<Range<usize>> {
-    let numbers = frame.rof_numbers;
-    let mut batches = Vec::new();
-    let mut start = 0;
-    for end in 1..=numbers.len() {
-        let is_full = frame.rof_starts[end] - frame.rof_starts[start] >= LEAST_BATCH;
-        if numbers.get(end).is_none_or(|next| is_full && next - numbers[end - 1] > u64::from(delta_rof)) {
-            batches.push(start..end);
-            start = end;
+    /// Finds and fits the vertices and tracks of a time frame, within `max_bytes` of working memory.
+    pub fn reconstruct(&self, plan: &Plan, frame: Frame, max_bytes: u64) -> Result<Output, Shortage> {
+        let mut schedule = Schedule::new(plan, frame);
+        let (mut largest, mut in_turn) = (schedule.largest(), false);
+        let thread_bytes = Finder::bytes(plan.layers.len()) as u64;
+        let beam_bytes = if plan.beam.is_none() { memory::beam_bytes(frame) } else { 0 };
+        loop {
+            let needed = beam_bytes + largest + thread_bytes;
+            let spare = max_bytes.checked_sub(needed).ok_or(Shortage { needed })?;
+            let wanted = (1 + spare / thread_bytes).min(self.pool.current_num_threads() as u64);
+            let fewer = (wanted < self.pool.current_num_threads() as u64)
+                .then(|| rayon::ThreadPoolBuilder::new().num_threads(wanted as usize).build())
+                .transpose()
+                .map_err(|_| Shortage {
+                    needed: needed + self.pool.current_num_threads() as u64 * thread_bytes,
+                })?;
+            schedule.allow(max_bytes - beam_bytes - wanted * thread_bytes, in_turn);
+            match fewer.as_ref().unwrap_or(&self.pool).install(|| self.attempt(plan, frame, &schedule)) {
+                Ok(output) => return Ok(output),
+                Err(shortage) => (largest, in_turn) = (largest.max(shortage.needed), true),
+            }
+            frame.witness.inspect(|witness| witness.forget());
         }
     }
-    batches
-}
 
-/// Puts the batches' results together, renumbering their readout frames and vertices.
-fn join(batches: Vec<Batch>, summary: &mut Summary) -> (Vec<Track>, Vec<Vertex>) {
-    let mut tracks = bytemuck::zeroed_vec(batches.iter().flat_map(|batch| &batch.tracks).map(Vec::len).sum());
-    let mut vertices = Vec::new();
-    let mut room: &mut [Track] = &mut tracks;
-    let mut copies = Vec::new();
-    for batch in batches {
-        let (first_rof, first_vertex) = (batch.first_rof, vertices.len() as u32);
-        for piece in batch.tracks {
-            let (place, rest) = std::mem::take(&mut room).split_at_mut(piece.len());
-            room = rest;
-            copies.push((place, piece, first_rof, first_vertex));
+    fn attempt(&self, plan: &Plan, frame: Frame, schedule: &Schedule) -> Result<Output, Shortage> {
+        let meter = Meter::start();
+        let routes: Vec<_> = plan.routes().collect();
+        let mut job =
+            Job { plan, routes: &routes, frame, beam: [0.0; 2], meter: &meter, vectors: self.vectors };
+        let mut summary = Summary::default();
+        (summary.beam, summary.beam_lines, summary.most_work) = match plan.beam {
+            Some(given) => (given, 0, 0),
+            None => match beam::estimate(job, schedule) {
+                Ok((beam, work)) => ([beam.x, beam.y], beam.lines.into(), work),
+                Err(cuts) => return Ok(Output { cuts, ..Output::default() }),
+            },
+        };
+        job.beam = summary.beam;
+
+        let (mut done, mut cuts, mut needed) = (Vec::new(), Vec::new(), None);
+        for outcome in schedule.work_through(|rofs, lease| batch::reconstruct(job, rofs, lease)) {
+            match outcome {
+                Ok(batch) => done.push(batch),
+                Err(Setback::Work(own)) => cuts.extend(own),
+                Err(Setback::Memory(shortage)) => needed = needed.max(Some(shortage.needed)),
+            }
         }
-        vertices
-            .extend(batch.vertices.iter().map(|vertex| Vertex { rof: vertex.rof + first_rof, ..*vertex }));
-        summary.impossible_z += batch.summary.impossible_z;
-        summary.skipped_rofs += batch.summary.skipped_rofs;
-        summary.lines += batch.summary.lines;
-        summary.seed_vertices += batch.summary.seed_vertices;
-        for (total, counts) in summary.passes.iter_mut().zip(batch.summary.passes) {
-            candidates::add_counts(total, counts);
+        if !cuts.is_empty() {
+            return Ok(Output { cuts, ..Output::default() });
         }
+        needed.map_or(Ok(()), |needed| Err(Shortage { needed }))?;
+        done.sort_by_key(|batch| batch.first_rof);
+        done.iter().for_each(|batch| summary.add(&batch.summary));
+        let (tracks, vertices) = join::join(done);
+        Ok(Output { tracks, vertices, summary, costs: meter.finish(), cuts })
     }
-    copies.into_par_iter().for_each(|(place, piece, first_rof, first_vertex)| {
-        for (copy, track) in place.iter_mut().zip(piece) {
-            let vertex = if track.vertex == NONE { NONE } else { track.vertex + first_vertex };
-            *copy = Track { rof: track.rof + first_rof, vertex, ..track };
-        }
-    });
-    (tracks, vertices)
 }

@@ -1,6 +1,7 @@
 //! Time and memory by stage.
 
 use itstrack_core::frame::{Stage, StageCost, StageCosts};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -19,10 +20,13 @@ impl Meter {
     /// Runs `work`, which must stay on this thread, at the cost of `stage`.
     #[inline(always)]
     pub fn time<T>(&self, stage: Stage, work: impl FnOnce() -> T) -> T {
-        let started = Instant::now();
-        let result = work();
-        self.nanoseconds[stage as usize].fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
-        result
+        let _watch = self.stopwatch(stage);
+        work()
+    }
+
+    /// A stopwatch for this thread, which starts with `stage`.
+    pub fn stopwatch(&self, stage: Stage) -> Stopwatch<'_> {
+        Stopwatch { meter: self, running: Cell::new((stage, Instant::now())) }
     }
 
     /// Notes a buffer that `stage` has filled.
@@ -46,5 +50,38 @@ impl Meter {
             milliseconds: busy[stage] * scale,
             bytes: self.bytes[stage].load(Relaxed),
         })
+    }
+}
+
+/// One thread's time, as it goes into stages within stages. It stops when it is dropped.
+pub struct Stopwatch<'a> {
+    meter: &'a Meter,
+    running: Cell<(Stage, Instant)>,
+}
+
+impl Stopwatch<'_> {
+    /// Runs `work` at the cost of `stage` alone.
+    pub fn during(&self, stage: Stage, work: impl FnOnce()) {
+        let outer = self.turn_to(stage);
+        work();
+        self.turn_to(outer);
+    }
+
+    /// As [`Meter::holds`].
+    pub fn holds<T>(&self, stage: Stage, buffer: &[T]) {
+        self.meter.holds(stage, buffer);
+    }
+
+    fn turn_to(&self, stage: Stage) -> Stage {
+        let now = Instant::now();
+        let (last, since) = self.running.replace((stage, now));
+        self.meter.nanoseconds[last as usize].fetch_add((now - since).as_nanos() as u64, Relaxed);
+        last
+    }
+}
+
+impl Drop for Stopwatch<'_> {
+    fn drop(&mut self) {
+        self.turn_to(self.running.get().0);
     }
 }

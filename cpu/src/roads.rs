@@ -1,6 +1,7 @@
 //! The roads stage.
 
-use crate::lanes::{LANES, Lanes, Vectors, compute};
+use crate::lanes::{LANES, Lanes, compute};
+use crate::search::Site;
 use itstrack_core::branch::{Branch, hurdle_of, inner_moment};
 use itstrack_core::cells::Cell;
 use itstrack_core::layer_sets::{innermost, outermost};
@@ -9,7 +10,6 @@ use itstrack_core::roads::{
     Road, RoadFit, RoadHead, Waypoint, branch_of, continue_road, finish_road, head_of, road_of, start_road,
     waypoint_of,
 };
-use itstrack_core::scene::Scene;
 
 /// Buffers that are kept from one piece of work to the next.
 #[derive(Default)]
@@ -23,22 +23,24 @@ pub struct RoadFitter {
 
 impl RoadFitter {
     /// Adds the branches of the roads that end in `ends`, which are cells of `route`.
-    pub fn fit(
-        &mut self,
-        vectors: Vectors,
-        scene: Scene,
-        route: u32,
-        cells: &[Cell],
-        ends: &[Cell],
-        branches: &mut Vec<Branch>,
-    ) {
+    pub fn fit(&mut self, site: Site, route: u32, cells: &[Cell], ends: &[Cell], branches: &mut Vec<Branch>) {
         let Self { roads, heads, waypoints, origins, fits } = self;
+        let (Site { vectors, scene, .. }, mut tab) = (site, site.accounts.tab());
         let (setup, seeding) = (scene.setup, scene.routes[route as usize].seeding);
         let bottom = innermost(seeding.layers);
         let moment = inner_moment(scene, bottom);
         for block in ends.chunks(LANES) {
             roads.clear();
-            roads.extend(block.iter().map(|end| road_of(scene, cells, *end)));
+            for end in block {
+                if tab.admits(end.tracklet.home) {
+                    let road = road_of(scene, cells, *end);
+                    tab.add(road.work.into());
+                    roads.push(road);
+                }
+            }
+            if roads.is_empty() {
+                continue;
+            }
             heads.fill(roads, |road| head_of(scene, *road));
             compute!(vectors, *fits, |lane, _| start_road(setup, seeding, heads.get(lane)));
             let top = outermost(roads.iter().fold(0, |layers, road| layers | road.layers));

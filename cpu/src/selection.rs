@@ -8,13 +8,8 @@ use std::cmp::Ordering;
 /// An accepted candidate, and its anchor.
 pub type Accepted = (Candidate, u32);
 
-/// Adds what it can of `candidates` to `accepted`, and marks their clusters as used.
-pub fn select(
-    setup: Setup,
-    clusters: &mut [Cluster],
-    candidates: &[Candidate],
-    accepted: &mut Vec<Accepted>,
-) {
+/// The place and anchor of each of `candidates` that is accepted. Their clusters are marked as used.
+pub fn select(setup: Setup, clusters: &mut [Cluster], candidates: &[Candidate]) -> Vec<(u32, u32)> {
     // The score is kept beside the index, as it nearly always settles the order.
     let mut ranking: Vec<(f32, u32)> = candidates.iter().map(|candidate| candidate.score).zip(0..).collect();
     ranking.sort_unstable_by(|a, b| {
@@ -26,13 +21,15 @@ pub fn select(
         }
     });
 
+    let mut winners = Vec::new();
     for (_, index) in ranking {
         let candidate = candidates[index as usize];
         if !is_blocked(setup, clusters, candidate) {
-            accepted.push((candidate, anchor_of(clusters, candidate)));
+            winners.push((index, anchor_of(clusters, candidate)));
             for cluster in candidate.clusters.into_iter().filter(|&cluster| cluster != NONE) {
                 clusters[cluster as usize].tag |= USED;
             }
         }
     }
+    winners
 }

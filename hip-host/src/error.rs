@@ -44,6 +44,12 @@ pub enum Error {
         /// Whether the device has stopped answering.
         is_lost: bool,
     },
+    /// A frame cannot be split finely enough for the memory that it may take.
+    #[error("the frame needs {needed} bytes")]
+    TooLittleMemory {
+        /// What would do.
+        needed: u64,
+    },
     /// The kernels did not compile.
     #[error("the kernels did not compile for {target}:\n{log}")]
     Compilation {

@@ -84,6 +84,22 @@ impl Tally<'_> {
     }
 }
 
+/// What each readout frame has taken of its work limit. A kernel adds to it with `TAB(name, rof)`.
+#[derive(Clone, Copy)]
+pub struct Work<'a> {
+    /// The sums.
+    pub spent: Out<'a, u64>,
+    /// The most that each may be.
+    pub limit: u64,
+}
+
+impl Work<'_> {
+    /// Its two parameters in C.
+    pub fn arguments(&self) -> [Argument<'_>; 2] {
+        [Argument::Array(self.spent.handle()), Argument::value(&self.limit)]
+    }
+}
+
 /// An array whose length lives on the device. A kernel reads that with `COUNT(name)`.
 #[derive(Clone, Copy)]
 pub struct List<'a, T> {
@@ -192,6 +208,8 @@ pub enum Parameter {
     Count,
     /// A [`Tally`].
     Tally,
+    /// A [`Work`].
+    Work,
     /// A [`List`] of this type, to be read.
     List(&'static str),
     /// A [`List`] of this type, to be added to.

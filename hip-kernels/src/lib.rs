@@ -15,7 +15,7 @@ pub mod vertices;
 
 pub use arguments::{
     Absent, Argument, Count, DeviceArray, In, Kernel, KernelSource, List, Out, OutList, Parameter, Scene,
-    Tally,
+    Tally, Work,
 };
 pub use baked::Baked;
 pub use source::{HIP_OPTIONS, Tuning, prelude, source, specialised_source};

@@ -42,6 +42,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "primitives/sort.h",
     "chain/lists.h",
     "chain/scene.h",
+    "chain/work.h",
     "chain/sweep.h",
     "chain/fits.h",
     "chain/cells.h",
@@ -111,6 +112,7 @@ fn c_parameter(name: &str, parameter: Parameter) -> String {
         Parameter::Value(value) => format!("const {} {name}", c_type(value)),
         Parameter::Count => format!("GLOBAL const u32* {name}_counts, u32 {name}_slot, u32 {name}_limit"),
         Parameter::Tally => format!("GLOBAL u32* {name}_counts, u32 {name}_slot"),
+        Parameter::Work => format!("GLOBAL u64* {name}_spent, u64 {name}_limit"),
         Parameter::List(element) => format!("{}, {}", part(Parameter::In(element)), part(Parameter::Count)),
         Parameter::OutList(element) => {
             format!("{}, {}, u32 {name}_limit", part(Parameter::Out(element)), part(Parameter::Tally))

@@ -15,10 +15,44 @@ use itstrack_core::{
 pub const BRANCH_GROUP: u32 = 32;
 
 kernels! {
+    /// Notes which readout frames have passed the work limit, and charges the others for opening a pass.
+    BeginStep = "work/" begin_step {
+        /// The indexed frame.
+        scene: Scene,
+        /// The number of readout frames.
+        rofs: Value<u32>,
+        /// The work so far. Of that for the beam only the most is kept, after the last sum.
+        work: Work,
+        /// The step from which each readout frame starts nothing.
+        stops: Out<u32>,
+        /// The step that begins.
+        step: Value<u32>,
+        /// The pass's first count. After an overflow before that, nothing is begun.
+        first: Tally,
+        /// The pass's first route.
+        first_route: Value<u32>,
+        /// One past its last.
+        end_route: Value<u32>,
+        /// Where each readout frame's vertices start, and then their number.
+        vertex_starts: In<u32>,
+    }
+
     /// Pairs each unused cluster that starts a route with each origin that it may point to.
     OpenTracklets = "tracklets/" open_tracklets {
         /// The indexed frame.
         scene: Scene,
+        /// The work so far.
+        work: Work,
+        /// The step from which each readout frame starts nothing.
+        stops: In<u32>,
+        /// This step.
+        step: Value<u32>,
+        /// The pass's first count. After an overflow before that, nothing is begun.
+        first: Tally,
+        /// Which slice of the clusters is taken.
+        slice: Value<u32>,
+        /// How many slices there are. They take the clusters in turn.
+        slices: Value<u32>,
         /// The number of clusters.
         cluster_count: Count,
         /// The pass's first route.
@@ -35,6 +69,8 @@ kernels! {
     FindTracklets = "tracklets/" find_tracklets {
         /// The indexed frame.
         scene: Scene,
+        /// The work so far.
+        work: Work,
         /// Tracklets that have only their outer cluster.
         openings: List<Tracklet>,
         /// The tracklets.
@@ -45,6 +81,8 @@ kernels! {
     FindCells = "cells/" find_cells {
         /// The indexed frame.
         scene: Scene,
+        /// The work so far.
+        work: Work,
         /// The tracklets.
         tracklets: List<Tracklet>,
         /// The cells of the first level, at the start of the array of all cells.
@@ -57,6 +95,8 @@ kernels! {
     FindNeighbours = "cells/" find_neighbours {
         /// The indexed frame.
         scene: Scene,
+        /// The work so far.
+        work: Work,
         /// Where the outer level starts in the array of all cells.
         first_outer: Value<u32>,
         /// How many cells it has.
@@ -73,6 +113,8 @@ kernels! {
     FitRoads = "roads/" fit_roads {
         /// The indexed frame.
         scene: Scene,
+        /// The work so far.
+        work: Work,
         /// The cells of all levels.
         cells: In<Cell>,
         /// The places of those that end a road.
@@ -89,6 +131,8 @@ kernels! {
     FollowBranches = "following/" follow_branches {
         /// The indexed frame.
         scene: Scene,
+        /// The work so far.
+        work: Work,
         /// The branches before the layer.
         parents: List<Branch>,
         /// Those beyond it with layers left to follow.

@@ -14,6 +14,10 @@ kernels! {
     SizeSamples = "lines/" size_samples {
         /// The indexed frame.
         scene: Scene,
+        /// The step from which each readout frame starts nothing.
+        stops: In<u32>,
+        /// This step.
+        step: Value<u32>,
         /// The number of readout frames.
         rofs: Value<u32>,
         /// The most for each.
@@ -26,6 +30,8 @@ kernels! {
     FindLines = "lines/" find_lines {
         /// The indexed frame.
         scene: Scene,
+        /// The work so far.
+        work: Work,
         /// The number of readout frames.
         rofs: Value<u32>,
         /// How far off the beam position may be (cm).

@@ -4,7 +4,7 @@ use super::{Artefacts, Item, Place, residuals, sort};
 use crate::backend::Output;
 use itstrack_core::cells::{Cell, ends_road};
 use itstrack_core::following::goes_on;
-use itstrack_core::frame::Frame;
+use itstrack_core::frame::{Cut, Frame};
 use itstrack_core::helix::chord_between;
 use itstrack_core::index::rof_of;
 use itstrack_core::lines::{
@@ -19,16 +19,25 @@ use itstrack_core::setup::{MAX_LAYERS, NONE};
 use itstrack_core::tracklets::Tracklet;
 use itstrack_core::vertices::global_vertex;
 use itstrack_core::witness::{Made, View, Witness};
+use itstrack_core::work::LINES_STEP;
 use std::iter::successors;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// The witness that keeps everything.
-#[derive(Debug, Default)]
-pub struct Recorder(Mutex<Artefacts>);
+#[derive(Debug)]
+pub struct Recorder {
+    kept: Mutex<Artefacts>,
+    /// The readout frames that were cut short before their lines, in order.
+    without_lines: Vec<u32>,
+}
 
 impl Recorder {
+    pub fn new(cuts: &[Cut]) -> Recorder {
+        let without_lines = cuts.iter().filter(|cut| cut.step <= LINES_STEP).map(|cut| cut.rof).collect();
+        Recorder { kept: Mutex::default(), without_lines }
+    }
     fn kept(&self) -> MutexGuard<'_, Artefacts> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Puts the items in order, and adds the residuals of the tracks.
@@ -55,7 +64,8 @@ impl Recorder {
             let place = Place { level: layer, layer, ..Place::default() };
             tracklets.push(item(view, place, pair, direction(scene, pair)));
         };
-        for (rof, &reach) in (0..).zip(scene.reach) {
+        let has_lines = |rof: &u32| self.without_lines.binary_search(&(view.first_rof + rof)).is_err();
+        for (rof, &reach) in (0..).zip(scene.reach).filter(|(rof, _)| has_lines(rof)) {
             let grid = grid_of(scene, rof, 1);
             let size = grid.count.min(line_sample(scene.setup));
             for index in (0..size).map(|nth| grid.first_cluster + sampled(grid.count, size, nth)) {

@@ -35,8 +35,18 @@ impl Engine for Cpu {
     }
 
     fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
-        let itstrack_cpu::Output { tracks, vertices, summary, costs } =
-            self.pipeline.reconstruct(plan, frame);
-        Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs, kernels: None })
+        let max_bytes = plan.max_memory.unwrap_or_else(super::free_memory::spare_bytes);
+        let itstrack_cpu::Output { tracks, vertices, summary, costs, cuts } = self
+            .pipeline
+            .reconstruct(plan, frame, max_bytes)
+            .map_err(|shortage| Error::memory(shortage.needed, plan.max_memory))?;
+        Ok(Output {
+            tracks: Box::new(tracks),
+            vertices: Box::new(vertices),
+            summary,
+            costs,
+            cuts,
+            kernels: None,
+        })
     }
 }

@@ -123,10 +123,13 @@ impl Engine for Gpu {
 
     fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
         let loaded = self.loaded_for(plan)?;
-        let itstrack_hip_host::Output { tracks, vertices, summary, costs, kernel_times, .. } =
-            loaded.pipeline.reconstruct(plan, frame)?;
+        let itstrack_hip_host::Output { tracks, vertices, summary, costs, cuts, kernel_times, .. } =
+            loaded.pipeline.reconstruct(plan, frame).map_err(|error| match error {
+                HostError::TooLittleMemory { needed } => Error::memory(needed, plan.max_memory),
+                error => error.into(),
+            })?;
         let kernels = Some(loaded.report(&kernel_times));
-        Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs, kernels })
+        Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs, cuts, kernels })
     }
 
     fn begin_stream(&mut self) -> Result<Vec<Box<dyn Engine>>> {

@@ -1,11 +1,12 @@
 //! Finding and choosing the device that does the work.
 
 mod cpu;
+mod free_memory;
 mod gpu;
 pub(crate) mod kernels;
 
 use crate::error::{Error, Result};
-use itstrack_core::frame::{Frame, StageCosts, Summary};
+use itstrack_core::frame::{Cut, Frame, StageCosts, Summary};
 use itstrack_core::plan::Plan;
 use itstrack_core::results::{Track, Vertex};
 use itstrack_hip_host::Api;
@@ -91,6 +92,9 @@ pub(crate) struct Output {
     pub vertices: Buffer<Vertex>,
     pub summary: Summary,
     pub costs: StageCosts,
+    /// From a back end, the readout frames that have to be cut short before the rest means anything.
+    /// From a tracker, those that were.
+    pub cuts: Vec<Cut>,
     /// Only a GPU back end has kernels.
     pub kernels: Option<KernelReport>,
 }

@@ -43,6 +43,9 @@ pub struct SettingsOptions {
     /// The CPU's threads [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
+    /// The most working memory, such as 128M or 4G; work is split to fit [default: what is free]
+    #[arg(long, value_name = "SIZE", value_parser = crate::settings::parse_size)]
+    max_memory: Option<u64>,
     /// A file of settings, such as `itstrack settings` prints
     #[arg(long, value_name = "FILE.toml")]
     config: Option<PathBuf>,
@@ -66,6 +69,7 @@ impl SettingsOptions {
         settings.mode = self.mode.unwrap_or(settings.mode);
         settings.bz = self.bz.or(settings.bz);
         settings.threads = self.threads.unwrap_or(settings.threads);
+        settings.max_memory = self.max_memory.or(settings.max_memory);
         match self.beam {
             Some(Beam::At(position)) => (settings.beam, settings.estimate_beam) = (Some(position), false),
             Some(Beam::Estimated) => settings.estimate_beam = true,

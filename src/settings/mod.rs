@@ -13,6 +13,7 @@ pub use passes::{Pass, Pointing, Seeding};
 use crate::detector::{Detector, MAX_FIELD};
 use crate::error::{Error, Result};
 use crate::stored::{self, FORMAT_VERSION, check_range};
+use itstrack_core::plan::DEFAULT_MAX_WORK;
 use serde::{Deserialize, Serialize};
 use std::fmt::Write;
 use std::ops::RangeInclusive;
@@ -103,6 +104,10 @@ settings! {
     min_vertex_contributors: u32 = 0, "" in COUNT;
     /// No track is seeded from a vertex with more contributors.
     max_vertex_contributors: Option<u32> = None, "" in COUNT;
+    /// The most work for one readout frame, in millions of clusters looked at. One that needs more is cut short.
+    work_limit: f64 = DEFAULT_MAX_WORK as f64 / 1e6, "" in 0.001..=1e9;
+    /// The most working memory, as a number or as a size such as "128M". Unset, it follows what is free. It changes no result.
+    max_memory: Option<u64> = None, "bytes" in 0.0..=1e15;
     /// The CPU back end's threads; 0 is one for each core. It changes no result.
     threads: usize = 0, "" in 0.0..=1024.0;
     /// The rounds of tracking, in order. Unset, they follow from the mode and the detector.
@@ -179,13 +184,19 @@ impl Settings {
     }
 
     fn to_table(&self) -> toml::Table {
-        // Only a thread count beyond 2⁶³ has no TOML form, and any that is too large is refused alike.
-        let storable = Settings { threads: self.threads.min(u32::MAX as usize), ..self.clone() };
+        // Only a whole number beyond 2⁶³ has no TOML form, and any that is too large is refused alike.
+        let threads = self.threads.min(u32::MAX as usize);
+        let max_memory = self.max_memory.map(|bytes| bytes.min(i64::MAX as u64));
+        let storable = Settings { threads, max_memory, ..self.clone() };
         toml::Table::try_from(storable).expect("settings are plain data")
     }
 
-    fn from_table(table: toml::Table) -> Result<Settings, String> {
+    fn from_table(mut table: toml::Table) -> Result<Settings, String> {
         table.keys().try_for_each(|key| assign::check_key(key))?;
+        if let Some(Value::String(size)) = table.get("max_memory") {
+            let bytes = parse_size(size).map_err(|problem| format!("max_memory: {problem}"))?;
+            table.insert("max_memory".into(), Value::Integer(bytes.try_into().unwrap_or(i64::MAX)));
+        }
         let settings: Settings = stored::typed(table)?;
         settings.check_each()?;
         Ok(settings)
@@ -213,6 +224,12 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+/// The bytes in a size such as `128M`, `1.5 GB` or `4GiB`.
+pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
+    let size = text.trim().parse::<bytesize::ByteSize>();
+    size.map(|size| size.as_u64()).map_err(|_| format!("`{text}` is not a size such as 128M, 1.5G or 4GiB"))
 }
 
 fn as_number(value: &Value) -> Option<f64> {

@@ -14,6 +14,8 @@ enum Conversion {
     Switch,
     /// A variance, of which we keep the root. Zero or less leaves the mode's.
     Variance,
+    /// Bytes. Zero or less asks for the default, and so does O2's own default, the largest 64-bit number.
+    Size,
 }
 use Conversion::*;
 
@@ -27,6 +29,7 @@ const TRANSLATED: &[(&str, &str, Conversion)] = &[
     ("ITSCATrackerParam.useDiamond", "diamond", Switch),
     ("ITSCATrackerParam.diamondPos", "diamond_position", Same),
     ("ITSCATrackerParam.findShortTracks", "short_primaries", Switch),
+    ("ITSCATrackerParam.maxMemory", "max_memory", Size),
     ("ITSCATrackerParam.nThreads", "threads", Positive),
     ("ITSVertexerParam.maxZPositionAllowed", "luminous_half_length", Positive),
     ("fastMultConfig.cutMultClusLow", "min_rof_clusters", Positive),
@@ -56,14 +59,8 @@ const IGNORED: &[(&str, &[&str])] = &[
     ),
     ("grids are sized by the occupancy", &["LUTbinsPhi", "LUTbinsZ"]),
     (
-        "buffers grow as needed, and no frame is dropped for its size",
-        &[
-            "maxMemory",
-            "trackletsPerClusterLimit",
-            "cellsPerClusterLimit",
-            "maxTrackletsPerCluster",
-            "nROFsPerIterations",
-        ],
+        "work is split to fit `max_memory`, and only `work_limit` cuts a readout frame short",
+        &["trackletsPerClusterLimit", "cellsPerClusterLimit", "maxTrackletsPerCluster", "nROFsPerIterations"],
     ),
     ("the setting `threads` holds for every stage", &["nThreads"]),
     ("no readout frame is skipped at random", &["cutRandomFraction", "randomSeed"]),
@@ -115,7 +112,8 @@ fn convert(value: Value, how: Conversion) -> Option<Value> {
         (Variance, Some(variance), _) => {
             Some(Value::Float(if variance <= 0.0 { -1.0 } else { variance.sqrt() }))
         }
-        (Positive, Some(number), _) if number <= 0.0 => None,
+        (Positive | Size, Some(number), _) if number <= 0.0 => None,
+        (Size, Some(bytes), _) if bytes >= i64::MAX as f64 => None,
         (Switch, Some(number), _) => (number >= 0.0).then_some(Value::Boolean(number > 0.0)),
         (_, _, value) => Some(value),
     }

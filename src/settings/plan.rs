@@ -66,6 +66,8 @@ impl Settings {
             beam: beam.map(narrow),
             vertexing,
             delta_rof: self.delta_rof,
+            max_work: (self.work_limit * 1e6).round() as u64,
+            max_memory: self.max_memory,
         };
         Ok((settings, plan))
     }

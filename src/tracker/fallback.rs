@@ -34,7 +34,7 @@ impl Tracker {
         let fault = match &frame.fault {
             Some(fault) => fault.clone(),
             None => match self.reconstruct_here(frame) {
-                Err(fault @ Error::Device { .. }) => fault.to_string(),
+                Err(fault @ (Error::Device { .. } | Error::Memory { limit: None, .. })) => fault.to_string(),
                 done => return done,
             },
         };

@@ -71,6 +71,10 @@ impl Tracker {
     }
 
     fn partners(&mut self) -> Result<Vec<Tracker>> {
+        if self.settings.max_memory.is_some() {
+            // One frame may need all of it.
+            return Ok(Vec::new());
+        }
         match self.engine.begin_stream() {
             Ok(engines) => Ok(engines.into_iter().map(|engine| self.with_engine(engine)).collect()),
             Err(fault @ Error::Device { .. }) => {

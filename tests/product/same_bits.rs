@@ -30,6 +30,7 @@ const MOVES: &[&str] = &[
     "max_rof_clusters=600",
     "min_vertex_contributors=25",
     "max_vertex_contributors=25",
+    "work_limit=0.3",
     "passes=[{seedings=[{layers=[1,2,4],pointing='beam',mass=0.5,min_length=5,max_holes=2,branches=1,window=3}]},\
      {refresh_vertices=true,seedings=[{layers=[5,6],impact_xy=0.01,impact_z=0.02,abundance=0.1,min_road_score=1,min_score=5}]}]",
 ];
@@ -88,7 +89,12 @@ fn assert_same_with_every_move(backend: Backend, threads: usize) {
 #[test]
 fn the_moves_cover_every_setting_and_each_changes_the_result() {
     let as_json = |assignments: &str| serde_json::to_value(moved(assignments)).unwrap();
-    for (key, default) in as_json("").as_object().unwrap().iter().filter(|(key, _)| *key != "threads") {
+    for (key, default) in as_json("")
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(key, _)| !["threads", "max_memory"].contains(&key.as_str()))
+    {
         assert!(
             MOVES.iter().any(|assignments| as_json(assignments)[key] != *default),
             "no move changes {key}"

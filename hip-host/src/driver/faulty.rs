@@ -25,6 +25,9 @@ struct Books {
     /// The stream and the host's address of each copy that nobody has waited for.
     copies: Vec<(Handle, usize)>,
     misuses: Vec<String>,
+    /// The bytes of each allocation on the device.
+    sizes: HashMap<Handle, usize>,
+    most_bytes: usize,
 }
 
 impl Faults {
@@ -48,6 +51,11 @@ impl Faults {
     /// The number of copies that may still read or write the host's memory.
     pub fn copies_in_flight(&self) -> usize {
         self.books().copies.len()
+    }
+
+    /// The most bytes that were allocated on the device at once, since this was last asked.
+    pub fn take_most_bytes(&self) -> usize {
+        take(&mut self.books().most_bytes)
     }
 
     /// What was released twice, or while a copy used it.
@@ -132,7 +140,10 @@ impl Faulty {
     /// A release that fails has still taken the object, as the vendors' do when they report an earlier fault.
     fn strike_off(&self, call: &'static str, object: Option<Object>, handle: Handle) -> Result<()> {
         let admitted = self.admit(call);
-        let Books { alive, copies, misuses, .. } = &mut *self.faults.books();
+        let Books { alive, copies, misuses, sizes, .. } = &mut *self.faults.books();
+        if object == Some(Object::Memory) {
+            sizes.remove(&handle);
+        }
         let Some(place) = alive.iter().position(|entry| (entry.0, entry.1) == (object, handle)) else {
             misuses.push(format!("{object:?} {handle:#x} was released twice"));
             return admitted;
@@ -171,7 +182,11 @@ impl Driver for Faulty {
     }
 
     fn allocate(&self, bytes: usize) -> Result<Handle> {
-        self.make("allocate", Object::Memory, || self.inner.allocate(bytes))
+        let handle = self.make("allocate", Object::Memory, || self.inner.allocate(bytes))?;
+        let Books { sizes, most_bytes, .. } = &mut *self.faults.books();
+        sizes.insert(handle, bytes);
+        *most_bytes = sizes.values().sum::<usize>().max(*most_bytes);
+        Ok(handle)
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Pinned> {

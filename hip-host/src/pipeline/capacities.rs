@@ -1,6 +1,9 @@
 //! How much room the lists have whose length cannot be known beforehand.
 
-use super::{MOST_ITEMS, chain::Sizes, checked_count};
+use super::{
+    part::Goal,
+    sizes::{MOST_ITEMS, Sizes, checked_count},
+};
 use crate::Result;
 use itstrack_core::setup::MAX_LAYERS;
 use std::ops::Index;
@@ -70,7 +73,7 @@ impl Capacities {
     pub fn for_frame(&self, sizes: Sizes) -> Capacities {
         let mut capacities = self.clone();
         capacities.raise(Kind::Vertices, sizes.known_vertices.into());
-        if sizes.clusters >= self.guessed_from {
+        if sizes.clusters >= self.guessed_from && sizes.goal == Goal::Tracks {
             capacities
                 .raise(Kind::Vertices, u64::from(sizes.clusters / 64).min(8 * u64::from(sizes.rofs)) + 64);
             let others = [
@@ -97,6 +100,14 @@ impl Capacities {
         self.raise(kind, count + count / 4);
         checked_count(self.cells_before(LEVELS), "cells")?;
         Ok(true)
+    }
+
+    /// Halves the room of the lists that hold one slice of a pass.
+    pub fn halve_search(&mut self) {
+        let lists = [Kind::Openings, Kind::Tracklets, Kind::RoadEnds, Kind::Branches];
+        for kind in lists.into_iter().chain((0..LEVELS).map(Kind::Cells)) {
+            self.room[kind.facts().0] = self[kind].div_ceil(2);
+        }
     }
 
     /// Where the cells of `level` start in the array of all cells.

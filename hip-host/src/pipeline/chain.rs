@@ -2,86 +2,36 @@
 
 use super::{
     capacities::{Capacities, Kind},
-    checked_count,
     clock::StageClock,
-    ledger::{Ledger, Report, SLOTS},
+    ledger::{Ledger, Report},
+    part::{Goal, Part},
+    sizes::Sizes,
     workspace::Workspace,
 };
-use crate::{Buffer, Graph, Queue, Result, primitives};
+use crate::{Buffer, Graph, Grid::Threads, Queue, Result, primitives};
 use bytemuck::Pod;
 use itstrack_core::{
-    beam::beam_share,
-    frame::{Frame, Stage},
-    lines::line_sample,
+    frame::Stage,
     plan::{Plan, Vertexing},
     results::Track,
     setup::{NONE, Route},
     witness::{Made, Witness},
+    work::LINES_STEP,
 };
-use itstrack_hip_kernels::{Count, List, Scene, Tally};
+use itstrack_hip_kernels::{Count, List, Scene, Tally, Work, tracks::BeginStep};
 use std::ops::Range;
-
-/// The sizes that are known before a frame is run.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Sizes {
-    /// No fewer than the frame's. Kernels read the true number on the device, so a graph serves many frames.
-    pub clusters: u32,
-    pub has_alpha: bool,
-    pub has_errors: bool,
-    /// The seeding vertices that the host knows.
-    pub known_vertices: u32,
-    pub rofs: u32,
-    pub grids: u32,
-    pub bins: u32,
-    /// The most clusters that start a line, for the beam or for the vertices.
-    pub sampled_lines: u32,
-    pub routes: usize,
-    /// The levels of cells in the longest route.
-    pub levels: usize,
-    pub selection_rounds: u32,
-}
-
-impl Sizes {
-    pub fn of(
-        plan: &Plan,
-        frame: Frame,
-        clusters: u64,
-        known_vertices: usize,
-        selection_rounds: u32,
-    ) -> Result<Sizes> {
-        let rofs = frame.rof_numbers.len() as u64;
-        let grids = rofs * plan.layers.len() as u64;
-        // The claims are cleared as two words for each cluster.
-        checked_count(2 * clusters, "words of claims on clusters")?;
-        let bins = checked_count(clusters + grids + 1, "bins")? - 1;
-        let seedings = || plan.passes.iter().flat_map(|pass| &pass.seedings);
-        Ok(Sizes {
-            clusters: clusters as u32,
-            has_alpha: !frame.alpha.is_empty(),
-            has_errors: !frame.errors.is_empty(),
-            known_vertices: checked_count(known_vertices as u64, "vertices")?,
-            rofs: rofs as u32,
-            grids: grids as u32,
-            bins,
-            selection_rounds,
-            sampled_lines: clusters
-                .min(rofs * u64::from(line_sample(plan.setup).max(beam_share(rofs as u32))))
-                as u32,
-            routes: seedings().count(),
-            levels: seedings().map(|seeding| seeding.layers.count_ones() as usize - 2).fold(1, usize::max),
-        })
-    }
-}
 
 /// Queues the kernels of one frame. Its stages are in the files beside this one.
 pub struct Chain<'a> {
     pub queue: &'a Queue,
     pub space: &'a Workspace,
+    pub part: &'a Part<'a>,
     pub plan: &'a Plan,
     pub routes: &'a [Route],
     pub sizes: Sizes,
     pub room: &'a Capacities,
     pub scene: Scene<'a>,
+    pub work: Work<'a>,
     pub witness: Option<&'a dyn Witness>,
     clock: Option<&'a mut StageClock>,
     ledger: Ledger,
@@ -93,11 +43,11 @@ impl<'a> Chain<'a> {
         queue: &'a Queue,
         space: &'a Workspace,
         clock: Option<&'a mut StageClock>,
-        plan: &'a Plan,
-        routes: &'a [Route],
+        part: &'a Part<'a>,
         sizes: Sizes,
         room: &'a Capacities,
     ) -> Self {
+        let Part { plan, routes, .. } = part;
         let scene = Scene {
             setup: plan.setup,
             beam: &space.beam,
@@ -112,11 +62,13 @@ impl<'a> Chain<'a> {
         Chain {
             queue,
             space,
+            part,
             plan,
             routes,
             sizes,
             room,
             scene,
+            work: Work { spent: &space.work, limit: plan.max_work },
             witness: None,
             clock,
             ledger: Ledger::default(),
@@ -126,9 +78,14 @@ impl<'a> Chain<'a> {
 
     /// Queues everything, and returns what the frame's counts will stand for.
     pub fn run(mut self, witness: Option<&'a dyn Witness>) -> Result<Ledger> {
-        self.witness = witness.inspect(|witness| witness.forget());
-        self.first_part()?;
-        self.second_part()?;
+        self.witness = witness;
+        if self.sizes.goal == Goal::BeamLines {
+            self.begin()?;
+            self.find_beam_lines()?;
+        } else {
+            self.first_part()?;
+            self.second_part()?;
+        }
         Ok(self.ledger)
     }
 
@@ -138,16 +95,20 @@ impl<'a> Chain<'a> {
         Ok(([stream.capture(|| self.first_part())?, stream.capture(|| self.second_part())?], self.ledger))
     }
 
+    fn begin(&mut self) -> Result<()> {
+        self.enter(Stage::Index)?;
+        self.fill(&self.space.counts, self.sizes.slots() as u32, 0)?;
+        self.fill(&self.space.work, self.sizes.rofs + 1, 0)?;
+        self.make_grids()
+    }
+
     /// Up to the last of several passes, which has few clusters left.
     fn first_part(&mut self) -> Result<()> {
-        let (plan, space) = (self.plan, self.space);
-        self.enter(Stage::Index)?;
-        self.fill(&space.counts, SLOTS as u32, 0)?;
-        self.make_grids()?;
-        if plan.beam.is_none() {
-            self.enter(Stage::Beam)?;
-            self.sort_clusters()?;
+        let space = self.space;
+        self.begin()?;
+        if self.plan.beam.is_none() {
             self.estimate_beam()?;
+            self.begin_step(LINES_STEP, 0..0)?;
             self.enter(Stage::Index)?;
         }
         self.sort_clusters()?;
@@ -181,6 +142,24 @@ impl<'a> Chain<'a> {
         Ok(())
     }
 
+    /// Closes the account of the step before, and opens that of `step`, which searches along `routes`.
+    /// Gives the first count of that step.
+    pub fn begin_step(&mut self, step: u32, routes: Range<u32>) -> Result<Tally<'a>> {
+        let (space, rofs, first) = (self.space, self.sizes.rofs, self.tally(Report::Nowhere));
+        let begin = BeginStep {
+            scene: self.scene,
+            rofs,
+            work: self.work,
+            stops: &space.stops,
+            step,
+            first,
+            first_route: routes.start,
+            end_route: routes.end,
+            vertex_starts: &space.vertex_starts,
+        };
+        self.queue.launch(Threads(rofs), begin).map(|()| first)
+    }
+
     pub fn enter(&mut self, stage: Stage) -> Result<()> {
         self.clock.as_mut().map_or(Ok(()), |clock| clock.enter(self.queue.stream(), stage))
     }
@@ -192,13 +171,18 @@ impl<'a> Chain<'a> {
 
     /// A new count, which starts at 0.
     pub fn tally(&mut self, report: Report) -> Tally<'a> {
-        Tally { counts: &self.space.counts, slot: self.ledger.open(None, report) }
+        self.open(None, report)
     }
 
     /// A new, empty list in `items`.
     pub fn list<T>(&mut self, items: &'a Buffer<T>, kind: Kind, report: Report) -> List<'a, T> {
-        let length = Tally { counts: &self.space.counts, slot: self.ledger.open(Some(kind), report) };
-        List { items, length, limit: self.room[kind] }
+        List { items, length: self.open(Some(kind), report), limit: self.room[kind] }
+    }
+
+    fn open(&mut self, kind: Option<Kind>, report: Report) -> Tally<'a> {
+        let slot = self.ledger.open(kind, report);
+        assert!((slot as usize) < self.sizes.slots(), "a plan's size bounds its counts");
+        Tally { counts: &self.space.counts, slot }
     }
 
     /// Sets every word of the first `len` elements.

@@ -1,18 +1,8 @@
 //! What each of a frame's counts on the device stands for.
 
-use super::{
-    capacities::{Capacities, Kind},
-    passes::SELECTION_ROUNDS,
-};
+use super::capacities::{Capacities, Kind};
 use crate::Result;
-use itstrack_core::{
-    frame::{PassCounts, Summary},
-    plan::MAX_PASSES,
-    setup::MAX_LAYERS,
-};
-
-/// The most counts that a frame uses.
-pub const SLOTS: usize = 16 + MAX_PASSES * (16 + 2 * MAX_LAYERS + SELECTION_ROUNDS as usize);
+use itstrack_core::frame::{PassCounts, Summary};
 
 /// Where a count is reported.
 #[derive(Clone, Copy)]
@@ -33,7 +23,7 @@ impl Ledger {
     /// The slot of a new count, which is the length of a list if it has a kind.
     pub fn open(&mut self, kind: Option<Kind>, report: Report) -> u32 {
         self.entries.push((kind, report));
-        assert!(self.entries.len() < SLOTS, "a plan's size bounds its counts");
+
         self.entries.len() as u32
     }
 

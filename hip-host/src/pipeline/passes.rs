@@ -7,9 +7,9 @@ use crate::{
 };
 use itstrack_core::{
     frame::Stage, results::Track, selection::Candidate, setup::Route, tracklets::Tracklet, witness::Made,
+    work::FIRST_PASS_STEP,
 };
 use itstrack_hip_kernels::{Absent, List, tracks::*};
-use std::ops::Range;
 
 /// The rounds of the selection that the whole device runs. They leave little for the one block that finishes.
 pub const SELECTION_ROUNDS: u32 = 6;
@@ -19,14 +19,35 @@ impl<'a> Chain<'a> {
     pub fn run_pass(&mut self, pass: u32, tracks: List<Track>) -> Result<()> {
         let first_route = self.routes.partition_point(|route| route.pass < pass);
         let end_route = self.routes.partition_point(|route| route.pass <= pass);
-        let routes = &self.routes[first_route..end_route];
-        if routes.is_empty() {
-            return Ok(());
+        let (routes, numbers) = (&self.routes[first_route..end_route], first_route as u32..end_route as u32);
+        self.enter(Stage::Tracklets)?;
+        let (space, step) = (self.space, FIRST_PASS_STEP + pass);
+        let first = self.begin_step(step, numbers.clone())?;
+        let items = if self.sizes.slices > 1 { &space.sliced_candidates } else { &space.candidates };
+        let candidates =
+            self.list(items, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.candidates));
+        for slice in 0..self.sizes.slices {
+            self.enter(Stage::Tracklets)?;
+            let open = OpenTracklets {
+                scene: self.scene,
+                work: self.work,
+                stops: &space.stops,
+                step,
+                first,
+                slice,
+                slices: self.sizes.slices,
+                cluster_count: self.cluster_count(),
+                first_route: numbers.start,
+                end_route: numbers.end,
+                vertex_starts: &space.vertex_starts,
+                openings: self.list(&space.openings, Kind::Openings, Report::Nowhere),
+            };
+            self.queue.launch(Threads(self.sizes.clusters.div_ceil(open.slices)), open)?;
+            let tracklets = self.find_tracklets(pass, open.openings)?;
+            let road_ends = self.find_cells(pass, routes, tracklets)?;
+            self.follow_roads(pass, routes, road_ends, candidates)?;
         }
-        let tracklets = self.find_tracklets(pass, first_route as u32..end_route as u32)?;
-        let road_ends = self.find_cells(pass, routes, tracklets)?;
-        let candidates = self.follow_roads(pass, routes, road_ends)?;
-        self.show(candidates, (&self.space.candidates, 0), |all| Made::Candidates(all))?;
+        self.show(candidates, (items, 0), |all| Made::Candidates(all))?;
         let accepted = self.select(pass, candidates)?;
 
         self.enter(Stage::Fit)?;
@@ -43,22 +64,11 @@ impl<'a> Chain<'a> {
         self.queue.launch(Threads(accepted.limit), fit)
     }
 
-    fn find_tracklets(&mut self, pass: u32, routes: Range<u32>) -> Result<List<'a, Tracklet>> {
-        let (space, scene) = (self.space, self.scene);
-        self.enter(Stage::Tracklets)?;
-        let openings = self.list(&space.openings, Kind::Openings, Report::Nowhere);
-        let open = OpenTracklets {
-            scene,
-            cluster_count: self.cluster_count(),
-            first_route: routes.start,
-            end_route: routes.end,
-            vertex_starts: &space.vertex_starts,
-            openings,
-        };
-        self.queue.launch(Threads(self.sizes.clusters), open)?;
+    fn find_tracklets(&mut self, pass: u32, openings: List<Tracklet>) -> Result<List<'a, Tracklet>> {
+        let (space, scene, work) = (self.space, self.scene, self.work);
         let report = Report::Pass(pass, |counts| &mut counts.tracklets);
         let tracklets = self.list(&space.tracklets, Kind::Tracklets, report);
-        self.queue.launch(Threads(openings.limit), FindTracklets { scene, openings, tracklets })?;
+        self.queue.launch(Threads(openings.limit), FindTracklets { scene, work, openings, tracklets })?;
         self.show(tracklets, (&space.tracklets, 0), |all| Made::Tracklets(all))?;
         Ok(tracklets)
     }
@@ -70,12 +80,13 @@ impl<'a> Chain<'a> {
         routes: &[Route],
         tracklets: List<Tracklet>,
     ) -> Result<List<'a, u32>> {
-        let (space, scene) = (self.space, self.scene);
+        let (space, scene, work) = (self.space, self.scene, self.work);
         self.enter(Stage::Cells)?;
         let road_ends = self.list(&space.road_ends, Kind::RoadEnds, Report::Nowhere);
         let mut cells =
             self.list(&space.cells, Kind::Cells(0), Report::Pass(pass, |counts| &mut counts.cells));
-        self.queue.launch(Threads(tracklets.limit), FindCells { scene, tracklets, cells, road_ends })?;
+        self.queue
+            .launch(Threads(tracklets.limit), FindCells { scene, work, tracklets, cells, road_ends })?;
         self.show(cells, (&space.cells, 0), |all| Made::Cells(all))?;
 
         for level in 1..routes.iter().map(|route| route.length as usize - 2).max().unwrap_or(0) {
@@ -88,7 +99,7 @@ impl<'a> Chain<'a> {
             );
             let [first_outer, first_inner] =
                 [level - 1, level].map(|level| self.room.cells_before(level) as u32);
-            let find = FindNeighbours { scene, first_outer, outer, first_inner, cells, road_ends };
+            let find = FindNeighbours { scene, work, first_outer, outer, first_inner, cells, road_ends };
             self.queue.launch(Threads(outer.limit()), find)?;
             self.show(cells, (&space.cells, first_inner), |all| Made::Cells(all))?;
         }
@@ -101,14 +112,14 @@ impl<'a> Chain<'a> {
         pass: u32,
         routes: &[Route],
         road_ends: List<u32>,
-    ) -> Result<List<'a, Candidate>> {
-        let (space, scene) = (self.space, self.scene);
+        candidates: List<Candidate>,
+    ) -> Result<()> {
+        let (space, scene, work) = (self.space, self.scene, self.work);
         self.enter(Stage::Roads)?;
-        let report = Report::Pass(pass, |counts| &mut counts.candidates);
-        let candidates = self.list(&space.candidates, Kind::Candidates, report);
+
         let roads = self.tally(Report::Pass(pass, |counts| &mut counts.roads));
         let mut branches = self.list(&space.even_branches, Kind::Branches, Report::Nowhere);
-        let fit = FitRoads { scene, cells: &space.cells, road_ends, roads, branches, candidates };
+        let fit = FitRoads { scene, work, cells: &space.cells, road_ends, roads, branches, candidates };
         self.queue.launch(Threads(road_ends.limit), fit)?;
         self.show_roads(branches, &space.even_branches)?;
 
@@ -120,10 +131,12 @@ impl<'a> Chain<'a> {
             self.enter(Stage::Following)?;
             let parents = branches;
             branches = self.list(items, Kind::Branches, Report::Nowhere);
-            self.queue
-                .launch(Threads(parents.limit), FollowBranches { scene, parents, branches, candidates })?;
+            self.queue.launch(
+                Threads(parents.limit),
+                FollowBranches { scene, work, parents, branches, candidates },
+            )?;
         }
-        Ok(candidates)
+        Ok(())
     }
 
     fn select(&mut self, pass: u32, all: List<'a, Candidate>) -> Result<List<'a, u64>> {

@@ -1,10 +1,6 @@
 //! Replaying a frame's kernels as a graph, which spares the host over a hundred launches.
 
-use super::{
-    capacities::Capacities,
-    chain::{Chain, Sizes},
-    ledger::Ledger,
-};
+use super::{capacities::Capacities, chain::Chain, ledger::Ledger, sizes::Sizes};
 use crate::{Event, Graph, Result, Stream};
 use itstrack_core::plan::Plan;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,6 +11,14 @@ pub struct Shape {
     pub plan: Plan,
     pub sizes: Sizes,
     pub room: Capacities,
+}
+
+impl Shape {
+    /// Searches in twice as many slices, with half the room for each.
+    pub fn slice_finer(&mut self) {
+        self.sizes.slices *= 2;
+        self.room.halve_search();
+    }
 }
 
 /// Makes frames in flight take turns at the work that fills the device. Side by side, two large frames would

@@ -7,18 +7,25 @@ use crate::{
     primitives::{self, Selected},
 };
 use itstrack_core::{
-    beam::{BEAM_BINS, BEAM_RANGE, beam_share},
+    beam::{BEAM_BINS, BEAM_RANGE},
     frame::Stage,
     lines::{Line, line_sample},
     plan::Vertexing,
     witness::Made,
+    work::{BEAM_STEP, LINES_STEP},
 };
 use itstrack_hip_kernels::{Absent, Count, List, Tally, tracks::GatherTracks, vertices::*};
 
 impl<'a> Chain<'a> {
-    /// The clusters must have been indexed around the detector's axis.
+    /// Indexes the clusters around the detector's axis, and finds the lines that the beam is fitted to.
+    pub fn find_beam_lines(&mut self) -> Result<List<'a, Line>> {
+        self.enter(Stage::Beam)?;
+        self.sort_clusters()?;
+        self.find_lines(BEAM_STEP, self.sizes.beam_share, BEAM_RANGE, Report::Nowhere)
+    }
+
     pub fn estimate_beam(&mut self) -> Result<()> {
-        let lines = self.find_lines(beam_share(self.sizes.rofs), BEAM_RANGE, Report::Nowhere)?;
+        let lines = self.find_beam_lines()?;
         let votes = &self.space.beam_votes;
         self.fill(votes, BEAM_BINS, 0)?;
         self.queue.launch(Threads(lines.limit), VoteForBeam { lines, votes })?;
@@ -43,7 +50,12 @@ impl<'a> Chain<'a> {
             return self.queue.launch(Threads(count.max(rofs + 1)), place);
         }
         self.enter(Stage::Lines)?;
-        self.find_lines(line_sample(self.plan.setup), 0.0, Report::Frame(|summary| &mut summary.lines))?;
+        self.find_lines(
+            LINES_STEP,
+            line_sample(self.plan.setup),
+            0.0,
+            Report::Frame(|summary| &mut summary.lines),
+        )?;
         self.show_by_rof(&space.line_starts, &space.lines, |all| Made::Lines(all))?;
         self.enter(Stage::Vertices)?;
         self.find_vertices(Report::Frame(|summary| &mut summary.seed_vertices))?;
@@ -87,13 +99,25 @@ impl<'a> Chain<'a> {
     }
 
     /// The lines of at most `sample` clusters of each readout frame.
-    fn find_lines(&mut self, sample: u32, beam_doubt: f32, report: Report) -> Result<List<'a, Line>> {
+    fn find_lines(
+        &mut self,
+        step: u32,
+        sample: u32,
+        beam_doubt: f32,
+        report: Report,
+    ) -> Result<List<'a, Line>> {
         let (scene, rofs, limit) = (self.scene, self.sizes.rofs, self.sizes.sampled_lines);
         let (line_starts, lines) = (&self.space.line_starts, &self.space.lines);
-        self.queue.launch(Threads(rofs), SizeSamples { scene, rofs, sample, sizes: line_starts })?;
+        self.queue.launch(
+            Threads(rofs),
+            SizeSamples { scene, stops: &self.space.stops, step, rofs, sample, sizes: line_starts },
+        )?;
         self.sizes_to_starts(line_starts, rofs)?;
         let found = self.tally(report);
-        self.queue.launch(Waves(limit), FindLines { scene, rofs, beam_doubt, line_starts, lines, found })?;
+        self.queue.launch(
+            Waves(limit),
+            FindLines { scene, work: self.work, rofs, beam_doubt, line_starts, lines, found },
+        )?;
         Ok(List { items: lines, length: Tally { counts: line_starts, slot: rofs }, limit })
     }
 

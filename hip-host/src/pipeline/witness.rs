@@ -55,11 +55,7 @@ impl Chain<'_> {
     ) -> Result<()> {
         let Some(witness) = self.witness else { return Ok(()) };
         let (space, sizes) = (self.space, self.sizes);
-        let has_overflowed = self.word(&space.counts, 0)? != 0;
-        if has_overflowed {
-            // The frame will be redone.
-            return Ok(());
-        }
+
         let beam = self.read(&space.beam, 1)?[0];
         let scene = Scene {
             setup: self.plan.setup,
@@ -73,7 +69,9 @@ impl Chain<'_> {
             reach: &self.read(&space.reach, sizes.rofs)?,
             vertices: &self.read(&space.vertices, self.room[Kind::Vertices])?,
         };
-        let view = View { scene, rows: &self.read(&space.rows, sizes.clusters)?, first_rof: 0 };
+        let mut rows = self.read(&space.rows, sizes.clusters)?;
+        rows.iter_mut().for_each(|row| *row += self.part.rows.start as u32);
+        let view = View { scene, rows: &rows, first_rof: self.part.rofs.start as u32 };
         witness.see(view, made(&items()?));
         Ok(())
     }

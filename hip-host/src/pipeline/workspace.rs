@@ -14,22 +14,22 @@
 //! selection  claims          accepted       candidates  :       :                even_claimants  odd_claimants
 //! the end    ordered_tracks                 links       :                                        track_order
 //! ```
+//!
+//! Where a pass searches in slices, its candidates outlive the tracklets and have a home of their own.
 
 use super::{
-    MOST_ITEMS, Tables,
     capacities::{Capacities, Kind},
-    chain::Sizes,
-    ledger::SLOTS,
+    part::Part,
+    sizes::{MOST_ITEMS, Sizes},
 };
 use crate::{Buffer, Copies, Device, Queue, Result, primitives};
 use itstrack_core::{
     beam::{BEAM_BINS, Beam},
     branch::Branch,
     cells::Cell,
-    frame::{Frame, Stage, StageCosts},
+    frame::{Stage, StageCosts},
     index::{Cluster, Grid},
     lines::Line,
-    plan::Plan,
     results::{Track, Vertex},
     scene::RofRange,
     selection::Candidate,
@@ -93,7 +93,9 @@ macro_rules! workspace {
 workspace! {
     |queue, sizes, room|
     Transfer {
-        counts: u32 = SLOTS,
+        counts: u32 = sizes.slots(),
+        work: u64 = sizes.rofs + 1,
+        stops: u32 = sizes.rofs,
         layers: Layer = MAX_LAYERS,
         routes: Route = sizes.routes,
         rof_starts: u32 = sizes.rofs + 1,
@@ -149,7 +151,8 @@ workspace! {
     }
     Following {
         odd_branches in B: Branch = room[Kind::Branches].next_multiple_of(BRANCH_GROUP),
-        candidates in C: Candidate = room[Kind::Candidates],
+        candidates in C: Candidate = if sizes.slices > 1 { 0 } else { room[Kind::Candidates] },
+        sliced_candidates: Candidate = if sizes.slices > 1 { room[Kind::Candidates] } else { 0 },
     }
     Selection {
         claims in A: u64 = sizes.clusters,
@@ -178,6 +181,15 @@ fn largest_in_homes(sorted: &[Need]) -> impl Iterator<Item = &Need> {
     sorted.chunk_by(|a, b| a.home == b.home).map(|home| &home[0])
 }
 
+fn is_short(homes: &Homes, need: &Need) -> bool {
+    homes.get(need.home).is_none_or(|home| home.bytes() < need.bytes)
+}
+
+/// What a buffer takes of a device's memory. Drivers hand out large ones in whole pages of 2 MiB.
+fn footprint(bytes: usize) -> u64 {
+    bytes.next_multiple_of(if bytes > 1 << 20 { 2 << 20 } else { 512 }) as u64
+}
+
 /// The downloads reach beyond the results, and should not carry off what the memory held before.
 fn cleared(queue: &Queue, words: usize) -> Result<Buffer<u32>> {
     let buffer = Buffer::new(queue.device(), words)?;
@@ -193,15 +205,27 @@ impl Workspace {
     }
 
     /// The memory that a frame takes.
-    pub fn bytes_for(queue: &Queue, sizes: Sizes, room: &Capacities) -> usize {
-        largest_in_homes(&Workspace::sorted_needs(queue, sizes, room)).map(|need| need.bytes).sum()
+    pub fn bytes_for(queue: &Queue, sizes: Sizes, room: &Capacities) -> u64 {
+        largest_in_homes(&Workspace::sorted_needs(queue, sizes, room)).map(|need| footprint(need.bytes)).sum()
     }
 
-    /// Makes room for a frame, and tells whether any buffer has moved.
-    pub fn reserve(&mut self, queue: &Queue, sizes: Sizes, room: &Capacities) -> Result<bool> {
+    /// The memory that it holds.
+    pub fn bytes(&self) -> u64 {
+        self.homes.values().map(|home| footprint(home.bytes())).sum()
+    }
+
+    /// Whether it has room for a frame already.
+    pub fn holds(&self, queue: &Queue, sizes: Sizes, room: &Capacities) -> bool {
+        !Workspace::all_needs(queue, sizes, room).iter().any(|need| is_short(&self.homes, need))
+    }
+
+    /// Makes room for a frame that takes no more than `limit` bytes, and tells whether any buffer has moved.
+    pub fn reserve(&mut self, queue: &Queue, sizes: Sizes, room: &Capacities, limit: u64) -> Result<bool> {
         let needs = Workspace::sorted_needs(queue, sizes, room);
-        let is_short =
-            |homes: &Homes, need: &Need| homes.get(need.home).is_none_or(|home| home.bytes() < need.bytes);
+        let held = |need: &Need| self.homes.get(need.home).map_or(0, Buffer::bytes);
+        if largest_in_homes(&needs).map(|need| footprint(need.bytes.max(held(need)))).sum::<u64>() > limit {
+            *self = Workspace::new(queue.device())?;
+        }
         let grows = needs.iter().any(|need| is_short(&self.homes, need));
         if grows {
             // The old memory goes first, so that the two need not fit together.
@@ -227,25 +251,20 @@ impl Workspace {
         }
     }
 
-    pub fn upload<'host>(
-        &self,
-        copies: &Copies<'_, 'host>,
-        plan: &'host Plan,
-        frame: Frame<'host>,
-        tables: &'host Tables,
-    ) -> Result<()> {
+    pub fn upload<'host>(&self, copies: &Copies<'_, 'host>, part: &'host Part) -> Result<()> {
         // The small ones go first: they are not pinned, so the host waits for each of them.
-        copies.upload(&plan.layers, &self.layers)?;
-        copies.upload(&tables.routes, &self.routes)?;
-        copies.upload(&tables.reach, &self.reach)?;
-        copies.upload(&tables.beam, &self.beam)?;
-        copies.upload(&tables.known_vertices, &self.known_vertices)?;
-        copies.upload(frame.errors, &self.errors)?;
-        copies.upload(frame.rof_starts, &self.rof_starts)?;
-        copies.upload(frame.layer, &self.layer)?;
-        copies.upload(frame.x, &self.x)?;
-        copies.upload(frame.y, &self.y)?;
-        copies.upload(frame.z, &self.z)?;
-        copies.upload(frame.alpha, &self.alpha)
+        copies.upload(&part.plan.layers, &self.layers)?;
+        copies.upload(&part.routes, &self.routes)?;
+        copies.upload(&part.reach, &self.reach)?;
+        copies.upload(&part.stops, &self.stops)?;
+        copies.upload(&part.beam, &self.beam)?;
+        copies.upload(&part.known_vertices, &self.known_vertices)?;
+        copies.upload(part.column(part.frame.errors), &self.errors)?;
+        copies.upload(&part.rof_starts, &self.rof_starts)?;
+        copies.upload(part.column(part.frame.layer), &self.layer)?;
+        copies.upload(part.column(part.frame.x), &self.x)?;
+        copies.upload(part.column(part.frame.y), &self.y)?;
+        copies.upload(part.column(part.frame.z), &self.z)?;
+        copies.upload(part.column(part.frame.alpha), &self.alpha)
     }
 }

@@ -1,5 +1,6 @@
 //! One suite for every back end.
 
+mod limits;
 mod pipeline;
 mod primitives;
 mod streams;
@@ -45,6 +46,10 @@ macro_rules! suite {
             pipeline::frames_of_any_size_may_follow_one_another,
             pipeline::twins_run_side_by_side_and_time_their_stages,
             pipeline::one_graph_serves_frames_of_about_one_size,
+            limits::a_frame_that_is_split_gives_the_cpus_bits,
+            limits::a_search_far_larger_than_its_readout_frame_is_done_in_slices,
+            limits::lists_of_one_element_grow_within_the_limit_as_the_driver_sees_it,
+            limits::the_work_limit_cuts_where_the_cpus_does_to_the_unit,
             primitives::fill_sets_just_the_counted_words,
             primitives::scan_equals_running_sums,
             primitives::reduce_equals_the_sum,

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const COLLISIONS: &[&[usize]] = &[&[30], &[400, 5, 65], &[], &[], &[1], &[31, 33], &[12], &[63]];
 
-fn pipeline(queue: &Queue) -> Result<Pipeline> {
+pub fn pipeline(queue: &Queue) -> Result<Pipeline> {
     Pipeline::with_module(queue.module().clone())
 }
 
@@ -27,8 +27,8 @@ fn assert_same_bits<T: Pod + Debug>(case: &str, found: &[T], expected: &[T]) {
     assert_eq!(found.len(), expected.len(), "{case}");
 }
 
-fn same_as_the_cpu(case: &str, pipeline: &mut Pipeline, plan: &Plan, toy: &Toy) -> Result<Output> {
-    let expected = itstrack_cpu::Pipeline::new(1).unwrap().reconstruct(plan, toy.frame());
+pub fn same_as_the_cpu(case: &str, pipeline: &mut Pipeline, plan: &Plan, toy: &Toy) -> Result<Output> {
+    let expected = itstrack_cpu::Pipeline::new(1).unwrap().reconstruct(plan, toy.frame(), u64::MAX).unwrap();
     let found = pipeline.reconstruct(plan, toy.frame())?;
     assert_eq!(found.summary, expected.summary, "{case}");
     assert_same_bits(case, &found.vertices, &expected.vertices);
@@ -204,7 +204,11 @@ fn every_set_of_vector_instructions_and_thread_count_gives_the_same_bits() {
     let plan = plan(Preset::Async, SEVEN_RADII);
     let toy = Toy::new(&plan, &[&[1500, 40], &[30], &[], &[900], &[65, 5]]);
     let run = |threads, vectors| {
-        itstrack_cpu::Pipeline::new(threads).unwrap().with_vectors(vectors).reconstruct(&plan, toy.frame())
+        itstrack_cpu::Pipeline::new(threads)
+            .unwrap()
+            .with_vectors(vectors)
+            .reconstruct(&plan, toy.frame(), u64::MAX)
+            .unwrap()
     };
     let sets = itstrack_cpu::Vectors::available();
     let expected = run(1, sets[0]);

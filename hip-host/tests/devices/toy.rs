@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use itstrack_core::{
-    frame::Frame,
+    frame::{Cut, Frame},
     plan::{Plan, Vertexing},
     presets::{Preset, PresetOptions, passes},
     results::Vertex,
@@ -46,6 +46,8 @@ pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
         beam: None,
         vertexing: if preset == Preset::Cosmics { Vertexing::Off } else { Vertexing::Seeded },
         delta_rof: 0,
+        max_work: itstrack_core::plan::DEFAULT_MAX_WORK,
+        max_memory: None,
     }
 }
 
@@ -59,6 +61,7 @@ pub struct Toy {
     z: Vec<f32>,
     pub alpha: Vec<f32>,
     pub errors: Vec<Errors>,
+    pub cuts: Vec<Cut>,
     /// Where the collisions were.
     vertices: Vec<Vertex>,
 }
@@ -108,8 +111,8 @@ impl Toy {
     }
 
     pub fn frame(&self) -> Frame<'_> {
-        let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices } = self;
-        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices, witness: None }
+        let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, cuts, vertices } = self;
+        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices, cuts, witness: None }
     }
 }
 

@@ -11,10 +11,11 @@ KERNEL(find_cells) {
     FOR_EACH_BATCH(first, count) {
         bool is_real = first + lane_index() < count;
         its_Cell own = its_origin_cell(tracklets[is_real ? first + lane_index() : first]);
+        Tab tab = TAB(work, own.tracklet.home);
         bool is_whole = its_ends_road(scene, own);
         add_cell(scene, own, is_real && is_whole, level);
         its_Aim aim = aim_if(scene, own.tracklet, 1, !is_whole);
-        Sweep third = start_sweep(aim.area, is_real, words);
+        Sweep third = start_sweep(aim.area, is_real, tab, ITS_FIND_WORK, words);
         FOR_EACH_FIND(third, scene, is_in_owners_window(aim, third)) {
             its_Cell cell = its_make_cell(scene, tracklets[first + third.owner], 1, ITS_NONE, third.index);
             add_cell(scene, cell, third.is_real && cell.tracklet.inner != ITS_NONE, level);

@@ -11,8 +11,9 @@ KERNEL(find_neighbours) {
     FOR_EACH_BATCH(first, count) {
         bool is_real = first + lane_index() < count;
         its_Cell own = level.cells[first_outer + (is_real ? first + lane_index() : first)];
+        Tab tab = TAB(work, own.tracklet.home);
         its_Aim aim = aim_if(scene, own.tracklet, own.level + 1, !its_ends_road(scene, own));
-        Sweep third = start_sweep(aim.area, is_real, words);
+        Sweep third = start_sweep(aim.area, is_real, tab, ITS_FIND_WORK, words);
         FOR_EACH_FIND(third, scene, is_in_owners_window(aim, third)) {
             u32 place = first_outer + first + third.owner;
             its_Cell neighbour = level.cells[place];

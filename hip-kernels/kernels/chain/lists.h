@@ -33,8 +33,8 @@ DEVICE void wave_tally(GLOBAL u32* tally, u64 lanes) {
 
 DEVICE void flag_overflow(Room room) { atomic_max_u32(room.counts, ~room.slot); }
 
-// Whether a list that is filled before this one has overflowed. The frame will be redone then.
-DEVICE bool overflowed_before(Room room) { return ~room.counts[0] < room.slot; }
+// Whether a list before that of `slot` has overflowed. The frame will be redone then.
+DEVICE bool overflowed_before(GLOBAL const u32* counts, u32 slot) { return ~counts[0] < slot; }
 
 DEVICE u32 place_if_room(Room room, u32 place) {
     if (place < room.limit) return place;

@@ -2,6 +2,7 @@
 //
 //   lanes' areas  -deal->  rows of bins  -deal->  clusters  -test->  ring  ->  a find to each lane
 //
+// Its work goes on each lane's tab, and the rows of a lane past the limit are dealt as empty.
 // Every lane must make each call. A lane that is left over repeats another's work, with `is_real` false.
 
 // Numbers that the lanes have, dealt out again as one item to a lane.
@@ -61,6 +62,8 @@ typedef struct {
     LOCAL u64* ring;
     u32 kept;
     u32 taken;
+    Tab tab;
+    u32 find_work;
 } Sweep;
 
 DEVICE its_Area make_area(u32 layer, its_RofRange rofs, its_Patch patch) {
@@ -71,10 +74,23 @@ DEVICE its_Area make_area(u32 layer, its_RofRange rofs, its_Patch patch) {
     return area;
 }
 
-DEVICE Sweep start_sweep(its_Area area, bool is_real, LOCAL u64* words) {
+// The lanes that have something for this one, as a ballot. Each says whether it has, and for whom.
+DEVICE u64 lanes_with_mail(bool has_mail, u32 addressee) {
+    u64 lanes = wave_ballot(has_mail);
+#pragma unroll
+    for (u32 bit = 1; bit < WAVE; bit *= 2) {
+        u64 set = wave_ballot((addressee & bit) != 0);
+        lanes &= (lane_index() & bit) != 0 ? set : ~set;
+    }
+    return lanes;
+}
+
+DEVICE Sweep start_sweep(its_Area area, bool is_real, Tab tab, u32 find_work, LOCAL u64* words) {
     Sweep sweep = {0};
     sweep.area = area;
-    if (!is_real) sweep.area.rofs.end = 0;
+    if (!is_real || !tab.is_open) sweep.area.rofs.end = 0;
+    sweep.tab = tab;
+    sweep.find_work = find_work;
     sweep.ring = words + 2 * WAVE * wave_index();
     return sweep;
 }
@@ -83,8 +99,9 @@ DEVICE Sweep start_sweep(its_Area area, bool is_real, LOCAL u64* words) {
 DEVICE bool begin_rof(its_Scene scene, Sweep* sweep) {
     bool has_rof = sweep->area.rofs.first < sweep->area.rofs.end;
     if (!wave_ballot(has_rof)) return false;
+    sweep->rows.count = 0;
     if (has_rof) sweep->rows = its_rows_in(scene, sweep->area, sweep->area.rofs.first++);
-    sweep->of_rows = start_deal(has_rof ? sweep->rows.count : 0);
+    sweep->of_rows = start_deal(sweep->rows.count);
     return true;
 }
 
@@ -98,7 +115,17 @@ DEVICE void begin_rows(its_Scene scene, Sweep* sweep) {
     u32 end = scene.bins[bin + wave_read(rows.width, row.owner)];
     sweep->row_owner = row.owner;
     sweep->row_start = scene.bins[bin];
-    sweep->of_clusters = start_deal(row.is_real ? end - sweep->row_start : 0);
+    u32 clusters = row.is_real ? end - sweep->row_start : 0;
+    sweep->of_clusters = start_deal(clusters);
+
+    // This lane's own rows have gone to the lanes from `low` to before `high`.
+    u32 first = sweep->of_rows.dealt - WAVE;
+    u32 low = max_u32(sweep->of_rows.before, first) - first;
+    u32 high = min_u32(max_u32(sweep->of_rows.before + sweep->rows.count, first) - first, WAVE);
+    u32 own = wave_read(sweep->of_clusters.before + clusters, high - 1) - wave_read(sweep->of_clusters.before, low);
+    add_to_tab(&sweep->tab, low < high ? high - low + own : 0);
+    u64 closed = wave_ballot(!sweep->tab.is_open);
+    if (closed) sweep->of_clusters = start_deal(closed >> row.owner & 1 ? 0 : clusters);
 }
 
 // Gives each lane a cluster to test, unless there is a find for each already, or nothing is left.
@@ -128,7 +155,10 @@ DEVICE void keep_if(Sweep* sweep, bool passes) {
 
 DEVICE bool take_finds(Sweep* sweep) {
     u32 count = min_u32(sweep->kept - sweep->taken, WAVE);
-    if (count == 0) return false;
+    if (count == 0) {
+        close_tab(sweep->tab);
+        return false;
+    }
     barrier_wave();  // the finds are in the ring
     u64 find = sweep->ring[(sweep->taken + min_u32(lane_index(), count - 1)) % (2 * WAVE)];
     barrier_wave();  // their places may be used again
@@ -136,6 +166,7 @@ DEVICE bool take_finds(Sweep* sweep) {
     sweep->index = (u32)find;
     sweep->is_real = lane_index() < count;
     sweep->taken += count;
+    add_to_tab(&sweep->tab, sweep->find_work * count_ones_u64(lanes_with_mail(sweep->is_real, sweep->owner)));
     return true;
 }
 
@@ -145,17 +176,6 @@ DEVICE bool take_finds(Sweep* sweep) {
         if (look_on(scene, &sweep)) keep_if(&sweep, test); \
         else if (!take_finds(&sweep)) break;              \
         else
-
-// The lanes that have something for this one, as a ballot. Each says whether it has, and for whom.
-DEVICE u64 lanes_with_mail(bool has_mail, u32 addressee) {
-    u64 lanes = wave_ballot(has_mail);
-#pragma unroll
-    for (u32 bit = 1; bit < WAVE; bit *= 2) {
-        u64 set = wave_ballot((addressee & bit) != 0);
-        lanes &= (lane_index() & bit) != 0 ? set : ~set;
-    }
-    return lanes;
-}
 
 DEVICE its_Path wave_read_path(its_Path path, u32 lane) {
     path.x = wave_read_f32(path.x, lane);

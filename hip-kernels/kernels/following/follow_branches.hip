@@ -38,12 +38,12 @@ DEVICE its_Choice weigh_find(its_Scene scene, its_Prediction expected, Sweep fin
     return alone.items[0];
 }
 
-DEVICE its_Choices find_choices(its_Scene scene, its_Branch parent, bool is_real, LOCAL u64* words) {
+DEVICE its_Choices find_choices(its_Scene scene, its_Branch parent, bool is_real, Tab tab, LOCAL u64* words) {
     its_Hurdle hurdle = its_hurdle_of(scene, parent.route, parent.layers_left - 1);
     its_Prediction expected =
         its_predict(hurdle, its_inner_moment(scene, parent.layers_left), its_approach_of(scene, parent));
     its_Choices choices = its_no_choices();
-    Sweep find = start_sweep(make_area(hurdle.index, parent.rofs, expected.patch), is_real, words);
+    Sweep find = start_sweep(make_area(hurdle.index, parent.rofs, expected.patch), is_real, tab, ITS_CHOICE_WORK, words);
     FOR_EACH_FIND(find, scene, owner_expects(expected, find)) {
         its_Choice choice = weigh_find(scene, expected, find);
         f32 worst_held = wave_read_f32(choices.items[ITS_MAX_BRANCHES - 1].against, find.owner);
@@ -63,7 +63,7 @@ KERNEL(follow_branches) {
     FOR_EACH_BATCH(first, count) {
         bool is_real = first + lane_index() < count;
         its_Branch own = load_branch(parents, is_real ? first + lane_index() : first);
-        its_Choices choices = find_choices(scene, own, is_real, words);
+        its_Choices choices = find_choices(scene, own, is_real, TAB(work, own.home), words);
         for (Deal children = start_deal(is_real ? choices.count : 0); has_cards(children);) {
             Card child = next_card(&children);
             its_Choice choice = wave_read_choice(choices.items[0], child.owner);

@@ -23,7 +23,8 @@ DEVICE its_Match match_tracklets(its_Scene scene, its_Gauge gauge, its_Cluster m
     its_Cluster inner = scene.clusters[first.index];
     its_LineAim aim = its_aim_outward(gauge, inner, middle);
     its_RofRange rofs = its_narrow(scene, scene.reach[its_rof_of(middle)], its_rof_of(inner));
-    Sweep second = start_sweep(make_area(2, rofs, aim.patch), first.is_real, words);
+    Tab tab = open_tab(first.tab.spent, first.tab.limit, its_rof_of(middle), ITS_LINE_WEIGHT);
+    Sweep second = start_sweep(make_area(2, rofs, aim.patch), first.is_real, tab, ITS_FIND_WORK, words);
     FOR_EACH_FIND(second, scene, its_is_match(wave_read_line_aim(aim, second.owner), second.tested)) {
         its_Match found = its_better_match(scene, its_no_match(), wave_read_line_aim(aim, second.owner),
                                            wave_read(first.index, second.owner), second.index);
@@ -58,7 +59,9 @@ KERNEL(find_lines) {
         its_Cluster middle = scene.clusters[own];
 
         its_Match best = its_no_match();
-        Sweep first = start_sweep(make_area(0, scene.reach[rof], its_inner_patch(gauge, middle)), is_real, inner_words);
+        its_Area area = make_area(0, scene.reach[rof], its_inner_patch(gauge, middle));
+        Tab tab = open_tab(work_spent, work_limit, rof, ITS_LINE_WEIGHT);
+        Sweep first = start_sweep(area, is_real, tab, ITS_FIND_WORK, inner_words);
         FOR_EACH_FIND(first, scene, its_is_inner_tracklet(gauge, first.tested, wave_read_position(middle, first.owner)))
             best = match_tracklets(scene, gauge, scene.clusters[wave_read(own, first.owner)], first, best, outer_words);
         if (is_real) ALIGNED(lines)[place] = its_line_of_match(scene, gauge, middle, best);

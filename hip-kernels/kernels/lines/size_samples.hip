@@ -4,5 +4,5 @@
 
 KERNEL(size_samples) {
     SCENE(scene);
-    FOR_EACH_THREAD(rof, rofs) sizes[rof] = min_u32(its_grid_of(scene, rof, 1).count, sample);
+    FOR_EACH_THREAD(rof, rofs) sizes[rof] = stops[rof] > step ? min_u32(its_grid_of(scene, rof, 1).count, sample) : 0;
 }

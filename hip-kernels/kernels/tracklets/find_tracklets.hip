@@ -9,8 +9,9 @@ KERNEL(find_tracklets) {
     u32 count = COUNT(openings);
     FOR_EACH_BATCH(first, count) {
         bool is_real = first + lane_index() < count;
-        its_Area area = its_tracklet_area(scene, openings[is_real ? first + lane_index() : first]);
-        Sweep inner = start_sweep(area, is_real, words);
+        its_Tracklet own = openings[is_real ? first + lane_index() : first];
+        Tab tab = TAB(work, own.home);
+        Sweep inner = start_sweep(its_tracklet_area(scene, own), is_real, tab, ITS_FIND_WORK, words);
         FOR_EACH_FIND(inner, scene, true) {
             its_Tracklet tracklet = its_close_tracklet(scene, openings[first + inner.owner], inner.index);
             u32 place = wave_append(ROOM(tracklets), inner.is_real && tracklet.inner != ITS_NONE);

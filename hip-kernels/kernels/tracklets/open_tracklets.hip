@@ -1,6 +1,6 @@
 // unused cluster x route that starts on its layer x origin  ->  openings
 //
-// Starts a pass. Listing the searches first gives each thread of find_tracklets exactly one.
+// Starts a slice of a pass, after begin_step. Listing the searches first gives each thread of find_tracklets exactly one.
 
 DEVICE void add_opening(its_Tracklet open, GLOBAL its_Tracklet* openings, Room room) {
     if (open.rofs.first >= open.rofs.end) return;
@@ -11,12 +11,13 @@ DEVICE void add_opening(its_Tracklet open, GLOBAL its_Tracklet* openings, Room r
 KERNEL(open_tracklets) {
     SCENE(scene);
     // After an overflow the vertices may be incomplete, and far too many clusters are left unused.
-    if (overflowed_before(ROOM(openings))) return;
-    FOR_EACH_THREAD(cluster, COUNT(cluster_count)) {
+    if (overflowed_before(first_counts, first_slot)) return;
+    FOR_EACH_THREAD(nth, (COUNT(cluster_count) + slices - 1 - slice) / slices) {
+        u32 cluster = nth * slices + slice;
         if (its_is_used(scene.clusters[cluster])) continue;
         u32 rof = its_rof_of(scene.clusters[cluster]);
         its_RofRange reach = scene.reach[rof];
-        if (reach.end == 0) continue;
+        if (reach.end == 0 || stops[rof] <= step || work_spent[rof] > work_limit) continue;
         for (u32 route = first_route; route < end_route; ++route) {
             its_Grid grid = its_grid_of(scene, rof, scene.routes[route].layers[0]);
             if (cluster - grid.first_cluster >= grid.count) continue;

@@ -1,0 +1,158 @@
+//! Running the chain once, and reading what has come of it.
+
+use super::{
+    Output, Pipeline, Pooled,
+    capacities::{Capacities, Kind},
+    chain::Chain,
+    ledger::Ledger,
+    part::{Goal, Part},
+    replay::{Replay, Shape},
+};
+use crate::Result;
+use itstrack_core::{
+    beam::Beam,
+    frame::{Cut, Stage, StageCosts, Summary},
+    lines::Line,
+    witness::Witness,
+    work::{BEAM_STEP, FIRST_PASS_STEP},
+};
+
+/// One run of the chain, in which lists may have overflowed.
+pub struct Attempt {
+    /// With arrays that are not yet cut to length, and no counts.
+    pub output: Output,
+    pub ledger: Ledger,
+    pub counts: Pooled<u32>,
+    /// The work of each readout frame, and then the most that one took for the beam.
+    pub work: Pooled<u64>,
+    /// How many went before it.
+    pub redone: u32,
+}
+
+impl Pipeline {
+    /// Runs the whole chain, in no more than `limit` bytes, and waits for it.
+    pub(super) fn attempt(
+        &mut self,
+        part: &Part,
+        shape: &Shape,
+        limit: u64,
+        witness: Option<&dyn Witness>,
+    ) -> Result<Attempt> {
+        let Pipeline { replay, queue, workspace, clock, beam, .. } = self;
+        let (sizes, room) = (shape.sizes, &shape.room);
+        if workspace.reserve(queue, sizes, room, limit)? {
+            replay.iter_mut().for_each(Replay::forget);
+        }
+        let likely_tracks = (self.track_share * part.rows.len() as f64 * 1.03) as usize + 64;
+        let wanted = |count: usize| if part.goal == Goal::Tracks { count } else { 0 };
+        let mut tracks = self.track_pool.take(wanted(likely_tracks.min(room[Kind::Tracks] as usize)))?;
+        let mut vertices = self.vertex_pool.take(wanted(room[Kind::Vertices] as usize))?;
+        let mut counts = self.count_pool.take(sizes.slots())?;
+        let mut work = self.work_pool.take(part.rofs.len() + 1)?;
+
+        let stream = queue.stream();
+        let ledger = stream.with_copies(|copies| {
+            clock.start(stream, Stage::Transfer)?;
+            workspace.upload(copies, part)?;
+            let chain = |clock| Chain::new(queue, workspace, clock, part, sizes, room);
+            let may_replay = part.frame.witness.is_none() && part.is_whole() && sizes.slices == 1;
+            let replayed = match replay {
+                Some(replay) if may_replay => replay.queue(shape, chain(None))?,
+                _ => None,
+            };
+            let is_replayed = replayed.is_some();
+            let ledger = replayed.map_or_else(|| chain(Some(&mut *clock)).run(witness), Ok)?;
+            clock.enter(stream, Stage::Transfer)?;
+            copies.download(&workspace.counts, &mut counts)?;
+            copies.download(&workspace.work, &mut work)?;
+            copies.download(&workspace.beam, beam)?;
+            copies.download(&workspace.vertices, &mut vertices)?;
+            copies.download(&workspace.ordered_tracks, &mut tracks)?;
+            clock.stop(stream)?;
+            Ok((ledger, is_replayed))
+        });
+        // Also after a failure, so that the next frame starts with no times.
+        let kernel_times = queue.take_kernel_times();
+        let ((ledger, replayed), kernel_times) = (ledger?, kernel_times?);
+
+        let Beam { x, y, lines } = beam[0];
+        let summary = Summary {
+            beam: [x, y],
+            beam_lines: lines.into(),
+            skipped_rofs: part.reach.iter().filter(|reach| reach.end == 0).count() as u64,
+            most_work: work.iter().copied().max().unwrap_or(0),
+            ..Summary::default()
+        };
+        let mut costs = StageCosts::default();
+        if !replayed {
+            clock.add_times(&mut costs)?;
+        }
+        workspace.add_bytes(&mut costs);
+        let output =
+            Output { tracks, vertices, summary, costs, cuts: Vec::new(), replayed, redone: 0, kernel_times };
+        Ok(Attempt { output, ledger, counts, work, redone: 0 })
+    }
+
+    /// The readout frames that were the first to pass the work limit. What came after them means nothing.
+    pub(super) fn cuts(&self, part: &Part, attempt: &Attempt) -> Result<Vec<Cut>> {
+        if attempt.output.summary.most_work <= part.plan.max_work {
+            return Ok(Vec::new());
+        }
+        let stops = self.queue.stream().read(&self.workspace.stops, part.rofs.len())?;
+        let last_pass = FIRST_PASS_STEP + part.plan.passes.len() as u32 - 1;
+        let last_step = if part.goal == Goal::Tracks { last_pass } else { BEAM_STEP };
+        let rofs = part.rofs.clone().zip(stops).zip(attempt.work.iter());
+        let mut cuts: Vec<Cut> = rofs
+            .filter(|(_, work)| **work > part.plan.max_work)
+            .map(|((rof, stop), _)| Cut { rof: rof as u32, step: stop.min(last_step) })
+            .collect();
+        let first_step = cuts.iter().map(|cut| cut.step).min();
+        cuts.retain(|cut| Some(cut.step) == first_step);
+        Ok(cuts)
+    }
+
+    /// An output with nothing in it but `cuts`.
+    pub(super) fn void(&self, cuts: Vec<Cut>) -> Result<Output> {
+        Ok(Output {
+            tracks: self.track_pool.take(0)?,
+            vertices: self.vertex_pool.take(0)?,
+            summary: Summary::default(),
+            costs: StageCosts::default(),
+            cuts,
+            replayed: false,
+            redone: 0,
+            kernel_times: Vec::new(),
+        })
+    }
+
+    /// The lines that the last attempt has found for the beam.
+    pub(super) fn beam_lines(&self, part: &Part) -> Result<Vec<Line>> {
+        let (stream, rofs) = (self.queue.stream(), part.rofs.len());
+        let count = stream.read(&self.workspace.line_starts, rofs + 1)?[rofs];
+        stream.read(&self.workspace.lines, count as usize)
+    }
+
+    /// Keeps the room of a whole frame in which everything fitted, for the frames to come.
+    pub(super) fn learn_from(&mut self, shape: Shape, attempt: &Attempt) {
+        let lengths = attempt.ledger.lengths(&attempt.counts);
+        self.last_frame = Some((shape.sizes, Capacities::trimmed_to(lengths, shape.sizes.clusters)));
+        self.capacities = shape.room;
+    }
+
+    /// Fills in the counts of the last attempt, in which everything fitted, and cuts its arrays to length.
+    pub(super) fn complete(&mut self, part: &Part, attempt: Attempt) -> Result<Output> {
+        let Attempt { mut output, ledger, counts, redone, .. } = attempt;
+        ledger.add_to(&mut output.summary, &counts);
+        output.vertices.truncate(ledger.final_vertices(&counts));
+        let tracks = output.summary.passes.iter().map(|pass| pass.tracks as usize).sum();
+        if tracks > output.tracks.len() {
+            output.tracks = self.track_pool.take(tracks)?;
+            let stream = self.queue.stream();
+            stream
+                .with_copies(|copies| copies.download(&self.workspace.ordered_tracks, &mut output.tracks))?;
+        }
+        output.tracks.truncate(tracks);
+        self.track_share = tracks as f64 / part.rows.len().max(1) as f64;
+        Ok(Output { redone, ..output })
+    }
+}

@@ -1,0 +1,85 @@
+//! The readout frames that are on the device together, and what the host works out for them.
+
+use itstrack_core::{
+    beam::Beam,
+    frame::Frame,
+    plan::Plan,
+    results::Vertex,
+    scene::{RofRange, rof_is_wanted},
+    setup::Route,
+};
+use std::ops::Range;
+
+/// How far the chain is run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    /// To the lines that the beam is fitted to, for a frame that is split.
+    BeamLines,
+    Tracks,
+}
+
+/// Some readout frames that share no track with the others, numbered from 0. Mostly they are the whole frame.
+pub struct Part<'a> {
+    pub plan: &'a Plan,
+    pub frame: Frame<'a>,
+    pub goal: Goal,
+    /// Their places in the frame.
+    pub rofs: Range<usize>,
+    /// The places of their clusters there.
+    pub rows: Range<usize>,
+    pub rof_starts: Vec<u32>,
+    pub reach: Vec<RofRange>,
+    /// The step from which each starts nothing.
+    pub stops: Vec<u32>,
+    pub routes: Vec<Route>,
+    pub beam: [Beam; 1],
+    pub known_vertices: Vec<Vertex>,
+}
+
+impl<'a> Part<'a> {
+    pub fn new(plan: &'a Plan, frame: Frame<'a>, rofs: Range<usize>, goal: Goal) -> Self {
+        let (rows, first) = (frame.rows_of(rofs.clone()), rofs.start as u32);
+        let reach_of = |rof: usize| {
+            let reach = frame.reach(rof, plan.delta_rof);
+            if rof_is_wanted(plan.setup, frame.rows_of(rof..rof + 1).len() as u32) {
+                RofRange { first: reach.first - first, end: reach.end - first }
+            } else {
+                RofRange { first: 0, end: 0 }
+            }
+        };
+        let known = (first..rofs.end as u32).flat_map(|rof| plan.known_vertices(frame, rof));
+        let [x, y] = plan.beam.unwrap_or_default();
+        Part {
+            rof_starts: frame.rof_starts[rofs.start..=rofs.end]
+                .iter()
+                .map(|row| row - rows.start as u32)
+                .collect(),
+            reach: rofs.clone().map(reach_of).collect(),
+            stops: (first..rofs.end as u32).map(|rof| frame.stop_of(rof)).collect(),
+            routes: plan.routes().collect(),
+            beam: [Beam { x, y, lines: 0 }],
+            known_vertices: known.map(|vertex| Vertex { rof: vertex.rof - first, ..vertex }).collect(),
+            plan,
+            frame,
+            goal,
+            rofs,
+            rows,
+        }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.rofs.len() == self.frame.rof_numbers.len()
+    }
+
+    /// Its share of a column of the frame, which may be absent.
+    pub fn column<T>(&self, all: &'a [T]) -> &'a [T] {
+        all.get(self.rows.clone()).unwrap_or_default()
+    }
+
+    /// The readout frame, nearest to half of its clusters, before which it can be split.
+    pub fn middle(&self) -> Option<usize> {
+        let Part { frame, rofs, rows, .. } = self;
+        let places = (rofs.start + 1..rofs.end).filter(|&rof| frame.is_apart(rof, self.plan.delta_rof));
+        places.min_by_key(|&rof| (frame.rof_starts[rof] as usize).abs_diff(rows.start + rows.len() / 2))
+    }
+}

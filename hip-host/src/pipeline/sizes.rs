@@ -1,0 +1,80 @@
+//! The sizes that are known before a frame is run.
+
+use super::{
+    part::{Goal, Part},
+    passes::SELECTION_ROUNDS,
+};
+use crate::{Error, Result};
+use itstrack_core::{beam::beam_share, lines::line_sample, setup::MAX_LAYERS};
+
+/// Kernels count in 32 bits, and stride up to a grid beyond their count.
+pub const MOST_ITEMS: u64 = (1 << 31) - 1;
+
+pub fn checked_count(count: u64, what: &str) -> Result<u32> {
+    if count > MOST_ITEMS {
+        let advice = "cut the time frame into shorter ones, or use the CPU back end";
+        return Err(Error::Unsupported(format!("a GPU cannot hold over {MOST_ITEMS} {what}; {advice}")));
+    }
+    Ok(count as u32)
+}
+
+/// With the plan and the lists' room, they settle every launch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Sizes {
+    pub goal: Goal,
+    /// No fewer than the frame's. Kernels read the true number on the device, so a graph serves many frames.
+    pub clusters: u32,
+    pub has_alpha: bool,
+    pub has_errors: bool,
+    /// The seeding vertices that the host knows.
+    pub known_vertices: u32,
+    pub rofs: u32,
+    pub grids: u32,
+    pub bins: u32,
+    /// The most clusters of one readout frame that start a line for the beam.
+    pub beam_share: u32,
+    /// The most clusters that start a line, for the beam or for the vertices.
+    pub sampled_lines: u32,
+    pub passes: usize,
+    pub routes: usize,
+    /// The levels of cells in the longest route.
+    pub levels: usize,
+    /// A pass searches from so many shares of the clusters in turn, and then selects from all.
+    pub slices: u32,
+    pub selection_rounds: u32,
+}
+
+impl Sizes {
+    pub fn of(part: &Part, clusters: u64, selection_rounds: u32) -> Result<Sizes> {
+        let Part { plan, frame, routes, .. } = part;
+        let rofs = part.rofs.len() as u64;
+        let grids = rofs * plan.layers.len() as u64;
+        // The claims are cleared as two words for each cluster.
+        checked_count(2 * clusters, "words of claims on clusters")?;
+        let bins = checked_count(clusters + grids + 1, "bins")? - 1;
+        let beam_share = beam_share(frame.rof_numbers.len() as u32);
+        Ok(Sizes {
+            goal: part.goal,
+            clusters: clusters as u32,
+            has_alpha: !frame.alpha.is_empty(),
+            has_errors: !frame.errors.is_empty(),
+            known_vertices: checked_count(part.known_vertices.len() as u64, "vertices")?,
+            rofs: rofs as u32,
+            grids: grids as u32,
+            bins,
+            beam_share,
+            sampled_lines: clusters.min(rofs * u64::from(line_sample(plan.setup).max(beam_share))) as u32,
+            passes: plan.passes.len(),
+            routes: routes.len(),
+            levels: routes.iter().map(|route| route.length as usize - 2).fold(1, usize::max),
+            slices: 1,
+            selection_rounds,
+        })
+    }
+
+    /// The most counts that the frame uses.
+    pub fn slots(self) -> usize {
+        let of_slice = 8 + 2 * MAX_LAYERS;
+        16 + self.passes * (8 + SELECTION_ROUNDS as usize + self.slices as usize * of_slice)
+    }
+}

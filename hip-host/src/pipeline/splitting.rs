@@ -1,0 +1,211 @@
+//! Keeping within the memory limit. A frame that is too large is halved between readout frames, again and
+//! again. Where it cannot be, its passes search in slices. No bit of the result depends on either.
+
+use super::{
+    Output, Pipeline,
+    attempt::Attempt,
+    capacities::Kind,
+    part::{Goal, Part},
+    replay::Shape,
+    sizes::Sizes,
+    workspace::Workspace,
+};
+use crate::{Error, Result};
+use itstrack_core::{
+    beam_fit::fit_beam,
+    frame::{Cut, Frame},
+    lines::Line,
+    plan::Plan,
+    results::{Track, Vertex},
+    setup::NONE,
+};
+
+/// Finer slices than these save next to nothing.
+const MOST_SLICES: u32 = 256;
+/// The memory that a refusal asks for has room for this many, and for a candidate to each cluster.
+const ADVISED_SLICES: u32 = 16;
+
+/// What becomes of a part.
+enum Outcome {
+    Done(Box<Attempt>),
+    Cut(Vec<Cut>),
+    /// It takes at least this many bytes.
+    TooLarge(u64),
+}
+
+impl Pipeline {
+    /// The frame whole if it fits, and else in parts.
+    pub(super) fn run(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
+        if let Some(output) = self.run_whole(plan, frame)? {
+            return Ok(output);
+        }
+        let (mut plan, mut beam_lines, mut beam_work) = (plan.clone(), 0, 0);
+        if plan.beam.is_none() {
+            let mut lines: Vec<Line> = Vec::new();
+            let cuts = self.for_each_part(&plan, frame, Goal::BeamLines, |pipeline, part, attempt| {
+                beam_work = attempt.output.summary.most_work.max(beam_work);
+                pipeline.beam_lines(part).map(|own| lines.extend(own))
+            })?;
+            if !cuts.is_empty() {
+                return self.void(cuts);
+            }
+            let beam = fit_beam(&lines);
+            (plan.beam, beam_lines) = (Some([beam.x, beam.y]), beam.lines);
+        }
+        let mut parts = Vec::new();
+        let cuts = self.for_each_part(&plan, frame, Goal::Tracks, |pipeline, part, attempt| {
+            pipeline
+                .complete(part, attempt)
+                .map(|output| parts.push((part.rofs.start, part.rows.start, output)))
+        })?;
+        let mut output = if cuts.is_empty() { self.join(parts)? } else { self.void(cuts)? };
+        output.summary.beam_lines = beam_lines.into();
+        output.summary.most_work = output.summary.most_work.max(beam_work);
+        Ok(output)
+    }
+
+    fn run_whole(&mut self, plan: &Plan, frame: Frame) -> Result<Option<Output>> {
+        let whole = Part::new(plan, frame, 0..frame.rof_numbers.len(), Goal::Tracks);
+        match self.settle(&whole)? {
+            Outcome::Done(attempt) => self.complete(&whole, *attempt).map(Some),
+            Outcome::Cut(cuts) => self.void(cuts).map(Some),
+            Outcome::TooLarge(bytes) if whole.middle().is_none() => Err(self.refusal(plan, frame, bytes)?),
+            Outcome::TooLarge(_) => Ok(None),
+        }
+    }
+
+    /// Hands `take` the parts of a frame that is too large, in order. Gives the cuts that they ask for.
+    fn for_each_part(
+        &mut self,
+        plan: &Plan,
+        frame: Frame,
+        goal: Goal,
+        mut take: impl FnMut(&mut Self, &Part, Attempt) -> Result<()>,
+    ) -> Result<Vec<Cut>> {
+        let (mut waiting, mut cuts) = (Vec::from_iter(Some(0..frame.rof_numbers.len())), Vec::new());
+        while let Some(rofs) = waiting.pop() {
+            let part = Part::new(plan, frame, rofs.clone(), goal);
+            match if part.is_whole() { Outcome::TooLarge(0) } else { self.settle(&part)? } {
+                Outcome::Done(attempt) => take(self, &part, *attempt)?,
+                Outcome::Cut(own) => cuts.extend(own),
+                Outcome::TooLarge(bytes) => match part.middle() {
+                    Some(middle) => waiting.extend([middle..rofs.end, rofs.start..middle]),
+                    None => return Err(self.refusal(plan, frame, bytes)?),
+                },
+            }
+        }
+        Ok(cuts)
+    }
+
+    /// Redoes a part until every list has room.
+    fn settle(&mut self, part: &Part) -> Result<Outcome> {
+        let clusters = part.rows.len() as u64;
+        let replay = self.replay.as_ref().filter(|_| part.is_whole() && part.frame.witness.is_none());
+        let room_for = replay.map_or(clusters, |replay| replay.room_for_clusters(clusters));
+        let sizes = Sizes::of(part, room_for, self.selection_rounds)?;
+        let mut shape = Shape { plan: part.plan.clone(), sizes, room: self.capacities.for_frame(sizes) };
+        if !part.is_whole() || self.bytes_for(&shape) > self.limit_for(&shape)? {
+            // What earlier frames have needed says little of this one.
+            shape.room = self.first_capacities.for_frame(sizes);
+        }
+        for redone in 0.. {
+            let limit = self.limit_for(&shape)?;
+            while self.bytes_for(&shape) > limit {
+                if shape.sizes.slices == MOST_SLICES || part.middle().is_some() {
+                    return Ok(Outcome::TooLarge(self.bytes_for(&shape)));
+                }
+                shape.slice_finer();
+            }
+            let attempt = self.attempt(part, &shape, limit, None)?;
+            let cuts = self.cuts(part, &attempt)?;
+            if !cuts.is_empty() {
+                return Ok(Outcome::Cut(cuts));
+            }
+            if !attempt.ledger.make_room(&attempt.counts, &mut shape.room)? {
+                // A witness is shown only a run that stands.
+                let shown =
+                    part.frame.witness.map(|witness| self.attempt(part, &shape, limit, Some(witness)));
+                let attempt = Attempt { redone, ..shown.transpose()?.unwrap_or(attempt) };
+                if part.is_whole() && shape.sizes.slices == 1 {
+                    self.learn_from(shape, &attempt);
+                }
+                return Ok(Outcome::Done(Box::new(attempt)));
+            }
+        }
+        unreachable!("lists cannot grow for ever")
+    }
+
+    fn bytes_for(&self, shape: &Shape) -> u64 {
+        Workspace::bytes_for(&self.queue, shape.sizes, &shape.room)
+    }
+
+    /// The most bytes that the buffers may take. The device is asked only if they have to grow.
+    fn limit_for(&self, shape: &Shape) -> Result<u64> {
+        let (given, held) = (shape.plan.max_memory.unwrap_or(u64::MAX), self.workspace.bytes());
+        if held <= given && self.workspace.holds(&self.queue, shape.sizes, &shape.room) {
+            return Ok(held);
+        }
+        // OpenCL does not say what is free, and may refuse one buffer of over a quarter of the memory.
+        let free =
+            self.device().free_memory()?.map_or(self.device().info().memory / 2, |free| held + free / 8 * 7);
+        Ok(given.min(free))
+    }
+
+    /// The error for a part that takes `bytes`. It names what would do for the frame's largest part as well.
+    fn refusal(&self, plan: &Plan, frame: Frame, bytes: u64) -> Result<Error> {
+        let largest = frame.runs(plan.delta_rof, 0).max_by_key(|rofs| frame.rows_of(rofs.clone()).len());
+        let part = Part::new(plan, frame, largest.unwrap_or_default(), Goal::Tracks);
+        let sizes = Sizes::of(&part, part.rows.len() as u64, self.selection_rounds)?;
+        let mut shape = Shape { plan: plan.clone(), sizes, room: self.first_capacities.for_frame(sizes) };
+        shape.room.fit(Kind::Candidates, sizes.clusters)?;
+        while shape.sizes.slices < ADVISED_SLICES {
+            shape.slice_finer();
+        }
+        Ok(Error::TooLittleMemory { needed: bytes.max(self.bytes_for(&shape)) })
+    }
+
+    /// One output from those of parts, each with its first readout frame and row.
+    fn join(&self, parts: Vec<(usize, usize, Output)>) -> Result<Output> {
+        let total = |count: fn(&Output) -> usize| parts.iter().map(|(.., output)| count(output)).sum();
+        let mut all = Output {
+            tracks: self.track_pool.take(total(|output| output.tracks.len()))?,
+            vertices: self.vertex_pool.take(total(|output| output.vertices.len()))?,
+            ..self.void(Vec::new())?
+        };
+        let (mut tracks, mut vertices) = (0, 0);
+        for (first_rof, first_row, own) in parts {
+            let shift = |index: u32, by: usize| if index == NONE { NONE } else { index + by as u32 };
+            for (place, track) in all.tracks[tracks..].iter_mut().zip(own.tracks.iter()) {
+                let clusters = track.clusters.map(|row| shift(row, first_row));
+                *place = Track {
+                    rof: shift(track.rof, first_rof),
+                    clusters,
+                    vertex: shift(track.vertex, vertices),
+                    ..*track
+                };
+            }
+            for (place, vertex) in all.vertices[vertices..].iter_mut().zip(own.vertices.iter()) {
+                *place = Vertex { rof: shift(vertex.rof, first_rof), ..*vertex };
+            }
+            (tracks, vertices) = (tracks + own.tracks.len(), vertices + own.vertices.len());
+            all.add_costs(own);
+        }
+        Ok(all)
+    }
+}
+
+impl Output {
+    /// Adds the counts and times of a part. The memory is that of the largest.
+    fn add_costs(&mut self, part: Output) {
+        let bytes = |output: &Output| output.costs.iter().map(|cost| cost.bytes).sum::<u64>();
+        let is_larger = bytes(&part) > bytes(self);
+        for (total, cost) in self.costs.iter_mut().zip(part.costs) {
+            total.milliseconds += cost.milliseconds;
+            total.bytes = if is_larger { cost.bytes } else { total.bytes };
+        }
+        self.summary.add(&part.summary);
+        self.summary.beam = part.summary.beam;
+        self.redone += part.redone;
+        self.kernel_times.extend(part.kernel_times);
+    }
+}

@@ -1,0 +1,51 @@
+//! `--max-memory`, from the command line.
+
+use crate::support::Desk;
+
+/// Takes the advice of a refusal, and finds the same tracks and artefacts as with no limit on the CPU.
+fn assert_split_changes_nothing(backend: &str) {
+    let desk = Desk::simulating("--rofs 16 --collisions 6");
+    for (name, options) in [("apart", "--beam auto"), ("joined", "--set delta_rof=1")] {
+        let reco = format!("reco frame --artefacts {options} --backend");
+        desk.ok(&format!("{reco} cpu -o {name}"));
+        let refusal = desk.run(&format!("{reco} {backend} -o split-{name} --max-memory 100k"));
+        assert!(
+            refusal.status == Some(1) && refusal.stderr.contains("max_memory is 0.1 MB"),
+            "{}",
+            refusal.stderr
+        );
+        assert!(!desk.path(&format!("split-{name}")).exists());
+        let advice = refusal.stderr.split("; pass ").nth(1).unwrap().split(" or more").next().unwrap();
+        desk.ok(&format!("{reco} {backend} -o split-{name} {advice}"));
+        let compared = desk.ok(&format!("compare {name} split-{name}")).stdout;
+        assert!(compared.contains("cells are identical"), "{compared}");
+    }
+}
+
+#[test]
+fn the_least_memory_changes_nothing_on_the_cpu() {
+    assert_split_changes_nothing("cpu");
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn the_least_memory_changes_nothing_on_opencl() {
+    assert_split_changes_nothing("opencl");
+}
+
+#[test]
+fn sizes_are_read_as_people_and_o2_write_them() {
+    let desk = Desk::new();
+    for (option, line) in [
+        ("--max-memory 128M", "max_memory = 128000000"),
+        ("--max-memory 1.5gb", "max_memory = 1500000000"),
+        ("--set max_memory=4GiB", "max_memory = 4294967296"),
+        ("--configKeyValues ITSCATrackerParam.maxMemory=21474836480", "max_memory = 21474836480"),
+        ("--configKeyValues ITSCATrackerParam.maxMemory=18446744073709551615", "# max_memory is unset"),
+    ] {
+        assert!(desk.ok(&format!("settings {option}")).stdout.contains(line), "{option}");
+    }
+    desk.fails("settings --max-memory lots", 2, &["`lots` is not a size"]);
+    desk.fails("settings --set max_memory=-5", 2, &["max_memory"]);
+    desk.fails("settings --set work_limit=0", 2, &["work_limit"]);
+}
