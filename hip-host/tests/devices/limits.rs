@@ -6,7 +6,7 @@ use itstrack_core::{
     frame::{Cut, Frame},
     plan::{Plan, Vertexing},
     presets::Preset,
-    setup::{Errors, POINTS_TO_BEAM},
+    setup::{Errors, POINTS_TO_NOTHING},
 };
 use itstrack_hip_host::{Device, Error, Faults, Output, Pipeline, Queue, Result};
 
@@ -70,7 +70,9 @@ pub fn a_frame_that_is_split_gives_the_cpus_bits(queue: Queue) -> Result<()> {
 pub fn a_search_far_larger_than_its_readout_frame_is_done_in_slices(queue: Queue) -> Result<()> {
     let (mut pipeline, mut plan) = (pipeline(&queue)?, plan(Preset::Sync, SEVEN_RADII));
     for seeding in plan.passes.iter_mut().flat_map(|pass| &mut pass.seedings) {
-        (seeding.pointing, seeding.min_road_score) = (POINTS_TO_BEAM, -5.0);
+        (seeding.pointing, seeding.min_road_score, seeding.min_pt, seeding.window) =
+            (POINTS_TO_NOTHING, -9.0, 0.08, 8.0);
+        seeding.impact_xy = 7.0;
     }
     let toy = Toy::new(&plan, &[&[900, 900]]);
     let whole = bytes(&same_as_the_cpu("whole", &mut pipeline, &plan, &toy)?);

@@ -25,7 +25,7 @@ enum Action {
     /// Compile a bundle, with which `reco --kernels` needs no compiler
     Build(Box<build::Build>),
     /// Show a bundle's code objects, with each kernel's registers and memory
-    List(list::List),
+    List(Box<list::List>),
     /// Check that a bundle is whole, and that this program can run it
     Verify {
         /// The bundle
