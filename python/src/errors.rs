@@ -17,7 +17,9 @@ pub fn exception(error: Error) -> PyErr {
             None => std::io::Error::new(cause.kind(), message).into(),
         },
         Error::Input(_) | Error::Detector(_) | Error::Settings(_) => PyValueError::new_err(message),
-        Error::Device { is_out_of_memory: true, .. } => PyMemoryError::new_err(message),
+        Error::Memory { .. } | Error::Device { is_out_of_memory: true, .. } => {
+            PyMemoryError::new_err(message)
+        }
         Error::Output(_) => PyFileExistsError::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }

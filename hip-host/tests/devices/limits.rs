@@ -71,10 +71,10 @@ pub fn a_search_far_larger_than_its_readout_frame_is_done_in_slices(queue: Queue
     let (mut pipeline, mut plan) = (pipeline(&queue)?, plan(Preset::Sync, SEVEN_RADII));
     for seeding in plan.passes.iter_mut().flat_map(|pass| &mut pass.seedings) {
         (seeding.pointing, seeding.min_road_score, seeding.min_pt, seeding.window) =
-            (POINTS_TO_NOTHING, -9.0, 0.08, 8.0);
+            (POINTS_TO_NOTHING, -20.0, 0.05, 10.0);
         seeding.impact_xy = 7.0;
     }
-    let toy = Toy::new(&plan, &[&[900, 900]]);
+    let toy = Toy::new(&plan, &[&[700, 700]]);
     let whole = bytes(&same_as_the_cpu("whole", &mut pipeline, &plan, &toy)?);
     let least = squeeze("in slices", &mut pipeline, &plan, &toy, bytes)?;
     assert!(least < whole / 2, "{least} bytes in slices, and {whole} whole");
