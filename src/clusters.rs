@@ -4,6 +4,7 @@ use crate::detector::{Detector, MAX_FIELD, RESOLUTIONS};
 use crate::error::{Error, Result};
 use crate::input::vertices::Given;
 use crate::limits::{self, MAX_ROFS, MAX_ROWS};
+use crate::output::inputs::Inputs;
 use crate::stored::check_range;
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -55,6 +56,8 @@ impl Conditions {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub file: Option<PathBuf>,
+    /// That file, and the others that go with it.
+    pub inputs: Inputs,
     /// What `run.json` says of the files that were read; null if there were none.
     pub made_from: serde_json::Value,
     /// The number of readout frames, empty ones included, if it was stated.

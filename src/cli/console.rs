@@ -7,7 +7,12 @@ use std::path::Path;
 
 /// Prints a line of a command's answer. A reader that has left, as `head` does, is no failure.
 pub fn answer(text: impl Display) -> Result<()> {
-    match writeln!(io::stdout(), "{text}") {
+    answered(writeln!(io::stdout(), "{text}"))
+}
+
+/// The same for an answer that something else has printed.
+pub fn answered(outcome: io::Result<()>) -> Result<()> {
+    match outcome {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Error::io(Path::new("standard output"))(error))
         }

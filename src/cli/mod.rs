@@ -10,6 +10,8 @@ mod quality;
 mod reco;
 mod selftest;
 mod settings;
+#[cfg(unix)]
+mod signals;
 mod simulate;
 
 pub(crate) use options::two_numbers;
@@ -68,15 +70,22 @@ const WRONG_USAGE: u8 = 2;
 /// Runs the `itstrack` command on `arguments`, the first of which is the program's name.
 ///
 /// Returns the exit status: 0 for success, 1 for a failure or a difference, and 2 for wrong usage.
+/// It is meant to be all that a process does: from its first call on, Ctrl-C removes unfinished files and ends the process.
 pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     let command = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments.command,
         Err(error) => {
-            let _ = error.print();
-            return if error.use_stderr() { WRONG_USAGE } else { Outcome::Success as u8 };
+            let printed = console::answered(error.print());
+            return if error.use_stderr() { WRONG_USAGE } else { status(printed.map(|()| Outcome::Success)) };
         }
     };
-    match run(command) {
+    #[cfg(unix)]
+    signals::watch();
+    status(run(command))
+}
+
+fn status(outcome: Result<Outcome>) -> u8 {
+    match outcome {
         Ok(outcome) => outcome as u8,
         Err(error) => {
             console::error(&error);

@@ -58,6 +58,11 @@ pub struct SettingsOptions {
 }
 
 impl SettingsOptions {
+    /// The files that the options name.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.config.iter()
+    }
+
     /// The settings that the options amount to, and the warnings, which have been shown.
     pub fn settings(&self) -> Result<(Settings, Vec<String>)> {
         let filed = self.config.as_ref().map_or_else(|| Ok(Settings::default()), Settings::load)?;
@@ -101,6 +106,10 @@ pub struct TrackerOptions {
 }
 
 impl TrackerOptions {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.settings.files()
+    }
+
     pub fn is_profiled(&self) -> bool {
         self.kernels.options().profile
     }
@@ -128,6 +137,10 @@ pub struct DetectorOption {
 }
 
 impl DetectorOption {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.detector.iter()
+    }
+
     pub fn load(&self) -> Result<Option<Detector>> {
         self.detector.as_ref().map(Detector::load).transpose()
     }
@@ -149,6 +162,10 @@ pub struct InputOptions {
 }
 
 impl InputOptions {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.detector.files().chain(&self.vertices)
+    }
+
     pub fn read_options(&self) -> Result<ReadOptions> {
         Ok(ReadOptions {
             detector: self.detector.load()?,

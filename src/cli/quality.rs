@@ -5,7 +5,11 @@ use super::{Outcome, console};
 use crate::compare::Comparison;
 use crate::error::{Error, Result};
 use crate::evaluate::{Figures, Study, losses, wording};
-use crate::report::{self, Destination};
+use crate::input::set::files_of;
+use crate::output::destination::Destination;
+use crate::output::inputs::Inputs;
+use crate::output::result_paths;
+use crate::report::{self, PAGE};
 use serde_json::Value;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -28,12 +32,14 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self) -> Result<Outcome> {
-        let page = self.output.map(|path| Destination::new(&path, self.overwrite)).transpose()?;
         let folders: [&Path; 2] = [&self.first, &self.second];
+        let inputs = Inputs::default().and(folders.into_iter().flat_map(result_paths));
+        let page =
+            self.output.map(|path| Destination::new(&path, PAGE, self.overwrite, inputs)).transpose()?;
         let comparison = Comparison::of(folders)?;
         console::answer(&comparison)?;
         if let Some(page) = page {
-            page.write(&report::overlay(folders, &comparison)?)?;
+            page.write(report::overlay(folders, &comparison)?.html())?;
             console::tell(format_args!("wrote {page}"));
         }
         Ok(if comparison.is_identical() { Outcome::Success } else { Outcome::Failure })
@@ -126,9 +132,12 @@ fn rof_range(text: &str) -> Result<RangeInclusive<i64>, &'static str> {
 
 impl Report {
     pub fn run(self) -> Result<Outcome> {
-        let page = Destination::new(&self.output, self.overwrite)?;
-        let bytes = page.write(&report::quality(&self.subject.read()?, &self.rofs)?)?;
-        console::tell(format_args!("wrote {page} ({:.1} MB)", bytes as f64 / 1e6));
+        let Subject { input, result, options } = &self.subject;
+        let inputs = Inputs::default().and(files_of(input)).and(result_paths(result)).and(options.files());
+        let page = Destination::new(&self.output, PAGE, self.overwrite, inputs)?;
+        let html = report::quality(&self.subject.read()?, &self.rofs)?.html();
+        page.write(&html)?;
+        console::tell(format_args!("wrote {page} ({:.1} MB)", html.len() as f64 / 1e6));
         Ok(Outcome::Success)
     }
 }

@@ -4,8 +4,9 @@ use super::Outcome;
 use super::console::{self, grouped};
 use super::options::{InputOptions, TrackerOptions};
 use crate::error::{Error, Result};
-use crate::input::set::Set;
-use crate::output::run;
+use crate::input::set::files_of;
+use crate::output::inputs::Inputs;
+use crate::output::{run, workplace};
 use crate::{
     Clusters, Format, Progress, ReadOptions, Reconstruction, Settings, StoredRun, Tracker, WriteOptions,
 };
@@ -42,7 +43,9 @@ pub struct Reco {
 impl Reco {
     pub fn run(self) -> Result<Outcome> {
         let folders = crate::result_folders(&self.inputs, &self.output)?;
-        let write = WriteOptions { format: self.format, overwrite: self.overwrite };
+        let named = self.input.files().chain(self.tracker.files());
+        let inputs = Inputs::default().and(self.inputs.iter().flat_map(|input| files_of(input))).and(named);
+        let write = WriteOptions { format: self.format, overwrite: self.overwrite, inputs };
         let read = self.input.read_options()?;
         let mut tracker = self.tracker.open()?;
         tracker.keep_artefacts(self.artefacts);
@@ -137,6 +140,7 @@ impl Job {
 impl Files {
     /// Refuses at once an input whose result could not be written.
     fn read(&self, input: &Path, folder: &Path) -> Result<Task<Clusters>> {
+        workplace::tidy(folder);
         let progress = self.resume.as_ref().map(|Resume { settings, artefacts }| {
             Progress::of(input, folder, settings, &self.read, self.write.format, *artefacts)
         });
@@ -151,7 +155,7 @@ impl Files {
             Some(Progress::Damaged(damage)) => Some(damage),
             _ => None,
         };
-        self.options(&damage).check(folder, Some(&Set::locate(input)?.clusters))?;
+        self.options(&damage).check(folder)?;
         let start = Instant::now();
         Ok(Task::Open { made: Clusters::read(input, &self.read)?, reading: start.elapsed(), damage })
     }

@@ -3,6 +3,7 @@
 use super::{Outcome, console};
 use crate::error::{Error, Result};
 use crate::evaluate::Study;
+use crate::output::workplace::Workplace;
 use crate::{
     Backend, Clusters, Detector, Device, Reconstruction, Settings, Simulation, System, Tracker, WriteOptions,
 };
@@ -93,12 +94,11 @@ impl Selftest {
 }
 
 fn efficiency(of_pp: &Reconstruction) -> Result<f64> {
-    let scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
-    pp().run(&Detector::default())?.write(scratch.path(), false)?;
-    of_pp.write(scratch.path(), &WriteOptions::default())?;
-    Ok(Study::read(scratch.path(), scratch.path(), Default::default())?.figures()["efficiency_full"]
-        .as_f64()
-        .unwrap_or(0.0))
+    let scratch = Workplace::scratch().map_err(Error::io(&std::env::temp_dir()))?;
+    let folder = &scratch.path().join("frame");
+    pp().run(&Detector::default())?.write(folder, false)?;
+    of_pp.write(folder, &WriteOptions::default())?;
+    Ok(Study::read(folder, folder, Default::default())?.figures()["efficiency_full"].as_f64().unwrap_or(0.0))
 }
 
 fn test_device(device: &Device, cases: &[Case], references: &[Reconstruction]) -> Result<bool> {

@@ -6,7 +6,10 @@ use super::reco::{Files, Job};
 use super::{Outcome, quality};
 use crate::error::{Error, Result};
 use crate::evaluate::Study;
-use crate::report::{self, Destination};
+use crate::output::destination::Destination;
+use crate::output::inputs::Inputs;
+use crate::output::workplace::Workplace;
+use crate::report::{self, PAGE};
 use crate::{Detector, ReadOptions, Simulation, System, WriteOptions};
 use std::path::{Path, PathBuf};
 
@@ -26,15 +29,17 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self) -> Result<Outcome> {
-        simulate(&self.simulation, &self.detector.load()?.unwrap_or_default(), &self.output, self.overwrite)?;
+        let inputs = Inputs::default().and(self.detector.files());
+        let write = WriteOptions { overwrite: self.overwrite, inputs, ..WriteOptions::default() };
+        simulate(&self.simulation, &self.detector.load()?.unwrap_or_default(), &self.output, &write)?;
         console::tell(format_args!("wrote {}", self.output.display()));
         Ok(Outcome::Success)
     }
 }
 
-fn simulate(simulation: &Simulation, detector: &Detector, folder: &Path, overwrite: bool) -> Result<()> {
+fn simulate(simulation: &Simulation, detector: &Detector, folder: &Path, write: &WriteOptions) -> Result<()> {
     let frame = simulation.run(detector)?;
-    frame.write(folder, overwrite)?;
+    frame.write_sparing(folder, write.overwrite, &write.inputs)?;
     let (collisions, particles) = frame.counts();
     let [collisions, particles, clusters] = [collisions, particles, frame.clusters().len()].map(grouped);
     console::tell(format_args!(
@@ -65,23 +70,27 @@ pub struct Demo {
 impl Demo {
     pub fn run(self) -> Result<Outcome> {
         let scratch;
-        let folder = match &self.output {
-            Some(folder) => folder,
+        let folder = &match &self.output {
+            Some(folder) => folder.clone(),
             None => {
-                scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
-                scratch.path()
+                scratch = Workplace::scratch().map_err(Error::io(&std::env::temp_dir()))?;
+                scratch.path().join("frame")
             }
         };
-        let write = WriteOptions { overwrite: self.overwrite, ..WriteOptions::default() };
-        write.check(folder, None)?;
-        let page =
-            self.output.as_ref().map(|folder| Destination::new(&folder.join("report.html"), self.overwrite));
+        let inputs = Inputs::default().and(self.tracker.files());
+        let write =
+            WriteOptions { overwrite: self.overwrite, inputs: inputs.clone(), ..WriteOptions::default() };
+        write.check(folder)?;
+        let page = self
+            .output
+            .as_ref()
+            .map(|folder| Destination::new(&folder.join("report.html"), PAGE, self.overwrite, inputs));
         let page = page.transpose()?;
         let mut job = Job { tracker: self.tracker.open()?, files: Files { write, ..Files::default() } };
         let (usual, settings) = (Simulation::default(), job.tracker.settings());
         let beam = settings.beam.unwrap_or(usual.beam);
         let simulation = Simulation { system: self.system, rofs: self.rofs, bz: settings.bz, beam, ..usual };
-        simulate(&simulation, &Detector::default(), folder, self.overwrite)?;
+        simulate(&simulation, &Detector::default(), folder, &job.files.write)?;
         job.run(folder, folder)?;
         console::tell("");
         let study = Study::read(folder, folder, ReadOptions::default())?;
@@ -93,11 +102,13 @@ impl Demo {
                 let home = tempfile::Builder::new().prefix("itstrack-demo-").tempdir();
                 Destination::new(
                     &home.map_err(Error::io(&std::env::temp_dir()))?.keep().join("report.html"),
+                    PAGE,
                     false,
+                    Inputs::default(),
                 )?
             }
         };
-        page.write(&report::quality(&study, &[])?)?;
+        page.write(report::quality(&study, &[])?.html())?;
         console::answer(format_args!("\nOpen the plots and the event display in a browser:\n{page}"))?;
         Ok(Outcome::Success)
     }

@@ -25,7 +25,8 @@ impl Clusters {
     /// ```
     pub fn from_arrow(table: impl RecordBatchReader, options: &ReadOptions) -> Result<Clusters> {
         let detector = options.detector.clone().unwrap_or_default();
-        let clusters = Clusters::of_table(&Table::of_batches("clusters", table)?, options, &detector)?;
+        let mut clusters = Clusters::of_table(&Table::of_batches("clusters", table)?, options, &detector)?;
+        clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices);
         let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
         of_vertices.iter().try_fold(clusters, Clusters::seeded_from)
     }

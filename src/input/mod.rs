@@ -71,6 +71,7 @@ impl Clusters {
         let table = open(&set.clusters, options)?;
         let mut clusters = set.describe(Clusters::of_table(&table, options, &detector)?)?;
         let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
+        clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices);
         let checksum = of_vertices.as_ref().map(|table| table.checksum.as_str());
         clusters.origin.made_from = resume::made_from(&table.checksum, checksum, &set, options);
         of_vertices.iter().try_fold(clusters, Clusters::seeded_from)

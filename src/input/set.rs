@@ -23,6 +23,11 @@ pub fn require_table(folder: &Path, stem: &str) -> Result<PathBuf> {
     })
 }
 
+/// The files of an input, as far as they can be found.
+pub fn files_of(input: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    Set::locate(input).into_iter().flat_map(|set| set.files())
+}
+
 /// The keys of `set.json` that matter here. It may have others.
 #[derive(Default, Deserialize)]
 struct Facts {
@@ -58,6 +63,17 @@ impl Set {
         Ok(set)
     }
 
+    /// The cluster file, and those that may go with it.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        let home = self.clusters.parent().unwrap_or(Path::new(""));
+        let truth = ["particles", "collisions"].map(|stem| find_table(home, stem));
+        let detector = self.facts.detector.as_ref().map(|name| self.folder.join(name));
+        [self.clusters.clone(), home.join("set.json")]
+            .into_iter()
+            .chain(detector)
+            .chain(truth.into_iter().flatten())
+    }
+
     fn fault(&self, problem: impl std::fmt::Display) -> Error {
         Error::Input(format!("{}: {problem}", self.folder.join("set.json").display()))
     }
@@ -87,6 +103,7 @@ impl Set {
     /// Attaches what is known to the clusters that were read.
     pub fn describe(&self, mut clusters: Clusters) -> Result<Clusters> {
         clusters.conditions = self.conditions()?;
+        clusters.origin.inputs = clusters.origin.inputs.and(self.files());
         clusters.origin.rofs = self.facts.rofs;
         clusters.origin.file = Some(self.clusters.clone());
         Ok(clusters)

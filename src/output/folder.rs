@@ -1,5 +1,8 @@
 //! A group of files that appears whole or not at all.
 
+use super::inputs::{Inputs, refusal};
+use super::replace::replace;
+use super::workplace::{self, NEW, Workplace};
 use super::{Format, encode};
 use crate::digest::Digesting;
 use crate::error::{Error, Result};
@@ -7,50 +10,102 @@ use arrow_array::RecordBatch;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use tempfile::TempDir;
 
-/// Refuses a `target` where writing the files `names` would destroy something.
-pub fn check(target: &Path, names: &[impl AsRef<Path>], overwrite: bool, input: Option<&Path>) -> Result<()> {
-    let refuse = |path: &Path, problem: &str| Err(Error::Output(format!("{} {problem}", path.display())));
-    if target.exists() && !target.is_dir() {
-        return refuse(target, "is a file, but -o takes a folder");
+/// Refuses a `target` where writing the files `names` would destroy something. Otherwise gives their names.
+pub fn check(
+    target: &Path,
+    names: &[impl AsRef<Path>],
+    overwrite: bool,
+    inputs: &[&Inputs],
+) -> Result<Vec<PathBuf>> {
+    if target.symlink_metadata().is_ok() && !target.is_dir() {
+        let what = if target.exists() { "a file" } else { "a link to nothing" };
+        return Err(refusal(target, &format!("is {what}, but -o takes a folder")));
     }
-    let input = input.and_then(|input| input.canonicalize().ok());
-    let mut present = names.iter().map(|name| target.join(name)).filter(|path| path.exists());
-    if let Some(path) = present.clone().find(|path| input.is_some() && path.canonicalize().ok() == input) {
-        return refuse(&path, "is the input, which is never overwritten; choose another folder");
-    }
-    match present.next() {
-        Some(path) if !overwrite => {
-            refuse(&path, "exists already; pass --overwrite to replace it, or choose another folder")
+    workplace::tidy(target);
+    let paths = names.iter().map(|name| target.join(name));
+    let present: Vec<PathBuf> = paths.filter(|path| path.symlink_metadata().is_ok()).collect();
+    for path in &present {
+        inputs.iter().try_for_each(|inputs| inputs.spare(path))?;
+        if path.is_dir() {
+            return Err(refusal(
+                path,
+                "is a folder, which is never replaced; move it, or choose another place",
+            ));
         }
-        _ => Ok(()),
+    }
+    match present.first() {
+        Some(path) if !overwrite => {
+            Err(refusal(path, "exists already; pass --overwrite to replace it, or choose another folder"))
+        }
+        _ => Ok(names.iter().map(|name| name.as_ref().to_owned()).collect()),
     }
 }
 
-/// Files being written under a hidden name. Dropped without [`Folder::commit`], it leaves nothing.
+/// Files being written under a hidden name. Dropped before they are committed, they leave nothing.
 pub struct Folder {
     target: PathBuf,
-    /// Every file that the group may have; the first marks it as whole.
-    names: Vec<PathBuf>,
-    staging: TempDir,
+    _workplace: Workplace,
+    draft: PathBuf,
     checksums: Vec<(PathBuf, String)>,
 }
 
 impl Folder {
-    pub fn begin(target: &Path, names: &[impl AsRef<Path>]) -> Result<Folder> {
-        let names = names.iter().map(|name| name.as_ref().to_owned()).collect();
-        let target = std::path::absolute(target).map_err(Error::io(target))?;
-        let home = target.parent().filter(|_| !target.is_dir()).unwrap_or(&target);
+    /// Stores what `fill` adds in `target`. `check` refuses, or names the files that are to give way; its last
+    /// answer is given while no other run can write there.
+    pub fn write(
+        target: &Path,
+        check: impl Fn() -> Result<Vec<PathBuf>>,
+        fill: impl FnOnce(&mut Folder) -> Result<()>,
+    ) -> Result<()> {
+        check()?;
+        let target = &std::path::absolute(target).map_err(Error::io(target))?;
+        let home = target.parent().filter(|_| target.file_name().is_some()).unwrap_or(target);
         fs::create_dir_all(home).map_err(Error::io(home))?;
-        let staging = tempfile::Builder::new().prefix(".itstrack-").tempdir_in(home);
-        // The error of a temporary folder names it, and the user has never heard of it.
-        let staging = staging.map_err(|error| Error::io(&target)(error.kind().into()))?;
-        Ok(Folder { target, names, staging, checksums: Vec::new() })
+        let is_new = !target.is_dir();
+        let mut folder = Folder::begin(
+            target,
+            if is_new { workplace::beside(target) } else { workplace::inside(target) },
+        )?;
+        fill(&mut folder)?;
+        if is_new {
+            if !target.is_dir() {
+                match folder.rename(folder.draft.join(NEW), target) {
+                    Err(_) if target.is_dir() => {}
+                    outcome => return outcome,
+                }
+            }
+            // Someone else has made the folder meanwhile.
+            let inner = Folder::begin(target, workplace::inside(target))?;
+            folder.rename(folder.draft.join(NEW), &inner.draft.join(NEW))?;
+            folder = inner;
+        }
+        replace(target, &folder.draft, &check()?).map_err(Error::io(target))
     }
 
-    pub fn add_text(&mut self, name: impl AsRef<Path>, text: &str) -> Result<()> {
-        self.add(name.as_ref(), |file| file.write_all(text.as_bytes()))
+    /// The same for one file, whose `target` is absolute.
+    pub fn write_file(target: &Path, check: impl Fn() -> Result<()>, bytes: &[u8]) -> Result<()> {
+        let (home, name) = (target.parent().unwrap_or(target), target.file_name().unwrap_or_default());
+        fs::create_dir_all(home).map_err(Error::io(home))?;
+        let mut folder = Folder::begin(home, workplace::beside(target))?;
+        folder.add_bytes(name, bytes)?;
+        check()?;
+        folder.rename(folder.draft.join(NEW).join(name), target)
+    }
+
+    fn begin(target: &Path, place: PathBuf) -> Result<Folder> {
+        let workplace = Workplace::take(place).map_err(Error::io(target))?;
+        let draft = workplace.draft().map_err(Error::io(target))?;
+        Ok(Folder { target: target.to_owned(), _workplace: workplace, draft, checksums: Vec::new() })
+    }
+
+    fn rename(&self, from: PathBuf, to: &Path) -> Result<()> {
+        let _undisturbed = workplace::undisturbed();
+        fs::rename(from, to).map_err(Error::io(&self.target))
+    }
+
+    pub fn add_bytes(&mut self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
+        self.add(name.as_ref(), |file| file.write_all(bytes.as_ref()))
     }
 
     pub fn add_table(&mut self, stem: &str, table: &RecordBatch, format: Format) -> Result<()> {
@@ -65,7 +120,11 @@ impl Folder {
         name: &Path,
         write: impl FnOnce(&mut BufWriter<Digesting<File>>) -> io::Result<()>,
     ) -> Result<()> {
-        let written = File::create(self.staging.path().join(name)).and_then(|file| {
+        let created = {
+            let _undisturbed = workplace::undisturbed();
+            File::create_new(self.draft.join(NEW).join(name))
+        };
+        let written = created.and_then(|file| {
             let mut file = BufWriter::with_capacity(1 << 18, Digesting::new(file));
             write(&mut file)?;
             let (file, checksum) = file.into_inner()?.finish();
@@ -79,22 +138,5 @@ impl Folder {
     /// The name and the checksum of each file so far.
     pub fn checksums(&self) -> &[(PathBuf, String)] {
         &self.checksums
-    }
-
-    /// A new folder appears in one step. In one that exists, the mark goes first and comes back last.
-    pub fn commit(mut self) -> Result<()> {
-        if !self.target.exists() {
-            fs::rename(self.staging.path(), &self.target).map_err(Error::io(&self.target))?;
-            self.staging.disable_cleanup(true);
-            return Ok(());
-        }
-        for earlier in self.names.iter().map(|name| self.target.join(name)).filter(|path| path.exists()) {
-            fs::remove_file(&earlier).map_err(Error::io(&earlier))?;
-        }
-        for name in self.names.iter().rev().filter(|name| self.staging.path().join(name).exists()) {
-            let path = self.target.join(name);
-            fs::rename(self.staging.path().join(name), &path).map_err(Error::io(&path))?;
-        }
-        Ok(())
     }
 }

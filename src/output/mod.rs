@@ -1,18 +1,23 @@
 //! Storing a reconstruction.
 
 mod artefacts;
+pub(crate) mod destination;
 pub(crate) mod encode;
 pub(crate) mod folder;
+pub(crate) mod inputs;
 pub(crate) mod naming;
+mod replace;
 pub(crate) mod resume;
 pub(crate) mod run;
 pub(crate) mod tables;
+pub(crate) mod workplace;
 
 use crate::artefacts::TABLES;
 use crate::error::Result;
 use crate::reconstruction::Reconstruction;
 use folder::Folder;
-use std::path::Path;
+use inputs::Inputs;
+use std::path::{Path, PathBuf};
 
 /// The key under which a Parquet file's metadata hold its format version.
 pub(crate) const VERSION_KEY: &str = "itstrack.format_version";
@@ -46,37 +51,50 @@ pub struct WriteOptions {
     pub format: Format,
     /// Whether an earlier result in the folder may be replaced.
     pub overwrite: bool,
+    /// The files that the command reads for other results, or for all.
+    pub(crate) inputs: Inputs,
 }
 
 impl WriteOptions {
-    /// Says now, before the work is done, whether a result of `input` could be stored in `folder`.
-    pub(crate) fn check(&self, folder: &Path, input: Option<&Path>) -> Result<()> {
-        folder::check(folder, RESULT_FILES, self.overwrite, input)
+    /// Says now, before the work is done, whether a result could be stored in `folder`.
+    pub(crate) fn check(&self, folder: &Path) -> Result<()> {
+        folder::check(folder, &result_files(folder), self.overwrite, &[&self.inputs]).map(drop)
     }
+}
+
+/// The names of the files that the result in `folder` has, or may have. Files that are only called as artefacts
+/// are the user's.
+fn result_files(folder: &Path) -> Vec<String> {
+    let record = run::parse(folder).ok().flatten();
+    let artefacts = TABLES.iter().filter_map(|stem| run::artefact(record.as_ref()?, stem));
+    RESULT_FILES.iter().copied().chain(artefacts).map(String::from).collect()
+}
+
+/// The paths of the same.
+pub(crate) fn result_paths(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    result_files(folder).into_iter().map(move |name| folder.join(name))
 }
 
 impl Reconstruction {
     /// Writes `tracks`, `vertices` and `run.json` into `folder`, with any artefacts, whole or not at all.
     pub fn write(&self, folder: impl AsRef<Path>, options: &WriteOptions) -> Result<()> {
+        let target = folder.as_ref();
         let kept = TABLES.iter().filter(|_| self.artefacts.is_some());
         let kept: Vec<String> = kept.map(|stem| options.format.file_name(stem)).collect();
-        // An earlier result's artefacts go with it. Other files of such names are the user's.
-        let earlier = run::read(folder.as_ref()).ok().flatten();
-        let earlier = TABLES.iter().filter_map(|stem| run::artefact(earlier.as_ref()?, stem));
-        let names = RESULT_FILES.iter().copied().chain(earlier).chain(kept.iter().map(String::as_str));
-        let names: Vec<&str> = names.collect();
-        folder::check(folder.as_ref(), &names, options.overwrite, self.labels.origin.file.as_deref())?;
-
-        let mut folder = Folder::begin(folder.as_ref(), &names)?;
-        if let Some(all) = &self.artefacts {
-            for stem in TABLES {
-                folder.add_table(stem, &artefacts::table(self, all, stem), options.format)?;
+        let check = || {
+            let names = [result_files(target), kept.clone()].concat();
+            folder::check(target, &names, options.overwrite, &[&options.inputs, &self.labels.origin.inputs])
+        };
+        Folder::write(target, check, |folder| {
+            if let Some(all) = &self.artefacts {
+                for stem in TABLES {
+                    folder.add_table(stem, &artefacts::table(self, all, stem), options.format)?;
+                }
             }
-        }
-        folder.add_table("tracks", &tables::tracks(self), options.format)?;
-        folder.add_table("vertices", &tables::vertices(self), options.format)?;
-        let record = run::record(self, &kept, folder.checksums());
-        folder.add_text("run.json", &format!("{record:#}\n"))?;
-        folder.commit()
+            folder.add_table("tracks", &tables::tracks(self), options.format)?;
+            folder.add_table("vertices", &tables::vertices(self), options.format)?;
+            let record = run::record(self, &kept, folder.checksums());
+            folder.add_bytes("run.json", format!("{record:#}\n"))
+        })
     }
 }

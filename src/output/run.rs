@@ -1,6 +1,6 @@
 //! `run.json`: how a result came about.
 
-use super::{Format, resume};
+use super::{Format, resume, workplace};
 use crate::error::{Error, Result};
 use crate::reconstruction::Reconstruction;
 use crate::stored::{self, FORMAT_VERSION};
@@ -93,6 +93,12 @@ pub fn artefact<'a>(record: &'a Value, stem: &str) -> Option<&'a str> {
 /// The record of the result in `folder`, unless it has none, as another program's may not.
 pub fn read(folder: &Path) -> Result<Option<Value>> {
     let record = parse(folder)?;
+    if record.is_none() && workplace::is_changing(folder) {
+        return Err(fault(
+            folder,
+            "it is missing, since a run is replacing this result or was killed doing so",
+        ));
+    }
     record.iter().try_for_each(check_version).map_err(|problem| fault(folder, problem))?;
     Ok(record)
 }
@@ -100,7 +106,7 @@ pub fn read(folder: &Path) -> Result<Option<Value>> {
 /// As [`read`], whatever its version.
 pub fn parse(folder: &Path) -> Result<Option<Value>> {
     let path = folder.join("run.json");
-    if !path.exists() {
+    if !path.is_file() {
         return Ok(None);
     }
     serde_json::from_str(&stored::read_text(&path)?).map(Some).map_err(|error| fault(folder, error))

@@ -1,21 +1,24 @@
 //! The report and the figures of a result that has not been stored.
 
-use super::page::{Destination, Page};
+use super::page::{PAGE, Page};
 use crate::error::Result;
 use crate::evaluate::Study;
+use crate::output::destination::Destination;
+use crate::output::inputs::Inputs;
 use crate::{Clusters, Reconstruction};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 /// The page of plots, with an event display, that `itstrack report` writes.
-pub struct Report(Page);
+pub struct Report(Page, Inputs);
 
 impl Reconstruction {
     /// Its report, given the `clusters` that it was made of. If they were read from a file with truth, that is used.
     ///
     /// The display shows the readout frames in `rofs`; without any, the busiest and a few typical ones.
     pub fn report(&self, clusters: &Clusters, rofs: &[RangeInclusive<i64>]) -> Result<Report> {
-        super::quality(&Study::of(self, clusters)?, rofs).map(Report)
+        super::quality(&Study::of(self, clusters)?, rofs)
+            .map(|page| Report(page, clusters.origin.inputs.clone()))
     }
 
     /// What `itstrack evaluate --json` prints, given the `clusters` that it was made of.
@@ -32,7 +35,7 @@ impl Report {
 
     /// Stores it, whole or not at all. An earlier page is replaced, and any other file only with `overwrite`.
     pub fn write(&self, path: impl AsRef<Path>, overwrite: bool) -> Result<()> {
-        Destination::new(path.as_ref(), overwrite)?.write(&self.0).map(drop)
+        Destination::new(path.as_ref(), PAGE, overwrite, self.1.clone())?.write(self.0.html())
     }
 }
 

@@ -10,7 +10,7 @@ mod with_truth;
 
 pub use in_memory::Report;
 pub use overlay::overlay;
-pub use page::Destination;
+pub use page::PAGE;
 
 use crate::error::Result;
 use crate::evaluate::{Figures, Study, UNCERTAINTY, wording};

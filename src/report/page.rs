@@ -2,17 +2,11 @@
 
 use super::chart::Chart;
 use super::display::Display;
-use crate::error::{Error, Result};
-use crate::output::folder::Folder;
+use crate::output::destination::Kind;
 use serde::Serialize;
-use std::fmt;
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
 
 const TEMPLATE: &str = include_str!("assets/page.html");
-/// By this, near its start, a file is known as one that may be replaced.
-const MARK: &str = r#"<meta name="generator" content="itstrack">"#;
+pub const PAGE: Kind = Kind { plural: "pages", mark: r#"<meta name="generator" content="itstrack">"# };
 const SCRIPTS: &str = concat!(
     "/* d3:\n",
     include_str!("vendor/LICENSE-d3"),
@@ -75,7 +69,7 @@ pub struct Table {
 }
 
 impl Page {
-    pub(super) fn html(&self) -> String {
+    pub fn html(&self) -> String {
         // Without a `<`, nothing in the data can end the element that holds them.
         let data = serde_json::to_string(self).expect("a page is plain data").replace('<', "\\u003c");
         let fill = |piece| match piece {
@@ -85,44 +79,5 @@ impl Page {
             markup => markup,
         };
         TEMPLATE.split("@@").map(fill).collect()
-    }
-}
-
-/// Where a page may be written without loss.
-pub struct Destination(PathBuf);
-
-impl Destination {
-    /// An earlier page may be replaced, and any other file only with `overwrite`.
-    pub fn new(path: &Path, overwrite: bool) -> Result<Destination> {
-        let refuse = |problem: &str| Err(Error::Output(format!("{} {problem}", path.display())));
-        if path.file_name().is_none() || (path.exists() && !path.is_file()) {
-            return refuse("is not a file, but -o takes one, such as report.html");
-        }
-        if path.exists() && !overwrite {
-            let mut start = Vec::new();
-            File::open(path)
-                .and_then(|file| file.take(512).read_to_end(&mut start))
-                .map_err(Error::io(path))?;
-            if !String::from_utf8_lossy(&start).contains(MARK) {
-                return refuse(
-                    "exists already, and is not one of itstrack's pages; pass --overwrite to replace it",
-                );
-            }
-        }
-        Ok(Destination(std::path::absolute(path).map_err(Error::io(path))?))
-    }
-
-    /// Writes the page whole or not at all, and gives its size.
-    pub fn write(&self, page: &Page) -> Result<usize> {
-        let (html, name) = (page.html(), self.0.file_name().unwrap_or_default());
-        let mut folder = Folder::begin(self.0.parent().unwrap_or(&self.0), &[name])?;
-        folder.add_text(name, &html)?;
-        folder.commit().map(|()| html.len())
-    }
-}
-
-impl fmt::Display for Destination {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.0.display().fmt(formatter)
     }
 }

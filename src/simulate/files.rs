@@ -5,6 +5,7 @@ use crate::detector::Detector;
 use crate::error::Result;
 use crate::output::Format;
 use crate::output::folder::{self, Folder};
+use crate::output::inputs::Inputs;
 use crate::output::tables::Builder;
 use crate::stored::FORMAT_VERSION;
 use arrow_array::RecordBatch;
@@ -18,18 +19,22 @@ const FILES: &[&str] =
 impl SimulatedFrame {
     /// Writes its clusters, particles, collisions and `set.json` into `folder`, whole or not at all.
     pub fn write(&self, folder: impl AsRef<Path>, overwrite: bool) -> Result<()> {
-        folder::check(folder.as_ref(), FILES, overwrite, None)?;
-        let mut folder = Folder::begin(folder.as_ref(), FILES)?;
-        folder.add_table("clusters", &self.cluster_table(), Format::Parquet)?;
-        folder.add_table("particles", &self.particle_table(), Format::Parquet)?;
-        folder.add_table("collisions", &self.collision_table(), Format::Parquet)?;
-        let mut facts = self.facts();
-        if *self.clusters.detector() != Detector::default() {
-            folder.add_text("detector.toml", &self.clusters.detector().to_toml())?;
-            facts["detector"] = "detector.toml".into();
-        }
-        folder.add_text("set.json", &format!("{facts:#}\n"))?;
-        folder.commit()
+        self.write_sparing(folder.as_ref(), overwrite, &Inputs::default())
+    }
+
+    pub(crate) fn write_sparing(&self, target: &Path, overwrite: bool, inputs: &Inputs) -> Result<()> {
+        let check = || folder::check(target, FILES, overwrite, &[inputs]);
+        Folder::write(target, check, |folder| {
+            folder.add_table("clusters", &self.cluster_table(), Format::Parquet)?;
+            folder.add_table("particles", &self.particle_table(), Format::Parquet)?;
+            folder.add_table("collisions", &self.collision_table(), Format::Parquet)?;
+            let mut facts = self.facts();
+            if *self.clusters.detector() != Detector::default() {
+                folder.add_bytes("detector.toml", self.clusters.detector().to_toml())?;
+                facts["detector"] = "detector.toml".into();
+            }
+            folder.add_bytes("set.json", format!("{facts:#}\n"))
+        })
     }
 
     /// The numbers of its collisions, and of the particles that left a cluster.

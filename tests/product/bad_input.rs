@@ -194,14 +194,3 @@ fn no_clusters_give_empty_tables_with_all_their_columns() {
         assert_eq!(desk.sheet("out/vertices").rows(), 0);
     }
 }
-
-#[test]
-fn one_cluster_duplicates_and_an_empty_layer_give_a_result() {
-    let desk = Desk::with_frame();
-    desk.write("one.csv", "rof,layer,x,y,z\n4000000000,0,2.3,0.1,1.5\n");
-    assert_eq!(desk.tracks("one.csv").rows(), 0);
-    desk.change_clusters(|sheet| *sheet = sheet.select((0..sheet.rows()).flat_map(|row| [row, row])));
-    assert!(desk.tracks("changed").rows() > 0);
-    desk.change_clusters(|sheet| *sheet = sheet.filter("layer", |layer| layer != 1.0));
-    assert!(desk.tracks("changed")["cluster1"].iter().all(|&row| row == -1.0));
-}

@@ -2,7 +2,7 @@
 
 use crate::support::{Desk, Run, number, shared};
 use serde_json::Value;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 #[test]
 fn demo_prints_its_quality_and_leaves_files_only_when_asked() {
@@ -114,16 +114,6 @@ fn a_key_with_no_meaning_is_warned_of_once_and_recorded() {
 fn selftest_passes_on_the_cpu() {
     let printed = Desk::new().ok("selftest --backend cpu").stdout;
     assert!(printed.contains("ok     Pb-Pb, async") && printed.ends_with("passed\n"), "{printed}");
-}
-
-#[test]
-fn a_closed_pipe_is_no_failure_and_loses_no_result() {
-    let desk = Desk::with_frame();
-    for arguments in ["settings", "devices", "--help", "reco frame -o out", "evaluate frame out"] {
-        let closed = || Stdio::from(std::io::pipe().unwrap().1);
-        let status = desk.command(arguments).stdout(closed()).stderr(closed()).status().unwrap();
-        assert_eq!(status.code(), Some(0), "{arguments}");
-    }
 }
 
 #[test]

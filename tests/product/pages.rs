@@ -45,8 +45,9 @@ fn a_page_replaces_an_earlier_page_and_nothing_else() {
     desk.ok("report frame out -o new/page.html");
     desk.ok("compare out out -o new/page.html");
     assert_eq!(desk.listing("new"), ["page.html"]);
-    desk.fails("report frame out -o out/tracks.parquet", 1, &["not one of itstrack's pages", "--overwrite"]);
-    desk.fails("report frame out -o new --overwrite", 1, &["is not a file"]);
+    desk.write("notes.txt", "mine");
+    desk.fails("report frame out -o notes.txt", 1, &["not one of itstrack's pages", "--overwrite"]);
+    desk.fails("report frame out -o new --overwrite", 1, &["is not a plain file"]);
     desk.ok("compare out out");
 }
 

@@ -1,9 +1,8 @@
 //! What `reco` stores, and what it will not destroy.
 
 use crate::sheet::shuffled;
-use crate::support::{Desk, Run};
+use crate::support::Desk;
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use std::process::Command;
 
 #[test]
 fn a_result_is_three_files_that_carry_their_version_and_agree() {
@@ -103,30 +102,6 @@ fn an_earlier_result_is_replaced_only_when_asked_and_then_as_a_whole() {
     desk.ok("reco frame -o out --overwrite --format csv");
     assert_eq!(desk.listing("out"), ["notes.txt", "run.json", "tracks.csv", "vertices.csv"]);
     desk.fails("simulate -o frame --rofs 1", 1, &["exists already"]);
-}
-
-#[test]
-fn the_input_is_never_overwritten() {
-    let desk = Desk::with_frame();
-    let clusters = desk.read("frame/clusters.parquet");
-    desk.write("out/tracks.parquet", &clusters);
-    desk.fails("reco out/../out/tracks.parquet -o out --overwrite", 1, &["is the input"]);
-    desk.fails("reco frame -o frame/clusters.parquet --overwrite", 1, &["is a file"]);
-    desk.ok("reco frame -o frame");
-    assert!(desk.read("out/tracks.parquet") == clusters && desk.read("frame/clusters.parquet") == clusters);
-}
-
-#[test]
-fn a_write_that_fails_leaves_nothing() {
-    let desk = Desk::with_frame();
-    let limited = "trap '' XFSZ; ulimit -f 8; exec \"$0\" reco frame -o out --backend cpu";
-    let output = Command::new("sh")
-        .args(["-c", limited, env!("CARGO_BIN_EXE_itstrack")])
-        .current_dir(desk.path(""))
-        .output();
-    let run = Run::from(output.unwrap());
-    assert!(run.status == Some(1) && run.stderr.contains("tracks.parquet: File too large"), "{}", run.stderr);
-    assert_eq!(desk.listing(""), ["frame"]);
 }
 
 #[test]

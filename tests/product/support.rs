@@ -94,6 +94,16 @@ impl Desk {
         run
     }
 
+    /// Runs a script that must succeed. In it, `$0` is the program.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> Run {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_itstrack")]).current_dir(self.0.path());
+        let run = Run::from(shell.output().unwrap());
+        assert_eq!(run.status, Some(0), "{script}\n{}", run.stderr);
+        run
+    }
+
     /// Requires this exit status, and exactly one error, which has each of `words`.
     #[track_caller]
     pub fn fails(&self, arguments: &str, status: i32, words: &[&str]) {

@@ -6,7 +6,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-const MAGIC: &[u8; 8] = b"ITSKERN\n";
+/// What every bundle starts with.
+pub const MAGIC: &str = "ITSKERN\n";
 /// The version of the bundle format, and of the manifest of an unpacked bundle.
 pub const FORMAT_VERSION: u32 = 1;
 /// The header's fields; its checksum follows them.
@@ -157,7 +158,7 @@ impl Bundle {
         let index = serde_json::to_vec(&entries).expect("strings and numbers always serialise");
         let file_size = (HEADER_SIZE + index.len()).next_multiple_of(ALIGNMENT) + code.len();
 
-        let mut bytes = MAGIC.to_vec();
+        let mut bytes = MAGIC.as_bytes().to_vec();
         bytes.extend(FORMAT_VERSION.to_le_bytes());
         bytes.extend((index.len() as u32).to_le_bytes());
         bytes.extend((file_size as u64).to_le_bytes());
@@ -167,20 +168,11 @@ impl Bundle {
         bytes.extend(code);
         bytes
     }
-
-    /// Writes the file, which anyone may read. It appears whole or not at all.
-    pub fn write(&self, path: &Path) -> Result<(), BundleError> {
-        // Renaming would put it in the place of a pipe or a device.
-        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-            return Err(BundleError::at(path)(io::Error::other("it exists, and is not a plain file")));
-        }
-        super::write_whole(path, &self.to_bytes(), 0o666).map_err(BundleError::at(path))
-    }
 }
 
 /// The sizes of the index and of the file, as the header gives them.
 fn sizes(header: &[u8]) -> Result<(usize, u64), Problem> {
-    if !header.iter().zip(MAGIC).all(|(found, expected)| found == expected) {
+    if !header.iter().zip(MAGIC.as_bytes()).all(|(found, expected)| found == expected) {
         return Err(Problem::Foreign);
     }
     if header.len() < HEADER_SIZE {

@@ -86,7 +86,7 @@ impl Cache {
         builder.recursive(true).create(&self.folder).map_err(BundleError::at(&self.folder))?;
         let path = self.path_of(&object.recipe);
         let bytes = Bundle { objects: vec![object.clone()] }.to_bytes();
-        write_whole(&path, &bytes, 0o600).map_err(BundleError::at(&path))?;
+        write_whole(&path, &bytes).map_err(BundleError::at(&path))?;
         self.evict()
     }
 

@@ -8,7 +8,7 @@ mod resources;
 mod tests;
 mod unpacked;
 
-pub use bundle::{Bundle, BundleError, CodeObject, FORMAT_VERSION, Problem};
+pub use bundle::{Bundle, BundleError, CodeObject, FORMAT_VERSION, MAGIC, Problem};
 pub use cache::{Cache, CacheEntry};
 pub use recipe::{Digest, Recipe};
 pub use resources::{Resources, resources};
@@ -19,10 +19,10 @@ use std::path::Path;
 const TEMPORARY_PREFIX: &str = ".itstrack-unfinished-";
 
 /// Writes under a temporary name and renames, so that a reader finds the whole file or none.
-fn write_whole(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
     let mut file = builder.prefix(TEMPORARY_PREFIX).tempfile_in(path.parent().unwrap_or(path))?;
     file.write_all(bytes)?;
     // A network file system may report a full disk only now.

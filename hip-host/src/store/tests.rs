@@ -106,23 +106,27 @@ fn a_header_that_promises_exabytes_reserves_nothing() {
     assert!(matches!(Bundle::read_from(&bytes[..]), Err(Problem::Version(2))));
 }
 
+fn unpack(bundle: &Bundle, folder: &Path) {
+    fs::create_dir_all(folder).unwrap();
+    bundle.unpack().into_iter().for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
+}
+
 #[test]
 fn names_in_a_bundle_stay_inside_the_folder() {
     let root = tempdir().unwrap();
     let folder = root.path().join("inner");
     let bundle = Bundle { objects: vec![object("../outside", 9), object("/a/b", 9), object("/a/b", 0)] };
-    bundle.unpack(&folder).unwrap();
+    unpack(&bundle, &folder);
     assert_eq!(names_in(root.path()), ["inner"]);
     assert_eq!(names_in(&folder), ["0----outside.bin", "1--a-b.bin", "2--a-b.bin", "manifest.json"]);
     assert_eq!(Bundle::pack(&folder).unwrap().to_bytes(), bundle.to_bytes());
-    assert!(bundle.unpack(&folder).unwrap_err().to_string().contains("not empty"));
 }
 
 #[test]
 fn a_manifest_cannot_name_a_file_outside_its_folder() {
     let root = tempdir().unwrap();
     let (folder, outside) = (root.path().join("inner"), root.path().join("outside"));
-    bundle().unpack(&folder).unwrap();
+    unpack(&bundle(), &folder);
     fs::write(&outside, "private").unwrap();
     symlink(&outside, folder.join("link")).unwrap();
     let manifest = fs::read_to_string(folder.join("manifest.json")).unwrap();
@@ -136,7 +140,7 @@ fn a_manifest_cannot_name_a_file_outside_its_folder() {
 fn packing_recomputes_everything_for_a_swapped_code_object() {
     let folder = tempdir().unwrap();
     let mut expected = bundle();
-    expected.unpack(folder.path()).unwrap();
+    unpack(&expected, folder.path());
     expected.objects[0].code = vec![7; 5000];
     fs::write(folder.path().join("0-gfx906.hsaco"), &expected.objects[0].code).unwrap();
     let bytes = Bundle::pack(folder.path()).unwrap().to_bytes();

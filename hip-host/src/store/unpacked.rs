@@ -2,7 +2,6 @@
 
 use super::bundle::{Bundle, BundleError, CodeObject, FORMAT_VERSION, Problem};
 use super::recipe::Recipe;
-use super::write_whole;
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Component, Path};
@@ -26,16 +25,9 @@ struct Listed {
 }
 
 impl Bundle {
-    /// Writes the manifest and the code objects into `folder`, which must be new or empty.
-    pub fn unpack(&self, folder: &Path) -> Result<(), BundleError> {
-        fs::create_dir_all(folder).map_err(BundleError::at(folder))?;
-        if fs::read_dir(folder).map_err(BundleError::at(folder))?.next().is_some() {
-            return Err(wrong(folder, "this folder is not empty; unpack into a new one".to_owned()));
-        }
-        let write = |name: &str, bytes: &[u8]| {
-            let path = folder.join(name);
-            write_whole(&path, bytes, 0o666).map_err(BundleError::at(&path))
-        };
+    /// The name and the contents of each code object's file, and of the manifest.
+    pub fn unpack(&self) -> Vec<(String, Vec<u8>)> {
+        let mut files = Vec::new();
         let mut objects = Vec::new();
         for (number, CodeObject { recipe, kernels, code }) in self.objects.iter().enumerate() {
             let extension = match &recipe.architecture {
@@ -45,15 +37,16 @@ impl Bundle {
             };
             // The name is made here, so nothing in the bundle can lead out of the folder.
             let file = format!("{number}-{}.{extension}", recipe.file_stem());
-            write(&file, code)?;
+            files.push((file.clone(), code.clone()));
             objects.push(Listed { file, recipe: recipe.clone(), kernels: kernels.clone() });
         }
         let manifest = Manifest { format_version: FORMAT_VERSION, objects };
         let text = serde_json::to_string_pretty(&manifest).expect("strings and numbers always serialise");
-        write(MANIFEST, (text + "\n").as_bytes())
+        files.push((MANIFEST.to_owned(), (text + "\n").into_bytes()));
+        files
     }
 
-    /// Reads what [`Bundle::unpack`] wrote, whether or not it has been edited since.
+    /// Reads the files of [`Bundle::unpack`], whether or not they have been edited since.
     pub fn pack(folder: &Path) -> Result<Bundle, BundleError> {
         let path = folder.join(MANIFEST);
         let text = fs::read(&path).map_err(BundleError::at(&path))?;

@@ -4,27 +4,28 @@ use super::options::CompileOptions;
 use crate::KernelOptions;
 use crate::cli::options::{DetectorOption, SettingsOptions};
 use crate::error::Result;
+use crate::output::inputs::Inputs;
 use itstrack_core::plan::Plan;
 use itstrack_hip_host::store::{Bundle, CodeObject};
 use itstrack_hip_host::supply::{Target, through_cache};
 use itstrack_hip_host::{Api, Device};
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Build {
     /// Such as gfx906 or sm_90, for which no GPU is needed; `opencl` is this machine's OpenCL device
     #[arg(long, value_name = "ARCH,...", value_delimiter = ',', required = true)]
     arch: Vec<String>,
-    /// The bundle to write
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    #[command(flatten)]
+    output: super::Output,
     #[command(flatten)]
     compiling: Compiling,
 }
 
 impl Build {
     pub fn run(self) -> Result<()> {
-        super::write(&self.compiling.bundle(&self.arch)?, &self.output)
+        let named = self.compiling.detector.files().chain(self.compiling.settings.files());
+        let file = self.output.destination(Inputs::default().and(named))?;
+        super::write(&self.compiling.bundle(&self.arch)?, &file)
     }
 }
 

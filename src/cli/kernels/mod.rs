@@ -9,8 +9,12 @@ pub use options::{CompileOptions, RunOptions, tell_profile};
 
 use super::{Outcome, console};
 use crate::error::{Error, Result};
+use crate::output::destination::{Destination, Kind};
+use crate::output::folder::{self, Folder};
+use crate::output::inputs::{Inputs, refusal};
+use crate::output::workplace;
 use clap::{Args, Subcommand};
-use itstrack_hip_host::store::{Bundle, BundleError, CodeObject};
+use itstrack_hip_host::store::{Bundle, BundleError, CodeObject, MAGIC};
 use itstrack_hip_host::supply::source_digest;
 use std::path::{Path, PathBuf};
 
@@ -44,9 +48,8 @@ enum Action {
         /// The folder with manifest.json
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        /// The bundle to write
-        #[arg(short, long, value_name = "FILE")]
-        output: PathBuf,
+        #[command(flatten)]
+        output: Output,
     },
     /// List or clear the cache of compiled kernels
     Cache(cache::Inspect),
@@ -58,11 +61,14 @@ impl Kernels {
             Action::Build(build) => build.run()?,
             Action::List(list) => list.run()?,
             Action::Verify { file } => return verify(&file),
-            Action::Unpack { file, output } => Bundle::read(&file)?.unpack(&output)?,
+            Action::Unpack { file, output } => unpack(&Bundle::read(&file)?, &output)?,
             Action::Pack { folder, output } => {
                 let bundle = Bundle::pack(&folder)?;
                 bundle.objects.iter().filter_map(CodeObject::flaw).for_each(console::warning);
-                write(&bundle, &output)?;
+                let parts = workplace::names_in(&folder).map_err(Error::io(&folder))?.into_iter();
+                // An earlier bundle in the folder is no part.
+                let parts = parts.map(|name| folder.join(name)).filter(|part| Bundle::read(part).is_err());
+                write(&bundle, &output.destination(Inputs::default().and(parts))?)?;
             }
             Action::Cache(cache) => cache.run()?,
         }
@@ -76,10 +82,39 @@ impl From<BundleError> for Error {
     }
 }
 
-fn write(bundle: &Bundle, file: &Path) -> Result<()> {
-    bundle.write(file)?;
+#[derive(Args)]
+struct Output {
+    /// The bundle to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Replace the file even if it is no bundle
+    #[arg(long, alias = "force")]
+    overwrite: bool,
+}
+
+impl Output {
+    fn destination(&self, inputs: Inputs) -> Result<Destination> {
+        Destination::new(&self.output, Kind { plural: "bundles", mark: MAGIC }, self.overwrite, inputs)
+    }
+}
+
+fn unpack(bundle: &Bundle, target: &Path) -> Result<()> {
+    let check = || {
+        let none = folder::check(target, &[""; 0], false, &[])?;
+        if workplace::names_in(target).unwrap_or_default().iter().any(|name| name != workplace::NAME) {
+            return Err(refusal(target, "is not empty; unpack into a new folder"));
+        }
+        Ok(none)
+    };
+    Folder::write(target, check, |folder| {
+        bundle.unpack().into_iter().try_for_each(|(name, bytes)| folder.add_bytes(name, bytes))
+    })
+}
+
+fn write(bundle: &Bundle, file: &Destination) -> Result<()> {
+    file.write(bundle.to_bytes())?;
     let architectures: Vec<_> = bundle.objects.iter().map(|object| &*object.recipe.architecture).collect();
-    console::tell(format_args!("wrote {} for {}", file.display(), architectures.join(", ")));
+    console::tell(format_args!("wrote {file} for {}", architectures.join(", ")));
     Ok(())
 }
 

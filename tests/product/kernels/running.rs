@@ -94,7 +94,7 @@ fn a_bundle_that_does_not_fit_is_refused_by_name() {
     let change = |name: &str, change: fn(&mut Recipe)| {
         let mut bundle = Bundle::read(&desk.path("bundle")).unwrap();
         change(&mut bundle.objects[0].recipe);
-        bundle.write(&desk.path(name)).unwrap();
+        desk.write(name, bundle.to_bytes());
     };
     change("old", |recipe| recipe.source = Digest::of("an earlier release"));
     refused("old", "is from other source");
