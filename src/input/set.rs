@@ -57,6 +57,12 @@ impl Set {
         let path = input.join("set.json");
         if path.exists() {
             let text = stored::read_text(&path)?;
+            // Before the other keys, whose form a newer version may have changed.
+            let all: serde_json::Value = serde_json::from_str(&text).map_err(|error| set.fault(error))?;
+            all["format_version"]
+                .as_i64()
+                .map_or(Ok(()), stored::check_version)
+                .map_err(|error| set.fault(error))?;
             let facts = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text));
             set.facts = facts.map_err(|error| set.fault(error))?;
         }

@@ -23,6 +23,7 @@ pub struct Table {
     pub columns: Vec<String>,
     /// Of the file, as it was read.
     pub checksum: String,
+    allowance: Allowance,
     body: Body,
 }
 
@@ -75,9 +76,10 @@ impl Table {
         let fault = |problem| Error::Input(format!("{name}: {problem}"));
         let content = content::read(path).map_err(Error::io(path))?.map_err(fault)?;
         let checksum = crate::digest::of(&content);
-        let (columns, body) = recognise(content, is_known).map_err(fault)?;
+        let allowance = Allowance::of(content.len());
+        let (columns, body) = recognise(content, allowance, is_known).map_err(fault)?;
         limits::check(columns.len(), MAX_COLUMNS, "columns").map_err(fault)?;
-        Ok(Table { name, columns, checksum, body })
+        Ok(Table { name, columns, checksum, allowance, body })
     }
 
     /// A table that is in memory already. None of its data is copied.
@@ -89,12 +91,18 @@ impl Table {
             name: name.into(),
             columns: source.names(),
             checksum: String::new(),
+            allowance: Allowance::of(usize::MAX),
             body: Body::Arrow(source),
         })
     }
 
     /// Reads the `wanted` columns of the rows that pass every filter.
     pub fn read(&self, wanted: &[(usize, Kind)], filters: &[Filter]) -> Result<Selection> {
+        let beyond = |problem| Error::Input(format!("{}: {problem}", self.name));
+        if let Body::Arrow(source) = &self.body {
+            let cells = source.rows() as u64 * wanted.len() as u64;
+            self.allowance.check_bytes(cells * size_of::<f32>() as u64).map_err(beyond)?;
+        }
         let selection = match &self.body {
             Body::Arrow(source) => source.read(wanted, filters),
             Body::Text(source) => source.read(wanted, filters),
@@ -106,8 +114,7 @@ impl Table {
             Error::Input(format!("{}{place}{column}: {}", self.name, fault.problem))
         })?;
         let rows = selection.values.first().map_or(0, Values::len).max(selection.kept.len());
-        limits::check(rows, MAX_ROWS, "rows")
-            .map_err(|problem| Error::Input(format!("{}: {problem}", self.name)))?;
+        limits::check(rows, MAX_ROWS, "rows").map_err(beyond)?;
         Ok(selection)
     }
 
@@ -133,8 +140,11 @@ impl Table {
     }
 }
 
-fn recognise(mut content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(Vec<String>, Body), String> {
-    let allowance = Allowance::of(content.len());
+fn recognise(
+    mut content: Vec<u8>,
+    allowance: Allowance,
+    is_known: &dyn Fn(&str) -> bool,
+) -> Result<(Vec<String>, Body), String> {
     if Form::of(&content)? == Form::Gzip {
         content = content::gunzip(&content)?;
     }

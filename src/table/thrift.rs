@@ -18,10 +18,10 @@ impl<'a> Reader<'a> {
         Some(self.bytes(length as u64)?.iter().rfold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
     }
 
-    /// A 32-bit field of this `kind`, which must not be negative.
+    /// An integer field of this `kind`, which must fit 31 bits.
     pub fn size(&mut self, kind: u8) -> Option<u64> {
         self.varint()
-            .filter(|zigzag| kind == 5 && zigzag % 2 == 0 && zigzag >> 32 == 0)
+            .filter(|zigzag| matches!(kind, 4..=6) && zigzag % 2 == 0 && zigzag >> 32 == 0)
             .map(|zigzag| zigzag / 2)
     }
 

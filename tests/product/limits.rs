@@ -136,6 +136,11 @@ fn an_arrow_file_that_declares_too_much_is_refused() {
         desk.write("file", file);
         refuses(&desk, "file --where x=1", "2000000000 rows, above the limit");
     }
+    let hollow =
+        (0..1000).map(|column| (format!("c{column}"), Arc::new(NullArray::new(1_000_000)) as ArrayRef));
+    let [file, _] = both_forms(&RecordBatch::try_from_iter(hollow).unwrap(), None);
+    ["hollow/tracks.arrow", "hollow/vertices.arrow"].iter().for_each(|name| desk.write(name, &file));
+    desk.fails("compare hollow hollow", 1, &[UNPACKS]);
     for codec in [CompressionType::LZ4_FRAME, CompressionType::ZSTD] {
         for sound in both_forms(&table(1001, None), Some(codec)) {
             patch(&desk, &sound, &4004_i64.to_le_bytes(), &(1_i64 << 32).to_le_bytes());

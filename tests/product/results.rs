@@ -119,12 +119,3 @@ fn several_inputs_go_to_folders_of_their_names_and_a_bad_one_stops_no_other() {
     desk.ok("compare out/second.v2 out/third");
     desk.fails("reco frame frame/clusters.parquet -o twice", 2, &["would both be written"]);
 }
-
-#[test]
-fn a_result_of_a_newer_version_is_refused() {
-    let desk = Desk::with_frame();
-    desk.ok("reco frame -o out");
-    desk.write("out/run.json", "{\"format_version\": 2}");
-    desk.fails("compare out out", 1, &["format_version 2 is newer"]);
-    desk.fails("evaluate frame out", 1, &["format_version 2 is newer"]);
-}

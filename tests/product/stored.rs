@@ -31,6 +31,45 @@ fn settings_and_a_detector_of_version_1_keep_every_value() {
     assert!(desk.tracks("old/frame --config old/settings.toml --detector old/detector.toml").rows() > 30);
 }
 
+#[test]
+fn every_version_up_to_the_one_that_is_written_has_its_files() {
+    let desk = Desk::with_frame();
+    desk.tracks("frame");
+    for version in 1..=number(&desk.json("out/run.json"), "format_version") as u32 {
+        let desk = with_version(version);
+        assert_eq!(desk.json("old/result/run.json")["format_version"], version);
+        desk.ok("evaluate old/frame old/result");
+        desk.ok("settings --config old/settings.toml --detector old/detector.toml");
+    }
+}
+
+#[test]
+fn each_file_of_a_newer_version_is_refused_by_name() {
+    let desk = with_version(1);
+    let reco = "reco new/frame -o out --config new/settings.toml --detector new/detector.toml";
+    let readers =
+        ["evaluate old/frame new/result", "report old/frame new/result", "compare old/result new/result"];
+    for (file, before_version, commands, status) in [
+        ("result/run.json", &b"\"format_version\": "[..], &readers[..], 1),
+        // In Parquet's metadata, a field's kind and a length stand between a key and its value.
+        ("result/tracks.parquet", b"itstrack.format_version\x18\x01", &readers, 1),
+        ("result/vertices.parquet", b"itstrack.format_version\x18\x01", &readers, 1),
+        ("frame/clusters.parquet", b"itstrack.format_version\x18\x01", &[reco], 1),
+        ("frame/set.json", b"\"format_version\": ", &[reco], 1),
+        ("detector.toml", b"format_version = ", &[reco], 1),
+        ("settings.toml", b"format_version = ", &[reco], 2),
+    ] {
+        desk.shell("rm -rf new; cp -rL old new; chmod -R u+w new");
+        let mut bytes = desk.read(&format!("old/{file}"));
+        let place = bytes.windows(before_version.len()).position(|found| found == before_version).unwrap();
+        bytes[place + before_version.len()] = b'9';
+        desk.write(&format!("new/{file}"), bytes);
+        for command in commands {
+            desk.fails(command, status, &[file, "format_version 9 is newer than this itstrack reads"]);
+        }
+    }
+}
+
 /// Later versions may add keys, and raise the version.
 fn assert_within(stored: &toml::Value, now: &toml::Value) {
     match (stored, now) {
