@@ -23,9 +23,13 @@ pub fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
     builder.has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
 }
 
-/// The trimmed cells of one line.
-pub fn split(line: &str, separator: u8) -> Vec<String> {
+/// The trimmed cells of one line; none if it lacks the separator.
+fn split(line: &str, separator: u8) -> Vec<String> {
     let line = if separator == b' ' { line.replace('\t', " ") } else { line.to_owned() };
+    // Setting up a reader takes far longer than reading a line.
+    if !line.contains(char::from(separator)) {
+        return Vec::new();
+    }
     let record = reader(&line, separator).into_records().next().and_then(Result::ok).unwrap_or_default();
     let mut cells: Vec<String> = Vec::new();
     for cell in record.iter().map(trim).filter(|cell| separator != b' ' || !cell.is_empty()) {

@@ -176,8 +176,8 @@ fn ctrl_c_removes_the_temporary_tables_of_the_demo_unless_it_is_ignored() {
     let mut demo = unlucky(&desk, "demo --backend cpu --rofs 2", 12, Some(INTERRUPT));
     assert_eq!(demo.env("TMPDIR", desk.path("home")).output().unwrap().status.signal(), Some(INTERRUPT));
     assert_eq!(desk.listing("home"), [""; 0]);
-    let run = desk
-        .shell(&format!("trap '' INT; LD_PRELOAD=./mishap.so MISHAP_STEP=5 MISHAP_SIGNAL=2 \"$0\" {RECO}"));
+    let run =
+        Run::from(unlucky(&desk, RECO, 5, Some(INTERRUPT)).env("MISHAP_IGNORED", "1").output().unwrap());
     assert!(run.stderr.contains("mishap") && visible(&desk).len() == 3);
 }
 

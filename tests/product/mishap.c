@@ -1,6 +1,6 @@
 // Preloaded into the program, this makes one of its calls that change the disk go wrong.
 // MISHAP_STEP counts them from 1. That call raises MISHAP_SIGNAL first, or without one finds the disk full.
-// With MISHAP_NO_LOCKS the disk has no locks.
+// With MISHAP_IGNORED the program starts with SIGINT ignored, and with MISHAP_NO_LOCKS the disk has no locks.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -9,6 +9,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+// Tests that run in the background would otherwise hand on that SIGINT is ignored.
+__attribute__((constructor)) static void start(void) {
+    signal(SIGINT, getenv("MISHAP_IGNORED") ? SIG_IGN : SIG_DFL);
+}
 
 static int fails(void) {
     static _Atomic int steps;
