@@ -22,6 +22,7 @@ class Device(NamedTuple):
 
 def devices(backend: str = "auto") -> list[Device]:
     """The devices of a back end, or for "auto" of all. A back end that cannot be used raises RuntimeError."""
+    prepare_pocl()
     return [Device(*device) for device in _native.devices(backend)]
 
 

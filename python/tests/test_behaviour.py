@@ -88,6 +88,12 @@ def test_no_clusters_give_empty_tables(clusters: pa.Table, tracker: itstrack.Tra
     assert "This result is empty" in empty.report().html
 
 
+def test_too_little_memory_is_a_memory_error(frame: Path, tracker: itstrack.Tracker, stored: Path) -> None:
+    with pytest.raises(MemoryError, match="max_memory"):
+        tracker.reconstruct(frame, max_memory=1000)
+    assert_is_stored(tracker.reconstruct(frame, max_memory="1G", work_limit=1e6), stored)
+
+
 def test_warnings_point_at_the_callers_line(clusters: pa.Table) -> None:
     with pytest.warns(itstrack.DataWarning, match="field") as issued:
         result = itstrack.reconstruct(clusters)

@@ -3,11 +3,14 @@
 import os
 import shutil
 import signal
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -76,12 +79,13 @@ def test_two_workers_give_the_serial_results_and_a_rerun_skips_them(
     assert trackers() == opened
 
 
-def reader_of(pipe: Path, processes: list[int]) -> int:
-    """Waits until one of the processes has the pipe open."""
+def reader_of(pipe: Path) -> int:
+    """Waits until one of the processes that this one started has the pipe open."""
     while True:
-        for process in processes:
-            if any(os.path.realpath(link) == str(pipe) for link in Path(f"/proc/{process}/fd").iterdir()):
-                return process
+        for child in psutil.Process().children():
+            with suppress(OSError):
+                if any(os.readlink(link) == str(pipe) for link in Path(f"/proc/{child.pid}/fd").iterdir()):
+                    return child.pid
 
 
 def test_the_frames_of_a_worker_that_is_killed_midway_are_redone(
@@ -90,17 +94,34 @@ def test_the_frames_of_a_worker_that_is_killed_midway_are_redone(
     # One input is a pipe at first, which holds its worker in the middle of that frame.
     pipe, output = tmp_path.resolve() / frames[10].name, tmp_path / "out"
     os.mkfifo(pipe)
-    inputs, workers = [*frames[:10], pipe, *frames[11:]], list(client.run(os.getpid).values())
+    inputs = [*frames[:10], pipe, *frames[11:]]
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(itstrack.dask.reconstruct, inputs, output, client=client, **KNOWN)
         with open(pipe, "wb"):
-            victim = reader_of(pipe, workers)
+            victim = reader_of(pipe)
             os.replace(shutil.copy(frames[10], tmp_path / "whole"), pipe)
             os.kill(victim, signal.SIGKILL)
             summary = running.result(300)
     assert_is_serial(summary, inputs, output, serial)
     assert not summary["worker"][10].as_py().endswith(f":{victim}")
     client.wait_for_workers(2, timeout=120)
+
+
+@pytest.mark.filterwarnings("ignore:1 of 7 inputs failed")
+def test_a_frame_that_kills_every_worker_fails_alone(frames: list[Path], tmp_path: Path) -> None:
+    pipe = tmp_path.resolve() / "deadly"
+    os.mkfifo(pipe)
+    with cluster(scheduler_kwargs={"allowed_failures": 0}) as client, ThreadPoolExecutor(1) as pool:
+        running = pool.submit(itstrack.dask.reconstruct, [pipe, *frames[:6]], tmp_path, client=client, **KNOWN)
+        for _ in range(2):
+            with open(pipe, "wb"):
+                victim = psutil.Process(reader_of(pipe))
+                victim.kill()
+                while victim.is_running():
+                    time.sleep(0.01)
+        summary = running.result(300)
+    assert "each worker that took it died" in summary["error"][0].as_py()
+    assert summary["error"][1:].null_count == 6
 
 
 def test_a_bad_input_and_another_result_fail_alone(client: Client, frames: list[Path], tmp_path: Path) -> None:

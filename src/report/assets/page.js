@@ -26,6 +26,8 @@ function drawPage({ title, facts, notices, headlines, transcript, sections, disp
 
   const anchor = (heading) => heading.toLowerCase().replaceAll(" ", "-");
   const fact = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
+  // In a notebook's frame, a bare fragment would lead to the notebook.
+  const link = ([heading]) => element("a", { href: `${location.href.split("#")[0]}#${anchor(heading)}` }, heading);
   document.body.append(
     element(
       "header",
@@ -35,7 +37,7 @@ function drawPage({ title, facts, notices, headlines, transcript, sections, disp
       ...notices.map((notice) => element("p", { className: "notice" }, notice)),
       element("div", { className: "headlines" }, ...headlines.map(drawHeadline)),
       transcript ? element("pre", {}, transcript) : "",
-      element("nav", {}, ...parts.map(([heading]) => element("a", { href: `#${anchor(heading)}` }, heading))),
+      element("nav", {}, ...parts.map(link)),
     ),
     ...parts.map(([heading, ...content]) =>
       element("section", { id: anchor(heading) }, element("h2", {}, heading), ...content),
