@@ -28,11 +28,39 @@ pub fn is_whole(column: &str) -> bool {
 /// Named columns, each made from the same records when the table is finished.
 pub struct Builder<'a, R> {
     records: &'a [R],
-    columns: Vec<(String, Box<dyn Fn() -> ArrayRef + Sync + Send + 'a>)>,
+    columns: Vec<(String, Box<dyn Column<R> + 'a>)>,
+}
+
+/// Records are turned into columns this many at a time, so that they are fetched from memory only once.
+const BLOCK_ROWS: usize = 128;
+
+trait Column<R>: Send {
+    fn extend(&mut self, records: &[R]);
+    fn finish(self: Box<Self>) -> ArrayRef;
+}
+
+/// The values so far, and what makes one of a record.
+impl<R, V: Value, F: Fn(&R) -> V + Send> Column<R> for (Vec<V>, F) {
+    fn extend(&mut self, records: &[R]) {
+        self.0.extend(records.iter().map(&self.1));
+    }
+
+    fn finish(self: Box<Self>) -> ArrayRef {
+        V::array(self.0)
+    }
+}
+
+/// A column that is complete already.
+impl<R> Column<R> for ArrayRef {
+    fn extend(&mut self, _: &[R]) {}
+
+    fn finish(self: Box<Self>) -> ArrayRef {
+        *self
+    }
 }
 
 /// A type of value, and the Arrow array that holds a column of them.
-pub trait Value: Sized {
+pub trait Value: Sized + Send + 'static {
     fn array(values: Vec<Self>) -> ArrayRef;
 }
 
@@ -53,19 +81,24 @@ impl<'a, R: Sync> Builder<'a, R> {
     }
 
     pub fn column<V: Value>(&mut self, name: impl Into<String>, value: impl Fn(&R) -> V + Sync + Send + 'a) {
-        let records = self.records;
-        self.columns.push((name.into(), Box::new(move || V::array(records.iter().map(&value).collect()))));
+        self.columns.push((name.into(), Box::new((Vec::with_capacity(self.records.len()), value))));
     }
 
     /// Finishes the table, with nulls throughout the columns that are `unknown`.
-    pub fn finish(self, unknown: impl Fn(&str) -> bool + Sync) -> RecordBatch {
-        let make = |(name, make): (String, Box<dyn Fn() -> ArrayRef + Sync + Send + 'a>)| {
-            let (array, null) = (make(), unknown(&name));
+    pub fn finish(mut self, unknown: impl Fn(&str) -> bool + Sync) -> RecordBatch {
+        let each_thread = self.columns.len().div_ceil(rayon::current_num_threads()).max(1);
+        self.columns.par_chunks_mut(each_thread).for_each(|columns| {
+            for block in self.records.chunks(BLOCK_ROWS) {
+                columns.iter_mut().for_each(|(_, column)| column.extend(block));
+            }
+        });
+        let make = |(name, column): (String, Box<dyn Column<R> + 'a>)| {
+            let (array, null) = (column.finish(), unknown(&name));
             let array = if null { new_null_array(array.data_type(), array.len()) } else { array };
             let nullable = null || array.null_count() > 0;
             (name, array, nullable)
         };
-        let columns: Vec<_> = self.columns.into_par_iter().map(make).collect();
+        let columns: Vec<_> = self.columns.into_iter().map(make).collect();
         RecordBatch::try_from_iter_with_nullable(columns).expect("every column has a value for each record")
     }
 
@@ -103,7 +136,7 @@ impl<'a, R: Sync> Builder<'a, R> {
 
     fn label_columns(&mut self, name: &str, (owners, pure): (Vec<i64>, Vec<bool>)) {
         for (name, array) in [(name, Value::array(owners)), ("pure", Value::array(pure))] {
-            self.columns.push((name.into(), Box::new(move || array.clone())));
+            self.columns.push((name.into(), Box::new(array)));
         }
     }
 
