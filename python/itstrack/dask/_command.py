@@ -63,6 +63,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _connect(scheduler: str | None, scheduler_file: str | None, workers: int | None) -> Client:
+    if scheduler_file and not Path(scheduler_file).exists():
+        print(f"waiting for a scheduler to write {scheduler_file}", file=sys.stderr)
     if workers is None:
         return Client(scheduler, scheduler_file=scheduler_file)
     threads = max(1, CPU_COUNT // workers)
