@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::input::vertices::Given;
 use crate::limits::{self, MAX_ROFS, MAX_ROWS};
 use crate::output::inputs::Inputs;
+use crate::screening::doubtful_rows;
 use crate::stored::check_range;
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -13,7 +14,7 @@ use std::path::PathBuf;
 /// A cluster further along z than this many half lengths of its layer is no measurement at all.
 const MAX_HALF_LENGTHS: f64 = 8.0;
 /// The least cosine between a sensor's normal and the direction from the axis to its cluster.
-const MIN_FACING: f32 = 0.2;
+pub(crate) const MIN_FACING: f32 = 0.2;
 
 /// Arrays of equal length, with one entry for each cluster, in any order.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -131,10 +132,10 @@ impl Clusters {
     ) -> Result<Clusters> {
         columns.check_lengths().map_err(Error::Input)?;
         let count = columns.x.len();
-        let fault = (0..count)
-            .into_par_iter()
-            .with_min_len(1 << 14)
-            .find_map_first(|row| Some((row, columns.fault(row, detector)?)));
+        let doubtful = doubtful_rows(&columns, detector);
+        let doubtful = || doubtful.par_iter().with_min_len(64);
+        let fault = doubtful()
+            .find_map_first(|rows| rows.clone().find_map(|row| Some((row, columns.fault(row, detector)?))));
         if let Some((row, problem)) = fault {
             return Err(Error::Input(format!("{}: {problem}", place(row))));
         }
@@ -150,8 +151,12 @@ impl Clusters {
             let layer = |row| detector.layer_at(columns.radius(row)).unwrap_or(0) as u8;
             columns.layer = (0..count).into_par_iter().map(layer).collect();
         }
-        let origin =
-            Origin { warnings: columns.stray_warning(detector).into_iter().collect(), ..Origin::default() };
+        let strays =
+            doubtful().map(|rows| rows.clone().filter(|&row| columns.is_stray(row, detector)).count());
+        let origin = Origin {
+            warnings: columns.stray_warning(strays.sum(), detector).into_iter().collect(),
+            ..Origin::default()
+        };
         Ok(Clusters {
             detector: detector.clone(),
             columns,
@@ -201,7 +206,7 @@ impl Columns {
     }
 
     /// What is wrong with a row, if anything.
-    fn fault(&self, row: usize, detector: &Detector) -> Option<String> {
+    pub(crate) fn fault(&self, row: usize, detector: &Detector) -> Option<String> {
         let (x, y, z, alpha) = (self.x[row], self.y[row], self.z[row], self.alpha.get(row).copied());
         for (name, value) in [("x", x), ("y", y), ("z", z), ("alpha", alpha.unwrap_or(0.0))] {
             if !value.is_finite() {
@@ -247,12 +252,12 @@ impl Columns {
     }
 
     /// The searches reach as far as `radial_spread`, so clusters well beyond it can be missed.
-    fn stray_warning(&self, detector: &Detector) -> Option<String> {
-        let is_stray = |&row: &usize| {
-            let layer = &detector.layers()[usize::from(self.layer[row])];
-            (self.radius(row) - layer.radius).abs() > 1.5 * layer.radial_spread + 0.01
-        };
-        let strays = (0..self.x.len()).into_par_iter().with_min_len(1 << 14).filter(is_stray).count();
+    pub(crate) fn is_stray(&self, row: usize, detector: &Detector) -> bool {
+        let layer = &detector.layers()[usize::from(self.layer[row])];
+        (self.radius(row) - layer.radius).abs() > 1.5 * layer.radial_spread + 0.01
+    }
+
+    fn stray_warning(&self, strays: usize, detector: &Detector) -> Option<String> {
         (100 * strays > self.x.len()).then(|| {
             format!(
                 "{strays} clusters lie well outside the radial spread of their layer in {}, and may be missed; is it the right detector?",

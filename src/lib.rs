@@ -47,6 +47,7 @@ mod output;
 mod propagate;
 mod reconstruction;
 mod report;
+mod screening;
 mod settings;
 mod simulate;
 mod stored;

@@ -24,22 +24,17 @@ pub fn assign(
     first_layer: u8,
 ) -> Result<Vec<u8>, (usize, String)> {
     let (name, layers) = (detector.name(), detector.layers());
-    let each = |number: &dyn Fn(usize) -> Result<usize, String>| {
-        (0..x.len())
-            .map(|row| number(row).map(|layer| layer as u8).map_err(|problem| (row, problem)))
-            .collect()
-    };
     match (rows.whole(Role::Layer), rows.whole(Role::Volume), rows.whole(Role::Chip)) {
-        (Some(ids), Some(volumes), _) => each(&|row| {
+        (Some(ids), Some(volumes), _) => each(x.len(), |row| {
             let found = layers.iter().position(|layer| layer.ids == Some([volumes[row], ids[row]]));
             found.ok_or_else(|| format!("{name} has no layer {} in volume {}", ids[row], volumes[row]))
         }),
-        (Some(numbers), None, _) => each(&|row| {
+        (Some(numbers), None, _) => each(x.len(), |row| {
             let number = numbers[row].saturating_sub(first_layer.into());
             let found = usize::try_from(number).ok().filter(|&number| number < layers.len());
             found.ok_or_else(|| misplaced(Some(number), x[row].hypot(y[row]).into(), detector))
         }),
-        (None, _, Some(chips)) => each(&|row| {
+        (None, _, Some(chips)) => each(x.len(), |row| {
             let radius = x[row].hypot(y[row]).into();
             let found = layers.iter().rposition(|layer| layer.first_chip <= Some(chips[row]));
             match (found, detector.layer_at(radius)) {
@@ -53,4 +48,12 @@ pub fn assign(
         }),
         (None, _, None) => Ok(Vec::new()),
     }
+}
+
+fn each(count: usize, number: impl Fn(usize) -> Result<usize, String>) -> Result<Vec<u8>, (usize, String)> {
+    let mut layers = vec![0; count];
+    for (row, layer) in layers.iter_mut().enumerate() {
+        *layer = number(row).map_err(|problem| (row, problem))? as u8;
+    }
+    Ok(layers)
 }
