@@ -64,6 +64,11 @@ class Result:
         """What was issued as `DataWarning`."""
         return self._native.warnings
 
+    @property
+    def cut_short(self) -> list[dict[str, Any]]:
+        """The readout frames that reached `work_limit`, and so lack tracks, as `run.json` lists them."""
+        return list(self.run["cut_short"])
+
     def write(self, folder: StrPath, *, format: Literal["parquet", "csv"] = "parquet", overwrite: bool = False) -> None:
         """Stores it as `itstrack reco` does, whole or not at all.
 

@@ -94,6 +94,13 @@ def test_too_little_memory_is_a_memory_error(frame: Path, tracker: itstrack.Trac
     assert_is_stored(tracker.reconstruct(frame, max_memory="1G", work_limit=1e6), stored)
 
 
+def test_readout_frames_that_are_cut_short_are_listed(frame: Path, result: itstrack.Result) -> None:
+    with pytest.warns(itstrack.DataWarning):
+        cut = itstrack.reconstruct(frame, work_limit=0.001)
+    assert result.cut_short == [] and len(cut.tracks) < len(result.tracks)
+    assert {each["rof"] for each in cut.cut_short} & set(result.tracks["rof"].to_pylist())
+
+
 def test_warnings_point_at_the_callers_line(clusters: pa.Table) -> None:
     with pytest.warns(itstrack.DataWarning, match="field") as issued:
         result = itstrack.reconstruct(clusters)

@@ -23,7 +23,7 @@ KNOWN = {"bz": 0.5, "beam": (0.03, -0.02), "progress": False}
 
 
 def cluster(**keywords: Any) -> Client:
-    return Client(n_workers=2, threads_per_worker=1, processes=True, dashboard_address=None, **keywords)
+    return Client(n_workers=2, threads_per_worker=1, processes=True, dashboard_address="127.0.0.1:0", **keywords)
 
 
 @pytest.fixture(scope="module")

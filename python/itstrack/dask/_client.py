@@ -18,7 +18,7 @@ from ._worker import Job
 _SUMMARY = pa.schema(
     [
         *((name, pa.string()) for name in ("input", "result", "status")),
-        *((name, pa.int64()) for name in ("clusters", "rofs", "vertices", "tracks")),
+        *((name, pa.int64()) for name in ("clusters", "rofs", "cut_rofs", "vertices", "tracks")),
         ("milliseconds", pa.float64()),
         ("backend", pa.string()),
         ("device", pa.int32()),
@@ -58,8 +58,8 @@ def reconstruct(
 
     Returns:
         A row for each input, in their order: `input`, `result`, `status` ("done", "skipped" or "failed"), the counts
-        `clusters`, `rofs`, `vertices` and `tracks`, the reconstruction's `milliseconds`, `backend` and `device`, the
-        `worker` and the `seconds` that it spent, `warnings` and `error`.
+        `clusters`, `rofs`, `cut_rofs`, `vertices` and `tracks`, the reconstruction's `milliseconds`, `backend` and
+        `device`, the `worker` and the `seconds` that it spent, `warnings` and `error`.
     """
     if isinstance(inputs, str | os.PathLike):
         raise TypeError("inputs is one path, but must be a list of them")

@@ -68,7 +68,9 @@ def _connect(scheduler: str | None, scheduler_file: str | None, workers: int | N
     if workers is None:
         return Client(scheduler, scheduler_file=scheduler_file)
     threads = max(1, CPU_COUNT // workers)
-    return Client(n_workers=workers, threads_per_worker=threads, dashboard_address=None, silence_logs=logging.ERROR)
+    return Client(
+        n_workers=workers, threads_per_worker=threads, dashboard_address="127.0.0.1:0", silence_logs=logging.ERROR
+    )
 
 
 def main() -> int:

@@ -85,6 +85,6 @@ def _run(job: Job, source: str, folder: str) -> dict[str, Any]:
 
 
 def _row(status: str, run: dict[str, Any]) -> dict[str, Any]:
-    counts = {name: run["counts"][name] for name in ("clusters", "rofs", "vertices", "tracks")}
+    counts = {name: run["counts"][name] for name in ("clusters", "rofs", "cut_rofs", "vertices", "tracks")}
     device = {"backend": run["backend"], "device": run["device"]["number"]}
     return {"status": status, **counts, **device, "milliseconds": run["milliseconds"], "warnings": run["warnings"]}
