@@ -94,8 +94,8 @@ impl Pipeline {
     }
 
     /// A pipeline with these kernels, once their arithmetic has been checked.
-    pub fn checked(module: Module) -> Result<Pipeline> {
-        let pipeline = Pipeline::with_module(Arc::new(module))?;
+    pub fn checked(module: impl Into<Arc<Module>>) -> Result<Pipeline> {
+        let pipeline = Pipeline::with_module(module.into())?;
         probe_arithmetic(&pipeline.queue)?;
         Ok(pipeline)
     }

@@ -1,6 +1,7 @@
 //! One suite for every back end.
 
 mod limits;
+mod faults;
 mod pipeline;
 mod primitives;
 mod streams;

@@ -20,7 +20,7 @@ pub fn pipeline(queue: &Queue) -> Result<Pipeline> {
 }
 
 #[track_caller]
-fn assert_same_bits<T: Pod + Debug>(case: &str, found: &[T], expected: &[T]) {
+pub fn assert_same_bits<T: Pod + Debug>(case: &str, found: &[T], expected: &[T]) {
     for (place, (found, expected)) in found.iter().zip(expected).enumerate() {
         assert!(bytes_of(found) == bytes_of(expected), "{case}, {place}:\n{found:?}\n{expected:?}");
     }
