@@ -5,7 +5,7 @@ use crate::support::Desk;
 use itstrack::{Backend, Detector, Reconstruction, Settings, Simulation, Tracker};
 
 /// Between them these move every setting off its default, and each changes the result.
-const MOVES: &[&str] = &[
+pub const MOVES: &[&str] = &[
     "mode=sync",
     "mode=sync-misaligned",
     "mode=cosmics",
@@ -42,7 +42,7 @@ fn moved(assignments: &str) -> Settings {
 }
 
 /// Every bit of the result: a float's debug form tells it from every other.
-fn bits(result: &Reconstruction) -> String {
+pub fn bits(result: &Reconstruction) -> String {
     format!(
         "{:?} {:?} {:?}",
         result.beam(),

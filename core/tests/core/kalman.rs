@@ -1,11 +1,12 @@
-use crate::{Helix, LAYER, assert_near, between, gauss};
+use crate::{Helix, LAYER, assert_near, between, gauss, spread};
 use fastrand::Rng;
 use itstrack_core::helix::{curvature_through, turn_to_point};
 use itstrack_core::kalman::{
     Covariance, Seed, State, cross_material, move_to_layer, start_filter, take_cluster, take_distant_point,
     transport,
 };
-use itstrack_core::material::{Response, slant_thickness};
+use itstrack_core::material::{Response, response_of, slant_thickness};
+use itstrack_core::setup::Layer;
 
 fn matrix(covariance: Covariance) -> [[f64; 5]; 5] {
     let packed: [f32; 15] = bytemuck::cast(covariance);
@@ -137,6 +138,57 @@ fn the_filter_has_unit_pulls_a_chi2_of_its_degrees_of_freedom_and_a_positive_cov
     }
     squares.iter().for_each(|sum| assert_near((sum / PARTICLES as f64).sqrt() as f32, 1.0, 0.04));
     assert_near((total_chi2 / PARTICLES as f64) as f32, 2.0 * 7.0 - 5.0, 0.2);
+}
+
+/// A layer of any precision and material that silicon has, `radius` from the axis.
+fn random_layer(rng: &mut Rng, radius: f64) -> Layer {
+    let [variance_rphi, variance_z] = [(); 2].map(|()| spread(rng, 2e-4, 0.1).powi(2) as f32);
+    Layer {
+        radius: radius as f32,
+        thickness: spread(rng, 5e-4, 0.05) as f32,
+        variance_rphi,
+        variance_z,
+        ..LAYER
+    }
+}
+
+#[test]
+fn covariances_stay_positive_along_long_chains_of_random_layers() {
+    let rng = &mut Rng::with_seed(9);
+    let mut steps = 0;
+    for trial in 0..4000 {
+        let (start, travel) = (Helix::random(rng), if rng.bool() { 1.0 } else { -1.0 });
+        let inverse_pt = start.curvature.abs() / 0.0015;
+        let response = response_of(inverse_pt as f32, start.tan_lambda as f32, spread(rng, 5e-4, 2.0) as f32);
+        let response = Response { loss: 0.0, ..response };
+        // Up to five times the layers of any detector, within a quarter of a turn.
+        let (count, length) = (rng.usize(3..=60), spread(rng, 10.0, 110.0));
+        let mut arcs: Vec<f64> =
+            (0..count).map(|nth| 2.0 + length * (nth as f64 + 0.8 * rng.f64()) / count as f64).collect();
+        arcs.sort_by(|a, b| (travel * a).total_cmp(&(travel * b)));
+        let measure = |&arc: &f64| {
+            let layer = random_layer(rng, arc);
+            let [y, z] = [layer.variance_rphi, layer.variance_z].map(|variance| variance.sqrt().into());
+            let [y, z] = [y, z].map(|error: f64| error * gauss(rng));
+            (layer, displaced(start.after(arc), [y, z, 0.0, 0.0, 0.0]).cluster())
+        };
+        let hits: Vec<_> = arcs.iter().map(measure).collect();
+
+        let (curvature, lever, travel) = (start.curvature as f32, length as f32, travel as f32);
+        let seed = Seed { first: hits[0].1, second: hits[1].1, curvature, lever, travel };
+        let mut state = start_filter(seed, hits[0].0, response);
+        for (step, &(layer, cluster)) in hits.iter().enumerate().skip(1) {
+            state = move_to_layer(state, 0.0, true, cluster);
+            let is_hole = step > 1 && rng.u32(..5) == 0;
+            if !is_hole {
+                state = take_cluster(state, cluster, layer.variance_rphi, layer.variance_z).state;
+            }
+            state = cross_material(state, response, layer.thickness, travel);
+            assert!(is_positive_definite(matrix(state.covariance)), "trial {trial}, step {step}: {state:?}");
+            steps += 1;
+        }
+    }
+    assert!(steps > 100_000);
 }
 
 #[test]

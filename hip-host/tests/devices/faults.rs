@@ -2,7 +2,11 @@
 
 use crate::pipeline::assert_same_bits;
 use crate::toy::{SEVEN_RADII, Toy, plan};
-use itstrack_core::{frame::Stage, plan::Plan, presets::Preset};
+use itstrack_core::{
+    frame::Stage,
+    plan::{MAX_PASSES, Plan},
+    presets::Preset,
+};
 use itstrack_hip_host::{Api, Device, Error, Faults, Module, Output, Pipeline, Result};
 use itstrack_hip_kernels::prelude;
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
@@ -28,13 +32,18 @@ struct Rig {
 
 impl Rig {
     fn new(api: Api) -> Rig {
+        Rig::with_passes(api, MAX_PASSES)
+    }
+
+    fn with_passes(api: Api, passes: usize) -> Rig {
         let faults = Faults::default();
         let module = Arc::new(Module::new(&Device::open_faulty(api, 0, &faults).unwrap()).unwrap());
-        let plan = plan(Preset::Async, SEVEN_RADII);
+        let mut plan = plan(Preset::Async, SEVEN_RADII);
+        plan.passes.truncate(passes);
         let frames = [[&[20][..], &[9]], [&[8], &[19]]].map(|collisions| {
             let toy = Toy::new(&plan, &collisions);
             let expected = itstrack_cpu::Pipeline::new(1).unwrap().reconstruct(&plan, toy.frame());
-            assert!(expected.tracks.len() > 10 && !expected.vertices.is_empty());
+            assert!(expected.tracks.len() > 8 && !expected.vertices.is_empty());
             (toy, expected)
         });
         Rig { faults, module, plan, frames }
@@ -143,7 +152,7 @@ fn frames_in_flight(api: Api, outage: Outage) {
 
 /// Buffers grow within the frame, which is redone.
 fn a_frame_that_outgrows_its_buffers(api: Api, outage: Outage) {
-    let rig = Rig::new(api);
+    let rig = Rig::with_passes(api, 1);
     let seen = rig.fail_each_call_of_a_frame(outage, Pipeline::start_with_least_room);
     assert_has(&seen, [("allocate", "allocation")]);
 }

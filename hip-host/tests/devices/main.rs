@@ -45,6 +45,7 @@ macro_rules! suite {
             pipeline::a_witness_sees_a_frame_once_however_often_it_is_redone,
             pipeline::the_finishing_loop_selects_what_the_rounds_would,
             pipeline::frames_of_any_size_may_follow_one_another,
+            pipeline::counts_around_a_wavefront_give_the_cpus_bits,
             pipeline::twins_run_side_by_side_and_time_their_stages,
             pipeline::one_graph_serves_frames_of_about_one_size,
             limits::a_frame_that_is_split_gives_the_cpus_bits,

@@ -160,6 +160,20 @@ pub fn frames_of_any_size_may_follow_one_another(queue: Queue) -> Result<()> {
     Ok(())
 }
 
+pub fn counts_around_a_wavefront_give_the_cpus_bits(queue: Queue) -> Result<()> {
+    let (mut pipeline, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    for count in [0, 1, 31, 32, 33, 63, 64, 65] {
+        let (particles, rofs) = (Toy::new(&plan, &[&[count]]), Toy::new(&plan, &vec![&[4][..]; count]));
+        let vertices = Toy::new(&plan, &[&vec![6; count]]);
+        let clusters = Toy::new(&plan, &[&[12]]).first_clusters(count);
+        let toys = [("particles", particles), ("rofs", rofs), ("vertices", vertices), ("clusters", clusters)];
+        for (what, toy) in toys {
+            same_as_the_cpu(&format!("{count} {what}"), &mut pipeline, &plan, &toy)?;
+        }
+    }
+    Ok(())
+}
+
 pub fn twins_run_side_by_side_and_time_their_stages(queue: Queue) -> Result<()> {
     let (mut first, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
     let toy = Toy::new(&plan, COLLISIONS);

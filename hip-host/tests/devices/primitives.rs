@@ -12,7 +12,9 @@ const SLACK: usize = 70;
 const UNTOUCHED: u32 = 0xdead_beef;
 
 fn for_each_count(queue: &Queue, mut check: impl FnMut(usize, Count, &mut Rng) -> Result<()>) -> Result<()> {
-    for size in SIZES {
+    let mut sizes = Rng::with_seed(3);
+    let random_sizes = (7..17).map(|bits| sizes.usize(1 << bits..2 << bits));
+    for size in SIZES.into_iter().chain(random_sizes) {
         let rng = &mut Rng::with_seed(size as u64);
         let counts = &queue.stream().buffer_from(&[size as u32 + 9, size as u32])?;
         check(size, Count::Host(size as u32), rng)?;

@@ -110,6 +110,16 @@ impl Toy {
         toy
     }
 
+    /// Of a frame with one readout frame.
+    pub fn first_clusters(mut self, count: usize) -> Toy {
+        self.layer.truncate(count);
+        [&mut self.x, &mut self.y, &mut self.z, &mut self.alpha]
+            .into_iter()
+            .for_each(|all| all.truncate(count));
+        self.rof_starts = vec![0, self.layer.len() as u32];
+        self
+    }
+
     pub fn frame(&self) -> Frame<'_> {
         let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, cuts, vertices } = self;
         Frame { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices, cuts, witness: None }
