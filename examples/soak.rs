@@ -80,7 +80,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut settings = Settings::default();
     settings.set_all(&set)?;
     let clusters = Clusters::read(input, &ReadOptions::default())?;
-    let run = |tracker: &mut Tracker| tracker.reconstruct(&tracker.load(&clusters)?).map(|made| digest(&made));
+    let run =
+        |tracker: &mut Tracker| tracker.reconstruct(&tracker.load(&clusters)?).map(|made| digest(&made));
     let expected = run(&mut Tracker::new(settings.clone(), Backend::Cpu)?)?;
 
     let mut tracker = Tracker::new(settings, backend)?;

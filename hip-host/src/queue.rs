@@ -39,8 +39,9 @@ impl Queue {
         Ok(Queue { stream: Stream::new(module.device())?, module, timers: None, is_trusted: true })
     }
 
-    /// For after a failure: [`Queue::renew`] is to replace its stream.
+    /// For after a failure: [`Queue::renew`] is to replace its stream, whose work must not race the next one's.
     pub(crate) fn distrust(&mut self) {
+        self.stream.settle();
         self.is_trusted = false;
     }
 

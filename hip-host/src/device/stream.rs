@@ -40,6 +40,12 @@ impl Stream {
         unsafe { self.0.driver().synchronise_stream(self.0.handle) }.map_err(|error| error.during("wait"))
     }
 
+    /// Waits after a failure, which is the one to report. A wait that fails has not waited, so it is repeated.
+    /// A device that fails them all is lost, and its driver has dropped its work.
+    pub(crate) fn settle(&self) {
+        let _ = (0..TRIES).any(|_| self.wait().is_ok());
+    }
+
     /// Lets `work` queue copies to and from the host, among other work, and then waits for the stream.
     /// The host's slices stay borrowed until then, also if `work` or the wait fails, or `work` panics.
     pub fn with_copies<'host, T>(&self, work: impl FnOnce(&Copies<'_, 'host>) -> Result<T>) -> Result<T> {
@@ -132,11 +138,10 @@ fn transfer(bytes: usize, copy: impl FnOnce(usize) -> Result<()>) -> Result<()> 
     if bytes == 0 { Ok(()) } else { copy(bytes).map_err(|error| error.during(Stage::Transfer.name())) }
 }
 
-/// Reached only after a failure or a panic, and that is the one to report. A wait that fails has not waited, so
-/// it is repeated. A device that fails them all is lost, and its driver has dropped its work.
+/// Reached only after a failure or a panic.
 impl Drop for Copies<'_, '_> {
     fn drop(&mut self) {
-        let _ = (0..TRIES).any(|_| self.stream.wait().is_ok());
+        self.stream.settle();
     }
 }
 

@@ -4,10 +4,11 @@ use super::{Compiled, Driver, Handle, Object, Pinned, Shape, Toolchain};
 use crate::{Error, Result};
 use itstrack_hip_kernels::Argument;
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     ffi::CStr,
     mem::take,
     ops::Range,
+    ptr::null,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -22,8 +23,9 @@ struct Books {
     failing: Range<usize>,
     /// By kind, handle and, for pinned memory, addresses.
     alive: Vec<(Option<Object>, Handle, Range<usize>)>,
-    /// The stream and the host's address of each copy that nobody has waited for.
-    copies: Vec<(Handle, usize)>,
+    /// The stream of all work that nobody has waited for, and for a copy the host's address.
+    in_flight: HashSet<(Handle, usize)>,
+    recording: HashSet<Handle>,
     misuses: Vec<String>,
     /// The bytes of each allocation on the device.
     sizes: HashMap<Handle, usize>,
@@ -48,9 +50,9 @@ impl Faults {
         self.books().alive.len()
     }
 
-    /// The number of copies that may still read or write the host's memory.
-    pub fn copies_in_flight(&self) -> usize {
-        self.books().copies.len()
+    /// Whether no kernel may still run, and no copy still read or write the host's memory.
+    pub fn is_idle(&self) -> bool {
+        self.books().in_flight.is_empty()
     }
 
     /// The most bytes that were allocated on the device at once, since this was last asked.
@@ -58,7 +60,7 @@ impl Faults {
         take(&mut self.books().most_bytes)
     }
 
-    /// What was released twice, or while a copy used it.
+    /// What was released twice, or while work used it.
     pub fn misuses(&self) -> Vec<String> {
         self.books().misuses.clone()
     }
@@ -124,9 +126,11 @@ impl Faulty {
             return Ok(());
         }
         if books.failing.end == usize::MAX {
-            for (stream, _) in take(&mut books.copies) {
-                // SAFETY: a stream's copies are struck off when it is released.
-                unsafe { self.inner.synchronise_stream(stream)? };
+            for (stream, _) in take(&mut books.in_flight) {
+                if !books.recording.contains(&stream) {
+                    // SAFETY: a stream's work is struck off when it is released.
+                    unsafe { self.inner.synchronise_stream(stream)? };
+                }
             }
         }
         Err(Error::Call { call, code: -1, name: "an injected fault".to_owned() })
@@ -140,7 +144,7 @@ impl Faulty {
     /// A release that fails has still taken the object, as the vendors' do when they report an earlier fault.
     fn strike_off(&self, call: &'static str, object: Option<Object>, handle: Handle) -> Result<()> {
         let admitted = self.admit(call);
-        let Books { alive, copies, misuses, sizes, .. } = &mut *self.faults.books();
+        let Books { alive, in_flight, misuses, sizes, .. } = &mut *self.faults.books();
         if object == Some(Object::Memory) {
             sizes.remove(&handle);
         }
@@ -149,16 +153,19 @@ impl Faulty {
             return admitted;
         };
         let (.., addresses) = alive.swap_remove(place);
-        let before = copies.len();
-        copies.retain(|&(stream, host)| {
+        let before = in_flight.len();
+        in_flight.retain(|&(stream, host)| {
             !addresses.contains(&host) && (object, handle) != (Some(Object::Stream), stream)
         });
-        misuses.extend((copies.len() < before).then(|| format!("{call} came while a copy was in flight")));
+        misuses.extend((in_flight.len() < before).then(|| format!("{call} came while work was in flight")));
         admitted
     }
 
-    fn note_copy(&self, stream: Handle, host: *const u8) {
-        self.faults.books().copies.push((stream, host as usize));
+    fn note_work(&self, stream: Handle, host: *const u8) {
+        let mut books = self.faults.books();
+        if !books.recording.contains(&stream) {
+            books.in_flight.insert((stream, host as usize));
+        }
     }
 
     fn imitation(&self) -> Option<MutexGuard<'_, Imitation>> {
@@ -213,19 +220,19 @@ impl Driver for Faulty {
     unsafe fn synchronise_stream(&self, stream: Handle) -> Result<()> {
         self.admit("synchronise_stream")?;
         unsafe { self.inner.synchronise_stream(stream)? };
-        self.faults.books().copies.retain(|copy| copy.0 != stream);
+        self.faults.books().in_flight.retain(|work| work.0 != stream);
         Ok(())
     }
 
     unsafe fn upload(&self, stream: Handle, from: *const u8, to: Handle, bytes: usize) -> Result<()> {
         self.admit("upload")?;
-        self.note_copy(stream, from);
+        self.note_work(stream, from);
         unsafe { self.inner.upload(stream, from, to, bytes) }
     }
 
     unsafe fn download(&self, stream: Handle, from: Handle, to: *mut u8, bytes: usize) -> Result<()> {
         self.admit("download")?;
-        self.note_copy(stream, to);
+        self.note_work(stream, to);
         unsafe { self.inner.download(stream, from, to, bytes) }
     }
 
@@ -276,6 +283,7 @@ impl Driver for Faulty {
 
     unsafe fn launch(&self, stream: Handle, function: Handle, shape: Shape, with: &[Argument]) -> Result<()> {
         self.admit("launch")?;
+        self.note_work(stream, null());
         if let Some(capture) = self.imitation().as_mut().and_then(|all| all.captures.get_mut(&stream)) {
             capture.push(Launch { function, shape, arguments: with.iter().map(Kept::of).collect() });
             return Ok(());
@@ -289,6 +297,9 @@ impl Driver for Faulty {
 
     unsafe fn begin_capture(&self, stream: Handle) -> Result<()> {
         self.admit("begin_capture")?;
+        // If the device is lost while it records, its earlier work cannot be waited for.
+        unsafe { self.inner.synchronise_stream(stream)? };
+        self.faults.books().recording.insert(stream);
         let Some(mut imitation) = self.imitation() else {
             return unsafe { self.inner.begin_capture(stream) };
         };
@@ -298,6 +309,7 @@ impl Driver for Faulty {
 
     /// The recording ends also if this fails, as the vendors' does.
     unsafe fn end_capture(&self, stream: Handle) -> Result<Handle> {
+        self.faults.books().recording.remove(&stream);
         let graph = match self.imitation().as_deref_mut() {
             Some(Imitation { captures, graphs, last_graph }) => {
                 *last_graph += 1;
@@ -312,6 +324,7 @@ impl Driver for Faulty {
 
     unsafe fn replay(&self, stream: Handle, graph: Handle) -> Result<()> {
         self.admit("replay")?;
+        self.note_work(stream, null());
         let Some(imitation) = self.imitation() else { return unsafe { self.inner.replay(stream, graph) } };
         imitation.graphs[&graph].iter().try_for_each(|Launch { function, shape, arguments }| {
             let arguments: Vec<_> = arguments.iter().map(Kept::argument).collect();

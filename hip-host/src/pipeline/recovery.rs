@@ -7,7 +7,7 @@ use itstrack_core::{frame::Frame, plan::Plan};
 impl Pipeline {
     /// Finds and fits the vertices and tracks of a time frame.
     ///
-    /// If a call of the driver fails, the error is an [`Error::Fault`](crate::Error::Fault), no copy is in flight
+    /// If a call of the driver fails, the error is an [`Error::Fault`](crate::Error::Fault), no work is in flight
     /// any more, and the next frame owes nothing to this one.
     pub fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
         self.clock.rest();

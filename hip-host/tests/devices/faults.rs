@@ -2,11 +2,7 @@
 
 use crate::pipeline::assert_same_bits;
 use crate::toy::{SEVEN_RADII, Toy, plan};
-use itstrack_core::{
-    frame::Stage,
-    plan::{MAX_PASSES, Plan},
-    presets::Preset,
-};
+use itstrack_core::{frame::Stage, plan::Plan, presets::Preset};
 use itstrack_hip_host::{Api, Device, Error, Faults, Module, Output, Pipeline, Result};
 use itstrack_hip_kernels::prelude;
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
@@ -32,21 +28,22 @@ struct Rig {
 
 impl Rig {
     fn new(api: Api) -> Rig {
-        Rig::with_passes(api, MAX_PASSES)
+        Rig::with_preset(api, Preset::Async)
     }
 
-    fn with_passes(api: Api, passes: usize) -> Rig {
+    fn with_preset(api: Api, preset: Preset) -> Rig {
         let faults = Faults::default();
         let module = Arc::new(Module::new(&Device::open_faulty(api, 0, &faults).unwrap()).unwrap());
-        let mut plan = plan(Preset::Async, SEVEN_RADII);
-        plan.passes.truncate(passes);
-        let frames = [[&[20][..], &[9]], [&[8], &[19]]].map(|collisions| {
-            let toy = Toy::new(&plan, &collisions);
-            let expected = itstrack_cpu::Pipeline::new(1).unwrap().reconstruct(&plan, toy.frame());
-            assert!(expected.tracks.len() > 8 && !expected.vertices.is_empty());
-            (toy, expected)
-        });
+        let plan = plan(preset, SEVEN_RADII);
+        let frames = [[&[20][..], &[9]], [&[8], &[19]]].map(|collisions| Rig::solved(&plan, &collisions));
         Rig { faults, module, plan, frames }
+    }
+
+    fn solved(plan: &Plan, collisions: &[&[usize]]) -> (Toy, itstrack_cpu::Output) {
+        let toy = Toy::new(plan, collisions);
+        let expected = itstrack_cpu::Pipeline::new(1).unwrap().reconstruct(plan, toy.frame());
+        assert!(expected.tracks.len() > 10);
+        (toy, expected)
     }
 
     fn pipeline(&self) -> Pipeline {
@@ -87,7 +84,7 @@ fn fail_each_call<S, T>(
         let (alive, mut state) = (faults.alive(), before());
         faults.fail(failing.clone());
         let (outcome, calls) = (work(&mut state), faults.calls());
-        assert_eq!(faults.copies_in_flight(), 0, "after calls {failing:?} failed");
+        assert!(faults.is_idle(), "after calls {failing:?} failed");
         faults.fail(0..0);
         afterwards(state);
         let error = outcome.err();
@@ -152,8 +149,11 @@ fn frames_in_flight(api: Api, outage: Outage) {
 
 /// Buffers grow within the frame, which is redone.
 fn a_frame_that_outgrows_its_buffers(api: Api, outage: Outage) {
-    let rig = Rig::with_passes(api, 1);
-    let seen = rig.fail_each_call_of_a_frame(outage, Pipeline::start_with_least_room);
+    let mut rig = Rig::with_preset(api, Preset::Sync);
+    // No guess allows for so many vertices.
+    rig.frames[0] = Rig::solved(&rig.plan, &[&[4; 120]]);
+    assert!(rig.run(&mut rig.pipeline(), 0).unwrap().redone > 0);
+    let seen = rig.fail_each_call_of_a_frame(outage, |_| ());
     assert_has(&seen, [("allocate", "allocation")]);
 }
 
