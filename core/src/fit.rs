@@ -3,7 +3,8 @@
 use crate::helix::{advance, arm_at_radius, chord_between, curvature_through, path_through, turn_to_point};
 use crate::index::{Cluster, radius_of, rof_of};
 use crate::kalman::{
-    Seed, State, cross_material, move_to_layer, start_filter, take_cluster, take_distant_point, transport,
+    Seed, State, cross_material, made_positive, move_to_layer, start_filter, take_cluster,
+    take_distant_point, transport,
 };
 use crate::layer_sets::{innermost, inside, outermost, outside};
 use crate::material::{Response, has_field, inverse_pt_of, response_of, unit_curvature};
@@ -318,7 +319,7 @@ pub fn reach_beam(setup: Setup, leans_on_beam: u32, before: Sweep) -> Sweep {
 #[inline(always)]
 fn parameters_of(setup: Setup, beam_x: f32, beam_y: f32, state: State) -> Parameters {
     let path = state.path;
-    let c = state.covariance;
+    let c = made_positive(state.covariance);
     let x = path.x + beam_x;
     let y = path.y + beam_y;
     let q = if has_field(setup) { 1.0 / unit_curvature(setup) } else { 0.0 };

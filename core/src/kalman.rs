@@ -16,6 +16,10 @@ use bytemuck::{Pod, Zeroable};
 /// little enough for single precision.
 const STARTING_INFLATION: f32 = 400.0;
 
+/// The least share of a parameter's variance that the parameters before it leave unexplained. Rounding alone
+/// accounts for a tenth of it.
+const LEAST_OWN_VARIANCE: f32 = 3e-5;
+
 /// One number for each parameter.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -156,6 +160,33 @@ fn reduced(c: Covariance, gain: Vector, link: Vector) -> Covariance {
         kt: c.kt - gain.k * link.t,
         kk: c.kk - gain.k * link.k,
     }
+}
+
+/// What must be added to a `variance`, of which `own` is left unexplained, for that to be positive.
+#[inline(always)]
+fn shortfall_of(own: f32, variance: f32) -> f32 {
+    max(LEAST_OWN_VARIANCE * variance - own, 0.0)
+}
+
+/// The covariance once a parameter is known, whose column is `link` and whose variance is `own`.
+#[inline(always)]
+fn given(c: Covariance, link: Vector, own: f32) -> Covariance {
+    reduced(c, scaled(link, 1.0 / own), link)
+}
+
+/// The covariance with its variances raised as far as it takes to be positive definite, which is mostly not at
+/// all. Where the last step alone measures the curvature, that and the azimuth are as good as one parameter, and
+/// rounding can take their correlation beyond 1.
+#[inline(always)]
+pub fn made_positive(c: Covariance) -> Covariance {
+    let d = given(c, Vector { y: 0.0, z: c.zy, p: c.py, t: c.ty, k: c.ky }, c.yy);
+    let z = shortfall_of(d.zz, c.zz);
+    let e = given(d, Vector { y: 0.0, z: 0.0, p: d.pz, t: d.tz, k: d.kz }, d.zz + z);
+    let p = shortfall_of(e.pp, c.pp);
+    let f = given(e, Vector { y: 0.0, z: 0.0, p: 0.0, t: e.tp, k: e.kp }, e.pp + p);
+    let t = shortfall_of(f.tt, c.tt);
+    let k = shortfall_of(f.kk - f.kt * f.kt / (f.tt + t), c.kk);
+    Covariance { zz: c.zz + z, pp: c.pp + p, tt: c.tt + t, kk: c.kk + k, ..c }
 }
 
 /// The path with its parameters changed a little.
