@@ -1,5 +1,6 @@
 //! Settings and an open device, kept from frame to frame.
 
+mod devices;
 mod fallback;
 mod rounds;
 mod stream;

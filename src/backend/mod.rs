@@ -46,6 +46,13 @@ impl Backend {
         }
     }
 
+    /// The numbers of its GPUs. If it has none, `or_any` gives those of its other devices, such as PoCL's.
+    pub(crate) fn device_numbers(self, or_any: bool) -> Vec<usize> {
+        let found = self.api().and_then(|api| itstrack_hip_host::devices(api).ok()).unwrap_or_default();
+        let takes_cpus = or_any && found.iter().all(|device| device.is_cpu);
+        found.iter().filter(|device| takes_cpus || !device.is_cpu).map(|device| device.index).collect()
+    }
+
     fn api(self) -> Option<Api> {
         match self {
             Backend::Auto | Backend::Cpu => None,

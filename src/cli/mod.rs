@@ -1,6 +1,8 @@
 //! The command line. Each command has a module with its arguments and a `run`.
 
+mod batch;
 mod bench;
+mod completions;
 mod console;
 mod detector;
 mod devices;
@@ -8,6 +10,7 @@ mod kernels;
 mod options;
 mod quality;
 mod reco;
+mod rota;
 mod selftest;
 mod settings;
 #[cfg(unix)]
@@ -55,6 +58,8 @@ enum Command {
     Selftest(selftest::Selftest),
     /// Build, inspect and take apart bundles of compiled kernels, and list or clear their cache
     Kernels(kernels::Kernels),
+    /// Print a script with which a shell completes this program's arguments
+    Completions(completions::Completions),
 }
 
 /// How a command ended, if not with an error.
@@ -108,5 +113,6 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Devices(command) => command.run(),
         Command::Selftest(command) => command.run(),
         Command::Kernels(command) => command.run(),
+        Command::Completions(command) => command.run(),
     }
 }

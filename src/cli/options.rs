@@ -1,7 +1,7 @@
 //! The options that several commands share.
 
 use super::console;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::{Backend, Detector, Mode, ReadOptions, Settings, Tracker, Units};
 use clap::Args;
 use std::path::PathBuf;
@@ -91,6 +91,17 @@ impl SettingsOptions {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Devices {
+    One(usize),
+    All,
+}
+
+fn devices(text: &str) -> Result<Devices, &'static str> {
+    let number = || text.parse().map(Devices::One).map_err(|_| "expected a device's number, or `all`");
+    if text.eq_ignore_ascii_case("all") { Ok(Devices::All) } else { number() }
+}
+
 #[derive(Args)]
 pub struct TrackerOptions {
     #[command(flatten)]
@@ -98,9 +109,9 @@ pub struct TrackerOptions {
     /// What to run on
     #[arg(long, value_enum, default_value = "auto", ignore_case = true, help_heading = "Device")]
     backend: Backend,
-    /// Which of the back end's devices, as `itstrack devices` numbers them
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Device")]
-    device: usize,
+    /// Which of the back end's devices, as `itstrack devices` numbers them; `reco` also takes `all`
+    #[arg(long, value_name = "N|all", default_value = "0", value_parser = devices, help_heading = "Device")]
+    device: Devices,
     #[command(flatten)]
     kernels: super::kernels::RunOptions,
 }
@@ -116,16 +127,29 @@ impl TrackerOptions {
 
     /// Opens the device, and says which it is.
     pub fn open(&self) -> Result<Tracker> {
+        if self.device == Devices::All {
+            return Err(Error::Settings("only `reco` takes --device all; give one device's number".into()));
+        }
+        Ok(self.open_each()?.remove(0))
+    }
+
+    /// The same for each device that is asked for. There is at least one.
+    pub fn open_each(&self) -> Result<Vec<Tracker>> {
         let (settings, warnings) = self.settings.settings()?;
         // A job that is given one core must not read and write on all of them. If this process has
         // its pool already, that one stays.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build_global();
-        let mut tracker =
-            Tracker::with_kernels(settings, self.backend, self.device, &self.kernels.options())?;
-        tracker.warnings.iter().for_each(console::warning);
-        tracker.warnings.extend(warnings);
-        console::tell(format_args!("running on {}", tracker.device()));
-        Ok(tracker)
+        let (backend, kernels) = (self.backend, &self.kernels.options());
+        let mut trackers = match self.device {
+            Devices::One(number) => vec![Tracker::with_kernels(settings, backend, number, kernels)?],
+            Devices::All => Tracker::on_every_device(settings, backend, kernels)?,
+        };
+        trackers[0].warnings.iter().for_each(console::warning);
+        for tracker in &mut trackers {
+            tracker.warnings.extend_from_slice(&warnings);
+            console::tell(format_args!("running on {}", tracker.device()));
+        }
+        Ok(trackers)
     }
 }
 

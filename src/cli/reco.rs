@@ -1,6 +1,7 @@
 //! `itstrack reco`.
 
 use super::Outcome;
+use super::batch::{self, Tally};
 use super::console::{self, grouped};
 use super::options::{InputOptions, TrackerOptions};
 use crate::error::{Error, Result};
@@ -47,16 +48,18 @@ impl Reco {
         let inputs = Inputs::default().and(self.inputs.iter().flat_map(|input| files_of(input))).and(named);
         let write = WriteOptions { format: self.format, overwrite: self.overwrite, inputs };
         let read = self.input.read_options()?;
-        let mut tracker = self.tracker.open()?;
-        tracker.keep_artefacts(self.artefacts);
-        let resume =
-            self.resume.then(|| Resume { settings: tracker.settings().clone(), artefacts: self.artefacts });
-        let mut job = Job { tracker, files: Files { read, write, resume } };
-        if let [input] = self.inputs.as_slice() {
-            job.run(input, &self.output)?;
+        let mut trackers = self.tracker.open_each()?;
+        trackers.iter_mut().for_each(|tracker| tracker.keep_artefacts(self.artefacts));
+        let resume = self
+            .resume
+            .then(|| Resume { settings: trackers[0].settings().clone(), artefacts: self.artefacts });
+        let files = Files { read, write, resume };
+        if let ([input], 1) = (self.inputs.as_slice(), trackers.len()) {
+            Job { tracker: trackers.remove(0), files }.run(input, &self.output)?;
             return Ok(Outcome::Success);
         }
-        let Tally { skipped, failed } = job.run_all(&self.inputs, &folders)?;
+        let folders = if self.inputs.len() == 1 { vec![self.output] } else { folders };
+        let Tally { skipped, failed, .. } = batch::run(&mut trackers, &files, &self.inputs, &folders)?;
         for (count, what) in [(skipped, "were done already"), (failed, "failed")] {
             if count > 0 {
                 console::tell(format_args!("{count} of {} inputs {what}", folders.len()));
@@ -87,7 +90,7 @@ pub struct Resume {
 }
 
 /// An input on its way from file to file.
-enum Task<T> {
+pub enum Task<T> {
     Done(StoredRun),
     Open {
         made: T,
@@ -97,49 +100,18 @@ enum Task<T> {
     },
 }
 
-#[derive(Default)]
-struct Tally {
-    skipped: usize,
-    failed: usize,
-}
-
 impl Job {
     /// Takes one input from its files to those of its result, and tells how it went.
     pub fn run(&mut self, input: &Path, folder: &Path) -> Result<()> {
         let task = reconstruct(&mut self.tracker, self.files.read(input, folder))?;
-        self.files.write(task, folder, &self.tracker.warnings, tell_details)
-    }
-
-    /// The same for many, which are read, reconstructed and written side by side.
-    fn run_all(&mut self, inputs: &[PathBuf], folders: &[PathBuf]) -> Result<Tally> {
-        let (start, known_warnings) = (Instant::now(), self.tracker.warnings.clone());
-        let (mut done, mut tally) = (0, Tally::default());
-        let deliver = |task: Result<Task<Reconstruction>>| {
-            let (input, folder) = (&inputs[done], &folders[done]);
-            done += 1;
-            console::tell(format_args!("[{done}/{}] {}", inputs.len(), input.display()));
-            let is_skipped = matches!(task, Ok(Task::Done(_)));
-            tally.skipped += usize::from(is_skipped);
-            if let Err(error) = task.and_then(|task| self.files.write(task, folder, &known_warnings, |_| ()))
-            {
-                console::error(error);
-                tally.failed += 1;
-            }
-            let each = start.elapsed().as_secs_f64() / (done - tally.skipped) as f64;
-            let seconds_left = each * (inputs.len() - done) as f64;
-            if !is_skipped && seconds_left >= 5.0 {
-                console::tell(format_args!("about {seconds_left:.0} s to go"));
-            }
-        };
-        let all = inputs.iter().zip(folders).map(|(input, folder)| self.files.read(input, folder));
-        self.tracker.stream(all, reconstruct, deliver)?;
-        Ok(tally)
+        tell_task(self.files.write(task, folder)?, folder, &self.tracker.warnings, tell_details);
+        Ok(())
     }
 }
 
 impl Files {
     /// Refuses at once an input whose result could not be written.
-    fn read(&self, input: &Path, folder: &Path) -> Result<Task<Clusters>> {
+    pub fn read(&self, input: &Path, folder: &Path) -> Result<Task<Clusters>> {
         workplace::tidy(folder);
         let progress = self.resume.as_ref().map(|Resume { settings, artefacts }| {
             Progress::of(input, folder, settings, &self.read, self.write.format, *artefacts)
@@ -160,36 +132,20 @@ impl Files {
         Ok(Task::Open { made: Clusters::read(input, &self.read)?, reading: start.elapsed(), damage })
     }
 
-    fn write(
+    /// Adds the time that it took.
+    pub fn write(
         &self,
         task: Task<Reconstruction>,
         folder: &Path,
-        known_warnings: &[String],
-        tell_more: fn(&Reconstruction),
-    ) -> Result<()> {
+    ) -> Result<Task<(Reconstruction, Duration)>> {
         match task {
-            Task::Done(run) => {
-                let tracks = grouped(run.count("tracks").unwrap_or(0));
-                console::tell(format_args!(
-                    "skipped: {} is done already, with {tracks} tracks",
-                    folder.display()
-                ));
-            }
-            Task::Open { made: result, reading, damage } => {
+            Task::Done(run) => Ok(Task::Done(run)),
+            Task::Open { made, reading, damage } => {
                 let start = Instant::now();
-                result.write(folder, &self.options(&damage))?;
-                if let Some(damage) = damage {
-                    console::warning(format_args!(
-                        "{} was not whole, and is redone: {damage}",
-                        folder.display()
-                    ));
-                }
-                let writing = start.elapsed();
-                tell_more(&result);
-                tell_outcome(&result, known_warnings, folder, [reading, writing]);
+                made.write(folder, &self.options(&damage))?;
+                Ok(Task::Open { made: (made, start.elapsed()), reading, damage })
             }
         }
-        Ok(())
     }
 
     fn options(&self, damage: &Option<String>) -> WriteOptions {
@@ -197,7 +153,7 @@ impl Files {
     }
 }
 
-fn reconstruct(tracker: &mut Tracker, task: Result<Task<Clusters>>) -> Result<Task<Reconstruction>> {
+pub fn reconstruct(tracker: &mut Tracker, task: Result<Task<Clusters>>) -> Result<Task<Reconstruction>> {
     let (clusters, reading, damage) = match task? {
         Task::Done(run) => return Ok(Task::Done(run)),
         Task::Open { made, reading, damage } => (made, reading, damage),
@@ -213,6 +169,28 @@ fn reconstruct(tracker: &mut Tracker, task: Result<Task<Clusters>>) -> Result<Ta
         result.warnings.push(format!("the tables have no labels: {error}"));
     }
     Ok(Task::Open { made: result, reading, damage })
+}
+
+pub fn tell_task(
+    task: Task<(Reconstruction, Duration)>,
+    folder: &Path,
+    known_warnings: &[String],
+    tell_more: fn(&Reconstruction),
+) {
+    let place = folder.display();
+    match task {
+        Task::Done(run) => {
+            let tracks = grouped(run.count("tracks").unwrap_or(0));
+            console::tell(format_args!("skipped: {place} is done already, with {tracks} tracks"));
+        }
+        Task::Open { made: (result, writing), reading, damage } => {
+            if let Some(damage) = damage {
+                console::warning(format_args!("{place} was not whole, and is redone: {damage}"));
+            }
+            tell_more(&result);
+            tell_outcome(&result, known_warnings, folder, [reading, writing]);
+        }
+    }
 }
 
 fn tell_details(result: &Reconstruction) {

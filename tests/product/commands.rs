@@ -166,3 +166,21 @@ fn evaluate_agrees_with_the_independent_scorer() {
         assert_agrees("", &ours, &Run::from(scorer.unwrap()).json());
     }
 }
+
+#[test]
+fn bash_completes_commands_options_and_their_values() {
+    let desk = Desk::new();
+    desk.write("script", desk.ok("completions bash").stdout);
+    for (line, expected) in [("rec", "reco"), ("reco --res", "--resume"), ("reco --backend op", "opencl")] {
+        let ask = format!(
+            "source ./script; COMP_WORDS=(itstrack {line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
+             _itstrack itstrack ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
+        );
+        let answer =
+            std::process::Command::new("bash").args(["-c", &ask]).current_dir(desk.path("")).output();
+        assert_eq!(String::from_utf8(answer.unwrap().stdout).unwrap().trim(), expected);
+    }
+    for shell in ["zsh", "fish"] {
+        assert!(desk.ok(&format!("completions {shell}")).stdout.contains("resume"));
+    }
+}

@@ -1,21 +1,24 @@
 //! What users see when a GPU fails. `faulty_opencl.c` stands between the program and PoCL.
 
 use crate::support::{Desk, Run};
-use std::ops::RangeInclusive;
 use std::process::Command;
 
-const OUT_OF_RESOURCES: i32 = -5;
-const NO_MEMORY: i32 = -4;
-const FOR_GOOD: u64 = 1 << 40;
+/// A device, the launch of a kernel from which it fails, the function that does, how often, and its status.
+const LAUNCH_FAILS: &str = "0 find_tracklets 1 clEnqueueNDRangeKernel 1 -4";
+const OPENING_FAILS: &str = "0 probe_arithmetic 1 clFinish 1 -5";
+const LOADING_FAILS: &str = "0 probe_arithmetic 1 clEnqueueMapBuffer 1 -4";
+const TWINS_FAIL: &str = "0 find_tracklets 1 clEnqueueMapBuffer 1 -4";
+/// For long enough to be taken for lost.
+const CONTEXT_IS_LOST: &str = "0 find_tracklets 1 clFinish 10 -5";
+const LOST_IN_THE_SECOND_FRAME: &str = "0 make_grids 2 clFinish 999999 -5";
+const LOST_AT_ONCE: &str = "0 make_grids 1 clFinish 999999 -5";
+const NO_FAULT: &str = "";
 
 /// Small frames, with the CPU's results in `expected`, and two devices that can fail.
 struct Bench {
     desk: Desk,
     names: Vec<String>,
 }
-
-/// The function, which of its calls, their status, and the device.
-type Fault = (&'static str, RangeInclusive<u64>, i32, i32);
 
 impl Bench {
     fn new(frames: usize) -> Bench {
@@ -32,9 +35,9 @@ impl Bench {
         Bench { desk, names }
     }
 
-    fn run(&self, arguments: &str, (function, calls, status, device): Fault) -> Run {
+    fn run(&self, arguments: &str, fault: &str) -> Run {
         let mut command = self.desk.command(arguments);
-        command.env("FAULT", format!("{function} {} {} {status} {device}", calls.start(), calls.end()));
+        command.env("FAULT", fault);
         command.env("OPENCL_DYLIB_PATH", self.desk.path("faulty.so")).env("POCL_DEVICES", "pthread pthread");
         // A real GPU would be taken first.
         command.env("ITSTRACK_CUDA", "nowhere").env("ITSTRACK_HIP", "nowhere");
@@ -45,7 +48,7 @@ impl Bench {
 
     /// Reconstructs every frame. Each result must be the CPU's; gives the device that `run.json` names for it.
     #[track_caller]
-    fn reco(&self, options: &str, fault: Fault, status: i32) -> (Vec<String>, String) {
+    fn reco(&self, options: &str, fault: &str, status: i32) -> (Vec<String>, String) {
         let _ = std::fs::remove_dir_all(self.desk.path("found"));
         let run = self.run(&format!("reco {} -o found {options}", self.names.join(" ")), fault);
         assert_eq!(run.status, Some(status), "{}", run.stderr);
@@ -77,51 +80,81 @@ fn assert_has(text: &str, words: &[&str]) {
 #[ignore = "needs PoCL"]
 fn a_fault_is_an_error_that_names_the_call_and_the_stage_and_later_frames_are_right() {
     let bench = Bench::new(3);
-    let (devices, told) = bench.reco("--backend opencl", ("clEnqueueNDRangeKernel", 2..=2, NO_MEMORY, 0), 1);
+    let (devices, told) = bench.reco("--backend opencl", LAUNCH_FAILS, 1);
     assert_eq!(devices, ["none", "opencl 0", "opencl 0"]);
-    assert_has(&told, &["error: in stage allocation, clEnqueueNDRangeKernel", "1 of 3 inputs failed"]);
+    let error =
+        "error: in stage tracklets, clEnqueueNDRangeKernel failed with CL_MEM_OBJECT_ALLOCATION_FAILURE";
+    assert_has(&told, &[error, "1 of 3 inputs failed"]);
 
-    // Opening waits four times. Then the frame's wait fails, its three repeats and the three pings.
-    let (devices, told) = bench.reco("--backend opencl", ("clFinish", 4..=10, OUT_OF_RESOURCES, 0), 1);
-    assert_eq!(devices, ["none", "opencl 0", "opencl 0"], "a lost device is opened again");
+    let (devices, told) = bench.reco("--backend opencl", CONTEXT_IS_LOST, 1);
+    assert_eq!(devices, ["none", "opencl 0", "opencl 0"], "a lost device is opened again\n{told}");
     assert_has(
         &told,
         &["in stage wait, clFinish failed with CL_OUT_OF_RESOURCES (-5), and the device has stopped"],
     );
 
-    let (devices, told) = bench.reco("--backend opencl", ("clFinish", 1..=1, OUT_OF_RESOURCES, 0), 1);
+    let (devices, told) = bench.reco("--backend opencl", OPENING_FAILS, 1);
     assert_eq!(count(&devices, "none"), 3);
     assert_has(&told, &["error: in stage opening, clFinish failed"]);
+
+    let (devices, told) = bench.reco("--backend opencl", TWINS_FAIL, 0);
+    assert_eq!(count(&devices, "opencl 0"), 3);
+    assert_has(&told, &["frames go one at a time"]);
 }
 
 #[test]
 #[ignore = "needs PoCL"]
 fn auto_redoes_a_frame_on_the_cpu_and_says_so() {
-    let bench = Bench::new(6);
-    let (devices, told) = bench.reco("", ("clEnqueueNDRangeKernel", 60..=60, OUT_OF_RESOURCES, 0), 0);
-    assert_eq!((&*devices[0], count(&devices, "opencl 0")), ("cpu 0", 5));
+    let bench = Bench::new(5);
+    let (devices, told) = bench.reco("--artefacts", LAUNCH_FAILS, 0);
+    assert_eq!((&*devices[0], count(&devices, "opencl 0")), ("cpu 0", 4));
     assert_has(&told, &["warning: opencl 0 (", "clEnqueueNDRangeKernel failed", "redone on the CPU"]);
 
-    // Opening pins twice.
-    let (devices, told) = bench.reco("--artefacts", ("clEnqueueMapBuffer", 3..=3, NO_MEMORY, 0), 0);
-    assert_eq!((&*devices[0], count(&devices, "opencl 0")), ("cpu 0", 5));
+    let (devices, told) = bench.reco("", LOADING_FAILS, 0);
+    assert_eq!((&*devices[0], count(&devices, "opencl 0")), ("cpu 0", 4));
     assert_has(&told, &["in stage loading, clEnqueueMapBuffer"]);
 
-    // While frames are in flight together.
-    let (devices, told) = bench.reco("", ("clFinish", 6..=FOR_GOOD, OUT_OF_RESOURCES, 0), 0);
-    assert!(devices[0] == "opencl 0" && count(&devices, "cpu 0") >= 4, "{devices:?}\n{told}");
+    let (devices, told) = bench.reco("", LOST_IN_THE_SECOND_FRAME, 0);
+    assert_eq!((&*devices[0], count(&devices, "cpu 0")), ("opencl 0", 4), "{told}");
     assert_has(&told, &["the device has stopped answering; the frame was redone on the CPU"]);
 
-    let timed = bench.run("bench frame0", ("clEnqueueNDRangeKernel", 60..=60, OUT_OF_RESOURCES, 0));
-    assert_eq!(timed.status, Some(1), "the CPU's time is not given as the GPU's");
+    assert_eq!(bench.run("bench frame0", LAUNCH_FAILS).status, Some(1), "the CPU is not timed as the GPU");
 }
 
 #[test]
 #[ignore = "needs PoCL"]
-fn a_stream_whose_twins_cannot_be_made_goes_on_alone() {
-    // Opening pins twice, the frame five times and its result twice.
-    let (devices, told) =
-        Bench::new(3).reco("--backend opencl", ("clEnqueueMapBuffer", 10..=10, NO_MEMORY, 0), 0);
-    assert_eq!(count(&devices, "opencl 0"), 3);
-    assert_has(&told, &["frames go one at a time"]);
+fn all_devices_share_the_inputs_and_one_that_fails_loses_none() {
+    let bench = Bench::new(8);
+    for options in ["--device all", "--device all --backend opencl"] {
+        let (devices, _) = bench.reco(options, NO_FAULT, 0);
+        let [first, second] = ["opencl 0", "opencl 1"].map(|name| count(&devices, name));
+        assert!(first > 0 && second > 0 && first + second == 8, "{devices:?}");
+    }
+    std::fs::remove_dir_all(bench.desk.path("found/frame5")).unwrap();
+    let again =
+        bench.run(&format!("reco {} -o found --device all --resume", bench.names.join(" ")), NO_FAULT);
+    assert_has(&again.stderr, &["7 of 8 inputs were done already"]);
+    bench.desk.ok("compare expected/frame5 found/frame5");
+
+    let (devices, told) = bench.reco("--device all --backend opencl", LOST_AT_ONCE, 0);
+    assert_eq!(count(&devices, "opencl 1"), 8);
+    assert_has(&told, &["goes to another device", "[8/8]"]);
+
+    let (devices, _) = bench.reco("--device all", LOST_AT_ONCE, 0);
+    assert!(count(&devices, "cpu 0") > 0 && count(&devices, "cpu 0") + count(&devices, "opencl 1") == 8);
+
+    let (devices, told) = bench.reco("--device all --backend opencl", OPENING_FAILS, 0);
+    assert_eq!(count(&devices, "opencl 1"), 8);
+    assert_has(&told, &["warning: opencl 0 is passed over: in stage opening"]);
+
+    assert_eq!(bench.run("reco frame0 -o one --device all --backend opencl", LOST_AT_ONCE).status, Some(0));
+    bench.desk.ok("compare expected/frame0 one");
+}
+
+#[test]
+fn all_devices_of_the_cpu_are_one_and_only_reco_takes_them() {
+    let desk = Desk::with_frame();
+    assert!(desk.tracks("frame --device all").rows() > 0);
+    desk.fails("bench frame --device all", 2, &["only `reco`"]);
+    desk.fails("reco frame -o other --device some", 2, &["or `all`"]);
 }

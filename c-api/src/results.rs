@@ -1,0 +1,232 @@
+//! Tracks and vertices, as C's structs.
+
+use crate::boundary::{Result, Status, borrowed, c_text, check_size, free, guarded, misuse, present};
+use std::ffi::{CString, c_char};
+
+/// Room for the layers of any detector.
+pub const MAX_LAYERS: usize = 16;
+
+/// The vertices and tracks of one time frame. Any number of threads may read it.
+pub struct Reconstruction {
+    result: itstrack::Reconstruction,
+    device: CString,
+    warnings: Vec<CString>,
+}
+
+/// What a result holds.
+#[repr(C)]
+pub struct Summary {
+    pub tracks: usize,
+    pub vertices: usize,
+    /// What the user should be told, such as that the GPU failed and the CPU did the frame.
+    pub warnings: usize,
+    /// The device that did the frame, in words. It lives as long as the result.
+    pub device: *const c_char,
+    /// The beam's x and y, as given or as estimated.
+    pub beam: [f32; 2],
+}
+
+/// ALICE's five track parameters, in the frame that is the global one turned by `alpha` about z.
+#[repr(C)]
+pub struct Parameters {
+    pub alpha: f32,
+    /// Where along that frame's x axis they hold.
+    pub x: f32,
+    /// y, z, sin(phi), tan(lambda) and q/pT. Without a field the last means nothing.
+    pub values: [f32; 5],
+    /// The lower triangle of their covariance, row by row.
+    pub covariance: [f32; 15],
+}
+
+/// A fitted track. Its kinematics hold at its closest approach to the beam line.
+#[repr(C)]
+pub struct Track {
+    /// Its readout frame; the earliest, if it spans several.
+    pub rof: i64,
+    /// For each layer, the place of its cluster in the caller's arrays, or -1.
+    pub clusters: [i32; MAX_LAYERS],
+    /// NaN without a field.
+    pub pt: f32,
+    pub eta: f32,
+    /// The azimuth of the momentum, -pi to pi.
+    pub phi: f32,
+    /// +1 or -1; 0 without a field.
+    pub charge: i32,
+    /// The signed distance from the beam line.
+    pub dca_xy: f32,
+    pub z: f32,
+    pub chi2: f32,
+    pub ndf: u32,
+    /// The place of its vertex among the result's, or -1.
+    pub vertex: i32,
+    /// The pass that found it, from 0.
+    pub pass: u32,
+    /// 1 if its clusters lie in more than one readout frame, else 0.
+    pub spans_rofs: u32,
+    /// Its state at the closest approach to the beam line.
+    pub inner: Parameters,
+    /// Its state at its outermost cluster.
+    pub outer: Parameters,
+    /// 0. It fills the struct, so that a later field changes its size.
+    pub reserved: u32,
+}
+
+/// A collision point.
+#[repr(C)]
+pub struct Vertex {
+    pub rof: i64,
+    /// Global x, y and z.
+    pub position: [f32; 3],
+    /// xx, xy, yy, xz, yz and zz.
+    pub covariance: [f32; 6],
+    /// The number of tracks in its fit.
+    pub contributors: u32,
+    pub chi2: f32,
+    /// 0, as in a track.
+    pub reserved: u32,
+}
+
+impl Reconstruction {
+    pub(crate) fn new(result: itstrack::Reconstruction, more_warnings: &[String]) -> Reconstruction {
+        let warnings = more_warnings.iter().chain(result.warnings()).map(|warning| c_text(warning)).collect();
+        Reconstruction { device: c_text(&result.device().to_string()), warnings, result }
+    }
+
+    fn summary(&self) -> Summary {
+        let Reconstruction { result, device, warnings } = self;
+        let (tracks, vertices) = (result.tracks().len(), result.vertices().len());
+        Summary { tracks, vertices, warnings: warnings.len(), device: device.as_ptr(), beam: result.beam() }
+    }
+}
+
+impl From<itstrack::Parameters> for Parameters {
+    fn from(itstrack::Parameters { alpha, x, values, covariance, .. }: itstrack::Parameters) -> Parameters {
+        Parameters { alpha, x, values, covariance }
+    }
+}
+
+impl From<itstrack::Track> for Track {
+    fn from(track: itstrack::Track) -> Track {
+        let place = |place: Option<usize>| place.map_or(-1, |place| place as i32);
+        Track {
+            rof: track.rof as i64,
+            clusters: std::array::from_fn(|layer| place(track.clusters.get(layer).copied().flatten())),
+            pt: track.pt.unwrap_or(f32::NAN),
+            eta: track.eta,
+            phi: track.phi,
+            charge: track.charge.unwrap_or(0).into(),
+            dca_xy: track.dca_xy,
+            z: track.z,
+            chi2: track.chi2,
+            ndf: track.ndf,
+            vertex: place(track.vertex),
+            pass: track.pass,
+            spans_rofs: track.spans_rofs.into(),
+            inner: track.inner.into(),
+            outer: track.outer.into(),
+            reserved: 0,
+        }
+    }
+}
+
+impl From<itstrack::Vertex> for Vertex {
+    fn from(vertex: itstrack::Vertex) -> Vertex {
+        let itstrack::Vertex { rof, position, covariance, contributors, chi2, .. } = vertex;
+        Vertex { rof: rof as i64, position, covariance, contributors, chi2, reserved: 0 }
+    }
+}
+
+/// Writes all of `items` to an array with room for `capacity`, or none of them.
+unsafe fn copy_out<T>(
+    items: impl ExactSizeIterator<Item = T>,
+    to: *mut T,
+    capacity: usize,
+    name: &str,
+) -> Result {
+    let count = items.len();
+    if capacity < count {
+        return Err(misuse(format!("`{name}` has room for {capacity}, but there are {count}")));
+    }
+    // An empty std::vector has no address.
+    if capacity > 0 {
+        let to = present(to, name)?;
+        // SAFETY: the caller's promise, and the check above.
+        items.enumerate().for_each(|(place, item)| unsafe { to.add(place).write(item) });
+    }
+    Ok(())
+}
+
+/// Fills `summary`. `size` is sizeof(itstrack_summary).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_result_summary(
+    result: *const Reconstruction,
+    summary: *mut Summary,
+    size: usize,
+) -> Status {
+    guarded(|| {
+        check_size::<Summary>(size, "itstrack_summary")?;
+        // SAFETY: the crate's rules.
+        unsafe { present(summary, "summary")?.write(borrowed(result, "result")?.summary()) };
+        Ok(())
+    })
+}
+
+/// Copies all tracks to an array with room for `capacity`. `size` is sizeof(itstrack_track).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_result_tracks(
+    result: *const Reconstruction,
+    tracks: *mut Track,
+    capacity: usize,
+    size: usize,
+) -> Status {
+    guarded(|| {
+        check_size::<Track>(size, "itstrack_track")?;
+        // SAFETY: the crate's rules.
+        unsafe {
+            copy_out(borrowed(result, "result")?.result.tracks().map(Track::from), tracks, capacity, "tracks")
+        }
+    })
+}
+
+/// Copies all vertices to an array with room for `capacity`. `size` is sizeof(itstrack_vertex).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_result_vertices(
+    result: *const Reconstruction,
+    vertices: *mut Vertex,
+    capacity: usize,
+    size: usize,
+) -> Status {
+    guarded(|| {
+        check_size::<Vertex>(size, "itstrack_vertex")?;
+        // SAFETY: the crate's rules.
+        unsafe {
+            let found = borrowed(result, "result")?.result.vertices();
+            copy_out(found.map(Vertex::from), vertices, capacity, "vertices")
+        }
+    })
+}
+
+/// Points `text` at a warning, counted from 0. It lives as long as the result.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_result_warning(
+    result: *const Reconstruction,
+    number: usize,
+    text: *mut *const c_char,
+) -> Status {
+    guarded(|| {
+        // SAFETY: the crate's rules.
+        let warnings = unsafe { &borrowed(result, "result")?.warnings };
+        let missing = || misuse(format!("there is no warning {number} among {}", warnings.len()));
+        let (text, warning) = (present(text, "text")?, warnings.get(number).ok_or_else(missing)?);
+        // SAFETY: the crate's rules.
+        unsafe { text.write(warning.as_ptr()) };
+        Ok(())
+    })
+}
+
+/// Frees a result, or does nothing with NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_result_free(result: *mut Reconstruction) {
+    // SAFETY: the crate's rules.
+    unsafe { free(result) }
+}

@@ -1,0 +1,74 @@
+// Passes every column and prints every field, under the names of the command's columns.
+
+#include <assert.h>
+#include <inttypes.h>
+#include <itstrack.h>
+#include <stdio.h>
+
+enum { ROOM = 20000 };
+static int64_t rof[ROOM];
+static uint8_t layer[ROOM];
+static float x[ROOM], y[ROOM], z[ROOM], alpha[ROOM], sigma_rphi[ROOM], sigma_z[ROOM];
+static itstrack_track tracks[ROOM];
+static itstrack_vertex vertices[ROOM];
+
+#define REAL(record, field) printf(" " #field "=%.9g", (record)->field)
+#define WHOLE(record, field) printf(" " #field "=%d", (int)(record)->field)
+
+static void print_estimate(const char *prefix, const char **names, int count, const float *values,
+                           const float *covariance) {
+    for (int row = 0; row < count; row++) {
+        printf(" %s%s=%.9g", prefix, names[row], values[row]);
+        for (int column = 0; column <= row; column++)
+            printf(" %scov_%s_%s=%.9g", prefix, names[column], names[row], *covariance++);
+    }
+}
+
+static void print_state(const char *prefix, const itstrack_parameters *state) {
+    const char *names[] = {"y", "z", "sin_phi", "tan_lambda", "q_over_pt"};
+    printf(" %salpha=%.9g %sx=%.9g", prefix, state->alpha, prefix, state->x);
+    print_estimate(prefix, names, 5, state->values, state->covariance);
+}
+
+int main(void) {
+    size_t n = 0;
+    assert(scanf("%*s") == 0);
+    while (scanf("%" SCNd64 ",%" SCNu8 ",%f,%f,%f,%f,%f,%f", rof + n, layer + n, x + n, y + n, z + n, alpha + n,
+                 sigma_rphi + n, sigma_z + n) == 8)
+        assert(++n < ROOM);
+    itstrack_clusters clusters = {sizeof clusters, n, x, y, z, rof, layer, alpha, sigma_rphi, sigma_z};
+
+    itstrack_options *options;
+    itstrack_tracker *tracker;
+    itstrack_result *first, *result;
+    assert(!itstrack_options_create(&options));
+    assert(!itstrack_options_set(options, "backend", "cpu"));
+    assert(!itstrack_options_set(options, "ITSCATrackerParam.deltaRof", "1"));
+    assert(!itstrack_tracker_create(options, &tracker));
+    assert(!itstrack_reconstruct(tracker, &clusters, &first));
+    assert(!itstrack_tracker_set(tracker, "bz", "-0.5"));
+    assert(!itstrack_reconstruct(tracker, &clusters, &result));
+    // A result needs none of these.
+    itstrack_options_free(options), itstrack_tracker_free(tracker), itstrack_result_free(first);
+
+    itstrack_summary summary;
+    assert(!itstrack_result_summary(result, &summary, sizeof summary));
+    assert(!itstrack_result_tracks(result, tracks, ROOM, sizeof *tracks));
+    assert(!itstrack_result_vertices(result, vertices, ROOM, sizeof *vertices));
+    assert(itstrack_result_tracks(result, tracks, summary.tracks - 1, sizeof *tracks) == ITSTRACK_STATUS_ARGUMENT);
+    for (const itstrack_vertex *v = vertices; v < vertices + summary.vertices; v++) {
+        const char *axes[] = {"x", "y", "z"};
+        printf("vertex rof=%" PRId64, v->rof);
+        print_estimate("", axes, 3, v->position, v->covariance);
+        WHOLE(v, contributors), REAL(v, chi2), puts("");
+    }
+    for (const itstrack_track *t = tracks; t < tracks + summary.tracks; t++) {
+        printf("track rof=%" PRId64, t->rof);
+        for (int i = 0; i < 7; i++) printf(" cluster%d=%" PRId32, i, t->clusters[i]);
+        for (int i = 7; i < ITSTRACK_MAX_LAYERS; i++) assert(t->clusters[i] == -1);
+        REAL(t, pt), REAL(t, eta), REAL(t, phi), REAL(t, dca_xy), REAL(t, z), REAL(t, chi2);
+        WHOLE(t, charge), WHOLE(t, ndf), WHOLE(t, vertex), WHOLE(t, pass), WHOLE(t, spans_rofs);
+        print_state("inner_", &t->inner), print_state("outer_", &t->outer), puts("");
+    }
+    itstrack_result_free(result);
+}
