@@ -232,6 +232,7 @@ const COMMANDS: &[(&str, bool)] = &[
     ("kernels verify bundle", true),
     ("kernels cache", true),
     ("kernels build --arch mi50 -o new", false),
+    ("completions bash", true),
     ("reco --colour", false),
     ("--help", true),
     ("--version", true),

@@ -1,7 +1,7 @@
 //! One suite for every back end.
 
-mod limits;
 mod faults;
+mod limits;
 mod pipeline;
 mod primitives;
 mod streams;
