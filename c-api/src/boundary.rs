@@ -42,7 +42,7 @@ impl From<Error> for Failure {
             Error::Detector(_) => Status::Detector,
             Error::Input(_) => Status::Input,
             Error::Io { .. } | Error::Output(_) => Status::File,
-            Error::Device { is_out_of_memory: true, .. } => Status::Memory,
+            Error::Memory { .. } | Error::Device { is_out_of_memory: true, .. } => Status::Memory,
             Error::Device { .. } => Status::Device,
             _ => Status::Backend,
         };

@@ -18,6 +18,8 @@ pub struct Reconstruction {
 pub struct Summary {
     pub tracks: usize,
     pub vertices: usize,
+    /// The readout frames that met the work limit, and lack some or all of their tracks. A warning names them.
+    pub cut_rofs: usize,
     /// What the user should be told, such as that the GPU failed and the CPU did the frame.
     pub warnings: usize,
     /// The device that did the frame, in words. It lives as long as the result.
@@ -95,7 +97,14 @@ impl Reconstruction {
     fn summary(&self) -> Summary {
         let Reconstruction { result, device, warnings } = self;
         let (tracks, vertices) = (result.tracks().len(), result.vertices().len());
-        Summary { tracks, vertices, warnings: warnings.len(), device: device.as_ptr(), beam: result.beam() }
+        Summary {
+            tracks,
+            vertices,
+            cut_rofs: result.cut_short().len(),
+            warnings: warnings.len(),
+            device: device.as_ptr(),
+            beam: result.beam(),
+        }
     }
 }
 

@@ -48,7 +48,9 @@ impl Batch<'_> {
         let work = |tracker: &mut Tracker, (number, task)| (number, reconstruct(tracker, task));
         tracker.stream(read, work, |(number, task)| {
             match &task {
-                Err(fault @ Error::Device { .. }) if self.rota.hand_back(place, number) => {
+                Err(fault @ (Error::Device { .. } | Error::Memory { limit: None, .. }))
+                    if self.rota.hand_back(place, number) =>
+                {
                     let input = self.inputs[number].display();
                     return console::warning(format_args!(
                         "{device}: {fault}; {input} goes to another device"

@@ -28,7 +28,7 @@ impl Tracker {
     /// Finds a frame's vertices and tracks.
     ///
     /// If the GPU fails, the error is an [`Error::Device`], and the tracker is ready for the next frame. With
-    /// [`Backend::Auto`] the frame is instead redone on the CPU, with a warning.
+    /// [`Backend::Auto`] the frame is instead redone on the CPU, with a warning, as is one that does not fit the GPU.
     pub fn reconstruct(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
         let Some(Fallback(turn)) = self.fallback.clone() else { return self.reconstruct_here(frame) };
         let fault = match &frame.fault {

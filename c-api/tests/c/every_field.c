@@ -41,18 +41,24 @@ int main(void) {
     itstrack_options *options;
     itstrack_tracker *tracker;
     itstrack_result *first, *result;
+    itstrack_summary summary;
     assert(!itstrack_options_create(&options));
     assert(!itstrack_options_set(options, "backend", "cpu"));
     assert(!itstrack_options_set(options, "ITSCATrackerParam.deltaRof", "1"));
     assert(!itstrack_tracker_create(options, &tracker));
+    assert(!itstrack_tracker_set(tracker, "max_memory", "1000"));
+    assert(itstrack_reconstruct(tracker, &clusters, &first) == ITSTRACK_STATUS_MEMORY);
+    assert(!itstrack_tracker_set(tracker, "max_memory", "default"));
+    assert(!itstrack_tracker_set(tracker, "work_limit", "0.001"));
     assert(!itstrack_reconstruct(tracker, &clusters, &first));
+    assert(!itstrack_result_summary(first, &summary, sizeof summary) && summary.cut_rofs > 0);
+    assert(!itstrack_tracker_set(tracker, "work_limit", "default"));
     assert(!itstrack_tracker_set(tracker, "bz", "-0.5"));
     assert(!itstrack_reconstruct(tracker, &clusters, &result));
     // A result needs none of these.
     itstrack_options_free(options), itstrack_tracker_free(tracker), itstrack_result_free(first);
 
-    itstrack_summary summary;
-    assert(!itstrack_result_summary(result, &summary, sizeof summary));
+    assert(!itstrack_result_summary(result, &summary, sizeof summary) && summary.cut_rofs == 0);
     assert(!itstrack_result_tracks(result, tracks, ROOM, sizeof *tracks));
     assert(!itstrack_result_vertices(result, vertices, ROOM, sizeof *vertices));
     assert(itstrack_result_tracks(result, tracks, summary.tracks - 1, sizeof *tracks) == ITSTRACK_STATUS_ARGUMENT);

@@ -41,7 +41,8 @@ impl Rig {
 
     fn solved(plan: &Plan, collisions: &[&[usize]]) -> (Toy, itstrack_cpu::Output) {
         let toy = Toy::new(plan, collisions);
-        let expected = itstrack_cpu::Pipeline::new(1).unwrap().reconstruct(plan, toy.frame());
+        let expected =
+            itstrack_cpu::Pipeline::new(1).unwrap().reconstruct(plan, toy.frame(), u64::MAX).unwrap();
         assert!(expected.tracks.len() > 10);
         (toy, expected)
     }
@@ -157,6 +158,18 @@ fn a_frame_that_outgrows_its_buffers(api: Api, outage: Outage) {
     assert_has(&seen, [("allocate", "allocation")]);
 }
 
+/// Its parts are run one after another, for the beam and then for the tracks.
+fn a_frame_that_is_split(api: Api, outage: Outage) {
+    let mut rig = Rig::with_preset(api, Preset::Sync);
+    rig.frames[0] = Rig::solved(&rig.plan, &[&[60], &[60]]);
+    let bytes = |output: Output| output.costs.iter().map(|cost| cost.bytes).sum::<u64>();
+    rig.plan.max_memory = Some(bytes(rig.run(&mut rig.pipeline(), 0).unwrap()) * 7 / 8);
+    rig.faults.fail(0..0);
+    rig.run(&mut rig.pipeline(), 0).unwrap();
+    assert!(rig.faults.calls().iter().filter(|&&call| call == "synchronise_stream").count() >= 4);
+    assert_has(&rig.fail_each_call_of_a_frame(outage, |_| ()), [("download", "transfer")]);
+}
+
 fn opening_and_twins(api: Api, outage: Outage) {
     let rig = Rig::new(api);
     let (device, tuning) = (rig.module.device(), rig.module.tuning());
@@ -202,6 +215,7 @@ macro_rules! each_call_fails {
             any_call_of_a_frame_may_fail = a_first_frame(ONE_CALL, TWO_CALLS, FOR_GOOD),
             any_call_of_a_replayed_frame_may_fail = frames_in_flight(ONE_CALL, TWO_CALLS, FOR_GOOD),
             any_call_of_a_redone_frame_may_fail = a_frame_that_outgrows_its_buffers(ONE_CALL),
+            any_call_of_a_split_frame_may_fail = a_frame_that_is_split(ONE_CALL),
             any_call_at_opening_may_fail = opening_and_twins(ONE_CALL, TWO_CALLS, FOR_GOOD),
         ]);
     };
