@@ -63,6 +63,8 @@ typedef struct itstrack_tracker itstrack_tracker;
 typedef struct itstrack_summary {
     size_t tracks;
     size_t vertices;
+    // The readout frames that met the work limit, and lack some or all of their tracks. A warning names them.
+    size_t cut_rofs;
     // What the user should be told, such as that the GPU failed and the CPU did the frame.
     size_t warnings;
     // The device that did the frame, in words. It lives as long as the result.
