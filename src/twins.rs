@@ -15,41 +15,54 @@ use itstrack_core::vertices::{
 /// Two vertices within this χ² in z may be one.
 const MAX_CHI2: f32 = 16.0;
 
+/// A vertex, with the twins that have joined it so far.
+struct Collision {
+    vertex: Vertex,
+    tracks: Vec<usize>,
+    /// The first readout frame beyond the reach of its earliest twin.
+    end: u32,
+}
+
 /// Replaces each set of twins by one vertex, in the readout frame that has most of its tracks' clusters.
 pub fn join(plan: &Plan, frame: Frame, output: &mut Output) {
     let mut tracks_of = vec![Vec::new(); output.vertices.len()];
     for (place, track) in output.tracks.iter().enumerate().filter(|(_, track)| track.vertex != NONE) {
         tracks_of[track.vertex as usize].push(place);
     }
-    let mut vertices: Vec<(Vertex, Vec<usize>)> = output.vertices.iter().copied().zip(tracks_of).collect();
-    for early in 0..vertices.len() {
-        let (vertex, tracks) = &vertices[early];
+    let alone = |(&vertex, tracks): (&Vertex, _)| Collision {
+        vertex,
+        tracks,
+        end: frame.reach(vertex.rof as usize, plan.delta_rof).end,
+    };
+    let mut all: Vec<Collision> = output.vertices.iter().zip(tracks_of).map(alone).collect();
+    for early in 0..all.len() {
+        let Collision { vertex, ref tracks, end } = all[early];
         // Without a track that reaches into a later readout frame, it is a collision of its own.
         if tracks.iter().all(|&track| output.tracks[track].spans_rofs == 0) {
             continue;
         }
-        let end = frame.reach(vertex.rof as usize, plan.delta_rof).end;
-        let later = (early + 1..vertices.len()).take_while(|&late| vertices[late].0.rof < end);
-        let chi2 = |late: usize| chi2_between(*vertex, vertices[late].0);
-        let twins = later.filter(|&late| vertices[late].0.rof != vertex.rof && chi2(late) < MAX_CHI2);
+        let later = (early + 1..all.len()).take_while(|&late| all[late].vertex.rof < end);
+        let chi2 = |late: usize| chi2_between(vertex, all[late].vertex);
+        let twins = later.filter(|&late| all[late].vertex.rof != vertex.rof && chi2(late) < MAX_CHI2);
         if let Some(late) = twins.min_by(|&a, &b| chi2(a).total_cmp(&chi2(b))) {
-            let (vertex, tracks) = (*vertex, std::mem::take(&mut vertices[early].1));
-            let (twin, twin_tracks) = &mut vertices[late];
-            let start = if vertex.contributors > twin.contributors { vertex } else { *twin };
-            twin_tracks.extend(tracks);
-            *twin = Vertex { rof: twin.rof, ..refit(plan, output, start, twin_tracks) };
+            let tracks = std::mem::take(&mut all[early].tracks);
+            let twin = &mut all[late];
+            let start = if vertex.contributors > twin.vertex.contributors { vertex } else { twin.vertex };
+            twin.tracks.extend(tracks);
+            twin.end = twin.end.min(end);
+            twin.vertex = Vertex { rof: twin.vertex.rof, ..refit(plan, output, start, &twin.tracks) };
         }
     }
 
-    vertices.retain(|(_, tracks)| !tracks.is_empty());
-    for (vertex, tracks) in &mut vertices {
+    all.retain(|collision| !collision.tracks.is_empty());
+    for Collision { vertex, tracks, .. } in &mut all {
         vertex.rof = busiest_rof(frame, tracks.iter().map(|&track| &output.tracks[track]));
     }
-    vertices.sort_by_key(|(vertex, _)| vertex.rof);
-    for (number, (_, tracks)) in (0..).zip(&vertices) {
-        tracks.iter().for_each(|&track| output.tracks[track].vertex = number);
+    all.sort_by_key(|collision| collision.vertex.rof);
+    for (number, collision) in (0..).zip(&all) {
+        collision.tracks.iter().for_each(|&track| output.tracks[track].vertex = number);
     }
-    output.vertices = Box::new(vertices.into_iter().map(|(vertex, _)| vertex).collect::<Vec<_>>());
+    output.vertices = Box::new(all.into_iter().map(|collision| collision.vertex).collect::<Vec<_>>());
 }
 
 fn chi2_between(a: Vertex, b: Vertex) -> f32 {

@@ -105,6 +105,30 @@ fn a_readout_frame_that_is_cut_short_keeps_the_tracks_of_its_earlier_passes() {
     assert_eq!(rows(&cut, usize::MAX), rows(&whole, passes));
 }
 
+#[test]
+fn collisions_at_one_point_are_joined_no_farther_than_delta_rof() {
+    const COLLISIONS: usize = 12;
+    let mut columns = Columns::default();
+    for (rof, track) in (0..COLLISIONS).flat_map(|rof| (0..4).map(move |track| (rof, track))) {
+        let (sin, cos) = (1.5 * track as f32 + 0.37 * rof as f32).sin_cos();
+        for (layer, radius) in (0..).zip(RADII) {
+            // One track of each collision ends in the next readout frame.
+            columns.rof.push(rof as i64 + i64::from(track == 0 && layer > 3));
+            columns.layer.push(layer);
+            columns.x.push(radius * cos);
+            columns.y.push(radius * sin);
+            columns.z.push(0.5 + radius * (0.2 * track as f32 - 0.3));
+        }
+    }
+    let mut settings = Settings::default();
+    settings.set_all("bz=0.5; beam=0,0; delta_rof=1").unwrap();
+    let mut tracker = Tracker::new(settings, Backend::Cpu).unwrap();
+    let frame = tracker.load(&Clusters::new(&Detector::default(), columns).unwrap()).unwrap();
+    let sizes: Vec<_> =
+        tracker.reconstruct(&frame).unwrap().vertices().map(|vertex| vertex.contributors).collect();
+    assert_eq!(sizes, [8; COLLISIONS / 2]);
+}
+
 fn assert_decides_as_one_thread(backend: Backend) {
     let mut one_thread = Settings::default();
     one_thread.threads = 1;
