@@ -77,6 +77,30 @@ fn far_more_candidates_than_foreseen_are_never_held_beyond_the_limit() {
     assert!(held as u64 <= limit, "{held} of {limit} bytes");
 }
 
+/// In each of `rofs` readout frames, one straight track with every cluster six times.
+fn repeated_tracks(rofs: i64) -> Clusters {
+    let mut columns = itstrack::Columns::default();
+    for rof in 0..rofs {
+        for (layer, radius) in (0..).zip([2.34, 3.15, 3.93, 19.6, 24.55, 34.39, 39.34]) {
+            columns.rof.extend([rof; 6]);
+            columns.layer.extend([layer; 6]);
+            columns.x.extend([radius; 6]);
+        }
+    }
+    (columns.y, columns.z) = (vec![0.0; columns.x.len()], vec![0.5; columns.x.len()]);
+    Clusters::new(&Detector::default(), columns).unwrap()
+}
+
+#[test]
+fn small_readout_frames_with_many_candidates_need_no_more_together_than_alone() {
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let (one, many, limited) = (repeated_tracks(1), repeated_tracks(6), "beam=0,0; max_memory=12M");
+    reconstruct(&one, limited).unwrap();
+    let (found, held) = reconstruct(&many, limited).unwrap();
+    assert!(found.tracks().len() == 36 && is_same(&found, &reconstruct(&many, "beam=0,0").unwrap().0));
+    assert!(held <= 12_000_000, "{held} bytes");
+}
+
 #[test]
 #[ignore = "needs the shared data"]
 fn a_whole_time_frame_of_lead_fits_into_128_megabytes() {

@@ -1,6 +1,6 @@
 //! What a back end is handed, and what it reports beside tracks and vertices.
 
-use crate::fit::Sensors;
+use crate::outline::Sensors;
 use crate::plan::MAX_PASSES;
 use crate::results::Vertex;
 use crate::scene::RofRange;
@@ -62,15 +62,21 @@ impl<'a> Frame<'a> {
         self.rof_numbers[rof] - self.rof_numbers[rof - 1] > delta_rof.into()
     }
 
-    /// Runs of readout frames that share no track with each other. All but the last have `least` clusters or more.
-    pub fn runs(self, delta_rof: u32, least: usize) -> impl Iterator<Item = Range<usize>> {
-        let (count, mut start) = (self.rof_numbers.len(), 0);
-        (1..=count).filter_map(move |end| {
+    /// `rofs` in runs that share no track with each other. All but the last have `least` clusters or more.
+    pub fn runs(
+        self,
+        rofs: Range<usize>,
+        delta_rof: u32,
+        least: usize,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let mut start = rofs.start;
+        (start + 1..=rofs.end).filter_map(move |end| {
             let is_full = self.rows_of(start..end).len() >= least;
-            let ends = end == count || (is_full && self.is_apart(end, delta_rof));
+            let ends = end == rofs.end || (is_full && self.is_apart(end, delta_rof));
             ends.then(|| core::mem::replace(&mut start, end)..end)
         })
     }
+
     /// The columns that the fit reads, for clusters whose positions here are `rows`.
     pub fn sensors(&self, rows: &'a [u32]) -> Sensors<'a> {
         let Frame { alpha, errors, .. } = *self;

@@ -36,6 +36,7 @@ pub mod material;
 pub mod math;
 pub mod odds;
 pub mod origin;
+pub mod outline;
 pub mod plan;
 pub mod presets;
 pub mod residuals;
@@ -79,6 +80,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "following.rs",
     "selection.rs",
     "work.rs",
+    "outline.rs",
     "fit.rs"
 ];
 

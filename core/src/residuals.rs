@@ -3,14 +3,13 @@
 //! The fit's two sweeps each predict a cluster from one side, and the two predictions are combined. This runs
 //! on the host, from finished tracks, so it is not translated for the kernels and may use double precision.
 
-use crate::fit::{
-    Hit, Sensors, Sweep, continue_sweep, hit_of, outline_of, reach_beam, start_inward, start_outward,
-};
+use crate::fit::{Sweep, continue_sweep, reach_beam, start_inward, start_outward};
 use crate::helix::offset_of;
 use crate::index::Cluster;
 use crate::kalman::{State, cross_material};
 use crate::material::has_field;
 use crate::math::{Direction, direction_of, hypot, sqrt};
+use crate::outline::{Hit, Sensors, hit_of, outline_of};
 use crate::scene::Scene;
 use crate::selection::Candidate;
 use crate::setup::{MAX_LAYERS, NONE};

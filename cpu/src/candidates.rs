@@ -23,6 +23,11 @@ thread_local! {
     static FINDER: RefCell<Box<Finder>> = RefCell::default();
 }
 
+/// Frees the buffers that this thread has kept from its searches.
+pub fn free_buffers() {
+    FINDER.take();
+}
+
 /// The candidates of a pass, in no particular order, and what was made on the way to them.
 /// Once `may_hold` refuses their number they are only counted.
 pub fn find_candidates(

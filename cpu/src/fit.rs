@@ -3,9 +3,9 @@
 use crate::lanes::{LANES, Lanes, Vectors, compute};
 use crate::selection::Accepted;
 use itstrack_core::fit::{
-    Fitted, Hit, Outline, Sensors, Sweep, continue_sweep, fitted_by, hit_of, outline_of, reach_beam,
-    start_inward, start_outward, track_of,
+    Fitted, Sweep, continue_sweep, fitted_by, reach_beam, start_inward, start_outward, track_of,
 };
+use itstrack_core::outline::{Hit, Outline, Sensors, hit_of, outline_of};
 use itstrack_core::results::Track;
 use itstrack_core::scene::Scene;
 use itstrack_core::setup::MAX_LAYERS;

@@ -34,6 +34,7 @@ pub use lanes::Vectors;
 pub use memory::Shortage;
 use meter::Meter;
 use schedule::Schedule;
+use std::ops::Range;
 
 /// A reconstructed time frame.
 #[derive(Clone, Debug, Default)]
@@ -87,16 +88,33 @@ impl Pipeline {
                 .map_err(|_| Shortage {
                     needed: needed + self.pool.current_num_threads() as u64 * thread_bytes,
                 })?;
-            schedule.allow(max_bytes - beam_bytes - wanted * thread_bytes, in_turn);
-            match fewer.as_ref().unwrap_or(&self.pool).install(|| self.attempt(plan, frame, &schedule)) {
-                Ok(output) => return Ok(output),
-                Err(shortage) => (largest, in_turn) = (largest.max(shortage.needed), true),
+            if fewer.is_some() {
+                // What the idle threads have kept is not in the count.
+                self.pool.broadcast(|_| candidates::free_buffers());
             }
+            schedule.allow(max_bytes - beam_bytes - wanted * thread_bytes, in_turn);
+            let pool = fewer.as_ref().unwrap_or(&self.pool);
+            let short = match pool.install(|| self.attempt(plan, frame, &schedule)) {
+                Ok(output) => return Ok(output),
+                Err(short) => short,
+            };
+            for (batch, shortage) in short {
+                if !schedule.divide(plan, frame, batch) {
+                    largest = largest.max(shortage.needed);
+                }
+            }
+            in_turn = true;
             frame.witness.inspect(|witness| witness.forget());
         }
     }
 
-    fn attempt(&self, plan: &Plan, frame: Frame, schedule: &Schedule) -> Result<Output, Shortage> {
+    /// Fails with the batches that have lacked memory.
+    fn attempt(
+        &self,
+        plan: &Plan,
+        frame: Frame,
+        schedule: &Schedule,
+    ) -> Result<Output, Vec<(Range<usize>, Shortage)>> {
         let meter = Meter::start();
         let routes: Vec<_> = plan.routes().collect();
         let mut job =
@@ -111,18 +129,22 @@ impl Pipeline {
         };
         job.beam = summary.beam;
 
-        let (mut done, mut cuts, mut needed) = (Vec::new(), Vec::new(), None);
-        for outcome in schedule.work_through(|rofs, lease| batch::reconstruct(job, rofs, lease)) {
+        let (mut done, mut cuts, mut short) = (Vec::new(), Vec::new(), Vec::new());
+        for (rofs, outcome) in
+            schedule.work_through(|rofs, lease| (rofs.clone(), batch::reconstruct(job, rofs, lease)))
+        {
             match outcome {
                 Ok(batch) => done.push(batch),
                 Err(Setback::Work(own)) => cuts.extend(own),
-                Err(Setback::Memory(shortage)) => needed = needed.max(Some(shortage.needed)),
+                Err(Setback::Memory(shortage)) => short.push((rofs, shortage)),
             }
         }
         if !cuts.is_empty() {
             return Ok(Output { cuts, ..Output::default() });
         }
-        needed.map_or(Ok(()), |needed| Err(Shortage { needed }))?;
+        if !short.is_empty() {
+            return Err(short);
+        }
         done.sort_by_key(|batch| batch.first_rof);
         done.iter().for_each(|batch| summary.add(&batch.summary));
         let (tracks, vertices) = join::join(done);

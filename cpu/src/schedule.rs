@@ -6,6 +6,7 @@ use itstrack_core::plan::Plan;
 use rayon::Yield;
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -23,10 +24,21 @@ pub struct Schedule {
 
 impl Schedule {
     pub fn new(plan: &Plan, frame: Frame) -> Self {
-        let batches = frame.runs(plan.delta_rof, LEAST_BATCH);
+        let batches = frame.runs(0..frame.rof_numbers.len(), plan.delta_rof, LEAST_BATCH);
         let mut queue: Vec<_> = batches.map(|rofs| (rofs.clone(), likely_bytes(plan, frame, rofs))).collect();
         queue.sort_by_key(|(rofs, _)| Reverse(frame.rows_of(rofs.clone()).len()));
         Self { queue, budget: Budget::new(0) }
+    }
+
+    /// Replaces a batch by its runs of readout frames, and tells whether there are several.
+    pub fn divide(&mut self, plan: &Plan, frame: Frame, batch: Range<usize>) -> bool {
+        let runs: Vec<_> = frame.runs(batch.clone(), plan.delta_rof, 0).collect();
+        let has_several = runs.len() > 1;
+        if has_several {
+            self.queue.retain(|(rofs, _)| *rofs != batch);
+            self.queue.extend(runs.into_iter().map(|rofs| (rofs.clone(), likely_bytes(plan, frame, rofs))));
+        }
+        has_several
     }
 
     /// The most bytes that a batch begins with.
@@ -58,9 +70,13 @@ impl Schedule {
                 help();
             }
         };
-        rayon::broadcast(|_| std::iter::from_fn(work_on_next).collect::<Vec<R>>())
-            .into_iter()
-            .flatten()
-            .collect()
+        // A thread that came here from within a piece of another's batch would wait for that batch's memory,
+        // and the batch for its piece. So no batch begins before all threads are here.
+        let start = Barrier::new(rayon::current_num_threads());
+        let work_to_the_end = |_: rayon::BroadcastContext| {
+            start.wait();
+            std::iter::from_fn(work_on_next).collect::<Vec<R>>()
+        };
+        rayon::broadcast(work_to_the_end).into_iter().flatten().collect()
     }
 }

@@ -8,6 +8,7 @@ mod capacities;
 mod chain;
 mod clock;
 mod index;
+mod join;
 mod ledger;
 mod part;
 mod passes;
@@ -76,7 +77,6 @@ pub struct Pipeline {
     /// The sizes of the last frame, and the room that would do for it.
     last_frame: Option<(Sizes, Capacities)>,
     clock: StageClock,
-
     beam: HostBuffer<Beam>,
     track_pool: Pool<Track>,
     vertex_pool: Pool<Vertex>,
@@ -112,7 +112,6 @@ impl Pipeline {
             capacities: Capacities::guessing(),
             first_capacities: Capacities::guessing(),
             clock: StageClock::default(),
-
             beam: HostBuffer::pinned(device, 1)?,
             track_pool: Pool::new(device),
             vertex_pool: Pool::new(device),

@@ -16,8 +16,6 @@ use itstrack_core::{
     frame::{Cut, Frame},
     lines::Line,
     plan::Plan,
-    results::{Track, Vertex},
-    setup::NONE,
 };
 
 /// Finer slices than these save next to nothing.
@@ -153,7 +151,8 @@ impl Pipeline {
 
     /// The error for a part that takes `bytes`. It names what would do for the frame's largest part as well.
     fn refusal(&self, plan: &Plan, frame: Frame, bytes: u64) -> Result<Error> {
-        let largest = frame.runs(plan.delta_rof, 0).max_by_key(|rofs| frame.rows_of(rofs.clone()).len());
+        let runs = frame.runs(0..frame.rof_numbers.len(), plan.delta_rof, 0);
+        let largest = runs.max_by_key(|rofs| frame.rows_of(rofs.clone()).len());
         let part = Part::new(plan, frame, largest.unwrap_or_default(), Goal::Tracks);
         let sizes = Sizes::of(&part, part.rows.len() as u64, self.selection_rounds)?;
         let mut shape = Shape { plan: plan.clone(), sizes, room: self.first_capacities.for_frame(sizes) };
@@ -162,50 +161,5 @@ impl Pipeline {
             shape.slice_finer();
         }
         Ok(Error::TooLittleMemory { needed: bytes.max(self.bytes_for(&shape)) })
-    }
-
-    /// One output from those of parts, each with its first readout frame and row.
-    fn join(&self, parts: Vec<(usize, usize, Output)>) -> Result<Output> {
-        let total = |count: fn(&Output) -> usize| parts.iter().map(|(.., output)| count(output)).sum();
-        let mut all = Output {
-            tracks: self.track_pool.take(total(|output| output.tracks.len()))?,
-            vertices: self.vertex_pool.take(total(|output| output.vertices.len()))?,
-            ..self.void(Vec::new())?
-        };
-        let (mut tracks, mut vertices) = (0, 0);
-        for (first_rof, first_row, own) in parts {
-            let shift = |index: u32, by: usize| if index == NONE { NONE } else { index + by as u32 };
-            for (place, track) in all.tracks[tracks..].iter_mut().zip(own.tracks.iter()) {
-                let clusters = track.clusters.map(|row| shift(row, first_row));
-                *place = Track {
-                    rof: shift(track.rof, first_rof),
-                    clusters,
-                    vertex: shift(track.vertex, vertices),
-                    ..*track
-                };
-            }
-            for (place, vertex) in all.vertices[vertices..].iter_mut().zip(own.vertices.iter()) {
-                *place = Vertex { rof: shift(vertex.rof, first_rof), ..*vertex };
-            }
-            (tracks, vertices) = (tracks + own.tracks.len(), vertices + own.vertices.len());
-            all.add_costs(own);
-        }
-        Ok(all)
-    }
-}
-
-impl Output {
-    /// Adds the counts and times of a part. The memory is that of the largest.
-    fn add_costs(&mut self, part: Output) {
-        let bytes = |output: &Output| output.costs.iter().map(|cost| cost.bytes).sum::<u64>();
-        let is_larger = bytes(&part) > bytes(self);
-        for (total, cost) in self.costs.iter_mut().zip(part.costs) {
-            total.milliseconds += cost.milliseconds;
-            total.bytes = if is_larger { cost.bytes } else { total.bytes };
-        }
-        self.summary.add(&part.summary);
-        self.summary.beam = part.summary.beam;
-        self.redone += part.redone;
-        self.kernel_times.extend(part.kernel_times);
     }
 }
