@@ -5,7 +5,7 @@ use crate::math::{Direction, asin_over_x, clamp, hypot, max, rotate, sqrt, squar
 use bytemuck::{Pod, Zeroable};
 
 /// Points closer than this are taken to be this far apart, so that nothing is divided by zero (cm).
-pub const LEAST_DISTANCE: f32 = 1e-3;
+const LEAST_DISTANCE: f32 = 1e-3;
 
 /// A point on a helix, and the helix.
 #[repr(C)]

@@ -11,7 +11,7 @@ use core::f32::consts::PI;
 
 /// Residuals follow Student's distribution with this many degrees of freedom, since scattering has tails
 /// and the material is uneven.
-pub const TAIL_DEGREES: f32 = 6.0;
+const TAIL_DEGREES: f32 = 6.0;
 
 /// Half of all particles have a 1 / pT below about this (c/GeV).
 const SOFT_INVERSE_PT: f32 = 3.6;

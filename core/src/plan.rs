@@ -4,7 +4,9 @@ use crate::frame::Frame;
 use crate::material::{has_field, response_of, unit_curvature};
 use crate::math::{abs, asin_over_x, max, min, sqrt, square};
 use crate::results::Vertex;
+use crate::scene::{RofRange, rof_is_wanted};
 use crate::setup::{Layer, MAX_LAYERS, POINTS_TO_NOTHING, Route, Seeding, Setup};
+use core::ops::Range;
 use heapless::Vec;
 
 /// The most passes in a plan.
@@ -14,6 +16,9 @@ pub const MAX_SEEDINGS: usize = 32;
 
 /// The work limit, unless another is asked for.
 pub const DEFAULT_MAX_WORK: u64 = 4_000_000_000;
+
+/// The reach of a skipped readout frame.
+pub const SKIPPED: RofRange = RofRange { first: 0, end: 0 };
 
 /// Tracklets and cells know their odds only roughly, and may fall this far short of a road's least score,
 /// and this much farther for each level that is still to come.
@@ -73,6 +78,16 @@ impl Plan {
     pub fn routes(&self) -> impl Iterator<Item = Route> {
         (0..).zip(&self.passes).flat_map(move |(index, pass)| {
             pass.seedings.iter().map(move |seeding| self.route(index, *seeding))
+        })
+    }
+
+    /// A scene's `reach` for `rofs`, which share no track with the rest and are numbered from 0.
+    pub fn reach_within(&self, frame: Frame, rofs: Range<usize>) -> impl Iterator<Item = RofRange> {
+        let start = rofs.start as u32;
+        rofs.map(move |rof| {
+            let RofRange { first, end } = frame.reach(rof, self.delta_rof);
+            let is_wanted = rof_is_wanted(self.setup, frame.rows_of(rof..rof + 1).len() as u32);
+            if is_wanted { RofRange { first: first - start, end: end - start } } else { SKIPPED }
         })
     }
 

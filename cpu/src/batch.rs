@@ -2,7 +2,7 @@
 
 use crate::candidates::find_candidates;
 use crate::fit::fit_tracks;
-use crate::index::{Index, SKIPPED};
+use crate::index::Index;
 use crate::lanes::Vectors;
 use crate::lines::find_lines;
 use crate::memory::{Lease, Shortage, fixed_bytes, found_bytes};
@@ -11,7 +11,7 @@ use crate::selection::{Accepted, select};
 use crate::vertices::Vertices;
 use itstrack_core::frame::{Cut, Frame, Stage, Summary};
 use itstrack_core::lines::{Line, line_of_track, line_sample};
-use itstrack_core::plan::{Plan, Vertexing};
+use itstrack_core::plan::{Plan, SKIPPED, Vertexing};
 use itstrack_core::results::{Track, Vertex};
 use itstrack_core::scene::vertices_veto_rof;
 use itstrack_core::setup::Route;

@@ -9,13 +9,10 @@ use itstrack_core::index::{
     Cluster, Grid, azimuth_steps, bin_at, centred_cluster, make_grid, z_is_impossible,
 };
 use itstrack_core::results::Vertex;
-use itstrack_core::scene::{RofRange, Scene, rof_is_wanted};
+use itstrack_core::scene::{RofRange, Scene};
 use itstrack_core::setup::MAX_LAYERS;
 use itstrack_core::witness::{Made, View};
 use std::ops::Range;
-
-/// The reach of a skipped readout frame.
-pub const SKIPPED: RofRange = RofRange { first: 0, end: 0 };
 
 /// The clusters of a batch. Its readout frames are numbered from 0.
 pub struct Index {
@@ -104,13 +101,9 @@ impl Index {
             sort_bin(&mut clusters[bin.clone()], &mut rows[bin], &mut scratch);
         }
 
-        let (first, accounts) = (first_rof, Accounts::new(rofs.len(), plan.max_work));
-        let reach = rofs.map(|rof| {
-            let reach = frame.reach(rof, plan.delta_rof);
-            let wanted = rof_is_wanted(plan.setup, rows_of(rof).len() as u32);
-            if wanted { RofRange { first: reach.first - first, end: reach.end - first } } else { SKIPPED }
-        });
-        Self { grids, bins, clusters, rows, reach: reach.collect(), impossible_z, accounts, first_rof }
+        let accounts = Accounts::new(rofs.len(), plan.max_work);
+        let reach = plan.reach_within(frame, rofs).collect();
+        Self { grids, bins, clusters, rows, reach, impossible_z, accounts, first_rof }
     }
 
     /// The readout frames that have not been cut short by `step`.

@@ -113,21 +113,15 @@ DEVICE u32 max_u32(u32 a, u32 b) { return a > b ? a : b; }
 #define atomic_add_u32(p, v) atomic_add(p, (u32)(v))
 #define atomic_min_u32(p, v) atomic_min(p, (u32)(v))
 #define atomic_max_u32(p, v) atomic_max(p, (u32)(v))
-#define atomic_or_u32(p, v) atomic_or(p, (u32)(v))
-#define atomic_cas_u32(p, expected, v) atomic_cmpxchg(p, (u32)(expected), (u32)(v))
 #define atomic_cas_u64(p, expected, v) atom_cmpxchg(p, (u64)(expected), (u64)(v))
 #define atomic_add_u64(p, v) atom_add(p, (u64)(v))
-#define atomic_min_u64(p, v) atom_min(p, (u64)(v))
 #define atomic_max_u64(p, v) atom_max(p, (u64)(v))
 #else
 #define atomic_add_u32(p, v) atomicAdd(p, (u32)(v))
 #define atomic_min_u32(p, v) atomicMin(p, (u32)(v))
 #define atomic_max_u32(p, v) atomicMax(p, (u32)(v))
-#define atomic_or_u32(p, v) atomicOr(p, (u32)(v))
-#define atomic_cas_u32(p, expected, v) atomicCAS(p, (u32)(expected), (u32)(v))
 #define atomic_cas_u64(p, expected, v) atomicCAS(p, (u64)(expected), (u64)(v))
 #define atomic_add_u64(p, v) atomicAdd(p, (u64)(v))
-#define atomic_min_u64(p, v) atomicMin(p, (u64)(v))
 #define atomic_max_u64(p, v) atomicMax(p, (u64)(v))
 #endif
 

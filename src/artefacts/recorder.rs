@@ -36,6 +36,7 @@ impl Recorder {
         let without_lines = cuts.iter().filter(|cut| cut.step <= LINES_STEP).map(|cut| cut.rof).collect();
         Recorder { kept: Mutex::default(), without_lines }
     }
+
     fn kept(&self) -> MutexGuard<'_, Artefacts> {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }

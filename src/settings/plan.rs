@@ -56,7 +56,6 @@ impl Settings {
                 width: narrow(self.diamond_width),
             },
             _ if conditions.has_vertices => Vertexing::Given,
-
             _ => Vertexing::Seeded,
         };
         let plan = Plan {

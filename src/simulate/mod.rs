@@ -16,7 +16,7 @@ use transport::Hit;
 type Random = rand_pcg::Pcg64Mcg;
 
 /// The most clusters that a simulation may be expected to make.
-const MAX_CLUSTERS: f64 = 1e8;
+const MAX_CLUSTERS: f64 = crate::limits::MAX_ROWS as f64;
 
 /// What collides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

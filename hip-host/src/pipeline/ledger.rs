@@ -23,7 +23,6 @@ impl Ledger {
     /// The slot of a new count, which is the length of a list if it has a kind.
     pub fn open(&mut self, kind: Option<Kind>, report: Report) -> u32 {
         self.entries.push((kind, report));
-
         self.entries.len() as u32
     }
 

@@ -1,13 +1,6 @@
 //! The readout frames that are on the device together, and what the host works out for them.
 
-use itstrack_core::{
-    beam::Beam,
-    frame::Frame,
-    plan::Plan,
-    results::Vertex,
-    scene::{RofRange, rof_is_wanted},
-    setup::Route,
-};
+use itstrack_core::{beam::Beam, frame::Frame, plan::Plan, results::Vertex, scene::RofRange, setup::Route};
 use std::ops::Range;
 
 /// How far the chain is run.
@@ -39,14 +32,6 @@ pub struct Part<'a> {
 impl<'a> Part<'a> {
     pub fn new(plan: &'a Plan, frame: Frame<'a>, rofs: Range<usize>, goal: Goal) -> Self {
         let (rows, first) = (frame.rows_of(rofs.clone()), rofs.start as u32);
-        let reach_of = |rof: usize| {
-            let reach = frame.reach(rof, plan.delta_rof);
-            if rof_is_wanted(plan.setup, frame.rows_of(rof..rof + 1).len() as u32) {
-                RofRange { first: reach.first - first, end: reach.end - first }
-            } else {
-                RofRange { first: 0, end: 0 }
-            }
-        };
         let known = (first..rofs.end as u32).flat_map(|rof| plan.known_vertices(frame, rof));
         let [x, y] = plan.beam.unwrap_or_default();
         Part {
@@ -54,7 +39,7 @@ impl<'a> Part<'a> {
                 .iter()
                 .map(|row| row - rows.start as u32)
                 .collect(),
-            reach: rofs.clone().map(reach_of).collect(),
+            reach: plan.reach_within(frame, rofs.clone()).collect(),
             stops: (first..rofs.end as u32).map(|rof| frame.stop_of(rof)).collect(),
             routes: plan.routes().collect(),
             beam: [Beam { x, y, lines: 0 }],

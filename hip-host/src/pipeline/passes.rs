@@ -116,7 +116,6 @@ impl<'a> Chain<'a> {
     ) -> Result<()> {
         let (space, scene, work) = (self.space, self.scene, self.work);
         self.enter(Stage::Roads)?;
-
         let roads = self.tally(Report::Pass(pass, |counts| &mut counts.roads));
         let mut branches = self.list(&space.even_branches, Kind::Branches, Report::Nowhere);
         let fit = FitRoads { scene, work, cells: &space.cells, road_ends, roads, branches, candidates };
