@@ -11,6 +11,9 @@ use rayon::prelude::*;
 use std::f32::consts::PI;
 use std::sync::Arc;
 
+/// The rows of a column that one thread takes at a time.
+const PIECE: usize = 1 << 16;
+
 /// Clusters made ready for a back end, by [`Tracker::load`](crate::Tracker::load).
 pub struct TimeFrame {
     pub(crate) labels: Arc<Labels>,
@@ -48,20 +51,17 @@ impl Labels {
 impl TimeFrame {
     pub(crate) fn fill(clusters: &Clusters, engine: &dyn Engine) -> Result<TimeFrame> {
         let columns = &clusters.columns;
-        let order = (!columns.rof.is_sorted()).then(|| {
+        let is_grouped = (0..columns.rof.len()).into_par_iter().step_by(PIECE).all(|start| {
+            columns.rof[start.saturating_sub(1)..columns.rof.len().min(start + PIECE)].is_sorted()
+        });
+        let order = (!is_grouped).then(|| {
             let mut keyed: Vec<(i64, u32)> = columns.rof.iter().copied().zip(0..).collect();
             keyed.par_sort_unstable();
             keyed.into_iter().map(|(_, index)| index).collect::<Vec<u32>>()
         });
         let order = order.as_deref();
 
-        let (mut rof_numbers, mut rof_starts) = (Vec::new(), vec![0]);
-        let mut end = 0;
-        for group in arranged(&columns.rof, order).chunk_by(|a, b| a == b) {
-            end += group.len() as u32;
-            rof_numbers.push(group[0] as u64);
-            rof_starts.push(end);
-        }
+        let (rof_numbers, rof_starts) = groups(&arranged(&columns.rof, order));
         let least = |values: &[i64]| {
             let values = arranged(values, order);
             let of_rof = |ends: &[u32]| values[ends[0] as usize..ends[1] as usize].iter().copied().min();
@@ -93,9 +93,14 @@ impl TimeFrame {
         let real = |values: &[f32]| Ok(arranged_into(engine.allocate_reals(values.len())?, values, order));
         let real: &dyn Fn(&[f32]) -> Result<Buffer<f32>> = &real;
         let mut alpha = real(&columns.alpha)?;
-        alpha
-            .iter_mut()
-            .filter(|angle| angle.abs() > PI)
+        let is_beyond = |angle: &f32| angle.abs() > PI;
+        // The first look has no branch, so it is vectorised.
+        let wound = alpha
+            .par_chunks_mut(PIECE)
+            .filter(|angles| angles.iter().fold(false, |any, angle| any | is_beyond(angle)));
+        wound
+            .flatten_iter()
+            .filter(|angle| is_beyond(angle))
             .for_each(|angle| *angle = angle.sin().atan2(angle.cos()));
         Ok(TimeFrame {
             labels: Arc::new(labels),
@@ -138,10 +143,26 @@ impl std::fmt::Debug for TimeFrame {
     }
 }
 
+/// The distinct numbers in `sorted`, and where each starts, and then the length.
+fn groups(sorted: &[i64]) -> (Vec<u64>, Vec<u32>) {
+    let (mut numbers, mut starts, mut end) = (Vec::new(), vec![0], 0);
+    while let Some(&number) = sorted.get(end) {
+        end += sorted[end..].partition_point(|&other| other == number);
+        numbers.push(number as u64);
+        starts.push(end as u32);
+    }
+    (numbers, starts)
+}
+
+/// Counted layer by layer, since that is vectorised.
 fn layer_counts(clusters: &Clusters) -> Vec<usize> {
-    let mut counts = vec![0; clusters.detector.layer_count()];
-    clusters.columns.layer.iter().for_each(|&layer| counts[usize::from(layer)] += 1);
-    counts
+    let count = |layer: usize| {
+        let pieces = clusters.columns.layer.chunks(u8::MAX.into());
+        pieces
+            .map(|piece| usize::from(piece.iter().map(|&own| u8::from(own == layer as u8)).sum::<u8>()))
+            .sum()
+    };
+    (0..clusters.detector.layer_count()).into_par_iter().map(count).collect()
 }
 
 /// Each cluster's errors, its layer's where it has none of its own; nothing if no cluster has.
@@ -162,7 +183,16 @@ fn arranged<'a, T: Copy>(values: &'a [T], order: Option<&[u32]>) -> std::borrow:
         .map_or(values.into(), |order| order.iter().map(|&index| values[index as usize]).collect())
 }
 
-fn arranged_into<T: Copy>(mut buffer: Buffer<T>, values: &[T], order: Option<&[u32]>) -> Buffer<T> {
-    buffer.copy_from_slice(&arranged(values, order));
+fn arranged_into<T: Copy + Send + Sync>(
+    mut buffer: Buffer<T>,
+    values: &[T],
+    order: Option<&[u32]>,
+) -> Buffer<T> {
+    buffer.par_chunks_mut(PIECE).enumerate().for_each(|(nth, piece)| match order {
+        None => piece.copy_from_slice(&values[nth * PIECE..][..piece.len()]),
+        Some(order) => {
+            piece.iter_mut().zip(&order[nth * PIECE..]).for_each(|(copy, &row)| *copy = values[row as usize])
+        }
+    });
     buffer
 }
