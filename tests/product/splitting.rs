@@ -49,3 +49,20 @@ fn sizes_are_read_as_people_and_o2_write_them() {
     desk.fails("settings --set max_memory=-5", 2, &["max_memory"]);
     desk.fails("settings --set work_limit=0", 2, &["work_limit"]);
 }
+
+#[test]
+fn without_the_flag_a_frame_too_large_for_the_address_space_is_refused_and_not_killed() {
+    let desk = Desk::new();
+    // Each combination of these is a perfect track, and so a candidate.
+    let radii = [2.34, 3.15, 3.93, 19.6, 24.55, 34.39, 39.34];
+    desk.write(
+        "copies.csv",
+        format!("x,y,z\n{}", radii.map(|radius| format!("{radius},0,0.5\n")).concat().repeat(16)),
+    );
+    let reco = "reco copies.csv -o out --backend cpu --threads 1 --bz 0.5 --beam 0,0";
+    let script = format!("ulimit -v 500000; exec {} {reco}", env!("CARGO_BIN_EXE_itstrack"));
+    let output =
+        std::process::Command::new("sh").args(["-c", &script]).current_dir(desk.path("")).output().unwrap();
+    let run = crate::support::Run::from(output);
+    assert!(run.status == Some(1) && run.stderr.contains("which is more than is free"), "{}", run.stderr);
+}
