@@ -1,4 +1,4 @@
-//! What the targets in `fuzz/` do with their bytes. A function panics only if it has found a fault.
+//! What the targets in `.fuzz/` do with their bytes. A function panics only if it has found a fault.
 
 use crate::evaluate::Study;
 use crate::table::number::{Cell, Mark, trim};

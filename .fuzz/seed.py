@@ -1,4 +1,4 @@
-"""Writes small valid inputs for each target: python fuzz/seed.py ITSTRACK CORPUS."""
+"""Writes small valid inputs for each target: python .fuzz/seed.py ITSTRACK CORPUS."""
 
 import gzip
 import hashlib
