@@ -1,6 +1,7 @@
 """From clusters to a result."""
 
 import inspect
+import numbers
 import os
 import tomllib
 from collections.abc import Callable, Mapping
@@ -43,6 +44,8 @@ def open_device(
     profile: bool = False,
 ) -> _native.Tracker:
     """The compiled half of a `Tracker`, which describes the arguments."""
+    if not isinstance(device, numbers.Integral):
+        raise TypeError(f"device is {device!r}, but must be one device's number; itstrack.dask uses several")
     if device < 0:
         raise ValueError(f"device is {device}, but devices are numbered from 0")
     if backend.lower() == "opencl":
@@ -91,6 +94,7 @@ class Tracker:
         profile: bool = False,
         **settings: Any,
     ) -> None:
+        _refuse_keywords_of(Tracker.reconstruct, settings)
         changes = {"bz": bz, "mode": mode, **settings}
         self._settings = _options.changed(_native.Settings(config), changes, config_key_values)
         self._native = open_device(
@@ -152,6 +156,7 @@ class Tracker:
             MemoryError: The frame does not fit the memory of the device, or `max_memory`.
             RuntimeError: The device has failed.
         """
+        _refuse_keywords_of(Tracker, settings)
         source = os.fspath(clusters) if isinstance(clusters, str | os.PathLike) else as_arrow(clusters, "clusters")
         if vertices is None or isinstance(vertices, str | os.PathLike):
             vertex_file, vertex_table = vertices, None
@@ -165,6 +170,13 @@ class Tracker:
 
     def __repr__(self) -> str:
         return "<itstrack.Tracker on {} {} ({})>".format(*self.device)
+
+
+def _refuse_keywords_of(other: Callable[..., Any], settings: Mapping[str, Any]) -> None:
+    """Says where a keyword belongs that would otherwise be taken for an unknown setting."""
+    for name in settings:
+        if name not in ("bz", "mode", "self", "settings") and name in inspect.signature(other).parameters:
+            raise TypeError(f"{name} is a keyword of {other.__qualname__}(), and must be given there")
 
 
 def take_keywords(options: dict[str, Any], function: Callable[..., Any]) -> dict[str, Any]:

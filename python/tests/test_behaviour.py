@@ -59,6 +59,7 @@ def test_a_bad_table_gets_the_message_of_a_bad_file(
         (GOOD, {"min_pt": object()}, TypeError, "min_pt holds"),
         (GOOD, {"backend": "metal"}, ValueError, "one of auto, cpu"),
         (GOOD, {"backend": "cpu", "device": 3}, RuntimeError, "no usable device 3"),
+        (GOOD, {"device": "all"}, TypeError, "device is 'all', but must be one device's number"),
         (GOOD, {"units": "inch"}, ValueError, "one of cm, mm, m"),
         (GOOD, {"detector": "its9"}, ValueError, "its9"),
         (GOOD, {"where": {"rof": []}}, ValueError, "no value for rof"),
@@ -69,6 +70,13 @@ def test_errors_are_ordinary_exceptions(
 ) -> None:
     with pytest.raises(kind, match=re.escape(message)):
         itstrack.reconstruct(clusters, **keywords)
+
+
+def test_a_misplaced_keyword_is_told_where_it_belongs(tracker: itstrack.Tracker) -> None:
+    with pytest.raises(TypeError, match=re.escape("detector is a keyword of Tracker.reconstruct()")):
+        itstrack.Tracker(detector="its1")
+    with pytest.raises(TypeError, match=re.escape("backend is a keyword of Tracker()")):
+        tracker.reconstruct(GOOD, backend="cpu")
 
 
 def test_a_stream_that_fails_is_an_error_and_not_half_a_frame(clusters: pa.Table, tracker: itstrack.Tracker) -> None:
