@@ -18,7 +18,12 @@ pub fn device(threads: usize) -> Device {
         1 => "1 thread".into(),
         threads => format!("{threads} threads"),
     };
-    Device { backend: Backend::Cpu, number: 0, name: format!("{name}, {}", Vectors::widest().name()) }
+    Device {
+        backend: Backend::Cpu,
+        number: 0,
+        name: format!("{name}, {}", Vectors::widest().name()),
+        is_unusable_cpu: false,
+    }
 }
 
 impl Cpu {

@@ -35,7 +35,7 @@ fn describe(info: &DeviceInfo) -> Device {
         Backend::REAL.into_iter().find(|backend| backend.api() == Some(info.api)).unwrap_or_default();
     let mut name = format!("{}, {}, {:.0} GB", info.name, info.architecture, info.memory as f64 / 1e9);
     name.extend(info.unusable.iter().map(|reason| format!("; unusable: {reason}")));
-    Device { backend, number: info.index, name }
+    Device { backend, number: info.index, name, is_unusable_cpu: info.is_cpu && info.unusable.is_some() }
 }
 
 pub fn devices(api: Api) -> Result<Vec<Device>> {

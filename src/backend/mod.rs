@@ -79,6 +79,9 @@ pub struct Device {
     pub number: usize,
     /// What it is, in words.
     pub name: String,
+    /// Whether it is an OpenCL driver for the CPU that cannot be used, and that nobody needs.
+    #[serde(skip)]
+    pub(crate) is_unusable_cpu: bool,
 }
 
 impl fmt::Display for Device {

@@ -79,6 +79,10 @@ impl Selftest {
             100.0 * efficiency
         ))?;
         for device in &devices {
+            if device.is_unusable_cpu && self.backend == Backend::Auto {
+                console::answer(format_args!("not tested: {device}"))?;
+                continue;
+            }
             console::answer(device)?;
             passed &= test_device(device, &cases, &references)?;
         }

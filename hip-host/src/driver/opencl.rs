@@ -95,17 +95,27 @@ pub(super) fn devices() -> Result<Vec<DeviceInfo>> {
         .collect()
 }
 
+/// PoCL 5 and 6 mix up what a block's threads keep across a barrier, and not at every compile, so no probe is sure
+/// to notice. Tracks are then lost in silence.
+fn known_fault(platform: &str, driver_version: &str) -> Option<String> {
+    let release = driver_version.split('.').next()?;
+    (platform == "Portable Computing Language" && ["5", "6"].contains(&release))
+        .then(|| format!("PoCL {release} compiles the kernels wrongly; take PoCL 7, or --backend cpu"))
+}
+
 fn describe(index: usize, platform: &Platform, device: &Device) -> opencl3::Result<DeviceInfo> {
     let is_cpu = is_cpu(device)?;
     // A CPU runs a block as a loop, and keeps all its threads' variables on one stack.
     let block = device.max_work_group_size()?.min(if is_cpu { 64 } else { 256 }) as u32;
-    let (has_compiler, shortcoming) = (device.compiler_available()?, shortcoming(device)?);
+    let (architecture, driver_version) = (platform.name()?, device.driver_version()?);
+    let shortcoming = shortcoming(device)?.or_else(|| known_fault(&architecture, &driver_version));
+    let has_compiler = device.compiler_available()?;
     Ok(DeviceInfo {
         api: Api::OpenCl,
         index,
         name: device.name()?,
-        architecture: platform.name()?,
-        driver_version: device.driver_version()?,
+        architecture,
+        driver_version,
         memory: device.global_mem_size()?,
         multiprocessors: device.max_compute_units()?,
         is_cpu,
@@ -389,5 +399,20 @@ impl Driver for OpenCl {
 
     unsafe fn replay(&self, _: Handle, _: Handle) -> Result<()> {
         no_graphs()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_releases_of_pocl_that_miscompile_are_refused() {
+        let is_refused = |version| known_fault("Portable Computing Language", version).is_some();
+        assert_eq!(
+            ["3.1+debian", "5.0+debian", "6.0", "7.1", "50.0"].map(is_refused),
+            [false, true, true, false, false]
+        );
+        assert_eq!(known_fault("NVIDIA CUDA", "5.0"), None);
     }
 }
