@@ -67,10 +67,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 fn too_little_memory(needed: u64, limit: Option<u64>) -> String {
     let needed = needed / MEGABYTE;
     let obstacle = limit.map_or("which is more than is free".to_owned(), |limit| {
-        format!(
-            "but max_memory is {} MB; pass --max-memory {needed}M or more",
-            limit as f64 / MEGABYTE as f64
-        )
+        let given = if limit < 1000 {
+            format!("{limit} bytes")
+        } else {
+            format!("{} MB", limit as f64 / MEGABYTE as f64)
+        };
+        format!("but max_memory is {given}; pass --max-memory {needed}M or more")
     });
     format!("the frame needs {needed} MB of working memory, even when split, {obstacle}")
 }

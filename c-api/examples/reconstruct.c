@@ -81,6 +81,10 @@ static void print(const itstrack_result *result) {
 }
 
 int main(int argc, char **argv) {
+    if (argc % 2 == 0) {
+        fprintf(stderr, "usage: %s [KEY VALUE]... < clusters.csv\n", argv[0]);
+        return 2;
+    }
     itstrack_options *options;
     check(itstrack_options_create(&options));
     for (int i = 1; i < argc; i += 2) check(itstrack_options_set(options, argv[i], argv[i + 1]));

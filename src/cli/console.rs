@@ -42,6 +42,11 @@ pub fn grouped(count: impl Display) -> String {
     text
 }
 
+/// A count with its noun: `1 vertex`, or `1,200 vertices`.
+pub fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{} {}", grouped(count), if count == 1 { one } else { many })
+}
+
 /// Rows of cells as aligned lines: the first column to the left, and the others to the right.
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {

@@ -155,7 +155,7 @@ impl TrackerOptions {
 
 #[derive(Args)]
 pub struct DetectorOption {
-    /// A preset's name or a detector file [default: the one in set.json, or its2]
+    /// A preset's name or a detector file [default: the one that the input or the result names, else its2]
     #[arg(long, value_name = "NAME|FILE")]
     detector: Option<PathBuf>,
 }

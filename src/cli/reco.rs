@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use super::batch::{self, Tally};
-use super::console::{self, grouped};
+use super::console::{self, counted, grouped};
 use super::options::{InputOptions, TrackerOptions};
 use crate::error::{Error, Result};
 use crate::input::set::files_of;
@@ -23,6 +23,9 @@ pub struct Reco {
     /// The folder for the result; with several inputs, each gets DIR/NAME
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    /// Write into DIR/NAME even if there is only one input
+    #[arg(long)]
+    subfolders: bool,
     /// The format of the tables
     #[arg(long, value_enum, default_value = "parquet", ignore_case = true)]
     format: Format,
@@ -43,7 +46,10 @@ pub struct Reco {
 
 impl Reco {
     pub fn run(self) -> Result<Outcome> {
-        let folders = crate::result_folders(&self.inputs, &self.output)?;
+        let folders = match self.inputs.len() {
+            1 if !self.subfolders => vec![self.output],
+            _ => crate::result_folders(&self.inputs, &self.output)?,
+        };
         let named = self.input.files().chain(self.tracker.files());
         let inputs = Inputs::default().and(self.inputs.iter().flat_map(|input| files_of(input))).and(named);
         let write = WriteOptions { format: self.format, overwrite: self.overwrite, inputs };
@@ -55,10 +61,10 @@ impl Reco {
             .then(|| Resume { settings: trackers[0].settings().clone(), artefacts: self.artefacts });
         let files = Files { read, write, resume };
         if let ([input], 1) = (self.inputs.as_slice(), trackers.len()) {
-            Job { tracker: trackers.remove(0), files }.run(input, &self.output)?;
+            Job { tracker: trackers.remove(0), files }.run(input, &folders[0])?;
             return Ok(Outcome::Success);
         }
-        let folders = if self.inputs.len() == 1 { vec![self.output] } else { folders };
+
         let Tally { skipped, failed, .. } = batch::run(&mut trackers, &files, &self.inputs, &folders)?;
         for (count, what) in [(skipped, "were done already"), (failed, "failed")] {
             if count > 0 {
@@ -215,12 +221,12 @@ fn tell_outcome(
     };
     let [reading, working, writing] = [reading, result.elapsed, writing].map(|time| 1e3 * time.as_secs_f64());
     console::tell(format_args!(
-        "{} clusters in {} readout frames{skipped} gave {} vertices and {} tracks in {working:.1} ms\n\
+        "{} in {}{skipped} gave {} and {} in {working:.1} ms\n\
              wrote {} (reading took {reading:.0} ms, and writing {writing:.0} ms)",
-        grouped(result.labels.clusters),
-        grouped(run::rof_count(result)),
-        grouped(result.vertices().len()),
-        grouped(result.tracks().len()),
+        counted(result.labels.clusters as u64, "cluster", "clusters"),
+        counted(run::rof_count(result), "readout frame", "readout frames"),
+        counted(result.vertices().len() as u64, "vertex", "vertices"),
+        counted(result.tracks().len() as u64, "track", "tracks"),
         folder.display(),
     ));
 }

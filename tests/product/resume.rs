@@ -140,3 +140,14 @@ fn the_library_tells_what_is_done_and_gives_its_counts() {
     settings.follower = false;
     assert!(matches!(progress(&settings), Progress::Different(text) if text.contains("follower")));
 }
+
+#[test]
+fn with_subfolders_a_single_input_that_is_left_keeps_its_place() {
+    let desk = Desk::with_frame();
+    desk.write("other.parquet", desk.read("frame/clusters.parquet"));
+    desk.ok("reco frame other.parquet -o out --backend cpu");
+    let before = desk.read("out/frame/run.json");
+    desk.ok("reco frame -o out --backend cpu --resume --subfolders");
+    assert_eq!(desk.listing("out"), ["frame", "other"]);
+    assert_eq!(desk.read("out/frame/run.json"), before);
+}
