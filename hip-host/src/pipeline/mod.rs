@@ -41,7 +41,7 @@ use workspace::Workspace;
 /// Frames in flight together: more than this keep a device no busier.
 const MOST_IN_FLIGHT: u64 = 4;
 /// Beyond two, frames are put in flight only while all their buffers fit into this many bytes.
-const IN_FLIGHT_BYTES: u64 = 1_125_000_000;
+const IN_FLIGHT_BYTES: u64 = 1_050_000_000;
 
 /// A reconstructed time frame.
 #[derive(Debug)]
