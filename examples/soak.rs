@@ -4,9 +4,9 @@
 //! `cargo run --release --example soak -- frame --frames 2000 --backend cuda`
 
 use clap::Parser;
-use itstrack::{Backend, Clusters, Parameters, ReadOptions, Reconstruction, Settings, Tracker};
+use itstrack::arrow_array::RecordBatch;
+use itstrack::{Backend, Clusters, ReadOptions, Reconstruction, Settings, Tracker};
 use itstrack_hip_host::{Api, Device};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::{error::Error, fs, path::PathBuf};
 
 /// What allocators may hold back or not, by chance (MB).
@@ -27,22 +27,9 @@ struct Arguments {
     set: String,
 }
 
-fn digest(result: &Reconstruction) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    let mut add = |reals: &[f32]| hasher.write(bytemuck::cast_slice(reals));
-    let mut wholes = DefaultHasher::new();
-    for track in result.tracks() {
-        add(&[track.pt.unwrap_or(0.0), track.eta, track.phi, track.dca_xy, track.z, track.chi2]);
-        for Parameters { alpha, x, values, covariance, .. } in [track.inner, track.outer] {
-            [&[alpha, x][..], &values, &covariance].into_iter().for_each(&mut add);
-        }
-        (track.rof, track.clusters, track.charge, track.ndf, track.vertex, track.pass).hash(&mut wholes);
-    }
-    for vertex in result.vertices() {
-        [&vertex.position[..], &vertex.covariance, &[vertex.chi2]].into_iter().for_each(&mut add);
-        (vertex.rof, vertex.contributors).hash(&mut wholes);
-    }
-    hasher.finish() ^ wholes.finish()
+/// Arrow compares these bit by bit.
+fn tables(result: Reconstruction) -> [RecordBatch; 2] {
+    [result.track_table(), result.vertex_table()]
 }
 
 /// What this process holds on the host, and what is taken on the device, if its driver tells (MB).
@@ -80,25 +67,25 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut settings = Settings::default();
     settings.set_all(&set)?;
     let clusters = Clusters::read(input, &ReadOptions::default())?;
-    let run =
-        |tracker: &mut Tracker| tracker.reconstruct(&tracker.load(&clusters)?).map(|made| digest(&made));
-    let expected = run(&mut Tracker::new(settings.clone(), Backend::Cpu)?)?;
+    let reconstruct = |tracker: &mut Tracker| tracker.reconstruct(&tracker.load(&clusters)?).map(tables);
+    let expected = reconstruct(&mut Tracker::new(settings.clone(), Backend::Cpu)?)?;
+    let run = |tracker: &mut Tracker| reconstruct(tracker).map(|made| made == expected);
 
     let mut tracker = Tracker::new(settings, backend)?;
     println!("{} clusters on {}", clusters.len(), tracker.device());
     let api = Api::ALL.into_iter().find(|api| api.name() == tracker.device().backend.to_string());
     let device = api.map(|api| Device::open(api, 0)).transpose()?;
-    let sampled = |digest| (digest, memory(device.as_ref()));
+    let sampled = |is_same| (is_same, memory(device.as_ref()));
 
     let alone: Vec<_> = (0..frames).map(|_| sampled(run(&mut tracker))).collect();
     let mut streamed = Vec::new();
-    tracker.stream(0..frames, |tracker, _| run(tracker), |digest| streamed.push(sampled(digest)))?;
+    tracker.stream(0..frames, |tracker, _| run(tracker), |is_same| streamed.push(sampled(is_same)))?;
 
     let mut has_passed = true;
     for (name, outcomes) in [("alone", alone), ("streamed", streamed)] {
         let (mut right, mut samples) = (0, Vec::new());
-        for (digest, memory) in outcomes {
-            right += u32::from(digest? == expected);
+        for (is_same, memory) in outcomes {
+            right += u32::from(is_same?);
             samples.push(memory?);
         }
         println!("{name}: {right} of {frames} frames have the CPU's bits");
