@@ -1,8 +1,9 @@
 //! `itstrack reco` on many inputs, which are read, reconstructed and written side by side, on one device or several.
 
 use super::console;
-use super::reco::{Files, Task, reconstruct, tell_task};
+use super::job::{Files, Task, reconstruct};
 use super::rota::Rota;
+use super::telling::tell_task;
 use crate::error::{Error, Result};
 use crate::{Reconstruction, Tracker};
 use std::path::PathBuf;

@@ -1,7 +1,7 @@
 //! `itstrack bench`.
 
 use super::options::{InputOptions, TrackerOptions};
-use super::{Outcome, console, reco};
+use super::{Outcome, console, telling};
 use crate::error::Result;
 use crate::output::run;
 use crate::{Backend, Clusters, Tracker};
@@ -60,7 +60,7 @@ impl Bench {
 
         // The first frame sizes the buffers; the second shows how many there is time for.
         let warm_up = tracker.reconstruct(&frame)?;
-        reco::tell_warnings(&warm_up, &tracker.warnings);
+        telling::tell_warnings(&warm_up, &tracker.warnings);
         let (tracks, vertices) = (warm_up.tracks().len(), warm_up.vertices().len());
         drop(warm_up);
         if self.tracker.is_profiled() {
@@ -114,7 +114,7 @@ impl Bench {
                 "{}\n\n{clusters} clusters gave {vertices} vertices and {tracks} tracks; medians of {count} frames:\n\
                  {per_frame:10.3} ms per frame, sustained\n{latency:10.3} ms for one frame alone\n\
                  {fill:10.3} ms to fill a time frame from ordinary arrays, which is in neither",
-                reco::stage_table(&costs)
+                telling::stage_table(&costs)
             ))?;
         }
         Ok(Outcome::Success)

@@ -6,6 +6,7 @@ mod completions;
 mod console;
 mod detector;
 mod devices;
+mod job;
 mod kernels;
 mod options;
 mod quality;
@@ -16,6 +17,7 @@ mod settings;
 #[cfg(unix)]
 mod signals;
 mod simulate;
+mod telling;
 
 pub(crate) use options::two_numbers;
 

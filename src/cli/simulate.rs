@@ -1,8 +1,8 @@
 //! `itstrack simulate` and `itstrack demo`.
 
 use super::console::{self, grouped};
+use super::job::{Files, Job};
 use super::options::{DetectorOption, TrackerOptions};
-use super::reco::{Files, Job};
 use super::{Outcome, quality};
 use crate::error::{Error, Result};
 use crate::evaluate::Study;
