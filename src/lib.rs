@@ -22,6 +22,30 @@
 //! ```
 //!
 //! Lengths are in cm, momenta in GeV/c and the field in T; z runs along the beam.
+//!
+//! # Limits
+//!
+//! Work is split to fit `max_memory`, and below the least that can do, the error says what is needed. A readout
+//! frame that passes `work_limit` is no error: it is listed by [`Reconstruction::cut_short`].
+//!
+//! ```
+//! use itstrack::{Backend, Detector, Error, Settings, Simulation, Tracker};
+//!
+//! let mut simulation = Simulation::default();
+//! simulation.rofs = Some(4);
+//! let simulated = simulation.run(&Detector::default())?;
+//!
+//! let mut settings = Settings::default();
+//! settings.max_memory = Some(1000);
+//! let mut tracker = Tracker::new(settings.clone(), Backend::Cpu)?;
+//! let frame = tracker.load(simulated.clusters())?;
+//! let Err(Error::Memory { needed, .. }) = tracker.reconstruct(&frame) else { panic!("it fits") };
+//!
+//! settings.max_memory = Some(needed);
+//! tracker.set_settings(settings)?;
+//! assert_eq!(tracker.reconstruct(&frame)?.cut_short().len(), 0);
+//! # Ok::<(), itstrack::Error>(())
+//! ```
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]

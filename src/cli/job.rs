@@ -1,12 +1,11 @@
 //! One input's way from its files to those of its result.
 
+use super::telling::{tell_details, tell_task};
 use crate::error::{Error, Result};
 use crate::output::workplace;
 use crate::{Clusters, Progress, ReadOptions, Reconstruction, Settings, StoredRun, Tracker, WriteOptions};
 use std::path::Path;
 use std::time::{Duration, Instant};
-
-use super::telling::{tell_details, tell_task};
 
 /// What stays the same from input to input.
 pub struct Job {

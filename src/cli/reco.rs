@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use super::batch::{self, Tally};
-use super::console::{self};
+use super::console;
 use super::job::{Files, Job, Resume};
 use super::options::{InputOptions, TrackerOptions};
 use crate::error::Result;

@@ -1,13 +1,12 @@
 //! What is printed of a reconstruction.
 
 use super::console::{self, counted, grouped};
+use super::job::Task;
 use crate::Reconstruction;
 use crate::output::run;
 use itstrack_core::frame::{Stage, StageCosts};
 use std::path::Path;
 use std::time::Duration;
-
-use super::job::Task;
 
 pub fn tell_task(
     task: Task<(Reconstruction, Duration)>,
