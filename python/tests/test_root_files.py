@@ -87,3 +87,16 @@ def test_nulls_and_empty_results_become_trees(frame: Path, tracker: itstrack.Tra
     itstrack.root.write(empty, tmp_path / "tracks.root", overwrite=True)
     assert_holds(tmp_path / "tracks.root", empty)
     assert [file.name for file in tmp_path.iterdir()] == ["tracks.root"]
+
+
+@pytest.mark.filterwarnings("ignore::itstrack.DataWarning")
+@pytest.mark.parametrize("name", ["run.json", "tracks.parquet", "vertices.parquet"])
+def test_an_export_never_replaces_the_result_that_it_reads(
+    frame: Path, tracker: itstrack.Tracker, tmp_path: Path, name: str
+) -> None:
+    tracker.reconstruct(frame).write(tmp_path / "out")
+    (tmp_path / "link").symlink_to(tmp_path / "out")
+    before = (tmp_path / "out" / name).read_bytes()
+    with pytest.raises(FileExistsError, match="is the input"):
+        itstrack.root.write(tmp_path / "out", tmp_path / "link" / name, overwrite=True)
+    assert (tmp_path / "out" / name).read_bytes() == before

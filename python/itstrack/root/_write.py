@@ -27,11 +27,13 @@ def write(result: Result | StrPath, path: StrPath, *, overwrite: bool = False) -
     field is NaN, or 0 for the charge. The string `run` holds `run.json`.
 
     Raises:
-        FileExistsError: The file is there already, and `overwrite` is not set.
+        FileExistsError: The file is there already, and `overwrite` is not set; or it is a file of `result`.
     """
     path = Path(path)
     if path.is_dir():
         raise FileExistsError(f"{path} is a folder, but must be a file, such as tracks.root")
+    if isinstance(result, str | os.PathLike):
+        _spare_inputs(Path(result), path)
     check_free(path, overwrite)
     if isinstance(result, str | os.PathLike):
         run, tables = _native.stored_run(result), [_stored(Path(result), name) for name in _TABLES]
@@ -44,6 +46,12 @@ def write(result: Result | StrPath, path: StrPath, *, overwrite: bool = False) -
             if len(table):
                 tree.extend(branches)
         file["run"] = run
+
+
+def _spare_inputs(folder: Path, path: Path) -> None:
+    names = ["run.json", *(f"{table}.{ending}" for table in _TABLES for ending in ("parquet", "csv"))]
+    if path.exists() and any((folder / name).exists() and path.samefile(folder / name) for name in names):
+        raise FileExistsError(f"{path} is the input, which is never overwritten; choose another place with -o")
 
 
 def _stored(folder: Path, name: str) -> pa.Table:
