@@ -6,6 +6,7 @@ mod bad_input;
 mod commands;
 mod faults;
 mod forms;
+mod golden;
 mod hostile;
 mod interrupted;
 mod kernels;
