@@ -138,7 +138,7 @@ def main(program: str, corpus: Path) -> None:
     printed = [run("settings", "--expand", "--mode", mode) for mode in ["sync", "cosmics"]]
     write("settings", [re.sub(rb"#.*\n", b"", each) for each in [*printed, (STORED / "settings.toml").read_bytes()]])
     write("settings", ["[[passes]]\nseedings = [{ layers = [4, 5, 6] }]\n", 'mode = "sync"\n'.encode("utf-16")])
-    write("detector", [path.read_bytes() for path in (ROOT / "src/detectors").iterdir()])
+    write("detector", [path.read_bytes() for path in (ROOT / "src/geometry/detectors").iterdir()])
     write("set_json", [(STORED / "frame/set.json").read_bytes(), '{"detector": "detector.toml", "rofs": 9}'])
     write("code_object", code_objects())
     with tempfile.TemporaryDirectory() as name:

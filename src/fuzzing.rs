@@ -162,7 +162,7 @@ pub fn run_json(bytes: &[u8]) {
     let _ = Progress::of(&input, result, &Settings::default(), &read, Format::Parquet, false);
     if let Ok(study) = Study::read(&input, result, read) {
         let _ = crate::report::quality(&study, &[]);
-        if let Ok(comparison) = crate::compare::Comparison::of([result; 2]) {
+        if let Ok(comparison) = crate::evaluate::compare::Comparison::of([result; 2]) {
             let _ = crate::report::overlay([result; 2], &comparison);
         }
     }

@@ -26,7 +26,7 @@
 //! # Limits
 //!
 //! Work is split to fit `max_memory`, and below the least that can do, the error says what is needed. A readout
-//! frame that passes `work_limit` is no error: it is listed by [`Reconstruction::cut_short`].
+//! frame that passes `work_limit` is no error: it is listed by [`Reconstruction::truncated_rofs`].
 //!
 //! ```
 //! use itstrack::{Backend, Detector, Error, Settings, Simulation, Tracker};
@@ -43,64 +43,48 @@
 //!
 //! settings.max_memory = Some(needed);
 //! tracker.set_settings(settings)?;
-//! assert_eq!(tracker.reconstruct(&frame)?.cut_short().len(), 0);
+//! assert_eq!(tracker.reconstruct(&frame)?.truncated_rofs().len(), 0);
 //! # Ok::<(), itstrack::Error>(())
 //! ```
 
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
-mod artefacts;
 mod backend;
-mod beam;
+mod base;
 mod cli;
 mod clusters;
-mod compare;
-mod cut_short;
-mod detector;
-mod digest;
-mod error;
 mod evaluate;
-mod frame;
 #[cfg(all(unix, any(fuzzing, test)))]
 pub mod fuzzing;
-mod helix;
+mod geometry;
 mod input;
-mod limits;
 mod output;
-mod propagate;
-mod reconstruction;
 mod report;
-mod screening;
+mod result;
 mod settings;
 mod simulate;
-mod stored;
 mod table;
 mod tracker;
-mod twins;
-mod warnings;
 
 /// The version of Arrow that [`Clusters::from_arrow`] and [`Reconstruction::track_table`] speak.
 pub use arrow_array;
+pub use backend::frame::TimeFrame;
 pub use backend::kernels::KernelOptions;
 pub use backend::{Backend, Device};
+pub use base::error::{Error, Result};
 pub use cli::run_command;
 pub use clusters::{Clusters, Columns};
-pub use cut_short::CutShort;
-pub use detector::Detector;
-pub use error::{Error, Result};
-pub use frame::TimeFrame;
-pub use input::{ReadOptions, Units, read_columns};
+pub use geometry::detector::Detector;
+pub use geometry::units::Units;
+pub use input::{ReadOptions, read_columns};
+pub use output::WriteOptions;
 pub use output::naming::result_folders;
 pub use output::resume::{Progress, StoredRun};
-pub use output::{Format, WriteOptions};
-pub use reconstruction::{Parameters, Reconstruction, Track, Vertex};
 pub use report::Report;
+pub use result::truncation::{CutShort, TruncatedRof};
+pub use result::{Parameters, Reconstruction, Track, Vertex};
 pub use settings::{Mode, Pass, PerLayer, Pointing, Seeding, Settings};
 pub use simulate::{SimulatedFrame, Simulation, System};
+pub use table::Format;
 pub use tracker::Tracker;
-
-/// The number that a person would have typed for this float: 0.1, not 0.10000000149.
-fn as_typed(value: f32) -> f64 {
-    value.to_string().parse().unwrap_or(value.into())
-}

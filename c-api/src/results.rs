@@ -100,7 +100,7 @@ impl Reconstruction {
         Summary {
             tracks,
             vertices,
-            cut_rofs: result.cut_short().len(),
+            cut_rofs: result.truncated_rofs().len(),
             warnings: warnings.len(),
             device: device.as_ptr(),
             beam: result.beam(),

@@ -1,7 +1,7 @@
 //! The CPU pipeline as a back end.
 
 use super::{Backend, Device, Engine, Output};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use itstrack_core::frame::Frame;
 use itstrack_core::plan::Plan;
 use itstrack_cpu::{Pipeline, Vectors};

@@ -2,7 +2,7 @@
 
 use super::kernels::{KernelOptions, Loaded};
 use super::{Backend, Buffer, Device, Engine, Output};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use bytemuck::Pod;
 use itstrack_core::frame::Frame;
 use itstrack_core::plan::Plan;

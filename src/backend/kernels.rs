@@ -1,6 +1,6 @@
 //! Where a GPU's kernels come from, and what is compiled into them.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use itstrack_core::plan::Plan;
 use itstrack_hip_host::store::Cache;
 use itstrack_hip_host::supply::{Notice, Supply, Variant};

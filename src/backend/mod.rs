@@ -1,11 +1,12 @@
 //! Finding and choosing the device that does the work.
 
 mod cpu;
+pub(crate) mod frame;
 mod free_memory;
 mod gpu;
 pub(crate) mod kernels;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use itstrack_core::frame::{Cut, Frame, StageCosts, Summary};
 use itstrack_core::plan::Plan;
 use itstrack_core::results::{Track, Vertex};

@@ -2,9 +2,9 @@
 
 use super::console;
 use super::job::{Files, Task, reconstruct};
-use super::rota::Rota;
-use super::telling::tell_task;
-use crate::error::{Error, Result};
+use super::queue::InputQueue;
+use super::summary::tell_task;
+use crate::base::error::{Error, Result};
 use crate::{Reconstruction, Tracker};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -21,7 +21,7 @@ struct Batch<'a> {
     files: &'a Files,
     inputs: &'a [PathBuf],
     folders: &'a [PathBuf],
-    rota: Rota,
+    queue: InputQueue,
     start: Instant,
     /// Whoever holds it may print, so that the lines of an input stay together.
     tally: Mutex<Tally>,
@@ -34,9 +34,9 @@ pub fn run(
     inputs: &[PathBuf],
     folders: &[PathBuf],
 ) -> Result<Tally> {
-    let rota = Rota::new(inputs.len(), trackers.len());
-    let batch = Batch { files, inputs, folders, rota, start: Instant::now(), tally: Mutex::default() };
-    batch.rota.run(trackers, |place, tracker| batch.work(place, tracker))?;
+    let queue = InputQueue::new(inputs.len(), trackers.len());
+    let batch = Batch { files, inputs, folders, queue, start: Instant::now(), tally: Mutex::default() };
+    batch.queue.run(trackers, |place, tracker| batch.work(place, tracker))?;
     Ok(batch.tally.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
@@ -44,20 +44,20 @@ impl Batch<'_> {
     /// One round of the tracker in this `place`.
     fn work(&self, place: usize, tracker: &mut Tracker) -> Result<()> {
         let (device, known_warnings) = (tracker.device().clone(), tracker.warnings.clone());
-        let drawn = std::iter::from_fn(|| self.rota.draw(place));
+        let drawn = std::iter::from_fn(|| self.queue.draw(place));
         let read = drawn.map(|number| (number, self.files.read(&self.inputs[number], &self.folders[number])));
         let work = |tracker: &mut Tracker, (number, task)| (number, reconstruct(tracker, task));
         tracker.stream(read, work, |(number, task)| {
             match &task {
                 Err(fault @ (Error::Device { .. } | Error::Memory { limit: None, .. }))
-                    if self.rota.hand_back(place, number) =>
+                    if self.queue.hand_back(place, number) =>
                 {
                     let input = self.inputs[number].display();
                     return console::warning(format_args!(
                         "{device}: {fault}; {input} goes to another device"
                     ));
                 }
-                Ok(Task::Open { made, .. }) if *made.device() != device => self.rota.rest(place),
+                Ok(Task::Open { made, .. }) if *made.device() != device => self.queue.rest(place),
                 _ => {}
             }
             self.finish(number, task, &known_warnings);

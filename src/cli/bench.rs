@@ -1,8 +1,8 @@
 //! `itstrack bench`.
 
 use super::options::{InputOptions, TrackerOptions};
-use super::{Outcome, console, telling};
-use crate::error::Result;
+use super::{Outcome, console, summary};
+use crate::base::error::Result;
 use crate::output::run;
 use crate::{Backend, Clusters, Tracker};
 use itstrack_core::frame::{StageCost, StageCosts};
@@ -60,7 +60,7 @@ impl Bench {
 
         // The first frame sizes the buffers; the second shows how many there is time for.
         let warm_up = tracker.reconstruct(&frame)?;
-        telling::tell_warnings(&warm_up, &tracker.warnings);
+        summary::tell_warnings(&warm_up, &tracker.warnings);
         let (tracks, vertices) = (warm_up.tracks().len(), warm_up.vertices().len());
         drop(warm_up);
         if self.tracker.is_profiled() {
@@ -114,7 +114,7 @@ impl Bench {
                 "{}\n\n{clusters} clusters gave {vertices} vertices and {tracks} tracks; medians of {count} frames:\n\
                  {per_frame:10.3} ms per frame, sustained\n{latency:10.3} ms for one frame alone\n\
                  {fill:10.3} ms to fill a time frame from ordinary arrays, which is in neither",
-                telling::stage_table(&costs)
+                summary::stage_table(&costs)
             ))?;
         }
         Ok(Outcome::Success)

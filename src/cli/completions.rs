@@ -1,7 +1,7 @@
 //! `itstrack completions`.
 
 use super::{Arguments, Outcome, console};
-use crate::error::Result;
+use crate::base::error::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 

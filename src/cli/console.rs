@@ -1,6 +1,6 @@
 //! Answers go to standard output, and messages and progress to standard error.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;

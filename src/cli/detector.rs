@@ -3,7 +3,7 @@
 use super::options::TableOptions;
 use super::{Outcome, console};
 use crate::Detector;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::input::draft_detector;
 use std::path::PathBuf;
 

@@ -2,7 +2,7 @@
 
 use super::{Outcome, console};
 use crate::Backend;
-use crate::error::Result;
+use crate::base::error::Result;
 use serde_json::json;
 
 #[derive(clap::Args)]

@@ -1,8 +1,8 @@
 //! One input's way from its files to those of its result.
 
-use super::telling::{tell_details, tell_task};
-use crate::error::{Error, Result};
-use crate::output::workplace;
+use super::summary::{tell_details, tell_task};
+use crate::base::error::{Error, Result};
+use crate::base::staging;
 use crate::{Clusters, Progress, ReadOptions, Reconstruction, Settings, StoredRun, Tracker, WriteOptions};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -50,7 +50,7 @@ impl Job {
 impl Files {
     /// Refuses at once an input whose result could not be written.
     pub fn read(&self, input: &Path, folder: &Path) -> Result<Task<Clusters>> {
-        workplace::tidy(folder);
+        staging::tidy(folder);
         let progress = self.resume.as_ref().map(|Resume { settings, artefacts }| {
             Progress::of(input, folder, settings, &self.read, self.write.format, *artefacts)
         });
@@ -101,7 +101,7 @@ pub fn reconstruct(tracker: &mut Tracker, task: Result<Task<Clusters>>) -> Resul
     drop(clusters);
     let reading = reading + start.elapsed();
     let mut result = tracker.reconstruct(&frame)?;
-    if let Some(input) = result.labels.origin.file.clone().filter(|_| result.artefacts.is_some())
+    if let Some(input) = result.info.origin.file.clone().filter(|_| result.artefacts.is_some())
         && let Err(error) = result.add_labels(input)
     {
         result.warnings.push(format!("the tables have no labels: {error}"));

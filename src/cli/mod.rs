@@ -10,18 +10,16 @@ mod job;
 mod kernels;
 mod options;
 mod quality;
+mod queue;
 mod reco;
-mod rota;
 mod selftest;
 mod settings;
 #[cfg(unix)]
 mod signals;
 mod simulate;
-mod telling;
+mod summary;
 
-pub(crate) use options::two_numbers;
-
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
 

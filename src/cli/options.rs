@@ -1,17 +1,11 @@
 //! The options that several commands share.
 
 use super::console;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::numbers::two_numbers;
 use crate::{Backend, Detector, Mode, ReadOptions, Settings, Tracker, Units};
 use clap::Args;
 use std::path::PathBuf;
-
-/// Reads `0.1,-0.2`.
-pub fn two_numbers(text: &str) -> Result<[f64; 2], &'static str> {
-    let numbers =
-        text.split_once(',').and_then(|(a, b)| Some([a.trim().parse().ok()?, b.trim().parse().ok()?]));
-    numbers.ok_or("expected two numbers parted by a comma")
-}
 
 fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;

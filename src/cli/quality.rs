@@ -2,12 +2,12 @@
 
 use super::options::InputOptions;
 use super::{Outcome, console};
-use crate::compare::Comparison;
-use crate::error::{Error, Result};
+use crate::base::destination::Destination;
+use crate::base::error::{Error, Result};
+use crate::base::inputs::Inputs;
+use crate::evaluate::compare::Comparison;
 use crate::evaluate::{Figures, Study, losses, wording};
 use crate::input::set::files_of;
-use crate::output::destination::Destination;
-use crate::output::inputs::Inputs;
 use crate::output::result_paths;
 use crate::report::{self, PAGE};
 use serde_json::Value;

@@ -5,9 +5,9 @@ use super::batch::{self, Tally};
 use super::console;
 use super::job::{Files, Job, Resume};
 use super::options::{InputOptions, TrackerOptions};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::inputs::Inputs;
 use crate::input::set::files_of;
-use crate::output::inputs::Inputs;
 use crate::{Format, WriteOptions};
 use std::path::PathBuf;
 

@@ -1,9 +1,9 @@
 //! `itstrack selftest`: every device against one thread of the CPU.
 
 use super::{Outcome, console};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::staging::Staging;
 use crate::evaluate::Study;
-use crate::output::workplace::Workplace;
 use crate::{
     Backend, Clusters, Detector, Device, Reconstruction, Settings, Simulation, System, Tracker, WriteOptions,
 };
@@ -98,7 +98,7 @@ impl Selftest {
 }
 
 fn efficiency(of_pp: &Reconstruction) -> Result<f64> {
-    let scratch = Workplace::scratch().map_err(Error::io(&std::env::temp_dir()))?;
+    let scratch = Staging::scratch().map_err(Error::io(&std::env::temp_dir()))?;
     let folder = &scratch.path().join("frame");
     pp().run(&Detector::default())?.write(folder, false)?;
     of_pp.write(folder, &WriteOptions::default())?;

@@ -2,7 +2,7 @@
 
 use super::options::{DetectorOption, SettingsOptions};
 use super::{Outcome, console};
-use crate::error::Result;
+use crate::base::error::Result;
 
 #[derive(clap::Args)]
 pub struct Print {

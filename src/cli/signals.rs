@@ -1,6 +1,6 @@
 //! Ending without leaving unfinished files.
 
-use crate::output::workplace;
+use crate::base::staging;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXCPU, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use std::sync::{Once, mpsc};
@@ -19,7 +19,7 @@ pub fn watch() {
             let mut signals = Signals::new(all.filter(|signal| ignored >> (signal - 1) & 1 == 0)).ok()?;
             drop(ready);
             let signal = signals.forever().find(|&signal| signal != SIGXFSZ)?;
-            workplace::clear_all();
+            staging::clear_all();
             signal_hook::low_level::emulate_default_handler(signal).ok()
         });
         let _ = wait.recv();

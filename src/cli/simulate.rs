@@ -4,11 +4,11 @@ use super::console::{self, grouped};
 use super::job::{Files, Job};
 use super::options::{DetectorOption, TrackerOptions};
 use super::{Outcome, quality};
-use crate::error::{Error, Result};
+use crate::base::destination::Destination;
+use crate::base::error::{Error, Result};
+use crate::base::inputs::Inputs;
+use crate::base::staging::Staging;
 use crate::evaluate::Study;
-use crate::output::destination::Destination;
-use crate::output::inputs::Inputs;
-use crate::output::workplace::Workplace;
 use crate::report::{self, PAGE};
 use crate::{Detector, ReadOptions, Simulation, System, WriteOptions};
 use std::path::{Path, PathBuf};
@@ -73,7 +73,7 @@ impl Demo {
         let folder = &match &self.output {
             Some(folder) => folder.clone(),
             None => {
-                scratch = Workplace::scratch().map_err(Error::io(&std::env::temp_dir()))?;
+                scratch = Staging::scratch().map_err(Error::io(&std::env::temp_dir()))?;
                 scratch.path().join("frame")
             }
         };

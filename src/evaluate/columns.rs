@@ -1,13 +1,8 @@
 //! Reading named columns of results and of truth.
 
-use crate::error::Result;
-use crate::output::tables::is_whole;
+use crate::base::error::Result;
+pub use crate::output::tables::open;
 use crate::table::{Kind, Table, Values};
-use std::path::Path;
-
-pub fn open(path: &Path) -> Result<Table> {
-    Table::open(path, &|name| is_whole(name) || ["x", "y", "z", "px", "py"].contains(&name))
-}
 
 pub fn wholes<const N: usize>(table: &Table, names: [&str; N]) -> Result<[Vec<i64>; N]> {
     let mut columns = table.read_named(&names, Kind::Whole)?.into_iter();

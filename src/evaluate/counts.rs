@@ -5,7 +5,7 @@ use super::load::Track;
 use super::statistics::{Estimate, Sample, share};
 use super::tracks::MIN_CLUSTERS;
 use super::{Figures, Study, figures, measured};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// One layer's unbiased residuals, across the beam and along it.
 pub struct Residuals {

@@ -4,7 +4,7 @@ use super::losses::{self, Loss};
 use super::statistics::{Estimate, share};
 use super::truth::Particle;
 use super::{Study, tracks};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Slower particles are not expected to be found (GeV/c).
 const MIN_PT: f64 = 0.1;

@@ -1,9 +1,9 @@
 //! An input's clusters, and the tracks that name them.
 
 use super::columns::{across, optional, reals, wholes};
+use crate::base::error::{Error, Result};
 use crate::clusters::Clusters;
-use crate::detector::Detector;
-use crate::error::{Error, Result};
+use crate::geometry::detector::Detector;
 use crate::output::tables::PARAMETERS;
 use crate::table::{Kind, Table, Values};
 

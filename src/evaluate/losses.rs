@@ -5,7 +5,7 @@ use super::fates::{Class, Fate};
 use super::truth::Truth;
 use super::vertices::{Point, pair_up};
 use super::{Figures, Study, figures};
-use crate::error::Result;
+use crate::base::error::Result;
 use serde_json::Value;
 use std::collections::HashSet;
 

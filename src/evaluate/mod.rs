@@ -1,8 +1,10 @@
 //! A stored result's quality, against the truth if its input has any. `docs/quality.md` defines each figure.
 
 pub mod columns;
+pub mod compare;
 pub mod counts;
 pub mod fates;
+mod labels;
 pub mod load;
 pub mod losses;
 pub mod pulls;
@@ -15,7 +17,7 @@ pub mod wording;
 
 pub use statistics::Sample;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::input::set::{find_table, require_table};
 use crate::output::run;
 use crate::table::Table;

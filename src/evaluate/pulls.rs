@@ -3,7 +3,7 @@
 use super::statistics::{Estimate, Sample, binned};
 use super::tracks::{Labelled, PT_EDGES};
 use super::{Figures, figures, measured};
-use crate::helix::Helix;
+use crate::geometry::helix::Helix;
 use crate::output::tables::PARAMETERS;
 
 const PION: u64 = 211;

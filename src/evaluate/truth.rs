@@ -3,7 +3,7 @@
 use super::columns::{across, open, reals, wholes};
 use super::load::Input;
 use super::vertices::Point;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::input::set::find_table;
 use crate::table::Table;
 use std::collections::HashMap;

@@ -4,7 +4,7 @@ use super::columns::{across, optional, reals, wholes};
 use super::statistics::{Sample, binned, share};
 use super::trends::MULTIPLICITY_EDGES;
 use super::{Figures, figures, measured};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::table::Table;
 use std::collections::HashMap;
 

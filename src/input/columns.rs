@@ -1,9 +1,8 @@
 //! Other tables of numbers that come with clusters, such as calibrations.
 
 use super::names::{listing, plain};
-use crate::error::{Error, Result};
-use crate::output::tables::Value;
-use crate::table::{Kind, Table, Values};
+use crate::base::error::{Error, Result};
+use crate::table::{Kind, Table, Value, Values};
 use arrow_array::RecordBatch;
 use std::path::Path;
 

@@ -2,9 +2,9 @@
 
 use super::names::Role;
 use super::{ReadOptions, Rows, place, set::Set};
-use crate::detector::Detector;
-use crate::error::{Error, Result};
-use crate::stored::FORMAT_VERSION;
+use crate::base::error::{Error, Result};
+use crate::base::stored::FORMAT_VERSION;
+use crate::geometry::detector::Detector;
 use std::collections::BTreeMap;
 use std::path::Path;
 

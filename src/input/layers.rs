@@ -3,7 +3,7 @@
 use super::Rows;
 use super::names::Role;
 use crate::clusters::misplaced;
-use crate::detector::Detector;
+use crate::geometry::detector::Detector;
 use crate::table::Values;
 
 /// Leaves out the rows whose volume the detector does not have, such as end caps. Returns their number.

@@ -1,8 +1,8 @@
 //! Clusters and vertices from Arrow tables in memory, by the same rules as from files.
 
 use super::{ReadOptions, vertices};
+use crate::base::error::Result;
 use crate::clusters::Clusters;
-use crate::error::Result;
 use crate::table::Table;
 use arrow_array::RecordBatchReader;
 

@@ -5,43 +5,22 @@ mod draft;
 mod layers;
 mod memory;
 mod names;
+pub(crate) mod provenance;
 pub(crate) mod set;
 pub(crate) mod vertices;
 
 pub use columns::read_columns;
 pub(crate) use draft::draft_detector;
 
+use crate::base::error::{Error, Result};
 use crate::clusters::{Clusters, Columns};
-use crate::detector::Detector;
-use crate::error::{Error, Result};
-use crate::output::resume;
+use crate::geometry::detector::Detector;
+use crate::geometry::units::Units;
 use crate::table::{Filter, Selection, Table, Values};
 use names::{Mapping, Role};
 use set::Set;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-
-/// A unit of length.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Units {
-    /// Centimetres, as in ALICE.
-    Cm,
-    /// Millimetres, as in TrackML and ACTS.
-    Mm,
-    /// Metres.
-    M,
-}
-
-impl Units {
-    fn per_cm(self) -> f64 {
-        match self {
-            Units::Cm => 1.0,
-            Units::Mm => 10.0,
-            Units::M => 0.01,
-        }
-    }
-}
 
 /// What cannot be told from a cluster file itself.
 #[derive(Clone, Debug, Default)]
@@ -73,7 +52,7 @@ impl Clusters {
         let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
         clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices);
         let checksum = of_vertices.as_ref().map(|table| table.checksum.as_str());
-        clusters.origin.made_from = resume::made_from(&table.checksum, checksum, &set, options);
+        clusters.origin.made_from = provenance::made_from(&table.checksum, checksum, &set, options);
         of_vertices.iter().try_fold(clusters, Clusters::seeded_from)
     }
 

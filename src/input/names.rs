@@ -1,8 +1,8 @@
 //! Which of a file's columns means what.
 
 use super::{ReadOptions, Units};
-use crate::detector::Detector;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::geometry::detector::Detector;
 use crate::table::{Kind, Table};
 use clap::ValueEnum;
 use std::collections::HashSet;

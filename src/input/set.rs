@@ -1,9 +1,9 @@
 //! An input's files, and what its `set.json` says.
 
+use crate::base::error::{Error, Result};
+use crate::base::stored;
 use crate::clusters::{Clusters, Conditions};
-use crate::detector::Detector;
-use crate::error::{Error, Result};
-use crate::stored;
+use crate::geometry::detector::Detector;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 

@@ -2,9 +2,10 @@
 
 use super::Units;
 use super::names::{ROF_NAMES, column_named, listing, unit_of};
-use crate::detector::Detector;
-use crate::error::{Error, Result};
-use crate::limits::{self, MAX_ROF_VERTICES, MAX_VERTICES};
+use crate::base::error::{Error, Result};
+use crate::base::limits::{self, MAX_ROF_VERTICES, MAX_VERTICES};
+use crate::clusters::GivenVertex;
+use crate::geometry::detector::Detector;
 use crate::table::{Kind, Table, Values};
 use itstrack_core::results::Vertex;
 use std::path::Path;
@@ -16,9 +17,6 @@ const POSITIONS: [&[&str]; 3] =
 const ERRORS: [&str; 3] = ["sigma_x", "sigma_y", "sigma_z"];
 const VARIANCES: [&str; 3] = ["cov_x_x", "cov_y_y", "cov_z_z"];
 
-/// A vertex, and the user's number of its readout frame.
-pub type Given = (u64, Vertex);
-
 pub fn open(path: &Path) -> Result<Table> {
     let is_known =
         |name: &str| POSITIONS.iter().any(|names| names.iter().any(|ours| name.eq_ignore_ascii_case(ours)));
@@ -27,7 +25,7 @@ pub fn open(path: &Path) -> Result<Table> {
 
 /// The vertices of a file, in an order that does not depend on its rows', and what the user should know of it.
 /// `units` hold for the columns whose names do not give theirs.
-pub fn read(table: &Table, units: Units, detector: &Detector) -> Result<(Vec<Given>, Option<String>)> {
+pub fn read(table: &Table, units: Units, detector: &Detector) -> Result<(Vec<GivenVertex>, Option<String>)> {
     let column = |names: &[&str], power: i32| -> Result<Option<Vec<f32>>> {
         let Some(place) = column_named(table, names)? else { return Ok(None) };
         let per_cm = unit_of(&table.columns[place]).unwrap_or(units).per_cm();
@@ -60,7 +58,7 @@ pub fn read(table: &Table, units: Units, detector: &Detector) -> Result<(Vec<Giv
             .map_err(|problem| Error::Input(format!("{}: {problem}", table.place(row))))?;
         vertices.push((rof as u64, vertex));
     }
-    let key = |(rof, vertex): &Given| (*rof, bytemuck::cast::<Vertex, [u32; 12]>(*vertex));
+    let key = |(rof, vertex): &GivenVertex| (*rof, bytemuck::cast::<Vertex, [u32; 12]>(*vertex));
     vertices.sort_unstable_by_key(key);
     vertices.dedup_by_key(|given| key(given));
     for group in vertices.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() as u64 > MAX_ROF_VERTICES) {

@@ -1,15 +1,15 @@
 //! The columns of the artefacts' tables. `docs/artefacts.md` explains each.
 
 use super::tables::Builder;
-use crate::artefacts::{Artefacts, Item, Place};
-use crate::reconstruction::Reconstruction;
+use crate::result::Reconstruction;
+use crate::result::artefacts::{Artefacts, Item, Place};
 use arrow_array::RecordBatch;
 
 const PAIR: [&str; 2] = ["cluster_outer", "cluster_inner"];
 
-/// The table of this name, which is one of [`crate::artefacts::TABLES`].
+/// The table of this name, which is one of [`crate::result::artefacts::TABLES`].
 pub fn table(result: &Reconstruction, all: &Artefacts, name: &str) -> RecordBatch {
-    let layers = 0..result.labels.detector.layer_count();
+    let layers = 0..result.info.detector.layer_count();
     let by_layer: Vec<String> = layers.map(|layer| format!("cluster{layer}")).collect();
     let by_layer: Vec<&str> = by_layer.iter().map(String::as_str).collect();
     let routed = ["pass", "seeding", "layer"];
@@ -70,9 +70,9 @@ fn columns<'a, R: Sync, const C: usize, const V: usize>(
     clusters: &[&str],
     values: [&str; V],
 ) -> Builder<'a, R> {
-    let labels = &*result.labels;
+    let info = &*result.info;
     let mut table = Builder::new(records);
-    table.column("rof", move |record| labels.rof_numbers[item(record).place.rof as usize] as i64);
+    table.column("rof", move |record| info.rof_numbers[item(record).place.rof as usize] as i64);
     for &name in places {
         let field: fn(Place) -> u8 = match name {
             "pass" => |place| place.pass,
@@ -87,7 +87,7 @@ fn columns<'a, R: Sync, const C: usize, const V: usize>(
         table.column(name, move |record| field(item(record).place));
     }
     for (index, &name) in clusters.iter().enumerate() {
-        table.cluster_column(name, labels, move |record| item(record).clusters[index]);
+        table.cluster_column(name, info, move |record| item(record).clusters[index]);
     }
     for (index, name) in values.into_iter().enumerate() {
         table.column(name, move |record| Some(item(record).values[index]).filter(|value| !value.is_nan()));

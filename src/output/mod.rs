@@ -1,47 +1,23 @@
 //! Storing a reconstruction.
 
 mod artefacts;
-pub(crate) mod destination;
-pub(crate) mod encode;
-pub(crate) mod folder;
-pub(crate) mod inputs;
 pub(crate) mod naming;
-mod replace;
 pub(crate) mod resume;
 pub(crate) mod run;
 pub(crate) mod tables;
-pub(crate) mod workplace;
 
-use crate::artefacts::TABLES;
-use crate::error::Result;
-use crate::reconstruction::Reconstruction;
-use folder::Folder;
-use inputs::Inputs;
+use crate::base::error::Result;
+use crate::base::folder::{self, Folder};
+use crate::base::inputs::Inputs;
+use crate::result::Reconstruction;
+use crate::result::artefacts::TABLES;
+use crate::table::Format;
+use arrow_array::RecordBatch;
 use std::path::{Path, PathBuf};
-
-/// The key under which a Parquet file's metadata hold its format version.
-pub(crate) const VERSION_KEY: &str = "itstrack.format_version";
 
 /// Every file that a result without artefacts may have. Without the first, which is written last, it is not whole.
 const RESULT_FILES: &[&str] =
     &["run.json", "tracks.parquet", "vertices.parquet", "tracks.csv", "vertices.csv"];
-
-/// The format of the tables.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Format {
-    /// Typed, compact and quick.
-    #[default]
-    Parquet,
-    /// Text, with the digits that give each float back exactly.
-    Csv,
-}
-
-impl Format {
-    fn file_name(self, stem: &str) -> String {
-        format!("{stem}.{}", if self == Format::Csv { "csv" } else { "parquet" })
-    }
-}
 
 /// How a reconstruction is stored.
 #[derive(Clone, Debug, Default)]
@@ -76,6 +52,21 @@ pub(crate) fn result_paths(folder: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 impl Reconstruction {
+    /// The tracks as the table that [`Reconstruction::write`] stores.
+    pub fn track_table(&self) -> RecordBatch {
+        tables::tracks(self)
+    }
+
+    /// The vertices as the table that [`Reconstruction::write`] stores.
+    pub fn vertex_table(&self) -> RecordBatch {
+        tables::vertices(self)
+    }
+
+    /// What `run.json` says of it, apart from the files of a stored result.
+    pub fn run_json(&self) -> String {
+        run::record(self, &[], &[]).to_string()
+    }
+
     /// Writes `tracks`, `vertices` and `run.json` into `folder`, with any artefacts, whole or not at all.
     pub fn write(&self, folder: impl AsRef<Path>, options: &WriteOptions) -> Result<()> {
         let target = folder.as_ref();
@@ -83,7 +74,7 @@ impl Reconstruction {
         let kept: Vec<String> = kept.map(|stem| options.format.file_name(stem)).collect();
         let check = || {
             let names = [result_files(target), kept.clone()].concat();
-            folder::check(target, &names, options.overwrite, &[&options.inputs, &self.labels.origin.inputs])
+            folder::check(target, &names, options.overwrite, &[&options.inputs, &self.info.origin.inputs])
         };
         Folder::write(target, check, |folder| {
             if let Some(all) = &self.artefacts {

@@ -1,6 +1,6 @@
 //! Where the results of several inputs go.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 

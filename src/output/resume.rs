@@ -1,10 +1,14 @@
 //! Whether a folder holds the result that a run would write.
 
-use super::{Format, RESULT_FILES, run};
+use super::{RESULT_FILES, run, tables};
+use crate::base::digest;
+use crate::base::error::{Error, Result};
 use crate::clusters::Conditions;
-use crate::error::{Error, Result};
-use crate::input::set::{Set, find_table};
-use crate::{ReadOptions, Settings, digest};
+use crate::input::ReadOptions;
+use crate::input::provenance::{reading, truth};
+use crate::input::set::Set;
+use crate::settings::Settings;
+use crate::table::Format;
 use serde_json::{Map, Value, json};
 use std::path::Path;
 
@@ -95,25 +99,6 @@ impl Progress {
 
 const FOREIGN: &str = "itstrack does not seem to have written it";
 
-/// What `run.json` says of the files that were read, given their checksums, and of how they were read.
-pub fn made_from(clusters: &str, vertices: Option<&str>, set: &Set, read: &ReadOptions) -> Value {
-    json!({ "clusters": clusters, "vertices": vertices, "set": set.facts(), "reading": reading(read) })
-}
-
-fn reading(options: &ReadOptions) -> Value {
-    // The detector and the vertices count by their contents.
-    let ReadOptions { columns, units, only_where, first_layer, detector: _, vertices: _ } = options;
-    let units = units.map(|units| format!("{units:?}").to_lowercase());
-    json!({ "columns": columns, "units": units, "where": only_where, "first_layer": first_layer })
-}
-
-/// The checksums of the tables beside a cluster file from which artefacts take their labels.
-pub fn truth(clusters: &Path) -> Value {
-    let folder = clusters.parent().unwrap_or(Path::new(""));
-    let checksum = |stem| digest::of_file(&find_table(folder, stem)?).ok()?;
-    json!({ "particles": checksum("particles"), "collisions": checksum("collisions") })
-}
-
 /// How the stored run was made otherwise, as far as that can be told without reading the input.
 fn other_way(
     record: &Value,
@@ -179,7 +164,7 @@ fn other_files(source: &Value, set: &Set, read: &ReadOptions, artefacts: bool) -
 
 /// What is wrong with the tables, if anything.
 fn damage(folder: &Path, record: &Value, format: Format) -> Option<String> {
-    let artefacts = crate::artefacts::TABLES.iter().filter_map(|stem| run::artefact(record, stem));
+    let artefacts = crate::result::artefacts::TABLES.iter().filter_map(|stem| run::artefact(record, stem));
     let names = ["tracks", "vertices"].map(|stem| format.file_name(stem));
     names.iter().map(String::as_str).chain(artefacts).find_map(|name| {
         match digest::of_file(&folder.join(name)) {
@@ -193,7 +178,7 @@ fn damage(folder: &Path, record: &Value, format: Format) -> Option<String> {
 /// Whether a table in `folder` has a column that only our results have.
 fn has_our_tables(folder: &Path) -> bool {
     RESULT_FILES[1..].iter().map(|name| folder.join(name)).filter(|path| path.is_file()).any(|path| {
-        let table = crate::evaluate::columns::open(&path);
+        let table = tables::open(&path);
         table.is_ok_and(|table| ["inner_cov_y_y", "cov_x_x"].iter().any(|name| table.column(name).is_ok()))
     })
 }

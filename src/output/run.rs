@@ -1,37 +1,39 @@
 //! `run.json`: how a result came about.
 
-use super::{Format, resume, workplace};
-use crate::error::{Error, Result};
-use crate::reconstruction::Reconstruction;
-use crate::stored::{self, FORMAT_VERSION};
+use crate::base::error::{Error, Result};
+use crate::base::staging;
+use crate::base::stored::{self, FORMAT_VERSION};
+use crate::input::provenance;
+use crate::result::Reconstruction;
+use crate::table::Format;
 use itstrack_core::frame::{PassCounts, Stage, StageCosts};
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
 
 pub fn record(result: &Reconstruction, artefacts: &[String], checksums: &[(PathBuf, String)]) -> Value {
-    let (labels, summary) = (&result.labels, &result.output.summary);
+    let (info, summary) = (&result.info, &result.output.summary);
     let passes: Vec<Value> = pass_counts(result)
         .map(|counts| Map::from_iter(counts.map(|(name, count)| (name.into(), count.into()))).into())
         .collect();
     let checksums: Map<String, Value> =
         checksums.iter().map(|(name, checksum)| (name.display().to_string(), json!(checksum))).collect();
-    let mut made_from = labels.origin.made_from.clone();
-    if let Some(clusters) = labels.origin.file.as_ref().filter(|_| !artefacts.is_empty()) {
-        made_from["truth"] = resume::truth(clusters);
+    let mut made_from = info.origin.made_from.clone();
+    if let Some(clusters) = info.origin.file.as_ref().filter(|_| !artefacts.is_empty()) {
+        made_from["truth"] = provenance::truth(clusters);
     }
     json!({
         "format_version": FORMAT_VERSION,
         "version": env!("CARGO_PKG_VERSION"),
-        "input": labels.origin.file.as_ref().map(|file| file.to_string_lossy()),
+        "input": info.origin.file.as_ref().map(|file| file.to_string_lossy()),
         "made_from": made_from,
         "checksums": checksums,
         "backend": result.device.backend,
         "device": result.device,
         "kernels": result.output.kernels,
-        "beam": summary.beam.map(crate::as_typed),
+        "beam": summary.beam.map(crate::base::numbers::as_typed),
         "counts": {
-            "clusters": labels.clusters,
-            "skipped_rows": labels.origin.skipped_rows,
+            "clusters": info.clusters,
+            "skipped_rows": info.origin.skipped_rows,
             "impossible_z": summary.impossible_z,
             "rofs": rof_count(result),
             "skipped_rofs": summary.skipped_rofs,
@@ -44,19 +46,19 @@ pub fn record(result: &Reconstruction, artefacts: &[String], checksums: &[(PathB
             "tracks": result.output.tracks.len(),
             "passes": passes,
         },
-        "cut_short": result.cut_short().collect::<Vec<_>>(),
+        "cut_short": result.truncated_rofs().collect::<Vec<_>>(),
         "milliseconds": 1e3 * result.elapsed.as_secs_f64(),
         "stages": stages(&result.output.costs),
         "artefacts": artefacts,
         "warnings": result.warnings,
         "settings": result.settings,
-        "detector": labels.detector.description(),
+        "detector": info.detector.description(),
     })
 }
 
 /// The number of readout frames, empty ones included if the input stated them.
 pub fn rof_count(result: &Reconstruction) -> u64 {
-    result.labels.origin.rofs.unwrap_or(0).max(result.labels.rof_numbers.len() as u64)
+    result.info.origin.rofs.unwrap_or(0).max(result.info.rof_numbers.len() as u64)
 }
 
 /// What each pass made, by name.
@@ -93,7 +95,7 @@ pub fn artefact<'a>(record: &'a Value, stem: &str) -> Option<&'a str> {
 /// The record of the result in `folder`, unless it has none, as another program's may not.
 pub fn read(folder: &Path) -> Result<Option<Value>> {
     let record = parse(folder)?;
-    if record.is_none() && workplace::is_changing(folder) {
+    if record.is_none() && staging::is_changing(folder) {
         return Err(fault(
             folder,
             "it is missing, since a run is replacing this result or was killed doing so",

@@ -1,15 +1,15 @@
 //! The columns of the result's tables. `docs/files.md` explains each.
 
-use crate::artefacts::labels::{Label, TruthLabels};
-use crate::frame::Labels;
-use crate::reconstruction::{Parameters, Reconstruction};
-use arrow_array::{
-    ArrayRef, BooleanArray, Float32Array, Int8Array, Int32Array, Int64Array, RecordBatch, new_null_array,
-};
+use crate::backend::frame::FrameInfo;
+use crate::base::error::Result;
+use crate::result::labels::{Label, TruthLabels};
+use crate::result::{Parameters, Reconstruction};
+use crate::table::{Table, Value};
+use arrow_array::{ArrayRef, RecordBatch, new_null_array};
 use itstrack_core::results::{self, Track};
 use itstrack_core::setup::NONE;
 use rayon::prelude::*;
-use std::sync::Arc;
+use std::path::Path;
 
 /// The five track parameters, as the columns name them.
 pub const PARAMETERS: [&str; 5] = ["y", "z", "sin_phi", "tan_lambda", "q_over_pt"];
@@ -23,6 +23,11 @@ pub fn is_whole(column: &str) -> bool {
     let of_artefacts = ["seeding", "layer", "level", "ends_road", "track"];
     [&named[..], &of_artefacts, &LABELS].iter().any(|names| names.contains(&column))
         || column.starts_with("cluster")
+}
+
+/// Opens a table of a result, or of the truth.
+pub fn open(path: &Path) -> Result<Table> {
+    Table::open(path, &|name| is_whole(name) || ["x", "y", "z", "px", "py"].contains(&name))
 }
 
 /// Named columns, each made from the same records when the table is finished.
@@ -59,22 +64,6 @@ impl<R> Column<R> for ArrayRef {
     }
 }
 
-/// A type of value, and the Arrow array that holds a column of them.
-pub trait Value: Sized + Send + 'static {
-    fn array(values: Vec<Self>) -> ArrayRef;
-}
-
-macro_rules! values {
-    ($($value:ty => $array:ty),*) => {$(
-        impl Value for $value {
-            fn array(values: Vec<$value>) -> ArrayRef {
-                Arc::new(<$array>::from(values))
-            }
-        }
-    )*};
-}
-values!(f32 => Float32Array, Option<f32> => Float32Array, i8 => Int8Array, i32 => Int32Array, i64 => Int64Array, bool => BooleanArray, u8 => arrow_array::UInt8Array, u32 => arrow_array::UInt32Array);
-
 impl<'a, R: Sync> Builder<'a, R> {
     pub fn new(records: &'a [R]) -> Self {
         Builder { records, columns: Vec::new() }
@@ -106,12 +95,12 @@ impl<'a, R: Sync> Builder<'a, R> {
     pub fn cluster_column(
         &mut self,
         name: &str,
-        labels: &'a Labels,
+        info: &'a FrameInfo,
         position: impl Fn(&R) -> u32 + Sync + Send + 'a,
     ) {
         self.column(name, move |record| match position(record) {
             NONE => -1,
-            position => labels.row(position) as i32,
+            position => info.row(position) as i32,
         });
     }
 
@@ -140,9 +129,9 @@ impl<'a, R: Sync> Builder<'a, R> {
         }
     }
 
-    fn rof_columns(&mut self, labels: &'a Labels, rof: fn(&R) -> u32) {
-        self.column("rof", move |record| labels.rof_numbers[rof(record) as usize] as i64);
-        for (name, values) in &labels.stamps {
+    fn rof_columns(&mut self, info: &'a FrameInfo, rof: fn(&R) -> u32) {
+        self.column("rof", move |record| info.rof_numbers[rof(record) as usize] as i64);
+        for (name, values) in &info.stamps {
             self.column(*name, move |record| values[rof(record) as usize]);
         }
     }
@@ -161,11 +150,11 @@ impl<'a, R: Sync> Builder<'a, R> {
 }
 
 pub fn tracks(result: &Reconstruction) -> RecordBatch {
-    let labels = &*result.labels;
+    let info = &*result.info;
     let mut table = Builder::new(&result.output.tracks);
-    table.rof_columns(labels, |track| track.rof);
-    for layer in 0..labels.detector.layer_count() {
-        table.cluster_column(&format!("cluster{layer}"), labels, move |track| track.clusters[layer]);
+    table.rof_columns(info, |track| track.rof);
+    for layer in 0..info.detector.layer_count() {
+        table.cluster_column(&format!("cluster{layer}"), info, move |track| track.clusters[layer]);
     }
     table.column("pt", |track| track.pt);
     table.column("eta", |track| track.eta);
@@ -202,7 +191,7 @@ fn state_columns<'a>(
 
 pub fn vertices(result: &Reconstruction) -> RecordBatch {
     let mut table = Builder::new(&result.output.vertices);
-    table.rof_columns(&result.labels, |vertex| vertex.rof);
+    table.rof_columns(&result.info, |vertex| vertex.rof);
     table.column("x", |vertex| vertex.x);
     table.column("y", |vertex| vertex.y);
     table.column("z", |vertex| vertex.z);

@@ -1,14 +1,14 @@
 //! The readout frames of the event display.
 
-use crate::artefacts::labels::Label;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::evaluate::fates::Fate;
 use crate::evaluate::load::Track;
 use crate::evaluate::trends::species_of;
 use crate::evaluate::truth::{Particle, Truth};
 use crate::evaluate::vertices::{self, MIN_CHARGED, Point};
 use crate::evaluate::{Study, counts};
-use crate::helix::Helix;
+use crate::geometry::helix::Helix;
+use crate::result::labels::Label;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, HashMap};

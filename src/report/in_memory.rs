@@ -1,10 +1,10 @@
 //! The report and the figures of a result that has not been stored.
 
 use super::page::{PAGE, Page};
-use crate::error::Result;
+use crate::base::destination::Destination;
+use crate::base::error::Result;
+use crate::base::inputs::Inputs;
 use crate::evaluate::Study;
-use crate::output::destination::Destination;
-use crate::output::inputs::Inputs;
 use crate::{Clusters, Reconstruction};
 use std::ops::RangeInclusive;
 use std::path::Path;

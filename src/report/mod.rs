@@ -12,7 +12,7 @@ pub use in_memory::Report;
 pub use overlay::overlay;
 pub use page::PAGE;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::evaluate::{Figures, Study, UNCERTAINTY, wording};
 use page::{Headline, Page, Table};
 use serde_json::Value;

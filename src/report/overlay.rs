@@ -4,9 +4,9 @@ use super::chart::{Chart, Style, linear};
 use super::distributions::{Quantity, quantity};
 use super::page::{Page, Section};
 use super::run_facts;
-use crate::compare::Comparison;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::evaluate::columns::{open, optional};
+use crate::evaluate::compare::Comparison;
 use crate::output::run;
 use std::path::Path;
 

@@ -2,7 +2,7 @@
 
 use super::chart::Chart;
 use super::display::Display;
-use crate::output::destination::Kind;
+use crate::base::destination::Kind;
 use serde::Serialize;
 
 const TEMPLATE: &str = include_str!("assets/page.html");

@@ -1,7 +1,7 @@
 //! Changing one setting by its name, from text.
 
 use super::{DECLARATIONS, Settings, o2};
-use crate::error::{Error, Result, nearest};
+use crate::base::error::{Error, Result, nearest};
 use itstrack_core::setup::MAX_LAYERS;
 use toml::Value;
 

@@ -10,9 +10,9 @@ mod plan;
 
 pub use passes::{Pass, Pointing, Seeding};
 
-use crate::detector::{Detector, MAX_FIELD};
-use crate::error::{Error, Result};
-use crate::stored::{self, FORMAT_VERSION, check_range};
+use crate::base::error::{Error, Result};
+use crate::base::stored::{self, FORMAT_VERSION, check_range};
+use crate::geometry::detector::{Detector, MAX_FIELD};
 use itstrack_core::plan::DEFAULT_MAX_WORK;
 use serde::{Deserialize, Serialize};
 use std::fmt::Write;

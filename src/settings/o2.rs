@@ -1,7 +1,7 @@
 //! What the keys in O2's job scripts mean here.
 
 use super::as_number;
-use crate::error::nearest;
+use crate::base::error::nearest;
 use toml::Value;
 
 /// How one of O2's values becomes ours.

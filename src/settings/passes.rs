@@ -1,7 +1,7 @@
 //! Passes as users write them, and their translation to and from the back ends' form.
 
 use super::{MASS, PT, WINDOW};
-use crate::stored::check_range;
+use crate::base::stored::check_range;
 use itstrack_core::plan::{self, MAX_PASSES, MAX_SEEDINGS};
 use itstrack_core::presets::DEFAULT_SEEDING;
 use itstrack_core::setup::{
@@ -51,7 +51,7 @@ macro_rules! seeding {
                 Seeding {
                     layers: (0..MAX_LAYERS as u32).filter(|layer| seeding.layers >> layer & 1 == 1).collect(),
                     pointing: Pointing::from_core(seeding.pointing),
-                    $($key: crate::as_typed(seeding.$key as f32) as _,)*
+                    $($key: crate::base::numbers::as_typed(seeding.$key as f32) as _,)*
                 }
             }
         }

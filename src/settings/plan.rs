@@ -1,9 +1,9 @@
 //! From settings, a detector and a frame's conditions to the plan that a back end runs.
 
 use super::{Mode, Pass, PerLayer, Settings, passes};
+use crate::base::error::{Error, Result};
 use crate::clusters::Conditions;
-use crate::detector::Detector;
-use crate::error::{Error, Result};
+use crate::geometry::detector::Detector;
 use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::presets::{self, Preset, PresetOptions};
 use itstrack_core::setup::{Layer, Setup};
@@ -73,7 +73,7 @@ impl Settings {
 
     /// The systematic error of each layer (cm).
     fn errors(&self, given: &PerLayer, detector: &Detector) -> Vec<f64> {
-        let of_layer = |(number, layer): (usize, &crate::detector::Layer)| {
+        let of_layer = |(number, layer): (usize, &crate::geometry::detector::Layer)| {
             let given = match given {
                 PerLayer::All(error) => Some(*error),
                 PerLayer::Each(errors) => errors.get(number).copied(),

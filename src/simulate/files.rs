@@ -1,13 +1,13 @@
 //! A simulated frame as a folder that `reco` and `evaluate` read.
 
 use super::SimulatedFrame;
-use crate::detector::Detector;
-use crate::error::Result;
-use crate::output::Format;
-use crate::output::folder::{self, Folder};
-use crate::output::inputs::Inputs;
+use crate::base::error::Result;
+use crate::base::folder::{self, Folder};
+use crate::base::inputs::Inputs;
+use crate::base::stored::FORMAT_VERSION;
+use crate::geometry::detector::Detector;
 use crate::output::tables::Builder;
-use crate::stored::FORMAT_VERSION;
+use crate::table::Format;
 use arrow_array::RecordBatch;
 use serde_json::{Value, json};
 use std::path::Path;

@@ -1,7 +1,7 @@
 //! Collisions, and the charged particles that come of them.
 
 use super::{Collision, Particle, Random, Simulation, System, gaussian, poisson};
-use crate::detector::Detector;
+use crate::geometry::detector::Detector;
 use rand::RngExt;
 use rand_distr::{Distribution, Exp1, UnitSphere};
 use std::f64::consts::PI;

@@ -4,10 +4,10 @@ mod files;
 mod generate;
 mod transport;
 
+use crate::base::error::{Error, Result};
+use crate::base::stored::check_range;
 use crate::clusters::{Clusters, Columns, Conditions};
-use crate::detector::Detector;
-use crate::error::{Error, Result};
-use crate::stored::check_range;
+use crate::geometry::detector::Detector;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_distr::{Distribution, Poisson, StandardNormal};
@@ -16,7 +16,7 @@ use transport::Hit;
 type Random = rand_pcg::Pcg64Mcg;
 
 /// The most clusters that a simulation may be expected to make.
-const MAX_CLUSTERS: f64 = crate::limits::MAX_ROWS as f64;
+const MAX_CLUSTERS: f64 = crate::base::limits::MAX_ROWS as f64;
 
 /// What collides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -45,7 +45,7 @@ pub struct Simulation {
     #[arg(long, value_name = "TESLA", allow_hyphen_values = true)]
     pub bz: Option<f64>,
     /// The beam's position, in cm
-    #[arg(long, value_name = "X,Y", default_value = "0.03,-0.02", allow_hyphen_values = true, value_parser = crate::cli::two_numbers)]
+    #[arg(long, value_name = "X,Y", default_value = "0.03,-0.02", allow_hyphen_values = true, value_parser = crate::base::numbers::two_numbers)]
     pub beam: [f64; 2],
     /// The mean number of collisions in a readout frame [default: the system's]
     #[arg(long, value_name = "MEAN")]
@@ -54,7 +54,7 @@ pub struct Simulation {
     #[arg(long, value_name = "N")]
     pub multiplicity: Option<u32>,
     /// Draw pT evenly in its logarithm between these, in GeV/c [default: a thermal spectrum]
-    #[arg(long, value_name = "LEAST,MOST", value_parser = crate::cli::two_numbers)]
+    #[arg(long, value_name = "LEAST,MOST", value_parser = crate::base::numbers::two_numbers)]
     pub pt: Option<[f64; 2]>,
     /// The mean number of noise clusters in a readout frame
     #[arg(long, value_name = "MEAN", default_value_t = 126.0)]

@@ -2,8 +2,8 @@
 
 use super::generate::dot;
 use super::{Particle, Random, gaussian};
-use crate::detector::{Detector, Layer};
-use crate::helix::Helix;
+use crate::geometry::detector::{Detector, Layer};
+use crate::geometry::helix::Helix;
 use rand::RngExt;
 use std::f64::consts::{PI, TAU};
 

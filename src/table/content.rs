@@ -1,7 +1,7 @@
 //! A table's bytes, read and unpacked no further than the limits allow.
 
 use super::text;
-use crate::limits::{Allowance, MAX_LINE_BYTES, MAX_TABLE_BYTES};
+use crate::base::limits::{Allowance, MAX_LINE_BYTES, MAX_TABLE_BYTES};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;

@@ -1,7 +1,7 @@
 //! Finding the header of a text table, and with it the separator.
 
 use super::number::{Cell, Mark, trim};
-use crate::limits::MAX_LINE_BYTES;
+use crate::base::limits::MAX_LINE_BYTES;
 
 /// A space stands for any run of spaces and tabs. The star is that of ROOT's `TTree::Scan`.
 const SEPARATORS: [u8; 6] = [b',', b';', b'\t', b'|', b'*', b' '];

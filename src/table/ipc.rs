@@ -1,7 +1,7 @@
 //! Arrow IPC. What a file declares is checked before the decoder, which believes it, takes memory.
 
 use super::arrow::{Source, damaged, decode};
-use crate::limits::{self, Allowance, MAX_COLUMNS};
+use crate::base::limits::{self, Allowance, MAX_COLUMNS};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::{Message, root_as_footer, root_as_message};
 use std::io::Cursor;

@@ -1,7 +1,8 @@
-//! Columns of numbers from a file in any supported format. Nothing here knows what they mean.
+//! Columns of numbers in files of any supported format, read and written. Nothing here knows what they mean.
 
 mod arrow;
 mod content;
+mod encode;
 mod header;
 mod ipc;
 pub(crate) mod number;
@@ -9,8 +10,10 @@ mod parquet;
 mod text;
 mod thrift;
 
-use crate::error::{Error, Result};
-use crate::limits::{self, Allowance, MAX_COLUMNS, MAX_ROWS};
+pub use encode::{Format, Value};
+
+use crate::base::error::{Error, Result};
+use crate::base::limits::{self, Allowance, MAX_COLUMNS, MAX_ROWS};
 use arrow_array::RecordBatchReader;
 use content::Form;
 use std::path::Path;
@@ -75,7 +78,7 @@ impl Table {
             if path == Path::new("-") { "standard input".to_owned() } else { path.display().to_string() };
         let fault = |problem| Error::Input(format!("{name}: {problem}"));
         let content = content::read(path).map_err(Error::io(path))?.map_err(fault)?;
-        let checksum = crate::digest::of(&content);
+        let checksum = crate::base::digest::of(&content);
         let allowance = Allowance::of(content.len());
         let (columns, body) = recognise(content, allowance, is_known).map_err(fault)?;
         limits::check(columns.len(), MAX_COLUMNS, "columns").map_err(fault)?;

@@ -2,7 +2,7 @@
 
 use super::arrow::{Arrays, damaged, decode};
 use super::thrift::Reader;
-use crate::limits::{self, Allowance, MAX_COLUMNS};
+use crate::base::limits::{self, Allowance, MAX_COLUMNS};
 use arrow_schema::Schema;
 use bytes::Bytes;
 use parquet::arrow::ProjectionMask;
@@ -39,8 +39,8 @@ impl File {
         let metadata = decode(|| ArrowReaderMetadata::load(&content, options))?;
         let facts = metadata.metadata().file_metadata();
         let pairs = facts.key_value_metadata().into_iter().flatten();
-        for pair in pairs.filter(|pair| pair.key == crate::output::VERSION_KEY) {
-            crate::stored::check_version(
+        for pair in pairs.filter(|pair| pair.key == super::encode::VERSION_KEY) {
+            crate::base::stored::check_version(
                 pair.value.as_deref().and_then(|text| text.parse().ok()).unwrap_or(0),
             )?;
         }

@@ -3,7 +3,7 @@
 use super::header::{self, Header};
 use super::number::{Cell, Mark, trim};
 use super::{Fault, Filter, Kind, Selection, Values};
-use crate::limits::{self, MAX_LINE_BYTES, MAX_ROWS};
+use crate::base::limits::{self, MAX_LINE_BYTES, MAX_ROWS};
 use csv::StringRecord;
 use rayon::prelude::*;
 use std::ops::{ControlFlow, Range};

@@ -3,7 +3,7 @@
 use super::Tracker;
 use super::fallback::Fallback;
 use crate::backend::{Backend, kernels::KernelOptions};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::settings::Settings;
 
 impl Tracker {

@@ -1,11 +1,11 @@
 //! Redoing a frame on the CPU when the GPU that `auto` chose has failed.
 
 use super::Tracker;
+use crate::backend::frame::TimeFrame;
 use crate::backend::{self, Backend};
+use crate::base::error::{Error, Result};
 use crate::clusters::Clusters;
-use crate::error::{Error, Result};
-use crate::frame::TimeFrame;
-use crate::reconstruction::Reconstruction;
+use crate::result::Reconstruction;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The permission to use the CPU. Frames that fail together take turns, since each takes all the threads.

@@ -1,10 +1,9 @@
 //! The rounds that a frame takes. Nearly always there is one; more follow from what only the whole frame shows.
 
-use super::Tracker;
-use crate::artefacts::Recorder;
+use super::{Tracker, beam, twins};
 use crate::backend::Output;
-use crate::error::{Error, Result};
-use crate::{beam, twins};
+use crate::base::error::{Error, Result};
+use crate::result::artefacts::Recorder;
 use itstrack_core::frame::{Cut, Frame};
 use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::work::BEAM_STEP;

@@ -1,7 +1,7 @@
 //! Many frames in flight together.
 
 use super::Tracker;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
 use std::thread;

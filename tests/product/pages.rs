@@ -100,7 +100,7 @@ fn the_display_changes_frame_zooms_pans_hovers_and_saves_with_no_error_and_no_re
 fn pages_show_names_as_text_say_when_they_are_empty_and_overlay_two_runs() {
     let desk = Desk::with_frame();
     let (file, detector) = ("<script>a.csv", "</script><script>console.error(1)</script><!--");
-    let preset = include_str!("../../src/detectors/its2.toml");
+    let preset = include_str!("../../src/geometry/detectors/its2.toml");
     desk.write("odd.toml", preset.replacen("\"its2\"", &format!("{detector:?}"), 1));
     desk.write(file, desk.sheet("frame/clusters").csv());
     desk.ok(&format!("reco {file} --detector odd.toml --bz 0 -o straight --backend cpu --artefacts"));

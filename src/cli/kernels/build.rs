@@ -2,9 +2,9 @@
 
 use super::options::CompileOptions;
 use crate::KernelOptions;
+use crate::base::error::Result;
+use crate::base::inputs::Inputs;
 use crate::cli::options::{DetectorOption, SettingsOptions};
-use crate::error::Result;
-use crate::output::inputs::Inputs;
 use itstrack_core::plan::Plan;
 use itstrack_hip_host::store::{Bundle, CodeObject};
 use itstrack_hip_host::supply::{Target, through_cache};

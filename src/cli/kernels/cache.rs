@@ -1,7 +1,7 @@
 //! `itstrack kernels cache`.
 
+use crate::base::error::{Error, Result};
 use crate::cli::console::{self, grouped};
-use crate::error::{Error, Result};
 use itstrack_hip_host::store::{Bundle, Cache, CacheEntry};
 use itstrack_hip_host::supply::source_digest;
 

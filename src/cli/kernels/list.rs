@@ -2,8 +2,8 @@
 
 use super::build::Compiling;
 use crate::backend::kernels::EMBEDDED;
+use crate::base::error::{Error, Result};
 use crate::cli::console::{self, grouped};
-use crate::error::{Error, Result};
 use itstrack_hip_host::store::{Bundle, CodeObject, Digest, Resources, resources};
 use itstrack_hip_host::supply::embedded_object;
 use serde_json::{Value, json};

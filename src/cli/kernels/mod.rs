@@ -8,11 +8,11 @@ mod options;
 pub use options::{CompileOptions, RunOptions, tell_profile};
 
 use super::{Outcome, console};
-use crate::error::{Error, Result};
-use crate::output::destination::{Destination, Kind};
-use crate::output::folder::{self, Folder};
-use crate::output::inputs::{Inputs, refusal};
-use crate::output::workplace;
+use crate::base::destination::{Destination, Kind};
+use crate::base::error::{Error, Result};
+use crate::base::folder::{self, Folder};
+use crate::base::inputs::{Inputs, refusal};
+use crate::base::staging;
 use clap::{Args, Subcommand};
 use itstrack_hip_host::store::{Bundle, BundleError, CodeObject, MAGIC};
 use itstrack_hip_host::supply::source_digest;
@@ -65,7 +65,7 @@ impl Kernels {
             Action::Pack { folder, output } => {
                 let bundle = Bundle::pack(&folder)?;
                 bundle.objects.iter().filter_map(CodeObject::flaw).for_each(console::warning);
-                let parts = workplace::names_in(&folder).map_err(Error::io(&folder))?.into_iter();
+                let parts = staging::names_in(&folder).map_err(Error::io(&folder))?.into_iter();
                 // An earlier bundle in the folder is no part.
                 let parts = parts.map(|name| folder.join(name)).filter(|part| Bundle::read(part).is_err());
                 write(&bundle, &output.destination(Inputs::default().and(parts))?)?;
@@ -101,7 +101,7 @@ impl Output {
 fn unpack(bundle: &Bundle, target: &Path) -> Result<()> {
     let check = || {
         let none = folder::check(target, &[""; 0], false, &[])?;
-        if workplace::names_in(target).unwrap_or_default().iter().any(|name| name != workplace::NAME) {
+        if staging::names_in(target).unwrap_or_default().iter().any(|name| name != staging::NAME) {
             return Err(refusal(target, "is not empty; unpack into a new folder"));
         }
         Ok(none)

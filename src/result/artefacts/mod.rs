@@ -1,6 +1,5 @@
 //! What the stages make on the way to the tracks, in one order whatever the back end.
 
-pub mod labels;
 mod recorder;
 mod residuals;
 

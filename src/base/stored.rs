@@ -1,7 +1,7 @@
 //! What the small files that users keep and edit have in common.
 
-use crate::error::{Error, Result};
-use crate::limits::MAX_DOCUMENT_BYTES;
+use crate::base::error::{Error, Result};
+use crate::base::limits::MAX_DOCUMENT_BYTES;
 use serde::de::DeserializeOwned;
 use std::fs::File;
 use std::io::Read;

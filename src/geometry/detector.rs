@@ -1,7 +1,7 @@
 //! Detectors, which are data: a short TOML file each.
 
-use crate::error::{Error, Result};
-use crate::stored::{self, FORMAT_VERSION, check_range};
+use crate::base::error::{Error, Result};
+use crate::base::stored::{self, FORMAT_VERSION, check_range};
 use itstrack_core::setup::MAX_LAYERS;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;

@@ -1,17 +1,19 @@
 //! Settings and an open device, kept from frame to frame.
 
+mod beam;
 mod devices;
 mod fallback;
 mod rounds;
 mod stream;
+mod twins;
+mod warnings;
 
+use crate::backend::frame::TimeFrame;
 use crate::backend::kernels::KernelOptions;
 use crate::backend::{self, Backend, Device, Engine, Output};
-use crate::error::Result;
-use crate::frame::TimeFrame;
-use crate::reconstruction::Reconstruction;
+use crate::base::error::Result;
+use crate::result::Reconstruction;
 use crate::settings::Settings;
-use crate::warnings;
 use fallback::Fallback;
 
 use std::time::Instant;
@@ -83,7 +85,7 @@ impl Tracker {
 
     /// [`Tracker::reconstruct`] with no fallback.
     fn reconstruct_here(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
-        let (settings, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
+        let (settings, plan) = self.settings.plan(&frame.info.detector, frame.conditions)?;
         self.engine.prepare(&plan)?;
         let (view, start) = (frame.view(), Instant::now());
         let (output, recorder) = self.run(&plan, view, self.keeps_artefacts)?;
@@ -95,7 +97,7 @@ impl Tracker {
             output,
             artefacts,
             truth: None,
-            labels: frame.labels.clone(),
+            info: frame.info.clone(),
             settings,
             device: self.device().clone(),
             elapsed,
@@ -105,7 +107,7 @@ impl Tracker {
 
     /// What `bench` times: [`Tracker::reconstruct`] without the search for warnings in its result.
     pub(crate) fn reconstruct_quietly(&mut self, frame: &TimeFrame) -> Result<Output> {
-        let (_, plan) = self.settings.plan(&frame.labels.detector, frame.conditions)?;
+        let (_, plan) = self.settings.plan(&frame.info.detector, frame.conditions)?;
         Ok(self.run(&plan, frame.view(), false)?.0)
     }
 }

@@ -1,7 +1,7 @@
 //! Carrying a fitted state and its covariance along its helix, through a uniform field and no material.
 
-use crate::helix::{Helix, curvature};
-use crate::reconstruction::Parameters;
+use crate::geometry::helix::{Helix, curvature};
+use crate::result::Parameters;
 use std::array::from_fn;
 
 /// The derivatives of the five new parameters by one of the old.

@@ -1,13 +1,16 @@
 //! A time frame's clusters, in the user's order, checked against their detector.
 
-use crate::detector::{Detector, MAX_FIELD, RESOLUTIONS};
-use crate::error::{Error, Result};
-use crate::input::vertices::Given;
-use crate::limits::{self, MAX_ROFS, MAX_ROWS};
-use crate::output::inputs::Inputs;
-use crate::screening::doubtful_rows;
-use crate::stored::check_range;
+mod screening;
+
+use crate::base::error::{Error, Result};
+use crate::base::inputs::Inputs;
+use crate::base::limits::{self, MAX_ROFS, MAX_ROWS};
+use crate::base::stored::check_range;
+use crate::geometry::detector::{Detector, MAX_FIELD, RESOLUTIONS};
+use crate::geometry::units::Units;
+use itstrack_core::results::Vertex;
 use rayon::prelude::*;
+use screening::doubtful_rows;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -53,6 +56,9 @@ impl Conditions {
     }
 }
 
+/// A vertex, and the user's number of its readout frame.
+pub(crate) type GivenVertex = (u64, Vertex);
+
 /// Where clusters came from, as far as results and messages need to know.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
@@ -65,7 +71,7 @@ pub(crate) struct Origin {
     pub rofs: Option<u64>,
     pub skipped_rows: usize,
     /// The unit of the lengths that were read, where their names gave none.
-    pub units: Option<crate::Units>,
+    pub units: Option<Units>,
     pub warnings: Vec<String>,
 }
 
@@ -80,7 +86,7 @@ pub struct Clusters {
     /// Columns that pass through to the results, with a value for each cluster.
     pub(crate) stamps: Vec<(&'static str, Vec<i64>)>,
     /// The vertices that the user gives, by readout frame.
-    pub(crate) vertices: Vec<Given>,
+    pub(crate) vertices: Vec<GivenVertex>,
     pub(crate) conditions: Conditions,
     pub(crate) origin: Origin,
 }
@@ -217,7 +223,7 @@ impl Columns {
             let checked = errors
                 .get(row)
                 .filter(|&&error| !RESOLUTIONS.contains(&error.into()))
-                .map(|&error| check_range(name, crate::as_typed(error), &RESOLUTIONS, "cm"));
+                .map(|&error| check_range(name, crate::base::numbers::as_typed(error), &RESOLUTIONS, "cm"));
             if let Some(Err(problem)) = checked {
                 return Some(format!(
                     "{problem}; to take the layers' resolutions instead, pass --columns {name}="

@@ -1,15 +1,18 @@
 //! A frame's tracks and vertices, in the user's own numbering.
 
-use crate::artefacts::Artefacts;
-use crate::artefacts::labels::TruthLabels;
+pub(crate) mod artefacts;
+pub(crate) mod labels;
+mod propagate;
+pub(crate) mod truncation;
+
+use crate::backend::frame::FrameInfo;
 use crate::backend::{Device, Output};
-use crate::frame::Labels;
-use crate::output::{run, tables};
 use crate::settings::Settings;
-use arrow_array::RecordBatch;
+use artefacts::Artefacts;
 use itstrack_core::frame::Stage;
 use itstrack_core::results;
 use itstrack_core::setup::NONE;
+use labels::TruthLabels;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,7 +21,7 @@ pub struct Reconstruction {
     pub(crate) output: Output,
     pub(crate) artefacts: Option<Artefacts>,
     pub(crate) truth: Option<TruthLabels>,
-    pub(crate) labels: Arc<Labels>,
+    pub(crate) info: Arc<FrameInfo>,
     pub(crate) settings: Settings,
     pub(crate) device: Device,
     pub(crate) elapsed: Duration,
@@ -101,11 +104,11 @@ impl Parameters {
 impl Reconstruction {
     /// The tracks, in an order that is the same on every back end.
     pub fn tracks(&self) -> impl ExactSizeIterator<Item = Track> {
-        let (labels, has_field) = (&self.labels, self.has_field());
-        let row = |&position: &u32| (position != NONE).then(|| labels.row(position) as usize);
+        let (info, has_field) = (&self.info, self.has_field());
+        let row = |&position: &u32| (position != NONE).then(|| info.row(position) as usize);
         self.output.tracks.iter().map(move |track| Track {
-            rof: labels.rof_numbers[track.rof as usize],
-            clusters: track.clusters[..labels.detector.layer_count()].iter().map(row).collect(),
+            rof: info.rof_numbers[track.rof as usize],
+            clusters: track.clusters[..info.detector.layer_count()].iter().map(row).collect(),
             pt: has_field.then_some(track.pt),
             eta: track.eta,
             phi: track.phi,
@@ -125,27 +128,12 @@ impl Reconstruction {
     /// The vertices, in an order that is the same on every back end.
     pub fn vertices(&self) -> impl ExactSizeIterator<Item = Vertex> {
         self.output.vertices.iter().map(|vertex| Vertex {
-            rof: self.labels.rof_numbers[vertex.rof as usize],
+            rof: self.info.rof_numbers[vertex.rof as usize],
             position: [vertex.x, vertex.y, vertex.z],
             covariance: vertex.covariance,
             contributors: vertex.contributors,
             chi2: vertex.chi2,
         })
-    }
-
-    /// The tracks as the table that [`Reconstruction::write`] stores.
-    pub fn track_table(&self) -> RecordBatch {
-        tables::tracks(self)
-    }
-
-    /// The vertices as the table that [`Reconstruction::write`] stores.
-    pub fn vertex_table(&self) -> RecordBatch {
-        tables::vertices(self)
-    }
-
-    /// What `run.json` says of it, apart from the files of a stored result.
-    pub fn run_json(&self) -> String {
-        run::record(self, &[], &[]).to_string()
     }
 
     /// The beam's x and y (cm), as given or as estimated.

@@ -1,9 +1,9 @@
 //! Where two stored results first part.
 
-use crate::artefacts::TABLES;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::input::set::require_table;
 use crate::output::{run, tables};
+use crate::result::artefacts::TABLES;
 use crate::table::{Kind, Table, Values};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -100,7 +100,7 @@ impl fmt::Display for Comparison {
 }
 
 fn compare_tables(tables: [Table; 2]) -> Result<Verdict> {
-    // Labels are not reconstructed, and only some runs have them.
+    // FrameInfo are not reconstructed, and only some runs have them.
     let [names, others] = tables.each_ref().map(|table| {
         table.columns.iter().filter(|name| !tables::LABELS.contains(&name.as_str())).collect::<Vec<_>>()
     });

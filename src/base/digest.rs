@@ -1,6 +1,6 @@
 //! Checksums that tell whether a file has changed. They guard against accidents, not against forgery.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::path::Path;

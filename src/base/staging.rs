@@ -36,7 +36,7 @@ pub fn clear_all() {
 }
 
 /// When it is dropped, it goes with all that is still in it.
-pub struct Workplace {
+pub struct Staging {
     path: PathBuf,
     _lock: File,
 }
@@ -48,7 +48,7 @@ pub fn inside(folder: &Path) -> PathBuf {
 
 /// The place for a file, or for a folder as a whole.
 pub fn beside(target: &Path) -> PathBuf {
-    let name = crate::digest::of(target.file_name().unwrap_or_default().as_encoded_bytes());
+    let name = crate::base::digest::of(target.file_name().unwrap_or_default().as_encoded_bytes());
     target.with_file_name(format!("{NAME}-{}", &name[..16]))
 }
 
@@ -62,7 +62,7 @@ pub fn tidy(target: &Path) {
     for path in
         [inside(target), beside(target)].into_iter().filter(|path| path.exists() && !lacks_locks(path))
     {
-        let _ = Workplace::try_take(path);
+        let _ = Staging::try_take(path);
     }
 }
 
@@ -71,24 +71,24 @@ pub fn is_changing(folder: &Path) -> bool {
     [LEAVING, ARRIVING].iter().any(|step| inside(folder).join(step).exists())
 }
 
-impl Workplace {
+impl Staging {
     /// Waits until no other run writes there.
-    pub fn take(path: PathBuf) -> io::Result<Workplace> {
+    pub fn take(path: PathBuf) -> io::Result<Staging> {
         loop {
-            match Workplace::try_take(path.clone())? {
-                Ok(workplace) => return Ok(workplace),
+            match Staging::try_take(path.clone())? {
+                Ok(staging) => return Ok(staging),
                 Err(lock) => lock.lock()?,
             }
         }
     }
 
     /// A place for files that are of no use after this run.
-    pub fn scratch() -> io::Result<Workplace> {
-        Workplace::take(tempfile::Builder::new().prefix("itstrack-").tempdir()?.keep())
+    pub fn scratch() -> io::Result<Staging> {
+        Staging::take(tempfile::Builder::new().prefix("itstrack-").tempdir()?.keep())
     }
 
     /// The inner error is the lock that another run holds.
-    pub fn try_take(path: PathBuf) -> io::Result<Result<Workplace, File>> {
+    pub fn try_take(path: PathBuf) -> io::Result<Result<Staging, File>> {
         let mut open = undisturbed();
         loop {
             if let Err(error) = fs::create_dir(&path)
@@ -111,7 +111,7 @@ impl Workplace {
             if path.join(LOCK).metadata().is_ok_and(|there| Identity::of(&there) == held) {
                 settle(&path)?;
                 open.push(path.clone());
-                return Ok(Ok(Workplace { path, _lock: lock }));
+                return Ok(Ok(Staging { path, _lock: lock }));
             }
         }
     }
@@ -129,7 +129,7 @@ impl Workplace {
     }
 }
 
-impl Drop for Workplace {
+impl Drop for Staging {
     fn drop(&mut self) {
         let mut open = undisturbed();
         let _ = clear(&self.path);

@@ -1,12 +1,12 @@
 //! Sharing out inputs among devices, so that one which fails loses none of them.
 
-use crate::error::Result;
+use crate::base::error::Result;
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 /// The inputs, by their numbers, that no device has finished or taken.
-pub struct Rota(Mutex<State>);
+pub struct InputQueue(Mutex<State>);
 
 struct State {
     waiting: VecDeque<usize>,
@@ -16,10 +16,10 @@ struct State {
     is_resting: Vec<bool>,
 }
 
-impl Rota {
-    pub fn new(inputs: usize, devices: usize) -> Rota {
+impl InputQueue {
+    pub fn new(inputs: usize, devices: usize) -> InputQueue {
         let (waiting, tried) = ((0..inputs).collect(), vec![Vec::new(); inputs]);
-        Rota(Mutex::new(State { waiting, tried, is_resting: vec![false; devices] }))
+        InputQueue(Mutex::new(State { waiting, tried, is_resting: vec![false; devices] }))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -80,17 +80,17 @@ mod tests {
 
     /// The inputs that three devices finish, and those that they give up.
     fn outcomes(fails: fn(usize, usize) -> bool) -> [Vec<usize>; 2] {
-        let (rota, outcomes) = (Rota::new(20, 3), Mutex::new([Vec::new(), Vec::new()]));
+        let (queue, outcomes) = (InputQueue::new(20, 3), Mutex::new([Vec::new(), Vec::new()]));
         let work = |device, _: &mut ()| {
-            while let Some(input) = rota.draw(device) {
+            while let Some(input) = queue.draw(device) {
                 let has_failed = fails(device, input);
-                if !has_failed || !rota.hand_back(device, input) {
+                if !has_failed || !queue.hand_back(device, input) {
                     outcomes.lock().unwrap()[usize::from(has_failed)].push(input);
                 }
             }
             Ok(())
         };
-        rota.run(&mut [(); 3], work).unwrap();
+        queue.run(&mut [(); 3], work).unwrap();
         let mut outcomes = outcomes.into_inner().unwrap();
         outcomes.iter_mut().for_each(|inputs| inputs.sort());
         outcomes

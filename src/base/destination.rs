@@ -2,7 +2,7 @@
 
 use super::folder::Folder;
 use super::inputs::{Inputs, refusal};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use std::fmt;
 use std::fs::File;
 use std::io::Read;

@@ -1,6 +1,6 @@
 //! The files that a run reads, which it must never replace.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use std::collections::HashSet;
 use std::fs::Metadata;
 use std::path::Path;

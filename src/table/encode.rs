@@ -1,10 +1,14 @@
 //! A table of numbers as Parquet or as CSV.
 
-use super::VERSION_KEY;
-use crate::stored::FORMAT_VERSION;
+use crate::base::error::Result;
+use crate::base::folder::Folder;
+use crate::base::stored::FORMAT_VERSION;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float32Type;
-use arrow_array::{Array, RecordBatch, downcast_integer_array};
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, Float32Array, Int8Array, Int32Array, Int64Array, RecordBatch, UInt8Array,
+    UInt32Array, downcast_integer_array,
+};
 use arrow_schema::DataType;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
@@ -14,11 +18,56 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use rayon::prelude::*;
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::sync::Arc;
 
+/// The key under which a Parquet file's metadata hold its format version.
+pub const VERSION_KEY: &str = "itstrack.format_version";
 /// The rows that one thread turns into text at a time.
 const PIECE_ROWS: usize = 1 << 10;
 
-pub fn parquet(table: &RecordBatch, file: &mut (impl Write + Send)) -> io::Result<()> {
+/// The format of the tables.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Format {
+    /// Typed, compact and quick.
+    #[default]
+    Parquet,
+    /// Text, with the digits that give each float back exactly.
+    Csv,
+}
+
+impl Format {
+    pub(crate) fn file_name(self, stem: &str) -> String {
+        format!("{stem}.{}", if self == Format::Csv { "csv" } else { "parquet" })
+    }
+}
+
+/// A type of value, and the Arrow array that holds a column of them.
+pub trait Value: Sized + Send + 'static {
+    fn array(values: Vec<Self>) -> ArrayRef;
+}
+
+macro_rules! values {
+    ($($value:ty => $array:ty),*) => {$(
+        impl Value for $value {
+            fn array(values: Vec<$value>) -> ArrayRef {
+                Arc::new(<$array>::from(values))
+            }
+        }
+    )*};
+}
+values!(f32 => Float32Array, Option<f32> => Float32Array, i8 => Int8Array, i32 => Int32Array, i64 => Int64Array, bool => BooleanArray, u8 => UInt8Array, u32 => UInt32Array);
+
+impl Folder {
+    pub fn add_table(&mut self, stem: &str, table: &RecordBatch, format: Format) -> Result<()> {
+        self.add(format.file_name(stem).as_ref(), |file| match format {
+            Format::Parquet => parquet(table, file),
+            Format::Csv => csv(table, file),
+        })
+    }
+}
+
+fn parquet(table: &RecordBatch, file: &mut (impl Write + Send)) -> io::Result<()> {
     // Fitted floats never repeat, so dictionaries and statistics would only cost time.
     let properties = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
@@ -37,7 +86,7 @@ pub fn parquet(table: &RecordBatch, file: &mut (impl Write + Send)) -> io::Resul
 }
 
 /// The names are ours and the cells are numbers, so nothing needs quotes or can become a formula.
-pub fn csv(table: &RecordBatch, file: &mut impl Write) -> io::Result<()> {
+fn csv(table: &RecordBatch, file: &mut impl Write) -> io::Result<()> {
     let names: Vec<&str> = table.schema_ref().fields().iter().map(|field| field.name().as_str()).collect();
     writeln!(file, "{}", names.join(","))?;
     let lines = |&start: &usize| {

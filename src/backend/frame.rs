@@ -1,9 +1,9 @@
 //! A time frame as the back ends take it: grouped by readout frame, in memory of their choosing.
 
 use crate::backend::{Buffer, Engine};
+use crate::base::error::Result;
 use crate::clusters::{Clusters, Conditions, Origin};
-use crate::detector::Detector;
-use crate::error::Result;
+use crate::geometry::detector::Detector;
 use itstrack_core::frame::Frame;
 use itstrack_core::results::Vertex;
 use itstrack_core::setup::Errors;
@@ -16,7 +16,7 @@ const PIECE: usize = 1 << 16;
 
 /// Clusters made ready for a back end, by [`Tracker::load`](crate::Tracker::load).
 pub struct TimeFrame {
-    pub(crate) labels: Arc<Labels>,
+    pub(crate) info: Arc<FrameInfo>,
     pub(crate) conditions: Conditions,
     /// How the GPU failed to give it memory, if it did.
     pub(crate) fault: Option<String>,
@@ -29,7 +29,7 @@ pub struct TimeFrame {
 }
 
 /// What turns a back end's indices back into the user's numbers.
-pub(crate) struct Labels {
+pub(crate) struct FrameInfo {
     pub detector: Detector,
     pub origin: Origin,
     pub clusters: usize,
@@ -42,7 +42,7 @@ pub(crate) struct Labels {
     pub stamps: Vec<(&'static str, Vec<i64>)>,
 }
 
-impl Labels {
+impl FrameInfo {
     pub fn row(&self, position: u32) -> u32 {
         self.rows.as_ref().map_or(position, |rows| rows[position as usize])
     }
@@ -76,7 +76,7 @@ impl TimeFrame {
         origin.warnings.extend((spare > 0).then(|| {
             format!("{spare} of the {given} given vertices are in readout frames with no clusters")
         }));
-        let labels = Labels {
+        let info = FrameInfo {
             detector: clusters.detector.clone(),
             origin,
             clusters: clusters.len(),
@@ -103,7 +103,7 @@ impl TimeFrame {
             .filter(|angle| is_beyond(angle))
             .for_each(|angle| *angle = angle.sin().atan2(angle.cos()));
         Ok(TimeFrame {
-            labels: Arc::new(labels),
+            info: Arc::new(info),
             conditions: clusters.conditions,
             fault: None,
             rof_starts,
@@ -116,13 +116,13 @@ impl TimeFrame {
 
     /// The number of its clusters.
     pub fn cluster_count(&self) -> usize {
-        self.labels.clusters
+        self.info.clusters
     }
 
     pub(crate) fn view(&self) -> Frame<'_> {
         let [x, y, z, alpha] = &self.reals;
         Frame {
-            rof_numbers: &self.labels.rof_numbers,
+            rof_numbers: &self.info.rof_numbers,
             rof_starts: &self.rof_starts,
             layer: &self.layer,
             x,

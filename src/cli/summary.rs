@@ -34,7 +34,7 @@ pub fn tell_details(result: &Reconstruction) {
     console::tell(format_args!("\n{}\n\n{}\n", pass_table(result), stage_table(&result.output.costs)));
     let [x, y] = result.beam();
     let source = if result.settings.beam.is_some() { "given" } else { "estimated" };
-    let (detector, bz) = (result.labels.detector.name(), result.settings.bz.unwrap_or_default());
+    let (detector, bz) = (result.info.detector.name(), result.settings.bz.unwrap_or_default());
     console::tell(format_args!("detector {detector}, field {bz} T, beam at ({x:.4}, {y:.4}) cm ({source})"));
 }
 
@@ -54,7 +54,7 @@ fn tell_outcome(
     console::tell(format_args!(
         "{} in {}{skipped} gave {} and {} in {working:.1} ms\n\
              wrote {} (reading took {reading:.0} ms, and writing {writing:.0} ms)",
-        counted(result.labels.clusters as u64, "cluster", "clusters"),
+        counted(result.info.clusters as u64, "cluster", "clusters"),
         counted(run::rof_count(result), "readout frame", "readout frames"),
         counted(result.vertices().len() as u64, "vertex", "vertices"),
         counted(result.tracks().len() as u64, "track", "tracks"),

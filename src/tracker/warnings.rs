@@ -1,8 +1,8 @@
 //! Signs, in a finished frame, that the user has not got what they wanted.
 
+use super::beam;
 use crate::backend::Output;
-use crate::beam;
-use crate::frame::TimeFrame;
+use crate::backend::frame::TimeFrame;
 use crate::settings::{Mode, Settings};
 use itstrack_core::plan::{Pass, Plan, Vertexing};
 use itstrack_core::results::Track;
@@ -24,18 +24,18 @@ const MIN_TRACKS: usize = 20;
 const SAMPLE_TRACKS: usize = 2000;
 
 pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: &Output) -> Vec<String> {
-    let (labels, summary) = (&frame.labels, &output.summary);
-    let (detector, bz) = (labels.detector.name(), plan.setup.bz);
-    let mut warnings = labels.origin.warnings.clone();
+    let (info, summary) = (&frame.info, &output.summary);
+    let (detector, bz) = (info.detector.name(), plan.setup.bz);
+    let mut warnings = info.origin.warnings.clone();
     if settings.bz.or(frame.conditions.bz).is_none() {
         warnings.push(format!(
             "no field is given, so the nominal {bz} T of {detector} is used; --bz sets it, with its sign"
         ));
     }
-    if let Some(stated) = labels.origin.rofs.filter(|&stated| stated < labels.rof_numbers.len() as u64) {
+    if let Some(stated) = info.origin.rofs.filter(|&stated| stated < info.rof_numbers.len() as u64) {
         warnings.push(format!(
             "set.json gives {stated} readout frames, but the clusters are in {}",
-            labels.rof_numbers.len()
+            info.rof_numbers.len()
         ));
     }
     if summary.impossible_z > 0 {
@@ -44,14 +44,14 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
             summary.impossible_z
         ));
     }
-    if labels.clusters == 0 {
+    if info.clusters == 0 {
         return warnings;
     }
-    if summary.skipped_rofs == labels.rof_numbers.len() as u64 {
+    if summary.skipped_rofs == info.rof_numbers.len() as u64 {
         warnings.push("the limits on clusters and contributors skip every readout frame".into());
     }
-    warnings.extend(crate::cut_short::warning(settings, labels, &output.cuts));
-    warnings.extend(dead_layers(settings, &labels.layer_counts));
+    warnings.extend(crate::result::truncation::warning(settings, info, &output.cuts));
+    warnings.extend(dead_layers(settings, &info.layer_counts));
     warnings.extend(repeated_tracks(output));
     warnings.extend(idle_vertices(settings, plan, output));
     if settings.mode == Mode::Cosmics {
@@ -146,7 +146,7 @@ fn contradicted_field(plan: &Plan, frame: &TimeFrame, output: &Output) -> Option
         );
     }
     let tracks = stride * sample.len();
-    let mut counts = frame.labels.layer_counts.clone();
+    let mut counts = frame.info.layer_counts.clone();
     // A dead layer or a cut, which have their own warnings, explain a lack of tracks better.
     if output.summary.skipped_rofs > 0 || !output.cuts.is_empty() || counts.contains(&0) {
         return None;

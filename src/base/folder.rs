@@ -2,11 +2,9 @@
 
 use super::inputs::{Inputs, refusal};
 use super::replace::replace;
-use super::workplace::{self, NEW, Workplace};
-use super::{Format, encode};
-use crate::digest::Digesting;
-use crate::error::{Error, Result};
-use arrow_array::RecordBatch;
+use super::staging::{self, NEW, Staging};
+use crate::base::digest::Digesting;
+use crate::base::error::{Error, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -22,7 +20,7 @@ pub fn check(
         let what = if target.exists() { "a file" } else { "a link to nothing" };
         return Err(refusal(target, &format!("is {what}, but -o takes a folder")));
     }
-    workplace::tidy(target);
+    staging::tidy(target);
     let paths = names.iter().map(|name| target.join(name));
     let present: Vec<PathBuf> = paths.filter(|path| path.symlink_metadata().is_ok()).collect();
     for path in &present {
@@ -45,7 +43,7 @@ pub fn check(
 /// Files being written under a hidden name. Dropped before they are committed, they leave nothing.
 pub struct Folder {
     target: PathBuf,
-    _workplace: Workplace,
+    _staging: Staging,
     draft: PathBuf,
     checksums: Vec<(PathBuf, String)>,
 }
@@ -63,10 +61,8 @@ impl Folder {
         let home = target.parent().filter(|_| target.file_name().is_some()).unwrap_or(target);
         fs::create_dir_all(home).map_err(Error::io(home))?;
         let is_new = !target.is_dir();
-        let mut folder = Folder::begin(
-            target,
-            if is_new { workplace::beside(target) } else { workplace::inside(target) },
-        )?;
+        let mut folder =
+            Folder::begin(target, if is_new { staging::beside(target) } else { staging::inside(target) })?;
         fill(&mut folder)?;
         if is_new {
             if !target.is_dir() {
@@ -76,7 +72,7 @@ impl Folder {
                 }
             }
             // Someone else has made the folder meanwhile.
-            let inner = Folder::begin(target, workplace::inside(target))?;
+            let inner = Folder::begin(target, staging::inside(target))?;
             folder.rename(folder.draft.join(NEW), &inner.draft.join(NEW))?;
             folder = inner;
         }
@@ -87,20 +83,20 @@ impl Folder {
     pub fn write_file(target: &Path, check: impl Fn() -> Result<()>, bytes: &[u8]) -> Result<()> {
         let (home, name) = (target.parent().unwrap_or(target), target.file_name().unwrap_or_default());
         fs::create_dir_all(home).map_err(Error::io(home))?;
-        let mut folder = Folder::begin(home, workplace::beside(target))?;
+        let mut folder = Folder::begin(home, staging::beside(target))?;
         folder.add_bytes(name, bytes)?;
         check()?;
         folder.rename(folder.draft.join(NEW).join(name), target)
     }
 
     fn begin(target: &Path, place: PathBuf) -> Result<Folder> {
-        let workplace = Workplace::take(place).map_err(Error::io(target))?;
-        let draft = workplace.draft().map_err(Error::io(target))?;
-        Ok(Folder { target: target.to_owned(), _workplace: workplace, draft, checksums: Vec::new() })
+        let staging = Staging::take(place).map_err(Error::io(target))?;
+        let draft = staging.draft().map_err(Error::io(target))?;
+        Ok(Folder { target: target.to_owned(), _staging: staging, draft, checksums: Vec::new() })
     }
 
     fn rename(&self, from: PathBuf, to: &Path) -> Result<()> {
-        let _undisturbed = workplace::undisturbed();
+        let _undisturbed = staging::undisturbed();
         fs::rename(from, to).map_err(Error::io(&self.target))
     }
 
@@ -108,20 +104,13 @@ impl Folder {
         self.add(name.as_ref(), |file| file.write_all(bytes.as_ref()))
     }
 
-    pub fn add_table(&mut self, stem: &str, table: &RecordBatch, format: Format) -> Result<()> {
-        self.add(format.file_name(stem).as_ref(), |file| match format {
-            Format::Parquet => encode::parquet(table, file),
-            Format::Csv => encode::csv(table, file),
-        })
-    }
-
-    fn add(
+    pub fn add(
         &mut self,
         name: &Path,
         write: impl FnOnce(&mut BufWriter<Digesting<File>>) -> io::Result<()>,
     ) -> Result<()> {
         let created = {
-            let _undisturbed = workplace::undisturbed();
+            let _undisturbed = staging::undisturbed();
             File::create_new(self.draft.join(NEW).join(name))
         };
         let written = created.and_then(|file| {

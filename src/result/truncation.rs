@@ -1,7 +1,7 @@
 //! Readout frames that met the work limit, as users are told of them.
 
-use crate::frame::Labels;
-use crate::reconstruction::Reconstruction;
+use crate::backend::frame::FrameInfo;
+use crate::result::Reconstruction;
 use crate::settings::Settings;
 use itstrack_core::frame::Cut;
 use itstrack_core::work::{BEAM_STEP, FIRST_PASS_STEP, LINES_STEP};
@@ -13,7 +13,7 @@ const MOST_NAMED: usize = 5;
 /// A readout frame that would have taken more than the setting `work_limit` allows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct CutShort {
+pub struct TruncatedRof {
     /// Its number.
     pub rof: u64,
     /// Where it met the limit: `beam`, `lines` or `passes`.
@@ -22,27 +22,37 @@ pub struct CutShort {
     pub finished_passes: usize,
 }
 
-fn describe(labels: &Labels, cut: Cut) -> CutShort {
+/// The earlier name of [`TruncatedRof`].
+pub use TruncatedRof as CutShort;
+
+fn describe(info: &FrameInfo, cut: Cut) -> TruncatedRof {
     let stage = match cut.step {
         BEAM_STEP => "beam",
         LINES_STEP => "lines",
         _ => "passes",
     };
     let finished_passes = cut.step.saturating_sub(FIRST_PASS_STEP) as usize;
-    CutShort { rof: labels.rof_numbers[cut.rof as usize], stage, finished_passes }
+    TruncatedRof { rof: info.rof_numbers[cut.rof as usize], stage, finished_passes }
 }
 
 impl Reconstruction {
     /// The readout frames that met the work limit, in order.
-    pub fn cut_short(&self) -> impl ExactSizeIterator<Item = CutShort> {
-        self.output.cuts.iter().map(|&cut| describe(&self.labels, cut))
+    pub fn truncated_rofs(&self) -> impl ExactSizeIterator<Item = TruncatedRof> {
+        self.output.cuts.iter().map(|&cut| describe(&self.info, cut))
+    }
+
+    /// The earlier name of [`Reconstruction::truncated_rofs`].
+    pub fn cut_short(&self) -> impl ExactSizeIterator<Item = TruncatedRof> {
+        self.truncated_rofs()
     }
 }
 
-pub(crate) fn warning(settings: &Settings, labels: &Labels, cuts: &[Cut]) -> Option<String> {
-    let name = |&cut: &Cut| match describe(labels, cut) {
-        CutShort { rof, finished_passes: 0, .. } => format!("{rof} (no tracks)"),
-        CutShort { rof, finished_passes, .. } => format!("{rof} (no tracks from pass {finished_passes} on)"),
+pub(crate) fn warning(settings: &Settings, info: &FrameInfo, cuts: &[Cut]) -> Option<String> {
+    let name = |&cut: &Cut| match describe(info, cut) {
+        TruncatedRof { rof, finished_passes: 0, .. } => format!("{rof} (no tracks)"),
+        TruncatedRof { rof, finished_passes, .. } => {
+            format!("{rof} (no tracks from pass {finished_passes} on)")
+        }
     };
     let mut names: Vec<String> = cuts.iter().take(MOST_NAMED).map(name).collect();
     names.extend((cuts.len() > MOST_NAMED).then(|| format!("and {} more", cuts.len() - MOST_NAMED)));

@@ -1,7 +1,7 @@
 //! A quick look at many clusters, which spares nearly all of them the careful checks of `clusters.rs`.
 
 use crate::clusters::{Columns, MIN_FACING};
-use crate::detector::{Detector, RESOLUTIONS};
+use crate::geometry::detector::{Detector, RESOLUTIONS};
 use itstrack_core::math::direction_of;
 use rayon::prelude::*;
 use std::f32::consts::TAU;

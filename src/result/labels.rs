@@ -1,0 +1,57 @@
+//! Truth for the tables of a finished reconstruction.
+
+use itstrack_core::setup::NONE;
+
+/// Whose some clusters or tracks are.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Label {
+    /// The commonest owner, and the lowest of several; -1 if all are noise.
+    pub owner: i64,
+    /// How many are that owner's.
+    pub own: usize,
+    /// Whether all are.
+    pub pure: bool,
+}
+
+impl Label {
+    /// Negative owners are noise.
+    pub fn of(owners: impl Iterator<Item = i64>) -> Label {
+        let mut owners: Vec<i64> = owners.collect();
+        owners.sort_unstable();
+        let runs = owners.chunk_by(|a, b| a == b).filter(|run| run[0] >= 0);
+        let (owner, own) = runs.rev().max_by_key(|run| run.len()).map_or((-1, 0), |run| (run[0], run.len()));
+        Label { owner, own, pure: own > 0 && own == owners.len() }
+    }
+}
+
+/// What the input says of a reconstruction's clusters and vertices.
+#[derive(Debug)]
+pub struct TruthLabels {
+    /// The particle of each position in the frame's columns.
+    pub owners: Vec<i64>,
+    /// For each vertex, if the particles' collisions are known.
+    pub vertices: Option<Vec<Label>>,
+    /// For each seeding vertex, if the collisions' positions are known.
+    pub seed_vertices: Option<Vec<Label>>,
+}
+
+impl TruthLabels {
+    pub fn of(&self, clusters: &[u32]) -> Label {
+        let present = clusters.iter().filter(|&&position| position != NONE);
+        Label::of(present.map(|&position| self.owners[position as usize]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Label;
+
+    #[test]
+    fn the_commonest_particle_labels_and_noise_never_does() {
+        let label = |owners: &[i64]| Label::of(owners.iter().copied());
+        assert_eq!(label(&[7, 7, 7]), Label { owner: 7, own: 3, pure: true });
+        assert_eq!(label(&[9, 4, 9, 4]), Label { owner: 4, own: 2, pure: false });
+        assert_eq!(label(&[-1, -1, 3]), Label { owner: 3, own: 1, pure: false });
+        assert_eq!(label(&[-1, -1]), Label { owner: -1, own: 0, pure: false });
+    }
+}
