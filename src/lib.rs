@@ -23,6 +23,9 @@
 //!
 //! Lengths are in cm, momenta in GeV/c and the field in T; z runs along the beam.
 //!
+//! The source follows the same way, and each folder imports only from those before it: `base`, `table`, `geometry`,
+//! `clusters`, `input`, `settings`, `backend`, `result`, `tracker`, `output`, `simulate`, `evaluate`, `report`, `cli`.
+//!
 //! # Limits
 //!
 //! Work is split to fit `max_memory`, and below the least that can do, the error says what is needed. A readout

@@ -8,6 +8,7 @@ mod faults;
 mod forms;
 mod golden;
 mod hostile;
+mod imports;
 mod interrupted;
 mod kernels;
 mod library;
