@@ -3,6 +3,7 @@
 //! Its name follows from what it is for, and its writer holds a lock in it. So writers of one thing take turns,
 //! and whoever gets the lock knows that all else in there was left by a run that was killed.
 
+use super::error::{Error, Result};
 use super::inputs::Identity;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -52,6 +53,18 @@ pub fn beside(target: &Path) -> PathBuf {
     target.with_file_name(format!("{NAME}-{}", &name[..16]))
 }
 
+/// A new folder among the system's temporary files.
+pub fn temporary(prefix: &str) -> Result<PathBuf> {
+    let made = tempfile::Builder::new().prefix(prefix).tempdir();
+    made.map(tempfile::TempDir::keep).map_err(|error| {
+        let (place, cause) = (std::env::temp_dir(), error.kind());
+        Error::Output(format!(
+            "{} takes no temporary files ({cause}); set TMPDIR to a folder that does",
+            place.display()
+        ))
+    })
+}
+
 /// Clears up after any run that was killed while it wrote `target`.
 pub fn tidy(target: &Path) {
     // Without locks there is no telling whether that run has ended.
@@ -83,8 +96,9 @@ impl Staging {
     }
 
     /// A place for files that are of no use after this run.
-    pub fn scratch() -> io::Result<Staging> {
-        Staging::take(tempfile::Builder::new().prefix("itstrack-").tempdir()?.keep())
+    pub fn scratch() -> Result<Staging> {
+        let path = temporary("itstrack-")?;
+        Staging::take(path.clone()).map_err(Error::io(&path))
     }
 
     /// The inner error is the lock that another run holds.

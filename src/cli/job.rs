@@ -1,20 +1,12 @@
 //! One input's way from its files to those of its result.
 
-use super::summary::{tell_details, tell_task};
 use crate::base::error::{Error, Result};
 use crate::base::staging;
 use crate::{Clusters, Progress, ReadOptions, Reconstruction, Settings, StoredRun, Tracker, WriteOptions};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-/// What stays the same from input to input.
-pub struct Job {
-    pub tracker: Tracker,
-    pub files: Files,
-}
-
 /// How inputs are read, and results stored.
-#[derive(Default)]
 pub struct Files {
     pub read: ReadOptions,
     pub write: WriteOptions,
@@ -36,15 +28,6 @@ pub enum Task<T> {
         /// What is wrong with the result that this one replaces.
         damage: Option<String>,
     },
-}
-
-impl Job {
-    /// Takes one input from its files to those of its result, and tells how it went.
-    pub fn run(&mut self, input: &Path, folder: &Path) -> Result<()> {
-        let task = reconstruct(&mut self.tracker, self.files.read(input, folder))?;
-        tell_task(self.files.write(task, folder)?, folder, &self.tracker.warnings, tell_details);
-        Ok(())
-    }
 }
 
 impl Files {

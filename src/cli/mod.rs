@@ -4,6 +4,7 @@ mod batch;
 mod bench;
 mod completions;
 mod console;
+mod demo;
 mod detector;
 mod devices;
 mod job;
@@ -34,7 +35,7 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Simulate a time frame, reconstruct it, print the quality and write a report
-    Demo(simulate::Demo),
+    Demo(demo::Demo),
     /// Turn clusters into vertices and fitted tracks
     Reco(reco::Reco),
     /// Time the reconstruction of one input
@@ -86,6 +87,12 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString> + Clo
     };
     #[cfg(unix)]
     signals::watch();
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !crate::table::IS_DECODING.get() {
+            usual(panic)
+        }
+    }));
     status(run(command))
 }
 

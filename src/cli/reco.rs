@@ -3,8 +3,9 @@
 use super::Outcome;
 use super::batch::{self, Tally};
 use super::console;
-use super::job::{Files, Job, Resume};
+use super::job::{Files, Resume, reconstruct};
 use super::options::{InputOptions, TrackerOptions};
+use super::summary::{tell_details, tell_task};
 use crate::base::error::Result;
 use crate::base::inputs::Inputs;
 use crate::input::set::files_of;
@@ -56,8 +57,9 @@ impl Reco {
             .resume
             .then(|| Resume { settings: trackers[0].settings().clone(), artefacts: self.artefacts });
         let files = Files { read, write, resume };
-        if let ([input], 1) = (self.inputs.as_slice(), trackers.len()) {
-            Job { tracker: trackers.remove(0), files }.run(input, &folders[0])?;
+        if let ([input], [folder], [tracker]) = (&self.inputs[..], &folders[..], &mut trackers[..]) {
+            let task = reconstruct(tracker, files.read(input, folder))?;
+            tell_task(files.write(task, folder)?, folder, &tracker.warnings, tell_details);
             return Ok(Outcome::Success);
         }
 

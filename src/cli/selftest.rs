@@ -1,7 +1,7 @@
 //! `itstrack selftest`: every device against one thread of the CPU.
 
 use super::{Outcome, console};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::staging::Staging;
 use crate::evaluate::Study;
 use crate::{
@@ -98,7 +98,7 @@ impl Selftest {
 }
 
 fn efficiency(of_pp: &Reconstruction) -> Result<f64> {
-    let scratch = Staging::scratch().map_err(Error::io(&std::env::temp_dir()))?;
+    let scratch = Staging::scratch()?;
     let folder = &scratch.path().join("frame");
     pp().run(&Detector::default())?.write(folder, false)?;
     of_pp.write(folder, &WriteOptions::default())?;

@@ -100,7 +100,7 @@ impl fmt::Display for Comparison {
 }
 
 fn compare_tables(tables: [Table; 2]) -> Result<Verdict> {
-    // FrameInfo are not reconstructed, and only some runs have them.
+    // Labels are not reconstructed, and only some runs have them.
     let [names, others] = tables.each_ref().map(|table| {
         table.columns.iter().filter(|name| !tables::LABELS.contains(&name.as_str())).collect::<Vec<_>>()
     });

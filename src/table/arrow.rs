@@ -11,7 +11,6 @@ use arrow_schema::{ArrowError, DataType, Schema, SchemaRef};
 use rayon::prelude::*;
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 pub enum Source {
     Parquet(parquet::File),
@@ -25,19 +24,13 @@ pub fn damaged(error: impl Display) -> String {
     format!("the file is damaged or cut off ({error})")
 }
 
+thread_local! {
+    /// Whether a panic on this thread is about to become an error, so that the command need not print it.
+    pub static IS_DECODING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
 /// Runs a decoder on a user's bytes. On some damage the decoders panic, where they should fail.
-/// That becomes an error, and prints nothing; other panics reach the earlier hook.
 pub fn decode<T, E: Display>(decoder: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
-    thread_local!(static IS_DECODING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let earlier = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !IS_DECODING.get() {
-                earlier(panic);
-            }
-        }));
-    });
     IS_DECODING.set(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(decoder));
     IS_DECODING.set(false);

@@ -10,6 +10,7 @@ mod parquet;
 mod text;
 mod thrift;
 
+pub use arrow::IS_DECODING;
 pub use encode::{Format, Value};
 
 use crate::base::error::{Error, Result};

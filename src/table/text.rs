@@ -73,8 +73,8 @@ fn line_ends(bytes: &[u8]) -> usize {
 }
 
 pub fn open(content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(Vec<String>, Source), String> {
-    let mut text = String::from_utf8(content)
-        .unwrap_or_else(|error| encoding_rs::UTF_8.decode(error.as_bytes()).0.into());
+    let mut text = encoding_rs::UTF_8.decode(&content).0.into_owned();
+    drop(content);
     check(&text)?;
     if !text.trim_end().contains('\n') {
         text = text.replace('\r', "\n");

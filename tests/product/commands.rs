@@ -12,12 +12,19 @@ fn demo_prints_its_quality_and_leaves_files_only_when_asked() {
         Run::from(desk.command("demo --rofs 20").env("TMPDIR", temporary.path("")).output().unwrap()).stdout;
     let page = std::fs::read_to_string(printed.lines().last().unwrap()).unwrap();
     assert!(page.starts_with("<!doctype html>") && temporary.listing("").len() == 1);
-    let line = printed.lines().find(|line| line.starts_with("efficiency_full")).unwrap();
-    assert!(line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() > 0.9, "{printed}");
+    let line = printed.lines().find(|line| line.contains("on every layer are found")).unwrap();
+    let percent: f64 = line.split_whitespace().next().unwrap().parse().unwrap();
+    assert!(percent > 90.0 && printed.lines().count() == 13, "{printed}");
     assert!(desk.listing("").is_empty());
     desk.ok("demo --rofs 20 -o kept");
+    let efficiency = number(&desk.ok("evaluate kept kept --json").json(), "efficiency");
+    assert!((100.0 * efficiency - percent).abs() <= 0.05 && desk.path("kept/report.html").exists());
+
+    let run = Run::from(desk.command("demo --rofs 1").env("TMPDIR", desk.path("absent")).output().unwrap());
     assert!(
-        printed.starts_with(&desk.ok("evaluate kept kept").stdout) && desk.path("kept/report.html").exists()
+        run.status == Some(1) && run.stderr.contains("absent takes no temporary files"),
+        "{}",
+        run.stderr
     );
 }
 
