@@ -13,7 +13,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Room for the layers of any detector.
+// The layers that a track's `clusters` has room for. It will never change.
 #define ITSTRACK_MAX_LAYERS 16
 
 // How a call ended. Take any value that is not listed for a failure.

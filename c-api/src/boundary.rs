@@ -102,17 +102,6 @@ pub unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str> {
     text.to_str().map_err(|_| misuse(format!("`{name}` is not UTF-8")))
 }
 
-/// Refuses the size of a struct unless it is one that this version knows. So far each struct has had one.
-pub fn check_size<T>(size: usize, name: &str) -> Result {
-    let known = size_of::<T>();
-    let advice = if size > known { "is the header newer than the library?" } else { "pass its sizeof" };
-    if size == known {
-        Ok(())
-    } else {
-        Err(misuse(format!("{name} has {known} bytes, not {size}; {advice}")))
-    }
-}
-
 /// Makes a handle in `place`, which holds null if that fails.
 pub unsafe fn create<T>(place: *mut *mut T, name: &str, make: impl FnOnce() -> Result<T>) -> Status {
     guarded(|| {

@@ -1,6 +1,7 @@
 //! The caller's arrays.
 
-use crate::boundary::{Result, check_size, misuse, present};
+use crate::boundary::{Result, misuse, present};
+use crate::growth::{Growing, Prefix, end_of};
 use itstrack::Columns;
 
 /// The clusters of one time frame, in any order: arrays of `count` elements. Start from all zeros.
@@ -25,16 +26,19 @@ pub struct Clusters {
     pub sigma_z: *const f32,
 }
 
+// SAFETY: numbers and pointers may be zero.
+unsafe impl Growing for Clusters {
+    const NAME: &str = "itstrack_clusters";
+    const RELEASED: &[usize] = &[end_of!(Clusters, sigma_z)];
+}
+
 impl Clusters {
     /// A copy of the arrays.
     pub(crate) unsafe fn read(clusters: *const Clusters) -> Result<Columns> {
         let clusters = present(clusters, "clusters")?;
-        // SAFETY: every version starts with its size, and the rest is read only if that is ours.
-        let clusters = unsafe {
-            check_size::<Clusters>(clusters.cast().read(), "itstrack_clusters")?;
-            clusters.as_ref()
-        };
-        let Clusters { count, x, y, z, rof, layer, alpha, sigma_rphi, sigma_z, .. } = *clusters;
+        // SAFETY: every version starts with its size, and has that many bytes.
+        let clusters = unsafe { Prefix::of_size(clusters.cast().read())?.read(clusters) };
+        let Clusters { count, x, y, z, rof, layer, alpha, sigma_rphi, sigma_z, .. } = clusters;
         if count > i32::MAX as usize {
             return Err(misuse(format!("`count` is {count}, which is more than any time frame holds")));
         }

@@ -10,6 +10,7 @@
 
 mod boundary;
 mod clusters;
+mod growth;
 mod options;
 mod results;
 mod tracker;

@@ -1,9 +1,10 @@
 //! Tracks and vertices, as C's structs.
 
-use crate::boundary::{Result, Status, borrowed, c_text, check_size, free, guarded, misuse, present};
+use crate::boundary::{Result, Status, borrowed, c_text, free, guarded, misuse, present};
+use crate::growth::{Growing, Prefix, end_of};
 use std::ffi::{CString, c_char};
 
-/// Room for the layers of any detector.
+/// The layers that a track's `clusters` has room for. It will never change.
 pub const MAX_LAYERS: usize = 16;
 
 /// The vertices and tracks of one time frame. Any number of threads may read it.
@@ -88,6 +89,22 @@ pub struct Vertex {
     pub reserved: u32,
 }
 
+// SAFETY, for the three: numbers and pointers may be zero.
+unsafe impl Growing for Summary {
+    const NAME: &str = "itstrack_summary";
+    const RELEASED: &[usize] = &[end_of!(Summary, beam)];
+}
+
+unsafe impl Growing for Track {
+    const NAME: &str = "itstrack_track";
+    const RELEASED: &[usize] = &[end_of!(Track, reserved)];
+}
+
+unsafe impl Growing for Vertex {
+    const NAME: &str = "itstrack_vertex";
+    const RELEASED: &[usize] = &[end_of!(Vertex, reserved)];
+}
+
 impl Reconstruction {
     pub(crate) fn new(result: itstrack::Reconstruction, more_warnings: &[String]) -> Reconstruction {
         let warnings = more_warnings.iter().chain(result.warnings()).map(|warning| c_text(warning)).collect();
@@ -145,14 +162,15 @@ impl From<itstrack::Vertex> for Vertex {
     }
 }
 
-/// Writes all of `items` to an array with room for `capacity`, or none of them.
-unsafe fn copy_out<T>(
+/// Writes all of `items` to an array with room for `capacity` of the caller's `size`, or none of them.
+unsafe fn copy_out<T: Growing>(
     items: impl ExactSizeIterator<Item = T>,
     to: *mut T,
     capacity: usize,
+    size: usize,
     name: &str,
 ) -> Result {
-    let count = items.len();
+    let (prefix, count) = (Prefix::of_size(size)?, items.len());
     if capacity < count {
         return Err(misuse(format!("`{name}` has room for {capacity}, but there are {count}")));
     }
@@ -160,7 +178,7 @@ unsafe fn copy_out<T>(
     if capacity > 0 {
         let to = present(to, name)?;
         // SAFETY: the caller's promise, and the check above.
-        items.enumerate().for_each(|(place, item)| unsafe { to.add(place).write(item) });
+        items.enumerate().for_each(|(place, item)| unsafe { prefix.write(&item, to, place) });
     }
     Ok(())
 }
@@ -173,10 +191,8 @@ pub unsafe extern "C" fn itstrack_result_summary(
     size: usize,
 ) -> Status {
     guarded(|| {
-        check_size::<Summary>(size, "itstrack_summary")?;
         // SAFETY: the crate's rules.
-        unsafe { present(summary, "summary")?.write(borrowed(result, "result")?.summary()) };
-        Ok(())
+        unsafe { copy_out([borrowed(result, "result")?.summary()].into_iter(), summary, 1, size, "summary") }
     })
 }
 
@@ -189,10 +205,10 @@ pub unsafe extern "C" fn itstrack_result_tracks(
     size: usize,
 ) -> Status {
     guarded(|| {
-        check_size::<Track>(size, "itstrack_track")?;
         // SAFETY: the crate's rules.
         unsafe {
-            copy_out(borrowed(result, "result")?.result.tracks().map(Track::from), tracks, capacity, "tracks")
+            let found = borrowed(result, "result")?.result.tracks();
+            copy_out(found.map(Track::from), tracks, capacity, size, "tracks")
         }
     })
 }
@@ -206,11 +222,10 @@ pub unsafe extern "C" fn itstrack_result_vertices(
     size: usize,
 ) -> Status {
     guarded(|| {
-        check_size::<Vertex>(size, "itstrack_vertex")?;
         // SAFETY: the crate's rules.
         unsafe {
             let found = borrowed(result, "result")?.result.vertices();
-            copy_out(found.map(Vertex::from), vertices, capacity, "vertices")
+            copy_out(found.map(Vertex::from), vertices, capacity, size, "vertices")
         }
     })
 }

@@ -44,6 +44,7 @@ impl Desk {
     }
 
     /// Compiles `source` against the shared library, which cargo has put beside this test, and runs it.
+    /// `<itstrack.h>` is today's header.
     fn run(&self, [compiler, language @ ..]: [&str; 3], source: &str, arguments: &[&str]) -> Output {
         let library = std::env::current_exe().unwrap().with_file_name("");
         let mut compile = Command::new(compiler);
@@ -135,11 +136,12 @@ fn the_header_is_what_cbindgen_makes_of_the_source() {
     assert!(made == fs::read(header).unwrap(), "the header is stale; ITSTRACK_WRITE_HEADER=1 renews it");
 }
 
-/// Programs that have been compiled pass these sizes, so each must stay one that the library takes.
+/// `released/` holds each release's header, and a program that knows no other. Neither may ever change.
 #[test]
-#[cfg(target_pointer_width = "64")]
-fn the_structs_of_version_0_1_keep_their_sizes() {
-    use itstrack_c::{Clusters, Summary, Track, Vertex};
-    let sizes = [size_of::<Clusters>(), size_of::<Summary>(), size_of::<Track>(), size_of::<Vertex>()];
-    assert_eq!(sizes, [80, 48, 296, 56]);
+fn a_program_built_against_version_0_1_gives_the_commands_bits() {
+    let desk = Desk::new();
+    desk.write_clusters(8);
+    fs::write(desk.path("settings.toml"), "format_version = 1\nmode = \"sync\"\n").unwrap();
+    let printed = desk.run(C, "tests/c/released/0.1/program.c", &[]);
+    desk.assert_same_as_the_command(printed, &["--mode=sync", "--bz=-0.5", "--set=deltaRof=1"]);
 }

@@ -1,0 +1,220 @@
+// itstrack's C interface: vertices and fitted tracks from the clusters of a silicon tracker.
+// Lengths are in cm, momenta in GeV/c and the field in T. MIT or Apache-2.0, at your choice.
+//
+// A function that returns a status checks its pointers for NULL, and on failure leaves a message for
+// itstrack_last_error(). Any other pointer must be valid for what it is said to hold. Text is UTF-8, ending in a zero.
+// Later versions only add: functions, statuses, keys, and fields at the end of a struct whose size is passed.
+
+#ifndef ITSTRACK_H
+#define ITSTRACK_H
+
+// Made by cbindgen from the Rust source; ITSTRACK_WRITE_HEADER=1 cargo test -p itstrack-c renews it.
+
+#include <stddef.h>
+#include <stdint.h>
+
+// Room for the layers of any detector.
+#define ITSTRACK_MAX_LAYERS 16
+
+// How a call ended. Take any value that is not listed for a failure.
+enum itstrack_status
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    ITSTRACK_STATUS_OK = 0,
+    // A null pointer, a wrong size, or text that is not UTF-8.
+    ITSTRACK_STATUS_ARGUMENT = 1,
+    // An option or a setting is unknown, or its value is wrong.
+    ITSTRACK_STATUS_SETTINGS = 2,
+    // The detector is unknown, or its description is wrong.
+    ITSTRACK_STATUS_DETECTOR = 3,
+    // The clusters cannot be used.
+    ITSTRACK_STATUS_INPUT = 4,
+    // A file could not be read or written.
+    ITSTRACK_STATUS_FILE = 5,
+    // The back end is absent, or cannot do what is asked.
+    ITSTRACK_STATUS_BACKEND = 6,
+    // A call of the GPU's driver failed. The tracker is ready for the next frame.
+    ITSTRACK_STATUS_DEVICE = 7,
+    // The device, or the limit that was set, has too little memory for this frame.
+    ITSTRACK_STATUS_MEMORY = 8,
+    // A fault in itstrack itself.
+    ITSTRACK_STATUS_INTERNAL = 9,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum itstrack_status itstrack_status;
+#else
+typedef int32_t itstrack_status;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The device, the detector and the settings for a tracker. Only one thread may change it at a time.
+typedef struct itstrack_options itstrack_options;
+
+// The vertices and tracks of one time frame. Any number of threads may read it.
+typedef struct itstrack_result itstrack_result;
+
+// An open device with its kernels and buffers. Keep it for many frames. Calls from several threads take turns.
+typedef struct itstrack_tracker itstrack_tracker;
+
+// What a result holds.
+typedef struct itstrack_summary {
+    size_t tracks;
+    size_t vertices;
+    // The readout frames that met the work limit, and lack some or all of their tracks. A warning names them.
+    size_t cut_rofs;
+    // What the user should be told, such as that the GPU failed and the CPU did the frame.
+    size_t warnings;
+    // The device that did the frame, in words. It lives as long as the result.
+    const char *device;
+    // The beam's x and y, as given or as estimated.
+    float beam[2];
+} itstrack_summary;
+
+// ALICE's five track parameters, in the frame that is the global one turned by `alpha` about z.
+typedef struct itstrack_parameters {
+    float alpha;
+    // Where along that frame's x axis they hold.
+    float x;
+    // y, z, sin(phi), tan(lambda) and q/pT. Without a field the last means nothing.
+    float values[5];
+    // The lower triangle of their covariance, row by row.
+    float covariance[15];
+} itstrack_parameters;
+
+// A fitted track. Its kinematics hold at its closest approach to the beam line.
+typedef struct itstrack_track {
+    // Its readout frame; the earliest, if it spans several.
+    int64_t rof;
+    // For each layer, the place of its cluster in the caller's arrays, or -1.
+    int32_t clusters[ITSTRACK_MAX_LAYERS];
+    // NaN without a field.
+    float pt;
+    float eta;
+    // The azimuth of the momentum, -pi to pi.
+    float phi;
+    // +1 or -1; 0 without a field.
+    int32_t charge;
+    // The signed distance from the beam line.
+    float dca_xy;
+    float z;
+    float chi2;
+    uint32_t ndf;
+    // The place of its vertex among the result's, or -1.
+    int32_t vertex;
+    // The pass that found it, from 0.
+    uint32_t pass;
+    // 1 if its clusters lie in more than one readout frame, else 0.
+    uint32_t spans_rofs;
+    // Its state at the closest approach to the beam line.
+    struct itstrack_parameters inner;
+    // Its state at its outermost cluster.
+    struct itstrack_parameters outer;
+    // 0. It fills the struct, so that a later field changes its size.
+    uint32_t reserved;
+} itstrack_track;
+
+// A collision point.
+typedef struct itstrack_vertex {
+    int64_t rof;
+    // Global x, y and z.
+    float position[3];
+    // xx, xy, yy, xz, yz and zz.
+    float covariance[6];
+    // The number of tracks in its fit.
+    uint32_t contributors;
+    float chi2;
+    // 0, as in a track.
+    uint32_t reserved;
+} itstrack_vertex;
+
+// The clusters of one time frame, in any order: arrays of `count` elements. Start from all zeros.
+typedef struct itstrack_clusters {
+    // sizeof(itstrack_clusters).
+    size_t size;
+    size_t count;
+    // The global position.
+    const float *x;
+    const float *y;
+    const float *z;
+    // The readout frame: any number from 0 up. NULL if there is only one.
+    const int64_t *rof;
+    // The layer, from 0. NULL if it is to follow from the radius.
+    const uint8_t *layer;
+    // The azimuth of the sensor's outward normal (rad). NULL if the sensors face the axis.
+    const float *alpha;
+    // A cluster's own error across the beam, in the sensor plane. NULL if its layer's resolution holds.
+    const float *sigma_rphi;
+    // The same along the beam.
+    const float *sigma_z;
+} itstrack_clusters;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The version of the library, such as "0.1.0".
+const char *itstrack_version(void);
+
+// The message of this thread's last failure, or "". It is valid until the thread's next failure.
+const char *itstrack_last_error(void);
+
+// Makes the default options: the back end `auto`, the detector `its2` and the mode `async`.
+itstrack_status itstrack_options_create(struct itstrack_options **options);
+
+// Sets "backend", "device", "kernels" (a bundle's path), "detector" (a preset or a file), "config" (a file, which
+// replaces all settings so far), or any setting, such as "bz", by our key or by O2's. A failure changes nothing.
+itstrack_status itstrack_options_set(struct itstrack_options *options,
+                                     const char *key,
+                                     const char *value);
+
+// Frees options, or does nothing with NULL. Trackers that were made with them live on.
+void itstrack_options_free(struct itstrack_options *options);
+
+// Fills `summary`. `size` is sizeof(itstrack_summary).
+itstrack_status itstrack_result_summary(const struct itstrack_result *result,
+                                        struct itstrack_summary *summary,
+                                        size_t size);
+
+// Copies all tracks to an array with room for `capacity`. `size` is sizeof(itstrack_track).
+itstrack_status itstrack_result_tracks(const struct itstrack_result *result,
+                                       struct itstrack_track *tracks,
+                                       size_t capacity,
+                                       size_t size);
+
+// Copies all vertices to an array with room for `capacity`. `size` is sizeof(itstrack_vertex).
+itstrack_status itstrack_result_vertices(const struct itstrack_result *result,
+                                         struct itstrack_vertex *vertices,
+                                         size_t capacity,
+                                         size_t size);
+
+// Points `text` at a warning, counted from 0. It lives as long as the result.
+itstrack_status itstrack_result_warning(const struct itstrack_result *result,
+                                        size_t number,
+                                        const char **text);
+
+// Frees a result, or does nothing with NULL.
+void itstrack_result_free(struct itstrack_result *result);
+
+// Opens the device, and gets the kernels onto it.
+itstrack_status itstrack_tracker_create(const struct itstrack_options *options,
+                                        struct itstrack_tracker **tracker);
+
+// Changes a setting, such as "bz" or "beam", for the frames to come. A failure changes nothing.
+itstrack_status itstrack_tracker_set(struct itstrack_tracker *tracker, const char *key, const char *value);
+
+// Finds the vertices and tracks of a time frame. Nothing keeps a pointer to the clusters afterwards.
+itstrack_status itstrack_reconstruct(struct itstrack_tracker *tracker,
+                                     const struct itstrack_clusters *clusters,
+                                     struct itstrack_result **result);
+
+// Frees a tracker, or does nothing with NULL. Its results live on.
+void itstrack_tracker_free(struct itstrack_tracker *tracker);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* ITSTRACK_H */
