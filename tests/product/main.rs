@@ -20,6 +20,7 @@ mod own_data;
 mod pages;
 mod physics;
 mod random;
+mod released;
 mod results;
 mod resume;
 mod same_bits;
