@@ -1,7 +1,9 @@
 //! hiprtc and NVRTC. Neither needs a GPU.
 
 use super::{
+    Version,
     libraries::{self, HIPRTC, NVRTC},
+    nvrtc::{self, Offer},
     sys::rtc::{HIPRTC_SUCCESS, Hiprtc, hiprtcProgram},
     table::{CompilerTable, checked, cuda_entry, owned_text, text_in},
     toolchain::{Compiled, Toolchain, library_identity},
@@ -23,10 +25,16 @@ const EARLY_HIPRTC_ARCHITECTURES: &[&str] = &[
     "gfx1030", "gfx1031", "gfx1032",
 ];
 
+/// NVRTC 11 takes C++17 only when it is told to.
+const NVRTC_OPTIONS: &[&str] =
+    &["--std=c++17", "--fmad=false", "--prec-div=true", "--ftz=false", "-lineinfo"];
+
 /// A vendor's run-time compiler.
 pub struct Compiler {
     api: Api,
     table: CompilerTable,
+    /// For NVRTC, what it knows, and the table that gives PTX in place of machine code.
+    nvidia: Option<(Offer, CompilerTable)>,
     status_name: unsafe extern "C" fn(c_uint) -> *const c_char,
     path: PathBuf,
     /// ROCm 5's compiler is not safe to enter from two threads.
@@ -34,16 +42,37 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// The compiler of HIP or CUDA. It is opened once, and never closed.
+    /// The first compiler that is found for HIP or CUDA.
     pub fn get(api: Api) -> Result<&'static Compiler> {
-        static HIP: OnceLock<Result<Compiler>> = OnceLock::new();
-        static CUDA: OnceLock<Result<Compiler>> = OnceLock::new();
-        let compiler = match api {
-            Api::Hip => HIP.get_or_init(Self::open_hiprtc),
-            Api::Cuda => CUDA.get_or_init(Self::open_nvrtc),
+        Compiler::installed(api).map(|all| &all[0])
+    }
+
+    /// The compiler that suits `architecture` and the `driver` that is to load the code, and the target to give it.
+    pub(crate) fn for_card(
+        api: Api,
+        architecture: &str,
+        driver: Option<Version>,
+    ) -> Result<(&'static Compiler, String)> {
+        let all = Compiler::installed(api)?;
+        if api != Api::Cuda {
+            return Ok((&all[0], architecture.to_owned()));
+        }
+        let offers: Vec<_> =
+            all.iter().flat_map(|compiler| &compiler.nvidia).map(|(offer, _)| offer).collect();
+        let (place, target) = nvrtc::choose(&offers, architecture, driver).map_err(Error::Unsupported)?;
+        Ok((&all[place], target))
+    }
+
+    /// At least one. They are opened once, and never closed. Two hiprtcs cannot share a process.
+    fn installed(api: Api) -> Result<&'static [Compiler]> {
+        static HIP: OnceLock<Result<Vec<Compiler>>> = OnceLock::new();
+        static CUDA: OnceLock<Result<Vec<Compiler>>> = OnceLock::new();
+        let compilers = match api {
+            Api::Hip => HIP.get_or_init(|| Ok(vec![Self::open_hiprtc()?])),
+            Api::Cuda => CUDA.get_or_init(Self::open_every_nvrtc),
             Api::OpenCl => return Err(Error::Unsupported("OpenCL compiles only through a device".into())),
         };
-        compiler.as_ref().map_err(Clone::clone)
+        compilers.as_deref().map_err(Clone::clone)
     }
 
     fn open_hiprtc() -> Result<Compiler> {
@@ -52,18 +81,47 @@ impl Compiler {
         let bindings = unsafe { Hiprtc::from_library(library) };
         let bindings = Box::leak(Box::new(bindings.map_err(|e| Api::Hip.absent(libraries::describe(&e)))?));
         let (table, status_name) = (CompilerTable::from_hip(bindings), bindings.hiprtcGetErrorString);
-        Ok(Compiler { api: Api::Hip, table, status_name, path, busy: Mutex::new(()) })
+        Ok(Compiler { api: Api::Hip, table, nvidia: None, status_name, path, busy: Mutex::new(()) })
     }
 
-    fn open_nvrtc() -> Result<Compiler> {
-        let (library, path) = NVRTC.open()?;
+    /// One of each version.
+    fn open_every_nvrtc() -> Result<Vec<Compiler>> {
+        let (mut usable, mut first_failure) = (Vec::<Compiler>::new(), None);
+        for (library, path) in NVRTC.open_each()? {
+            match Self::open_nvrtc(library, path) {
+                Ok(compiler) if usable.iter().any(|other| other.version() == compiler.version()) => {}
+                Ok(compiler) => usable.push(compiler),
+                Err(error) => first_failure = first_failure.or(Some(error)),
+            }
+        }
+        first_failure.filter(|_| usable.is_empty()).map_or(Ok(usable), Err)
+    }
+
+    fn open_nvrtc(library: Library, path: PathBuf) -> Result<Compiler> {
+        type Query = unsafe extern "C" fn(*mut c_int) -> c_uint;
         let library: &Library = Box::leak(Box::new(library));
         libraries::open_nvrtc_builtins(&path).leak();
-        // SAFETY: this is NVRTC, and it stays open.
-        let (table, status_name) = unsafe {
-            (CompilerTable::from_cuda(library)?, cuda_entry(library, "nvrtcGetErrorString")?.function)
-        };
-        Ok(Compiler { api: Api::Cuda, table, status_name, path, busy: Mutex::new(()) })
+        // SAFETY: this is NVRTC, it stays open, and the types are those of nvrtc.h. The list has the stated length.
+        unsafe {
+            let table = CompilerTable::from_cuda(library)?;
+            let status_name = cuda_entry(library, "nvrtcGetErrorString")?.function;
+            let compiler =
+                Compiler { api: Api::Cuda, table, nvidia: None, status_name, path, busy: Mutex::new(()) };
+
+            let count_entry = cuda_entry::<Query>(library, "nvrtcGetNumSupportedArchs")?;
+            let list_entry = cuda_entry::<Query>(library, "nvrtcGetSupportedArchs")?;
+            let mut count = 0;
+            checked!(compiler, count_entry, (&mut count))?;
+            let mut capabilities = vec![0_u32; count as usize];
+            checked!(compiler, list_entry, (capabilities.as_mut_ptr().cast()))?;
+            let for_ptx = CompilerTable {
+                code_size: cuda_entry(library, "nvrtcGetPTXSize")?,
+                code: cuda_entry(library, "nvrtcGetPTX")?,
+                ..compiler.table
+            };
+            let offer = Offer { version: compiler.version()?, capabilities };
+            Ok(Compiler { nvidia: Some((offer, for_ptx)), ..compiler })
+        }
     }
 
     /// The path by which its library was opened.
@@ -72,7 +130,7 @@ impl Compiler {
     }
 
     /// Its major and minor version. hiprtc's does not tell ROCm's releases apart.
-    pub fn version(&self) -> Result<(i32, i32)> {
+    pub fn version(&self) -> Result<Version> {
         let (mut major, mut minor) = (0, 0);
         // SAFETY: both are valid for writing.
         unsafe { checked!(self, self.table.version, (&mut major, &mut minor))? };
@@ -89,7 +147,7 @@ impl Compiler {
         let (target, arithmetic): (_, &[_]) = match self.api {
             Api::Hip if self.is_early_hiprtc() => ("--gpu-architecture", HIP_OPTIONS),
             Api::Hip => ("--offload-arch", HIP_OPTIONS),
-            _ => ("--gpu-architecture", &["--fmad=false", "--prec-div=true", "--ftz=false", "-lineinfo"]),
+            _ => ("--gpu-architecture", NVRTC_OPTIONS),
         };
         let mut options = vec![format!("{target}={architecture}")];
         options.extend(arithmetic.iter().map(ToString::to_string));
@@ -111,7 +169,7 @@ impl Compiler {
         })
     }
 
-    /// Compiles `source` into a code object for `architecture`.
+    /// Compiles `source` into a code object for `architecture`, or into PTX for `compute_…`.
     pub fn compile(&self, source: &str, architecture: &str) -> Result<Vec<u8>> {
         Ok(self.compile_with_log(source, architecture)?.code)
     }
@@ -151,7 +209,8 @@ impl Compiler {
     ///
     /// 1. `program` is a live program of this compiler.
     unsafe fn build(&self, program: hiprtcProgram, options: &[CString], target: &str) -> Result<Compiled> {
-        let table = &self.table;
+        let for_ptx = self.nvidia.as_ref().filter(|_| target.starts_with("compute_"));
+        let table = for_ptx.map_or(&self.table, |(_, table)| table);
         let mut options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
         let mut size = 0;
         // SAFETY: the caller's promise; each buffer has the size that the compiler asked for.

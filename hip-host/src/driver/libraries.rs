@@ -1,6 +1,6 @@
 //! Finds the vendors' libraries.
 
-use crate::{Api, Result};
+use crate::{Api, Error, Result};
 use libloading::Library;
 use std::{
     env, fs,
@@ -55,27 +55,37 @@ impl Wanted {
 
     /// Opens the library, and tells by which path.
     pub fn open(&self) -> Result<(Library, PathBuf)> {
-        let chosen = self.chosen();
-        let paths = match &chosen {
-            Some(folder) if folder.is_dir() => self.paths_in(folder).collect(),
-            Some(file) => vec![file.clone()],
-            None => self.usual_paths(),
-        };
-        let mut broken = None;
-        for path in paths {
-            match load(&path) {
-                Ok(library) => return Ok((library, path)),
-                Err(reason) if path.is_absolute() && path.exists() => broken = broken.or(Some(reason)),
-                Err(_) => {}
-            }
-        }
+        self.opening().next().ok_or_else(|| self.absence())
+    }
+
+    /// Opens every copy of it, of which there is at least one, the most preferred first.
+    pub fn open_each(&self) -> Result<Vec<(Library, PathBuf)>> {
+        let all: Vec<_> = self.opening().collect();
+        if all.is_empty() { Err(self.absence()) } else { Ok(all) }
+    }
+
+    fn opening(&self) -> impl Iterator<Item = (Library, PathBuf)> {
+        self.paths().into_iter().filter_map(|path| Some((load(&path).ok()?, path)))
+    }
+
+    /// Why none opens.
+    fn absence(&self) -> Error {
+        let mut present = self.paths().into_iter().filter(|path| path.is_absolute() && path.exists());
         let stem = self.names[0].split('.').next().unwrap_or_default();
         let variable = self.variable;
-        Err(self.api.absent(match (broken, chosen) {
+        self.api.absent(match (present.find_map(|path| load(&path).err()), self.chosen()) {
             (Some(reason), _) => reason,
             (None, Some(path)) => format!("{variable} is {}, but there is no {stem} there", path.display()),
             (None, None) => format!("{stem} was not found; {}, or set {variable} to its folder", self.advice),
-        }))
+        })
+    }
+
+    fn paths(&self) -> Vec<PathBuf> {
+        match self.chosen() {
+            Some(folder) if folder.is_dir() => self.paths_in(&folder).collect(),
+            Some(file) => vec![file],
+            None => self.usual_paths(),
+        }
     }
 
     /// The installation that the environment names, then the loader's own search, then the usual places.
@@ -88,17 +98,31 @@ impl Wanted {
         let roots =
             |variables: &[&str]| variables.iter().filter_map(env::var_os).map(PathBuf::from).collect();
         let named: Vec<_> = roots(&variables);
-        let environments: Vec<_> = roots(&["CONDA_PREFIX", "VIRTUAL_ENV"]);
+        let mut environments: Vec<_> = roots(&["CONDA_PREFIX", "VIRTUAL_ENV"]);
+        let mut packages = Vec::new();
+        // The environment that holds this program need not be the active one.
+        let own_file = mapped_file(load as *const () as usize).unwrap_or_default();
+        match own_file.ancestors().nth(2) {
+            Some(above) if above.ends_with("site-packages") || above.ends_with("dist-packages") => {
+                packages.push(above.to_owned());
+            }
+            Some(above) if own_file.starts_with(above.join("bin")) && is_environment(above) => {
+                environments.push(above.to_owned())
+            }
+            _ => {}
+        }
 
         let mut folders: Vec<_> = named.into_iter().flat_map(library_folders).collect();
         folders.push(PathBuf::new());
         folders.extend(library_folders(root.into()));
-        for environment in environments {
-            folders.push(environment.join("lib"));
-            for python in entries_starting(&environment.join("lib"), "python3") {
-                let wheels = ["cu13", "cuda_nvrtc"];
-                folders.extend(wheels.map(|wheel| python.join(format!("site-packages/nvidia/{wheel}/lib"))));
-            }
+        for library in environments.iter().map(|environment| environment.join("lib")) {
+            packages.extend(
+                entries_starting(&library, "python3").iter().map(|python| python.join("site-packages")),
+            );
+            folders.push(library);
+        }
+        for installed in packages {
+            folders.extend(["cu13", "cuda_nvrtc"].map(|wheel| installed.join(format!("nvidia/{wheel}/lib"))));
         }
         folders.iter().flat_map(|folder| self.paths_in(folder)).collect()
     }
@@ -130,6 +154,19 @@ pub(super) fn opencl_holds_llvm() -> bool {
 
 fn is_loaded(library: &str) -> bool {
     fs::read_to_string("/proc/self/maps").is_ok_and(|maps| maps.contains(library))
+}
+
+fn is_environment(folder: &Path) -> bool {
+    ["pyvenv.cfg", "conda-meta"].iter().any(|mark| folder.join(mark).exists())
+}
+
+/// The file that is mapped at `address` of this process.
+pub(super) fn mapped_file(address: usize) -> Option<PathBuf> {
+    fs::read_to_string("/proc/self/maps").ok()?.lines().find_map(|line| {
+        let (start, end) = line.split_once(' ')?.0.split_once('-')?;
+        let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
+        range.contains(&address).then_some(PathBuf::from(&line[line.find('/')?..]))
+    })
 }
 
 pub(super) fn entries_starting(folder: &Path, prefix: &str) -> Vec<PathBuf> {

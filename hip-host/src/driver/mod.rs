@@ -3,6 +3,7 @@
 mod compiler;
 mod faulty;
 mod libraries;
+mod nvrtc;
 mod opencl;
 mod runtime;
 mod sys;
@@ -95,6 +96,9 @@ pub(crate) fn open(info: &DeviceInfo) -> Result<Box<dyn Driver>> {
         Api::Hip | Api::Cuda => Box::new(vendor::Vendor::open(info)?),
     })
 }
+
+/// A major and a minor version.
+pub(crate) type Version = (i32, i32);
 
 /// An object of a driver. What it points to is the driver's business.
 pub(crate) type Handle = usize;

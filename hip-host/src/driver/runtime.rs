@@ -1,7 +1,7 @@
 //! Opens HIP's runtime or CUDA's driver. The few calls in which the two differ are all here.
 
 use super::{
-    Compiler, DeviceInfo,
+    Compiler, DeviceInfo, Version,
     libraries::{self, CUDA_DRIVER, HIP_RUNTIME},
     sys::runtime::*,
     table::{DriverTable, Entry, checked, cuda_entry, owned_text, text_in},
@@ -125,6 +125,17 @@ impl Runtime {
         (0..count as usize).map(|index| self.describe(index)).collect()
     }
 
+    /// ROCm's release, or the latest CUDA that NVIDIA's driver serves.
+    pub fn version(&self) -> Result<Version> {
+        let mut number = 0;
+        // SAFETY: `number` is valid for writing.
+        unsafe { checked!(self, self.table.version, (&mut number))? };
+        Ok(match self.api {
+            Api::Hip => (number / 10_000_000, number / 100_000 % 100),
+            _ => (number / 1000, number / 10 % 100),
+        })
+    }
+
     fn device(&self, index: usize) -> Result<c_int> {
         let mut device = 0;
         // SAFETY: `device` is valid for writing.
@@ -134,18 +145,15 @@ impl Runtime {
 
     fn describe(&self, index: usize) -> Result<DeviceInfo> {
         let device = self.device(index)?;
-        let (mut name, mut memory, mut version) = ([0u8; 256], 0, 0);
+        let (mut name, mut memory) = ([0u8; 256], 0);
         // SAFETY: each is valid for writing, and the name's length is given.
         unsafe {
             checked!(self, self.table.device_name, (name.as_mut_ptr().cast(), name.len() as c_int, device))?;
             checked!(self, self.table.device_memory, (&mut memory, device))?;
-            checked!(self, self.table.version, (&mut version))?;
         }
         let (architecture, multiprocessors) = self.architecture_and_size(device)?;
-        let (major, minor) = match self.api {
-            Api::Hip => (version / 10_000_000, version / 100_000 % 100),
-            _ => (version / 1000, version / 10 % 100),
-        };
+        let (major, minor) = self.version()?;
+        let no_compiler = Compiler::for_card(self.api, &architecture, Some((major, minor))).err();
         Ok(DeviceInfo {
             api: self.api,
             index,
@@ -156,8 +164,8 @@ impl Runtime {
             memory: memory as u64,
             multiprocessors: multiprocessors as u32,
             is_cpu: false,
-            lacks_only_a_compiler: Compiler::get(self.api).is_err(),
-            unusable: Compiler::get(self.api).err().map(|error| match error {
+            lacks_only_a_compiler: no_compiler.is_some(),
+            unusable: no_compiler.map(|error| match error {
                 Error::Absent { reason, .. } => reason,
                 other => other.to_string(),
             }),

@@ -1,11 +1,7 @@
 //! What tells one compiler from another, and what a compiler gives back.
 
-use super::libraries::entries_starting;
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    time::UNIX_EPOCH,
-};
+use super::libraries::{entries_starting, mapped_file};
+use std::{path::Path, time::UNIX_EPOCH};
 
 /// A compiler's output.
 pub struct Compiled {
@@ -32,14 +28,6 @@ pub(super) fn library_identity(address: usize, opened_as: &Path) -> String {
     }
     files.dedup();
     files.join("; ")
-}
-
-fn mapped_file(address: usize) -> Option<PathBuf> {
-    fs::read_to_string("/proc/self/maps").ok()?.lines().find_map(|line| {
-        let (start, end) = line.split_once(' ')?.0.split_once('-')?;
-        let range = usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?;
-        range.contains(&address).then_some(PathBuf::from(&line[line.find('/')?..]))
-    })
 }
 
 /// The folder is left out, so that nodes which mount one installation in different places agree.

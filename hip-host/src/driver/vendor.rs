@@ -1,21 +1,26 @@
 //! The driver for HIP and CUDA. Nothing here knows which of the two fills the table.
 
 use super::{
-    Compiled, Compiler, DeviceInfo, Driver, Handle, Object, Pinned, Shape, Toolchain,
+    Compiled, Compiler, DeviceInfo, Driver, Handle, Object, Pinned, Shape, Toolchain, Version,
     runtime::{Context, Runtime},
     sys::runtime::*,
     table::checked,
 };
-use crate::{Error, Result};
+use crate::{Api, Error, Result};
 use itstrack_hip_kernels::Argument;
 use std::{
     ffi::{CStr, c_void},
     ptr::{from_ref, null_mut},
 };
 
+/// Before ROCm 5.3 a capture misses `hipModuleLaunchKernel`, so the graph is empty and no call fails. Up to 6.2,
+/// threads that capture at once race on the kernels' arguments.
+const FIRST_ROCM_WITH_GRAPHS: Version = (6, 3);
+
 pub(super) struct Vendor {
     context: Context,
     architecture: String,
+    version: Version,
 }
 
 /// Calls a function of the table on this device, from whichever thread.
@@ -37,7 +42,11 @@ macro_rules! create {
 impl Vendor {
     pub fn open(info: &DeviceInfo) -> Result<Vendor> {
         let context = Runtime::get(info.api)?.context(info.index)?;
-        Ok(Vendor { context, architecture: info.architecture.clone() })
+        Ok(Vendor { version: context.runtime.version()?, context, architecture: info.architecture.clone() })
+    }
+
+    fn compiler(&self) -> Result<(&'static Compiler, String)> {
+        Compiler::for_card(self.context.runtime.api, &self.architecture, Some(self.version))
     }
 }
 
@@ -130,11 +139,11 @@ impl Driver for Vendor {
     }
 
     fn toolchain(&self) -> Result<Toolchain> {
-        Compiler::get(self.context.runtime.api)?.toolchain(&self.architecture)
+        self.compiler().and_then(|(compiler, target)| compiler.toolchain(&target))
     }
 
     fn compile(&self, source: &str) -> Result<Compiled> {
-        Compiler::get(self.context.runtime.api)?.compile_with_log(source, &self.architecture)
+        self.compiler().and_then(|(compiler, target)| compiler.compile_with_log(source, &target))
     }
 
     fn load_module(&self, code: &[u8]) -> Result<Handle> {
@@ -163,10 +172,13 @@ impl Driver for Vendor {
     }
 
     fn has_graphs(&self) -> bool {
-        true
+        self.context.runtime.api != Api::Hip || self.version >= FIRST_ROCM_WITH_GRAPHS
     }
 
     unsafe fn begin_capture(&self, stream: Handle) -> Result<()> {
+        if !self.has_graphs() {
+            return Err(Error::Unsupported("this ROCm's graphs cannot be trusted".into()));
+        }
         // Other threads stay free to allocate and to wait.
         unsafe { call!(self, begin_capture(stream as _, hipStreamCaptureModeThreadLocal)) }
     }

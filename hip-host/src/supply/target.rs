@@ -80,7 +80,9 @@ impl Target<'_> {
         let recipe = self.recipe(variant)?;
         let source = variant.source();
         let compiled = announced(&recipe.architecture, tell, || match self {
-            Target::Architecture(name) => compiler_for(name)?.compile_with_log(&source, name),
+            Target::Architecture(name) => {
+                compiler_for(name).and_then(|(compiler, target)| compiler.compile_with_log(&source, &target))
+            }
             Target::Device(device) => device.compile(&source),
         })?;
         if !compiled.log.is_empty() {
@@ -93,7 +95,8 @@ impl Target<'_> {
     pub fn recipe(self, variant: &Variant) -> Result<Recipe> {
         let (architecture, toolchain, driver) = match self {
             Target::Architecture(name) => {
-                (name.to_owned(), compiler_for(name)?.toolchain(name)?, String::new())
+                let (compiler, target) = compiler_for(name)?;
+                (name.to_owned(), compiler.toolchain(&target)?, String::new())
             }
             Target::Device(device) => {
                 (architecture_of(device.info()), device.toolchain()?, device.info().driver_version.clone())
@@ -110,10 +113,10 @@ impl Target<'_> {
     }
 }
 
-fn compiler_for(architecture: &str) -> Result<&'static Compiler> {
+fn compiler_for(architecture: &str) -> Result<(&'static Compiler, String)> {
     match architecture {
-        _ if architecture.starts_with("gfx") => Compiler::get(Api::Hip),
-        _ if architecture.starts_with("sm_") => Compiler::get(Api::Cuda),
+        _ if architecture.starts_with("gfx") => Compiler::for_card(Api::Hip, architecture, None),
+        _ if architecture.starts_with("sm_") => Compiler::for_card(Api::Cuda, architecture, None),
         _ => Err(Error::Unsupported(format!(
             "`{architecture}` is no architecture; give AMD's as gfx906, NVIDIA's as sm_90, or opencl"
         ))),
