@@ -1,5 +1,6 @@
-//! Checks a device's arithmetic against the host's.
+//! Checks a device's arithmetic against the host's, and that its graphs compute.
 
+use crate::primitives::{exclusive_scan, scan_scratch_len};
 use crate::{Buffer, Error, Grid, Queue, Result};
 use itstrack_core::math;
 use itstrack_hip_kernels::{
@@ -24,6 +25,40 @@ const EDGES: [f32; 12] = [
     f32::NEG_INFINITY,
     f32::NAN,
 ];
+
+/// Quotients that Newton's steps get wrong, unless the reciprocal that they start from is good enough: a power of two
+/// over a mantissa of all ones. No random pair is such.
+const HARD_QUOTIENTS: [[f32; 2]; 4] = [
+    [1.0, 1f32.next_down()],
+    [-4.0, 2f32.next_down()],
+    [0.5, -1024f32.next_down()],
+    [1024.0, 0.25f32.next_down()],
+];
+
+/// Whether frames may be replayed as graphs. A driver can get a graph wrong without failing any call, and the frame
+/// before would then pass for this one. So each device first has to replay one rightly.
+pub(crate) fn may_replay(queue: &Queue) -> bool {
+    // A stream of its own, since one whose capture has failed may be of no further use.
+    queue.device().has_proven_graphs(|| replays_rightly(&Queue::new(queue.module().clone())?))
+}
+
+/// Records one kernel twice, with different arguments, and replays that on new values.
+fn replays_rightly(queue: &Queue) -> Result<bool> {
+    let (stream, count) = (queue.stream(), Count::Host(4));
+    let [values, sums] = [stream.buffer_from(&[0; 4])?, stream.buffer_from(&[0; 5])?];
+    let scratch = Buffer::new(queue.device(), scan_scratch_len(queue, 4))?;
+    let graph = stream.capture(|| {
+        exclusive_scan(queue, &scratch, &values, count, &sums)?;
+        exclusive_scan(queue, &scratch, &sums, count, &sums)
+    })?;
+    for (given, expected) in [([3, 1, 4, 1], [0, 0, 3, 7, 15]), ([2, 7, 1, 8], [0, 0, 2, 11, 21])] {
+        stream.with_copies(|copies| copies.upload(&given, &values).and_then(|()| stream.replay(&graph)))?;
+        if stream.read(&sums, 5)? != expected {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
 
 /// Fails unless the device rounds, compares and converts exactly as `core` does on the host.
 pub fn probe_arithmetic(queue: &Queue) -> Result<()> {
@@ -62,7 +97,8 @@ fn operands(trial: u32) -> [f32; 3] {
         let hash = (u64::from(n) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         f32::from_bits((hash >> 32) as u32 & 0x807f_ffff | (97 + (hash >> 16) as u32 % 60) << 23)
     };
-    let (a, b) = (scattered(2 * trial), scattered(2 * trial + 1));
+    let hard = HARD_QUOTIENTS.get(trial as usize).copied();
+    let [a, b] = hard.unwrap_or([scattered(2 * trial), scattered(2 * trial + 1)]);
     [a, b, EDGES.get(trial as usize).copied().unwrap_or(a * b * -0.999)]
 }
 

@@ -23,6 +23,7 @@ pub fn device(threads: usize) -> Device {
         number: 0,
         name: format!("{name}, {}", Vectors::widest().name()),
         is_unusable_cpu: false,
+        hidden_by: None,
     }
 }
 

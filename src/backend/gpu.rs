@@ -30,12 +30,26 @@ impl From<HostError> for Error {
     }
 }
 
+/// How a batch system gives a job its cards. HIP and CUDA heed these, but an OpenCL driver need not, and it numbers
+/// the cards in its own way. So while one is set, no GPU of OpenCL's is known to be ours.
+pub fn hidden_by(info: &DeviceInfo) -> Option<&'static str> {
+    const VARIABLES: [&str; 3] = ["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
+    let is_set = |variable: &&str| std::env::var_os(variable).is_some();
+    VARIABLES.into_iter().find(is_set).filter(|_| info.api == Api::OpenCl && !info.is_cpu)
+}
+
 fn describe(info: &DeviceInfo) -> Device {
     let backend =
         Backend::REAL.into_iter().find(|backend| backend.api() == Some(info.api)).unwrap_or_default();
     let mut name = format!("{}, {}, {:.0} GB", info.name, info.architecture, info.memory as f64 / 1e9);
     name.extend(info.unusable.iter().map(|reason| format!("; unusable: {reason}")));
-    Device { backend, number: info.index, name, is_unusable_cpu: info.is_cpu && info.unusable.is_some() }
+    Device {
+        backend,
+        number: info.index,
+        name,
+        is_unusable_cpu: info.is_cpu && info.unusable.is_some(),
+        hidden_by: hidden_by(info),
+    }
 }
 
 pub fn devices(api: Api) -> Result<Vec<Device>> {
@@ -56,11 +70,16 @@ pub fn open_usable(
     let found = Api::ALL.into_iter().flat_map(itstrack_hip_host::devices).flatten();
     let mut first_failure = None;
     for info in found.filter(|info| info.index == number && !info.is_cpu) {
+        let device = describe(&info);
+        if let Some(reason) = device.why_not_by_default() {
+            warnings.push(format!("{device} is passed over: {reason}"));
+            continue;
+        }
         match open(info.api, number, options) {
             Ok(engine) => return Ok(Some(engine)),
             Err(error @ Error::Settings(_)) => return Err(error),
             Err(error) => {
-                warnings.push(format!("{} is passed over: {error}", describe(&info)));
+                warnings.push(format!("{device} is passed over: {error}"));
                 first_failure.get_or_insert(error);
             }
         }

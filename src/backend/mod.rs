@@ -47,11 +47,13 @@ impl Backend {
         }
     }
 
-    /// The numbers of its GPUs. If it has none, `or_any` gives those of its other devices, such as PoCL's.
-    pub(crate) fn device_numbers(self, or_any: bool) -> Vec<usize> {
+    /// The numbers of its GPUs that are not hidden. If it `is_named`, those of all its GPUs, or if it has none, of
+    /// its other devices, such as PoCL's.
+    pub(crate) fn device_numbers(self, is_named: bool) -> Vec<usize> {
         let found = self.api().and_then(|api| itstrack_hip_host::devices(api).ok()).unwrap_or_default();
-        let takes_cpus = or_any && found.iter().all(|device| device.is_cpu);
-        found.iter().filter(|device| takes_cpus || !device.is_cpu).map(|device| device.index).collect()
+        let takes_cpus = is_named && found.iter().all(|device| device.is_cpu);
+        let allowed = found.iter().filter(|device| is_named || gpu::hidden_by(device).is_none());
+        allowed.filter(|device| takes_cpus || !device.is_cpu).map(|device| device.index).collect()
     }
 
     fn api(self) -> Option<Api> {
@@ -83,6 +85,18 @@ pub struct Device {
     /// Whether it is an OpenCL driver for the CPU that cannot be used, and that nobody needs.
     #[serde(skip)]
     pub(crate) is_unusable_cpu: bool,
+    /// The variable that may be meant to hide it from this process, and that its driver need not heed.
+    #[serde(skip)]
+    pub(crate) hidden_by: Option<&'static str>,
+}
+
+impl Device {
+    /// Why it is taken only if its back end is named.
+    pub(crate) fn why_not_by_default(&self) -> Option<String> {
+        self.hidden_by.map(|variable| {
+            format!("{variable} is set, so it may be another job's; --backend opencl takes it all the same")
+        })
+    }
 }
 
 impl fmt::Display for Device {

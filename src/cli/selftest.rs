@@ -12,6 +12,11 @@ use std::fmt::Debug;
 /// Same bits prove nothing if the reference is wrong, so it must find this share of complete primaries.
 const MIN_EFFICIENCY: f64 = 0.9;
 
+/// The different frames of the stream. No number of frames in flight divides it, so none is followed by itself.
+const STREAM_FRAMES: u64 = 5;
+/// A pipeline records its second frame and replays its third, and up to four share the stream.
+const STREAM_LENGTH: usize = 20;
+
 #[derive(clap::Args)]
 pub struct Selftest {
     /// Test only this back end's devices, and fail if it has none
@@ -63,6 +68,21 @@ fn cases() -> Result<Vec<Case>> {
     list.into_iter().map(case).collect()
 }
 
+/// Frames of about one size, which a GPU replays as a graph, each with the reference's result.
+fn stream(reference: &mut Tracker) -> Result<Vec<(Clusters, Reconstruction)>> {
+    let simulate = |seed| {
+        let busy = Simulation { rofs: Some(1), collisions: Some(8.0), multiplicity: Some(8), seed, ..pp() };
+        Ok(busy.run(&Detector::default())?.clusters().clone())
+    };
+    let mut frames: Vec<Clusters> = (1..=STREAM_FRAMES).map(simulate).collect::<Result<_>>()?;
+    // A graph serves frames that are smaller than its own.
+    frames.sort_by_key(|clusters| std::cmp::Reverse(clusters.len()));
+    reference.set_settings(Settings::default())?;
+    let solve =
+        |clusters| reference.reconstruct(&reference.load(&clusters)?).map(|result| (clusters, result));
+    frames.into_iter().map(solve).collect()
+}
+
 impl Selftest {
     pub fn run(self) -> Result<Outcome> {
         let devices = self.backend.devices()?;
@@ -70,6 +90,7 @@ impl Selftest {
         let mut one_thread = Tracker::new(Settings { threads: 1, ..Settings::default() }, Backend::Cpu)?;
         let references: Vec<Reconstruction> =
             cases.iter().map(|case| case.run(&mut one_thread)).collect::<Result<_>>()?;
+        let stream = stream(&mut one_thread)?;
         let efficiency = efficiency(&references[0])?;
         let mut passed = efficiency >= MIN_EFFICIENCY;
         let verdict = if passed { "ok" } else { "FAILED" };
@@ -83,8 +104,12 @@ impl Selftest {
                 console::answer(format_args!("not tested: {device}"))?;
                 continue;
             }
+            if let Some(reason) = device.why_not_by_default().filter(|_| self.backend == Backend::Auto) {
+                console::answer(format_args!("not tested: {device}: {reason}"))?;
+                continue;
+            }
             console::answer(device)?;
-            passed &= test_device(device, &cases, &references)?;
+            passed &= test_device(device, &cases, &references, &stream)?;
         }
         if self.backend == Backend::Auto {
             Backend::REAL
@@ -105,7 +130,12 @@ fn efficiency(of_pp: &Reconstruction) -> Result<f64> {
     Ok(Study::read(folder, folder, Default::default())?.figures()["efficiency_full"].as_f64().unwrap_or(0.0))
 }
 
-fn test_device(device: &Device, cases: &[Case], references: &[Reconstruction]) -> Result<bool> {
+fn test_device(
+    device: &Device,
+    cases: &[Case],
+    references: &[Reconstruction],
+    stream: &[(Clusters, Reconstruction)],
+) -> Result<bool> {
     let kernels = super::kernels::CompileOptions::default().options();
     let mut tracker =
         match Tracker::with_kernels(Settings::default(), device.backend, device.number, &kernels) {
@@ -129,7 +159,32 @@ fn test_device(device: &Device, cases: &[Case], references: &[Reconstruction]) -
             Err(problem) => format!("  FAILED {}: {problem}", case.name),
         })?;
     }
-    Ok(passed)
+    let outcome = test_stream(&mut tracker, stream);
+    console::answer(match &outcome {
+        Ok(replayed) => {
+            format!("  ok     a stream: the same {STREAM_LENGTH} frames, {replayed} of them replayed")
+        }
+        Err(problem) => format!("  FAILED a stream: {problem}"),
+    })?;
+    Ok(passed && outcome.is_ok())
+}
+
+/// How many frames were replayed as a graph, or what was wrong with the first that differed.
+fn test_stream(tracker: &mut Tracker, frames: &[(Clusters, Reconstruction)]) -> Result<usize, String> {
+    let check = |tracker: &mut Tracker,
+                 (nth, (clusters, reference)): (usize, &(Clusters, Reconstruction))| {
+        let result = tracker.load(clusters).and_then(|frame| tracker.reconstruct(&frame));
+        let result = result.map_err(|error| format!("frame {nth}: {error}"))?;
+        same(&result, reference).map_err(|problem| format!("frame {nth}: {problem}"))?;
+        // Only a replay is not timed.
+        Ok(usize::from(result.stage_times().all(|(_, time)| time.is_zero())))
+    };
+    let (inputs, mut outcomes) = (frames.iter().cycle().take(STREAM_LENGTH).enumerate(), Vec::new());
+    tracker
+        .set_settings(Settings::default())
+        .and_then(|()| tracker.stream(inputs, check, |outcome| outcomes.push(outcome)))
+        .map_err(|error| error.to_string())?;
+    outcomes.into_iter().sum()
 }
 
 fn same(result: &Reconstruction, reference: &Reconstruction) -> Result<(), String> {

@@ -14,6 +14,8 @@ const LOST_IN_THE_SECOND_FRAME: &str = "0 make_grids 2 clFinish 999999 -5";
 const LOST_AT_ONCE: &str = "0 make_grids 1 clFinish 999999 -5";
 const NO_FAULT: &str = "";
 
+const VISIBLE_DEVICES: [&str; 3] = ["HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
+
 /// Small frames, with the CPU's results in `expected`, and two devices that can fail.
 struct Bench {
     desk: Desk,
@@ -36,8 +38,15 @@ impl Bench {
     }
 
     fn run(&self, arguments: &str, fault: &str) -> Run {
+        self.run_with(arguments, &[("FAULT", fault)])
+    }
+
+    fn run_with(&self, arguments: &str, variables: &[(&str, &str)]) -> Run {
         let mut command = self.desk.command(arguments);
-        command.env("FAULT", fault);
+        for variable in VISIBLE_DEVICES {
+            command.env_remove(variable);
+        }
+        command.envs(variables.iter().copied());
         command.env("OPENCL_DYLIB_PATH", self.desk.path("faulty.so")).env("POCL_DEVICES", "pthread pthread");
         // A real GPU would be taken first.
         command.env("ITSTRACK_CUDA", "nowhere").env("ITSTRACK_HIP", "nowhere");
@@ -157,4 +166,26 @@ fn all_devices_of_the_cpu_are_one_and_only_reco_takes_them() {
     assert!(desk.tracks("frame --device all").rows() > 0);
     desk.fails("bench frame --device all", 2, &["only `reco`"]);
     desk.fails("reco frame -o other --device some", 2, &["or `all`"]);
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn auto_takes_no_card_through_opencl_that_may_be_another_jobs() {
+    let bench = Bench::new(1);
+    for (variable, value) in VISIBLE_DEVICES.into_iter().zip(["1", "", "-1"]) {
+        let run = |arguments: &str| bench.run_with(arguments, &[("FAULT", NO_FAULT), (variable, value)]);
+        for (options, backend) in [("", "cpu"), ("--device all", "cpu"), ("--backend opencl", "opencl")] {
+            let Run { stderr, status, .. } = run(&format!("reco frame0 -o found --overwrite {options}"));
+            assert_eq!(status, Some(0), "{stderr}");
+            assert_eq!(bench.desk.json("found/run.json")["backend"], backend, "{variable} {options}");
+            assert_eq!(
+                stderr.contains(&format!("passed over: {variable} is set")),
+                backend == "cpu",
+                "{stderr}"
+            );
+        }
+        assert_eq!(run("reco frame0 -o other --device 1").status, Some(1));
+    }
+    let tested = bench.run_with("selftest", &[("FAULT", NO_FAULT), (VISIBLE_DEVICES[0], "")]).stdout;
+    assert_has(&tested, &["not tested: opencl 0", "not tested: opencl 1", "passed"]);
 }

@@ -15,7 +15,7 @@ use crate::{
     driver::{self, Driver, Faults, Faulty, Handle, Object},
 };
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// A device that fails the same request this often in a row is lost.
 const TRIES: usize = 3;
@@ -30,6 +30,8 @@ struct Shared {
     /// A destructor cannot return its failure, so the next wait on a stream does.
     failed_release: Mutex<Option<Error>>,
     is_lost: AtomicBool,
+    /// Whether a replayed graph has computed what it should, once one has been tried.
+    replays_rightly: OnceLock<bool>,
 }
 
 impl Device {
@@ -68,7 +70,8 @@ impl Device {
     }
 
     fn with_driver(driver: Box<dyn Driver>, info: DeviceInfo) -> Device {
-        Device(Arc::new(Shared { driver, info, failed_release: Mutex::new(None), is_lost: false.into() }))
+        let (failed_release, is_lost, replays_rightly) = Default::default();
+        Device(Arc::new(Shared { driver, info, failed_release, is_lost, replays_rightly }))
     }
 
     /// Whether it had stopped answering when a failure was last examined, as after a fault in a kernel.
@@ -115,6 +118,13 @@ impl Device {
     /// Whether [`Stream::capture`] works.
     pub fn has_graphs(&self) -> bool {
         self.driver().has_graphs()
+    }
+
+    /// Whether it has graphs, and they have passed `trial`. That is run until it once comes to an answer.
+    pub(crate) fn has_proven_graphs(&self, trial: impl FnOnce() -> Result<bool>) -> bool {
+        let known = &self.0.replays_rightly;
+        let try_now = || trial().is_ok_and(|passed| *known.get_or_init(|| passed));
+        self.has_graphs() && known.get().copied().unwrap_or_else(try_now)
     }
 
     /// What tells its compiler from any other, and the options that it is given.

@@ -147,7 +147,7 @@ impl Pipeline {
 
     /// Turns the replay of frames as a graph on or off, where a device has graphs. Nothing is timed in a replay.
     pub fn replay_frames(&mut self, on: bool) {
-        self.replay = (on && self.device().has_graphs()).then(|| Replay::new(self.turns.clone()));
+        self.replay = (on && crate::probe::may_replay(&self.queue)).then(|| Replay::new(self.turns.clone()));
     }
 
     /// The device that it runs on.
