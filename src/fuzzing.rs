@@ -163,7 +163,7 @@ pub fn run_json(bytes: &[u8]) {
     if let Ok(study) = Study::read(&input, result, read) {
         let _ = crate::report::quality(&study, &[]);
         if let Ok(comparison) = crate::evaluate::compare::Comparison::of([result; 2]) {
-            let _ = crate::report::overlay([result; 2], &comparison);
+            let _ = crate::report::overlay([result; 2], None, &comparison);
         }
     }
 }

@@ -1,7 +1,10 @@
 """Uses itstrack's pages in headless Chromium, as a reader would.
 
-    browser.py look PAGE...     prints each page's text and charts, as JSON
+    browser.py look PAGE...     prints each page's text, and that of each chart, as JSON
     browser.py use PAGE         also works the event display, and saves pictures
+    browser.py read PAGE        also points at a chart, opens its values and saves it
+    browser.py aim PAGE         also points at the largest vertex, and zooms with the buttons
+    browser.py tap PAGE         also taps a track on a phone, and then gets rid of its tooltip
     browser.py time PAGE        prints how long the frames of a pan take, in the busiest readout frame
 
 It fails on any console error and on any request but for the page. Needs `pip install playwright`, and
@@ -33,6 +36,19 @@ A_TRACKS_PLACE = """() => {
   const [x, y] = frame.positions.slice(3 * index).map((microns) => microns / 1e4);
   return { row: track.row, x: place(ticks("x", "x"), x), y: place(ticks("y", "y"), y) };
 }"""
+
+# Where the vertex with the most tracks is drawn in a view, on the screen and as shares of the view's window.
+LARGEST_VERTEX = """(view) => {
+  const found = [...document.querySelectorAll(`${view} .vertices path`)].filter(
+    (path) => path.__data__.name !== "Missed collision");
+  const path = found.reduce((best, each) => (each.__data__.size >= best.__data__.size ? each : best));
+  const { e: x, f: y } = path.getScreenCTM();
+  const box = document.querySelector(`${view} .surface`).getBoundingClientRect();
+  return { x, y, shares: [(x - box.x) / box.width, (y - box.y) / box.height] };
+}"""
+
+CHARTS = """(all) => Object.fromEntries(all.map((svg) => [
+  svg.ariaLabel, [...svg.querySelectorAll("text")].map((text) => text.textContent)]))"""
 
 RECORD_FRAMES = """() => {
   window.frameTimes = [];
@@ -95,6 +111,53 @@ def use(page: Page) -> dict[str, object]:
     return seen
 
 
+def read(page: Page) -> dict[str, object]:
+    """Each chart's table of values, and what the chart of the clusters per track tells and saves."""
+    page.get_by_text("Values", exact=True).evaluate_all("all => all.forEach((button) => button.click())")
+    tables = page.locator(".charts figure").evaluate_all(
+        """(all) => Object.fromEntries(all.map((figure) => [figure.firstChild.ariaLabel,
+          figure.querySelector("table").innerText.trimEnd().split("\\n").map((row) => row.split("\\t"))]))"""
+    )
+    figure = page.locator(".charts figure", has=page.get_by_label("Clusters per track"))
+    figure.locator("svg").first.hover(position={"x": 400, "y": 150})
+    return {"values": tables, "tooltip": page.locator(".tooltip").inner_text(), "saved": save(page, figure)}
+
+
+def aim(page: Page) -> dict[str, object]:
+    settle(page)
+    centre(page)
+    vertex = page.evaluate(LARGEST_VERTEX, "#view-xy")
+    page.mouse.move(vertex["x"], vertex["y"])
+    seen: dict[str, object] = {"tooltip": page.locator(".tooltip").inner_text()}
+    for name, clicks in [("Reset", 1), ("+", 5), ("Inner layers", 1)]:
+        for _ in range(clicks):
+            page.locator("#view-rz").get_by_text(name, exact=True).click()
+        seen[name] = page.evaluate(LARGEST_VERTEX, "#view-rz")["shares"]
+    return seen
+
+
+def tap(page: Page) -> dict[str, object]:
+    """Whether the tooltip shows after a tap on a track, and after each way to get rid of it."""
+    settle(page)
+    tooltip, seen = page.locator(".tooltip"), {}
+    ways = {
+        "itself": tooltip.tap,
+        "elsewhere": page.locator("#event-display h2").tap,
+        "escape": lambda: page.keyboard.press("Escape"),
+    }
+    for name, dismiss in ways.items():
+        centre(page)
+        track = page.evaluate(A_TRACKS_PLACE)
+        page.touchscreen.tap(track["x"], track["y"])
+        tooltip.wait_for()
+        before = tooltip.inner_text()
+        dismiss()
+        # Longer than a double tap, which would zoom.
+        page.wait_for_timeout(600)
+        seen[name] = [before.startswith("Track"), tooltip.is_visible()]
+    return seen | {"overflow": page.evaluate("document.documentElement.scrollWidth - innerWidth")}
+
+
 def time_pan(page: Page) -> dict[str, object]:
     options = page.locator("#rof option").all_text_contents()
     busiest = max(options, key=lambda text: int(text.split()[-2].replace(",", "")))
@@ -123,7 +186,9 @@ def main() -> None:
     answers = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
-        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        phone = action == "tap"
+        screen = {"width": 390, "height": 800} if phone else {"width": 1400, "height": 900}
+        page = browser.new_page(viewport=screen, has_touch=phone, is_mobile=phone)
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("request", lambda request: None if request.url in addresses else faults.append(request.url))
@@ -134,10 +199,12 @@ def main() -> None:
                 continue
             answer = {
                 "text": page.locator("body").inner_text(),
-                "charts": page.locator(".charts figure > svg").evaluate_all("all => all.map(svg => svg.ariaLabel)"),
+                "charts": page.locator(".charts figure > svg").evaluate_all(CHARTS),
                 "scripts": page.locator("script").count(),
             }
-            answers.append(answer | (use(page) if action == "use" else {}))
+            answers.append(
+                answer | {"look": lambda _: {}, "use": use, "read": read, "aim": aim, "tap": tap}[action](page)
+            )
     if faults:
         sys.exit("\n".join(faults))
     print(json.dumps(answers))

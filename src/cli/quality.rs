@@ -8,7 +8,7 @@ use crate::base::inputs::Inputs;
 use crate::evaluate::compare::Comparison;
 use crate::evaluate::{Figures, Study, losses, wording};
 use crate::input::set::files_of;
-use crate::output::result_paths;
+use crate::output::{result_paths, run};
 use crate::report::{self, PAGE};
 use serde_json::Value;
 use std::ops::RangeInclusive;
@@ -25,6 +25,9 @@ pub struct Compare {
     /// Also write a page that overlays their distributions
     #[arg(short, long, value_name = "FILE.html")]
     output: Option<PathBuf>,
+    /// The input whose truth gives that page its efficiencies [default: the one that each run has recorded]
+    #[arg(long, value_name = "INPUT", requires = "output")]
+    input: Option<PathBuf>,
     /// Replace that file even if it is not one of itstrack's pages
     #[arg(long, alias = "force", requires = "output")]
     overwrite: bool,
@@ -34,12 +37,16 @@ impl Compare {
     pub fn run(self) -> Result<Outcome> {
         let folders: [&Path; 2] = [&self.first, &self.second];
         let inputs = Inputs::default().and(folders.into_iter().flat_map(result_paths));
+        let recorded = folders
+            .into_iter()
+            .filter_map(|folder| Some(run::parse(folder).ok()??["input"].as_str()?.into()));
+        let inputs = inputs.and(recorded.chain(self.input.clone()).flat_map(|input| files_of(&input)));
         let page =
             self.output.map(|path| Destination::new(&path, PAGE, self.overwrite, inputs)).transpose()?;
         let comparison = Comparison::of(folders)?;
         console::answer(&comparison)?;
         if let Some(page) = page {
-            page.write(report::overlay(folders, &comparison)?.html())?;
+            page.write(report::overlay(folders, self.input.as_deref(), &comparison)?.html())?;
             console::tell(format_args!("wrote {page}"));
         }
         Ok(if comparison.is_identical() { Outcome::Success } else { Outcome::Failure })

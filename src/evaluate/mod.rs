@@ -21,7 +21,7 @@ use crate::base::error::{Error, Result};
 use crate::input::set::{find_table, require_table};
 use crate::output::run;
 use crate::table::Table;
-use crate::{Clusters, Detector, ReadOptions, Reconstruction};
+use crate::{Clusters, ReadOptions, Reconstruction};
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use fates::Fate;
 use load::{Input, Track};
@@ -72,11 +72,9 @@ impl Study {
     /// Unless `options` name a detector, it is the one that the result was made with.
     pub fn read(input_path: &Path, result: &Path, mut options: ReadOptions) -> Result<Study> {
         let record = run::read(result)?.unwrap_or_default();
-        if options.detector.is_none() && record["detector"].is_object() {
-            let fault =
-                |problem: String| Error::Input(format!("{}: {problem}", result.join("run.json").display()));
-            let text = toml::to_string(&record["detector"]).map_err(|error| fault(error.to_string()))?;
-            options.detector = Some(Detector::from_toml(&text).map_err(|error| fault(error.to_string()))?);
+        if options.detector.is_none() {
+            let fault = |problem| Error::Input(format!("{}: {problem}", result.join("run.json").display()));
+            options.detector = run::detector(&record).transpose().map_err(fault)?;
         }
         let clusters = Clusters::read(input_path, &options)?;
         let tracks = columns::open(&require_table(result, "tracks")?)?;

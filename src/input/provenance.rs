@@ -3,8 +3,9 @@
 use super::ReadOptions;
 use super::set::{Set, find_table};
 use crate::base::digest;
+use clap::ValueEnum;
 use serde_json::{Value, json};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// What `run.json` says of the files that were read, given their checksums, and of how they were read.
 pub fn made_from(clusters: &str, vertices: Option<&str>, set: &Set, read: &ReadOptions) -> Value {
@@ -16,6 +17,28 @@ pub fn reading(options: &ReadOptions) -> Value {
     let ReadOptions { columns, units, only_where, first_layer, detector: _, vertices: _ } = options;
     let units = units.map(|units| format!("{units:?}").to_lowercase());
     json!({ "columns": columns, "units": units, "where": only_where, "first_layer": first_layer })
+}
+
+/// The options that [`made_from`] has recorded, without the detector and the vertices.
+pub fn options(made_from: &Value) -> ReadOptions {
+    let reading = &made_from["reading"];
+    let pairs = |key: &str| serde_json::from_value(reading[key].clone()).unwrap_or_default();
+    ReadOptions {
+        columns: pairs("columns"),
+        units: reading["units"].as_str().and_then(|units| ValueEnum::from_str(units, true).ok()),
+        only_where: pairs("where"),
+        first_layer: serde_json::from_value(reading["first_layer"].clone()).unwrap_or_default(),
+        ..ReadOptions::default()
+    }
+}
+
+/// The input that a `run.json` names, if it is still there and the same. It is a folder if that had a `set.json`.
+pub fn unchanged_input(record: &Value) -> Option<PathBuf> {
+    let (file, made_from) = (Path::new(record["input"].as_str()?), &record["made_from"]);
+    let is_same = file.is_file() && made_from["clusters"] == digest::of_file(file).ok()??;
+    let had_set =
+        made_from["set"].as_object().is_some_and(|facts| facts.values().any(|fact| !fact.is_null()));
+    is_same.then(|| file.parent().filter(|_| had_set).unwrap_or(file).to_owned())
 }
 
 /// The checksums of the tables beside a cluster file from which artefacts take their labels.

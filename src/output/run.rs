@@ -3,6 +3,7 @@
 use crate::base::error::{Error, Result};
 use crate::base::staging;
 use crate::base::stored::{self, FORMAT_VERSION};
+use crate::geometry::detector::Detector;
 use crate::input::provenance;
 use crate::result::Reconstruction;
 use crate::table::Format;
@@ -90,6 +91,12 @@ pub fn stages(costs: &StageCosts) -> Map<String, Value> {
 pub fn artefact<'a>(record: &'a Value, stem: &str) -> Option<&'a str> {
     let mut listed = record["artefacts"].as_array()?.iter().filter_map(Value::as_str);
     listed.find(|name| [Format::Parquet, Format::Csv].iter().any(|format| format.file_name(stem) == *name))
+}
+
+/// The detector that the run had, if the record describes one.
+pub fn detector(record: &Value) -> Option<Result<Detector, String>> {
+    let text = toml::to_string(record["detector"].as_object()?).map_err(|error| error.to_string());
+    Some(text.and_then(|text| Detector::from_toml(&text).map_err(|error| error.to_string())))
 }
 
 /// The record of the result in `folder`, unless it has none, as another program's may not.

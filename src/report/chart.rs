@@ -1,6 +1,6 @@
 //! A plot, as data. In its texts `p_T` is set with a subscript.
 
-use crate::evaluate::statistics::{Estimate, binned};
+use crate::evaluate::statistics::Estimate;
 use crate::evaluate::trends::Bins;
 use serde::Serialize;
 
@@ -56,6 +56,16 @@ struct Series {
     style: Style,
     /// For each bin, the value and the ends of its interval.
     values: Vec<Option<[f32; 3]>>,
+    /// Only a histogram has it.
+    outside: Option<Outside>,
+}
+
+/// The entries of a histogram that are in none of its bins.
+#[derive(Default, Serialize)]
+struct Outside {
+    below: usize,
+    above: usize,
+    unknown: usize,
 }
 
 #[derive(Serialize)]
@@ -84,6 +94,7 @@ impl Chart {
             name: name.into(),
             style,
             values: values.map(|each| each.map(ends)).collect(),
+            outside: None,
         });
         self
     }
@@ -97,19 +108,47 @@ impl Chart {
         self.points(name, values.map(|share| Some(share?.times(100.0))))
     }
 
-    /// The number of `values` in each bin. Named bins stand for 0, 1, 2 and so on.
-    pub fn histogram(self, style: Style, name: &str, values: impl Iterator<Item = f64>) -> Chart {
+    /// The number of `values` in each bin, and outside them. Named bins stand for 0, 1, 2 and so on.
+    pub fn histogram(mut self, style: Style, name: &str, values: impl Iterator<Item = f64>) -> Chart {
         let edges = match &self.bins {
             Bins::Edges(edges) => edges.clone(),
-            Bins::Names(names) => (0..=names.len()).map(|edge| edge as f64).collect(),
+            Bins::Names(names) => (0..=names.len()).map(|edge| edge as f64 - 0.5).collect(),
         };
-        let bins = binned(&edges, values.map(|value| (value, ())));
-        let is_empty = bins.iter().all(Vec::is_empty);
-        self.with(style, name, bins.iter().map(|bin| (!is_empty).then(|| Estimate::count(bin.len()))))
+        let (mut counts, mut outside) = (vec![0; edges.len() - 1], Outside::default());
+        for value in values {
+            // The last bin holds its upper edge too, so that an azimuth of π has a place.
+            *match edges[..counts.len()].partition_point(|&edge| edge <= value) {
+                _ if value.is_nan() => &mut outside.unknown,
+                _ if value > edges[counts.len()] => &mut outside.above,
+                0 => &mut outside.below,
+                next => &mut counts[next - 1],
+            } += 1;
+        }
+        let is_empty = counts.iter().sum::<usize>() + outside.below + outside.above == 0;
+        self =
+            self.with(style, name, counts.iter().map(|&count| (!is_empty).then(|| Estimate::count(count))));
+        self.series.last_mut().expect("it has just been added").outside = Some(outside);
+        self
     }
 }
 
 /// Bins called 0, 1, 2 and so on.
 pub fn numbered(count: usize) -> Bins {
     Bins::Names((0..count).map(|number| number.to_string()).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_histogram_accounts_for_every_entry() {
+        let values = [-0.1, 0.0, 0.9, 1.0, 2.0, 2.0, 2.1, f64::INFINITY, f64::NAN];
+        let chart =
+            Chart::over("", ETA, ETA, &[0.0, 1.0, 2.0]).histogram(Style::Steps, "", values.into_iter());
+        let series = &json!(chart)["series"][0];
+        assert_eq!([&series["values"][0][0], &series["values"][1][0]], [2.0, 3.0]);
+        assert_eq!(series["outside"], json!({ "below": 1, "above": 2, "unknown": 1 }));
+    }
 }

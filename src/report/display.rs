@@ -16,6 +16,8 @@ use std::ops::RangeInclusive;
 
 /// More clusters than this make a page that browsers choke on.
 const MAX_CLUSTERS: usize = 5_000_000;
+/// Unless it is asked for, a readout frame with fewer tracks is shown only if no other has many more.
+const FEW_TRACKS: usize = 25;
 
 #[derive(Serialize)]
 pub struct Display {
@@ -65,11 +67,14 @@ fn choose(study: &Study, wanted: &[RangeInclusive<i64>]) -> Result<Vec<i64>> {
         }
     }
     if wanted.is_empty() {
-        let mut tracked: Vec<i64> = study.tracks.iter().map(|track| track.rof).collect();
-        tracked.sort_unstable_by_key(|rof| (sizes[rof], *rof));
-        tracked.dedup();
-        chosen.extend([2, 1, 3].iter().filter_map(|quarters| tracked.get(tracked.len() * quarters / 4)));
-        chosen.extend(sizes.iter().max_by_key(|(_, size)| **size).map(|(rof, _)| rof));
+        let mut tracks: BTreeMap<i64, usize> = BTreeMap::new();
+        study.tracks.iter().for_each(|track| *tracks.entry(track.rof).or_default() += 1);
+        let least = tracks.values().max().map_or(0, |most| FEW_TRACKS.min(most / 2));
+        let mut ranked: Vec<i64> = tracks.keys().copied().filter(|rof| tracks[rof] >= least).collect();
+        ranked.sort_by_key(|rof| tracks[rof]);
+        chosen.extend([2, 1, 3].iter().filter_map(|quarters| ranked.get(ranked.len() * quarters / 4)));
+        // On real data the one with the most clusters may be a burst of noise.
+        chosen.extend(ranked.last().or_else(|| sizes.keys().max_by_key(|rof| sizes[rof])));
     }
     chosen.retain({
         let mut seen = std::collections::HashSet::new();

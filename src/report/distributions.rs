@@ -8,7 +8,12 @@ use crate::evaluate::load::Track;
 use crate::evaluate::statistics::{Estimate, even_edges, log_edges};
 use crate::evaluate::trends::Bins;
 use serde_json::Value;
-use std::f64::consts::PI;
+
+/// As the results hold it, which is a little more than the real one.
+const PI: f64 = std::f32::consts::PI as f64;
+
+/// The fewest clusters that a track can have.
+pub const SHORTEST: usize = 3;
 
 /// A column of a result's table, and the bins of its histogram.
 pub struct Quantity {
@@ -37,6 +42,17 @@ pub fn quantity(column: &'static str) -> Quantity {
     Quantity { column, name, axis, edges }
 }
 
+/// The axes of the tracks' χ² / ndf.
+pub fn fit_quality() -> Chart {
+    Chart::over("Quality of the fit", linear("χ² / ndf"), linear("Tracks"), &even_edges(0.0, 6.0, 48))
+}
+
+/// The axes of the tracks' lengths, each less [`SHORTEST`].
+pub fn lengths(layers: usize) -> Chart {
+    let bins = Bins::Names((SHORTEST..=layers).map(|length| length.to_string()).collect());
+    Chart::new("Clusters per track", linear("Clusters"), linear("Tracks"), bins)
+}
+
 fn histogram(subject: &str, y: Axis, column: &'static str, values: impl Iterator<Item = f64>) -> Chart {
     let Quantity { name, axis, edges, .. } = quantity(column);
     Chart::over(format!("{subject} {name}"), axis, y, &edges).histogram(Style::Steps, "", values)
@@ -45,28 +61,25 @@ fn histogram(subject: &str, y: Axis, column: &'static str, values: impl Iterator
 pub fn sections(study: &Study) -> Vec<Section> {
     let of_tracks = |value: fn(&Track) -> f64| study.tracks.iter().map(value);
     let (count, layers, layer_count) = (linear("Tracks"), counts::by_layer(study), study.layer_count());
-    let lengths = Bins::Names((3..=layer_count).map(|length| length.to_string()).collect());
     let by_layer = |title, y| Chart::new(title, linear("Layer"), y, numbered(layer_count));
     let vertices = || study.vertices.iter().flatten();
-    let charts =
-        vec![
-            histogram("Track", log("Tracks"), "pt", of_tracks(|track| track.pt)),
-            histogram("Track", count, "eta", of_tracks(|track| track.eta)),
-            histogram("Track", count, "phi", of_tracks(|track| track.phi)),
-            histogram("Track", log("Tracks"), "dca_xy", of_tracks(|track| track.dca_xy)),
-            Chart::over("Quality of the fit", linear("χ² / ndf"), count, &even_edges(0.0, 6.0, 48))
-                .histogram(Style::Steps, "", of_tracks(|track| track.chi2 / track.ndf)),
-            Chart::new("Clusters per track", linear("Clusters"), count, lengths).histogram(
-                Style::Points,
-                "",
-                of_tracks(|track| track.clusters.len() as f64 - 3.0),
-            ),
-            by_layer("Use of the layers", percent("Share (%)"))
-                .shares("Tracks with a cluster", layers.iter().map(|layer| layer.tracks))
-                .shares("Clusters on a track", layers.iter().map(|layer| layer.used)),
-            histogram("Vertex", linear("Vertices"), "z", vertices().map(|vertex| vertex.position[2])),
-            histogram("Vertex", linear("Vertices"), "contributors", vertices().map(|vertex| vertex.size)),
-        ];
+    let charts = vec![
+        histogram("Track", log("Tracks"), "pt", of_tracks(|track| track.pt)),
+        histogram("Track", count, "eta", of_tracks(|track| track.eta)),
+        histogram("Track", count, "phi", of_tracks(|track| track.phi)),
+        histogram("Track", log("Tracks"), "dca_xy", of_tracks(|track| track.dca_xy)),
+        fit_quality().histogram(Style::Steps, "", of_tracks(|track| track.chi2 / track.ndf)),
+        lengths(layer_count).histogram(
+            Style::Points,
+            "",
+            of_tracks(|track| track.clusters.len() as f64 - SHORTEST as f64),
+        ),
+        by_layer("Use of the layers", percent("Share (%)"))
+            .shares("Tracks with a cluster", layers.iter().map(|layer| layer.tracks))
+            .shares("Clusters on a track", layers.iter().map(|layer| layer.used)),
+        histogram("Vertex", linear("Vertices"), "z", vertices().map(|vertex| vertex.position[2])),
+        histogram("Vertex", linear("Vertices"), "contributors", vertices().map(|vertex| vertex.size)),
+    ];
     let residuals = study.residuals.as_deref().unwrap_or_default();
     let of_residuals = |title, y, pair: fn(&Residuals) -> [Option<Estimate>; 2]| {
         let axis = |axis: usize| residuals.iter().map(move |layer| pair(layer)[axis]);

@@ -3,9 +3,11 @@
 mod chart;
 mod display;
 mod distributions;
+mod facts;
 mod in_memory;
 mod overlay;
 mod page;
+mod side;
 mod with_truth;
 
 pub use in_memory::Report;
@@ -15,7 +17,6 @@ pub use page::PAGE;
 use crate::base::error::Result;
 use crate::evaluate::{Figures, Study, UNCERTAINTY, wording};
 use page::{Headline, Page, Table};
-use serde_json::Value;
 use std::ops::RangeInclusive;
 
 /// The figures that open a report: name, title, factor and unit.
@@ -55,11 +56,11 @@ pub fn quality(study: &Study, rofs: &[RangeInclusive<i64>]) -> Result<Page> {
     let singles = [header].into_iter().chain(wording::singles(&figures)).map(Vec::from).collect();
     let tables = wording::tables(&figures).map(|(name, rows)| Table { name: name.clone(), rows });
     let [input, result] = study.paths.each_ref().map(|path| path.display().to_string());
-    let facts =
-        [("Input", input.clone()), ("Result", result), ("Detector", study.input.detector.name().into())];
+    let run = facts::of(&result, [Some(input.clone()), Some(result.clone())], &study.record);
     Ok(Page {
         title: format!("Tracking report: {input}"),
-        facts: facts.into_iter().chain(run_facts(&study.record)).collect(),
+        caption: vec![run.caption()],
+        runs: vec![run],
         notices: notices(study),
         headlines: headlines(&figures, if study.truth.is_some() { &WITH_TRUTH } else { &WITHOUT_TRUTH }),
         sections,
@@ -67,19 +68,6 @@ pub fn quality(study: &Study, rofs: &[RangeInclusive<i64>]) -> Result<Page> {
         tables: [Table { name: String::new(), rows: singles }].into_iter().chain(tables).collect(),
         ..Page::default()
     })
-}
-
-/// What `run.json` says of a run, as far as it does.
-fn run_facts(record: &Value) -> impl Iterator<Item = (&'static str, String)> {
-    let text = |value: &Value| value.as_str().map(String::from);
-    let device = record["backend"].as_str().zip(record["device"]["name"].as_str());
-    let facts = [
-        ("Mode", text(&record["settings"]["mode"])),
-        ("Field", record["settings"]["bz"].as_f64().map(|bz| format!("{bz} T"))),
-        ("Back end", device.map(|(backend, name)| format!("{backend} ({name})"))),
-        ("itstrack", text(&record["version"])),
-    ];
-    facts.into_iter().filter_map(|(name, value)| Some((name, value?)))
 }
 
 fn notices(study: &Study) -> Vec<String> {
@@ -93,8 +81,7 @@ fn notices(study: &Study) -> Vec<String> {
     if study.truth.is_none() {
         notices.push("The input has no truth, so efficiencies, fakes and resolutions are unknown.".into());
     }
-    let warnings = study.record["warnings"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    notices.extend(warnings.map(|warning| format!("Warning from the run: {warning}")));
+    notices.extend(facts::warnings(&study.record).map(|warning| format!("Warning from the run: {warning}")));
     notices
 }
 

@@ -18,6 +18,8 @@ const SCRIPTS: &str = concat!(
     include_str!("vendor/plot.umd.min.js"),
     "\n</script><script>\n\"use strict\";\n",
     include_str!("assets/common.js"),
+    include_str!("assets/tooltip.js"),
+    include_str!("assets/values.js"),
     include_str!("assets/charts.js"),
     include_str!("assets/event.js"),
     include_str!("assets/view.js"),
@@ -29,14 +31,25 @@ const SCRIPTS: &str = concat!(
 #[derive(Default, Serialize)]
 pub struct Page {
     pub(super) title: String,
-    pub(super) facts: Vec<(&'static str, String)>,
+    pub(super) runs: Vec<Run>,
+    /// The lines at the foot of a saved picture.
+    pub(super) caption: Vec<String>,
     pub(super) notices: Vec<String>,
     pub(super) headlines: Vec<Headline>,
+    /// The rows of the table that opens a comparison. The first is the header.
+    pub(super) summary: Vec<Vec<String>>,
     /// What the command printed.
     pub(super) transcript: Option<String>,
     pub(super) sections: Vec<Section>,
     pub(super) display: Option<Display>,
     pub(super) tables: Vec<Table>,
+}
+
+/// How a result was made.
+#[derive(Serialize)]
+pub struct Run {
+    pub name: String,
+    pub facts: Vec<(&'static str, String)>,
 }
 
 #[derive(Serialize)]

@@ -4,7 +4,7 @@ use super::chart::{Axis, Chart, ETA, PHI, PT, Style, linear, log, percent};
 use super::page::Section;
 use crate::evaluate::fates::Class;
 use crate::evaluate::losses::{self, Loss};
-use crate::evaluate::statistics::{Estimate, Sample, even_edges, share};
+use crate::evaluate::statistics::{Estimate, Sample, binned, even_edges, share};
 use crate::evaluate::trends::{self, Bins, MULTIPLICITY_EDGES, Trend};
 use crate::evaluate::truth::Truth;
 use crate::evaluate::{Study, pulls, tracks, vertices};
@@ -13,18 +13,54 @@ use std::f64::consts::TAU;
 const PT_EDGES: [f64; 19] =
     [0.1, 0.12, 0.14, 0.17, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0, 1.4, 2.0, 3.0, 5.0, 10.0, 20.0, 50.0, 100.0];
 const EFFICIENCY: Axis = percent("Efficiency (%)");
+const FOUND: [&str; 2] = ["Found", "Found with all of its layers"];
 const MULTIPLICITY: Axis = log("Charged primaries in the collision, |η| < 1");
-/// A bin with fewer particles would only stretch the axis with its error bar.
-const LEAST_PARTICLES: usize = 10;
+/// A bin with fewer particles or tracks would only stretch the axis.
+const LEAST_ENTRIES: usize = 10;
 
-pub fn sections(study: &Study, truth: &Truth) -> Vec<Section> {
+/// One figure against pT, in percent.
+pub struct Curve {
+    pub title: &'static str,
+    x: Axis,
+    y: Axis,
+    pub values: Vec<Option<Estimate>>,
+}
+
+impl Curve {
+    pub fn axes(&self) -> Chart {
+        Chart::over(self.title, self.x, self.y, &PT_EDGES)
+    }
+
+    fn chart(&self, name: &str) -> Chart {
+        self.axes().shares(name, self.values.iter().copied())
+    }
+}
+
+/// The efficiency, that with every layer, the fake rate and the momentum resolution.
+pub fn curves(study: &Study, truth: &Truth) -> [Curve; 4] {
     let labelled = tracks::label(truth, &study.tracks);
     let bins = tracks::by_pt(study, truth, &labelled, &PT_EDGES);
-    let against_pt = |title, y| Chart::over(title, PT, y, &PT_EDGES);
-    let mut efficiency = vec![with_efficiencies(
-        against_pt("Efficiency for long primaries against p_T", EFFICIENCY),
-        bins.iter().map(|bin| (bin.long_primaries, bin.efficiencies)),
-    )];
+    let found = |which: usize| {
+        bins.iter()
+            .map(|bin| bin.efficiencies[which].filter(|_| bin.long_primaries >= LEAST_ENTRIES))
+            .collect()
+    };
+    let tracks = binned(&PT_EDGES, labelled.iter().map(|each| (each.track.pt, ())));
+    let fakes =
+        bins.iter().zip(tracks).map(|(bin, all)| bin.fake_rate.filter(|_| all.len() >= LEAST_ENTRIES));
+    let resolutions = bins.iter().map(|bin| bin.pt_resolution).collect();
+    let curve = |title, x, y, values| Curve { title, x, y, values };
+    [
+        curve("Efficiency for long primaries against p_T", PT, EFFICIENCY, found(0)),
+        curve("Found with every layer against p_T", PT, EFFICIENCY, found(1)),
+        curve("Fake rate", log("Reconstructed p_T (GeV/c)"), linear("Fake tracks (%)"), fakes.collect()),
+        curve("Momentum resolution", PT, linear("σ(p_T) / p_T (%)"), resolutions),
+    ]
+}
+
+pub fn sections(study: &Study, truth: &Truth) -> Vec<Section> {
+    let [found, complete, fakes, resolution] = curves(study, truth);
+    let mut efficiency = vec![found.chart(FOUND[0]).shares(FOUND[1], complete.values.into_iter())];
     let axes = [
         ("against η", ETA),
         ("against φ", PHI),
@@ -34,14 +70,12 @@ pub fn sections(study: &Study, truth: &Truth) -> Vec<Section> {
     ];
     efficiency.extend(trends::all(study, truth).into_iter().zip(axes).map(trend_chart));
 
-    let errors = pulls::errors(&labelled, study.bz);
+    let errors = pulls::errors(&tracks::label(truth, &study.tracks), study.bz);
     let impact = pulls::impact_resolutions(&errors, &PT_EDGES);
     let precision = vec![
-        Chart::over("Fake rate", log("Reconstructed p_T (GeV/c)"), linear("Fake tracks (%)"), &PT_EDGES)
-            .shares("", bins.iter().map(|bin| bin.fake_rate)),
-        against_pt("Momentum resolution", linear("σ(p_T) / p_T (%)"))
-            .shares("", bins.iter().map(|bin| bin.pt_resolution)),
-        against_pt("Impact-parameter resolution of primary pions", log("Resolution (µm)"))
+        fakes.chart(""),
+        resolution.chart(""),
+        Chart::over("Impact-parameter resolution of primary pions", PT, log("Resolution (µm)"), &PT_EDGES)
             .points("xy", impact.iter().map(|bin| bin[0]))
             .points("z", impact.iter().map(|bin| bin[1])),
     ];
@@ -56,7 +90,8 @@ pub fn sections(study: &Study, truth: &Truth) -> Vec<Section> {
         ),
         Section::new(
             "Fakes and resolution",
-            "One foreign cluster makes a track fake. A resolution is half of the central 68% interval, on pure tracks.",
+            "One foreign cluster makes a track fake. A resolution is half of the central 68% interval, on pure \
+             tracks. Bins of under ten tracks are left out.",
             precision,
         ),
         Section::new(
@@ -88,17 +123,12 @@ pub fn sections(study: &Study, truth: &Truth) -> Vec<Section> {
 
 fn trend_chart((trend, (against, x)): (Trend, (&str, Axis))) -> Chart {
     let title = format!("Efficiency for {} {against}", trend.class.name().replace('_', " "));
-    with_efficiencies(Chart::new(title, x, EFFICIENCY, trend.bins), trend.rows.iter().copied())
-}
-
-fn with_efficiencies(
-    chart: Chart,
-    bins: impl Iterator<Item = (usize, [Option<Estimate>; 2])> + Clone,
-) -> Chart {
     let shares = |which: usize| {
-        bins.clone().map(move |(count, both)| both[which].filter(|_| count >= LEAST_PARTICLES))
+        trend.rows.iter().map(move |&(count, both)| both[which].filter(|_| count >= LEAST_ENTRIES))
     };
-    chart.shares("Found", shares(0)).shares("Found with all of its layers", shares(1))
+    Chart::new(title, x, EFFICIENCY, trend.bins.clone())
+        .shares(FOUND[0], shares(0))
+        .shares(FOUND[1], shares(1))
 }
 
 fn pull_chart(name: &str, pulls: Vec<f64>) -> Option<Chart> {

@@ -17,6 +17,12 @@ fn browse(desk: &Desk, arguments: &str) -> Value {
     Run::from(command.current_dir(desk.path("")).output().unwrap()).json()
 }
 
+#[track_caller]
+fn assert_says(text: &Value, words: &[&str]) {
+    let text = text.as_str().map_or_else(|| text.to_string(), String::from);
+    words.iter().for_each(|each| assert!(text.contains(each), "`{each}` is not in {text}"));
+}
+
 #[test]
 fn the_display_holds_the_chosen_readout_frames_with_their_fakes_and_missed_particles() {
     let desk = Desk::simulating("--rofs 3 --multiplicity 400 --noise 1000");
@@ -36,6 +42,35 @@ fn the_display_holds_the_chosen_readout_frames_with_their_fakes_and_missed_parti
     let lost = desk.ok("evaluate frame out --lost --json").json()["lost"].as_array().unwrap().len();
     assert!(frames.len() == 3 && missed > 0 && missed == lost && tracks["pure"].contains(&0.0));
     desk.fails("report frame out --rofs 7", 2, &["readout frame 7", "0 to 2"]);
+}
+
+#[test]
+fn the_display_opens_on_a_full_readout_frame_when_most_are_nearly_empty() {
+    let desk = Desk::simulating("--rofs 16 --multiplicity 60 --noise 0");
+    let clusters = desk.sheet("frame/clusters");
+    let is_kept = |&row: &usize| clusters["rof"][row] < 3.0 || clusters["particle"][row] % 30.0 == 0.0;
+    desk.change_clusters(|sheet| *sheet = clusters.select((0..clusters.rows()).filter(is_kept)));
+    assert!(desk.tracks("changed").filter("rof", |rof| rof >= 3.0).rows() > 15);
+    desk.ok("report changed out");
+    let data = data_of(&desk, "report.html");
+    let frames = data["display"]["frames"].as_array().unwrap();
+    assert!(frames.len() > 1 && frames.iter().all(|frame| frame["tracks"].as_array().unwrap().len() >= 25));
+}
+
+#[test]
+fn a_comparison_finds_each_runs_truth_or_says_why_not() {
+    let desk = Desk::with_frame();
+    desk.tracks("frame");
+    let page = |options: &str| {
+        desk.ok(&format!("compare out out -o both.html {options}"));
+        let data = data_of(&desk, "both.html");
+        (data["summary"].to_string().contains("Efficiency"), data["notices"].to_string())
+    };
+    assert!(page("").0);
+    desk.fails("compare out out -o frame/clusters.parquet --overwrite", 1, &["is the input"]);
+    std::fs::rename(desk.path("frame"), desk.path("moved")).unwrap();
+    assert!(matches!(page(""), (false, notices) if notices.contains("--input")));
+    assert!(page("--input moved").0);
 }
 
 #[test]
@@ -91,7 +126,7 @@ fn the_display_changes_frame_zooms_pans_hovers_and_saves_with_no_error_and_no_re
     assert!(number(&seen["saved_view"], "paths") > tracks.filter("rof", |rof| rof == 1.0).rows() as f64);
     assert!(seen["saved_chart"]["text"].as_str().unwrap().contains("pT (GeV/c)"));
     for chart in ["Pull of tan λ", "Where secondaries are lost", "Median residual", "Time by stage"] {
-        assert!(seen["charts"].as_array().unwrap().contains(&chart.into()), "{chart}");
+        assert!(seen["charts"][chart].is_array(), "{chart}");
     }
 }
 
@@ -124,6 +159,102 @@ fn pages_show_names_as_text_say_when_they_are_empty_and_overlay_two_runs() {
     for chart in
         ["Tracklet φ", "Tracklet tan λ", "Line z", "Cell curvature", "Track p_T", "Track η", "Vertex z"]
     {
-        assert!(seen[2]["charts"].as_array().unwrap().contains(&chart.into()), "{chart}");
+        assert!(seen[2]["charts"][chart].is_array(), "{chart}");
     }
+}
+
+#[test]
+#[ignore = "needs Chromium, and Python with playwright"]
+fn a_report_tells_its_run_its_exact_values_and_what_its_plots_leave_out() {
+    let desk = Desk::simulating("--rofs 12 --noise 20");
+    // A collision for the first bin of multiplicity, which a log axis cannot start at 0.
+    desk.change_frame(|table, sheet| {
+        if table == "collisions" {
+            sheet.change("n_charged", |count| if count % 3.0 == 0.0 { 0.0 } else { count });
+        }
+    });
+    let tracks = desk.tracks("changed --set window=5 --set phiCut=1 --columns alpha= --beam 0.12,-0.02");
+    desk.ok("report changed out");
+    let seen = &browse(&desk, "read report.html")[0];
+    assert_says(
+        &seen["text"],
+        &["Changed settings\nwindow = 5.0\nBack end", "alpha", "phiCut has no meaning"],
+    );
+    assert_says(
+        &seen["saved"]["text"],
+        &["Clusters per track", "Input: changed", "Result: out", "window = 5.0"],
+    );
+
+    let whole = (0..tracks.rows()).filter(|&track| tracks.clusters_of(track).len() == 7).count();
+    assert_eq!(seen["tooltip"], format!("Clusters: 7\nTracks: {whole}"));
+    assert_eq!(seen["values"]["Clusters per track"][5], serde_json::json!(["7", whole.to_string()]));
+
+    let count = |is_outside: fn(f64) -> bool| tracks.filter("dca_xy", is_outside).rows();
+    let (below, above) = (count(|cm| cm < -0.1), count(|cm| cm > 0.1));
+    let note = format!("Not shown: {below} below −0.1, {above} above 0.1");
+    assert_says(&seen["charts"]["Track impact parameter"], &[&note]);
+
+    assert_eq!(seen["values"]["Vertex efficiency"][1][0], "0 to 2");
+    assert_says(&seen["charts"]["Vertex efficiency"], &[r#"["0","2","#]);
+
+    let mut shown = 0;
+    for row in seen["values"]["Fake rate"].as_array().unwrap().iter().skip(1) {
+        let (from, to) = row[0].as_str().unwrap().split_once(" to ").unwrap();
+        let range = from.parse().unwrap()..to.parse().unwrap();
+        assert_eq!(row[1] != "–", tracks.filter("pt", |pt| range.contains(&pt)).rows() >= 10, "{row}");
+        shown += tracks.filter("pt", |pt| range.contains(&pt) && row[1] != "–").rows();
+    }
+    assert!((100..tracks.rows()).contains(&shown), "{shown}");
+}
+
+#[test]
+#[ignore = "needs Chromium, and Python with playwright"]
+fn a_comparison_opens_with_a_summary_and_names_its_runs() {
+    let desk = Desk::with_frame();
+    desk.ok("reco frame -o runs/full --backend cpu");
+    desk.ok("reco frame -o runs/stiff --backend cpu --set min_pt=0.5 --set zCut=1");
+    assert_eq!(desk.run("compare runs/full runs/stiff -o both.html").status, Some(1));
+    let seen = &browse(&desk, "read both.html")[0];
+    let (opening, dump) = seen["text"].as_str().unwrap().split_once("tracks differ:").unwrap();
+    let [full, stiff] = ["full", "stiff"].map(|run| desk.sheet(&format!("runs/{run}/tracks")).rows());
+    let tracks = format!("Tracks\t{full}\t{stiff}\t−{}", full - stiff);
+    let efficiency = 100.0 * number(&desk.ok("evaluate frame runs/full --json").json(), "efficiency");
+    let efficiency = format!("Efficiency (%)\t{efficiency:.2} ±");
+    assert_says(&opening.into(), &[&tracks, &efficiency, "min_pt = 0.5", "Warning from stiff: zCut"]);
+    assert!(opening.contains("Save SVG") && !dump.contains("Save SVG"), "the dump comes after the plots");
+    for chart in ["Quality of the fit", "Clusters on tracks", "Efficiency for long primaries against p_T"] {
+        assert_eq!(seen["values"][chart][0].as_array().unwrap()[1..], ["full", "stiff"], "{chart}");
+    }
+    assert_says(&seen["saved"]["text"], &["Result: runs/full", "Result: runs/stiff"]);
+}
+
+#[test]
+#[ignore = "needs Chromium, and Python with playwright"]
+fn the_display_counts_and_aims_at_real_vertices_and_works_on_a_phone() {
+    let desk = Desk::with_frame();
+    let rof = desk.tracks("frame")["rof"][0];
+    // The truth claims that a large collision happened far from where its tracks are.
+    desk.change_frame(|table, sheet| {
+        if table == "collisions" {
+            sheet.change("z", |z| z + 9.0);
+            sheet.change("n_charged", |_| 900.0);
+        }
+    });
+    desk.ok(&format!("report changed out --rofs {rof}"));
+    let [vertices, missed] = ["out/vertices", "changed/collisions"]
+        .map(|table| desk.sheet(table).filter("rof", |each| each == rof));
+    let seen = &browse(&desk, "aim report.html")[0];
+    let counts = [("Vertices", vertices.rows()), ("Missed collisions", missed.rows())];
+    counts.iter().for_each(|(name, count)| assert_says(&seen["text"], &[&format!("{name}\n({count})")]));
+    let largest = vertices["contributors"].iter().copied().fold(0.0, f64::max);
+    assert_says(&seen["tooltip"], &[&format!("\n{largest} tracks")]);
+    let place = |after: &str, axis: usize| seen[after][axis].as_f64().unwrap();
+    assert!((0..2).all(|axis| (place("+", axis) - place("Reset", axis)).abs() < 0.01), "{seen}");
+    assert!((place("Inner layers", 0) - 0.5).abs() < 0.005, "{seen}");
+
+    let seen = &browse(&desk, "tap report.html")[0];
+    for way in ["itself", "elsewhere", "escape"] {
+        assert_eq!(seen[way], serde_json::json!([true, false]), "{way}");
+    }
+    assert_eq!(seen["overflow"], 0);
 }

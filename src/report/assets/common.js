@@ -1,5 +1,8 @@
 // What the plots and the display share. Texts enter the page only as text nodes.
 
+/** The data of `page.rs`. */
+const PAGE = JSON.parse(document.getElementById("data").textContent);
+
 // From Okabe and Ito's palette and Tol's, which colour-blind readers can tell apart. Shapes and dashes differ too.
 const BLUE = "#0072b2";
 const VERMILION = "#d55e00";
@@ -45,14 +48,34 @@ function newSvg(width, height) {
   return svg;
 }
 
-function saveButton(name, picture) {
+/** A table whose first row is its header. */
+function tableOf(rows, className = "") {
+  const cell = (tag) => (text) => element(tag, {}, ...subscripted(text));
+  const row = (cells, index) => element("tr", {}, ...cells.map(cell(index ? "td" : "th")));
+  return element("div", { className: "scroll" }, element("table", { className }, ...rows.map(row)));
+}
+
+/** A text in lines of at most `length` characters, broken at spaces where there are any. */
+const wrapped = (text, length) =>
+  text.match(new RegExp(`\\S(.{0,${length - 1}}(?=\\s|$)|.{${length - 1}})`, "gsu")) ?? [];
+
+/** A copy of a picture that says which input and run it is of, since a saved one leaves the page behind. */
+function withCaption(picture, title) {
+  const { width, height } = picture.viewBox.baseVal;
+  const lines = PAGE.caption.flatMap((line) => wrapped(line, Math.floor((width - 20) / 5.8)));
+  const svg = newSvg(width, height + 8 + 13 * lines.length);
+  svg.insert("title", ":first-child").text([title, ...PAGE.caption].join("\n"));
+  svg.node().append(...picture.cloneNode(true).querySelectorAll(":scope > :not(.picked)"));
+  lines.forEach((line, index) => addText(svg, line, { x: 10, y: height + 13 * (index + 1), "font-size": 10 }));
+  return svg.node();
+}
+
+function saveButton(title, picture) {
   return button("Save SVG", () => {
-    const text = new XMLSerializer().serializeToString(picture());
+    const text = new XMLSerializer().serializeToString(withCaption(picture(), title()));
     const href = URL.createObjectURL(new Blob([text], { type: "image/svg+xml" }));
-    const download = `${name()
-      .toLowerCase()
-      .replace(/[^\p{L}\d]+/gu, "-")}.svg`;
-    element("a", { href, download }).click();
+    const stem = title().toLowerCase();
+    element("a", { href, download: `${stem.replace(/[^\p{L}\d]+/gu, "-")}.svg` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   });
 }

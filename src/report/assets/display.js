@@ -56,16 +56,11 @@ function swatch({ isLine, colour, dash, symbol, fill }) {
 
 function drawDisplay({ layers, frames, has_truth: hasTruth }) {
   if (hasTruth) KINDS.tracks.name = "Pure tracks";
-  const tooltip = element("div", { className: "tooltip", hidden: true });
+  const unmark = () => views.forEach((view) => view.highlight(null));
   const hover = (item, pointer) => {
-    views.forEach((view) => view.highlight(item));
-    tooltip.hidden = !item;
-    if (!item) return;
-    tooltip.replaceChildren(...subscripted(item.describe()));
-    const { clientWidth, clientHeight } = document.documentElement;
-    const beside = (at, size, room) => `${Math.max(0, at + 14 + size > room ? at - 14 - size : at + 14)}px`;
-    tooltip.style.left = beside(pointer.clientX, tooltip.offsetWidth, clientWidth);
-    tooltip.style.top = beside(pointer.clientY, tooltip.offsetHeight, clientHeight);
+    if (!item) return tooltip.hide();
+    tooltip.show(item.describe(), pointer, unmark);
+    return views.forEach((view) => view.highlight(item));
   };
   const views = projections(layers).map((projection) => new View(projection, hover));
 
@@ -87,7 +82,11 @@ function drawDisplay({ layers, frames, has_truth: hasTruth }) {
     oninput: () => filter(),
   });
   const leastPtText = element("span");
-  const kinds = Object.entries({ ...KINDS, vertices: { ...VERTEX_KINDS.found, name: "Vertices" } });
+  const kinds = Object.entries({
+    ...KINDS,
+    collisions: { ...VERTEX_KINDS.missed, name: "Missed collisions", needsTruth: true },
+    vertices: { ...VERTEX_KINDS.found, name: "Vertices" },
+  });
   const switches = kinds
     .filter(([, look]) => hasTruth || !look.needsTruth)
     .map(([key, look]) => {
@@ -95,9 +94,7 @@ function drawDisplay({ layers, frames, has_truth: hasTruth }) {
       const count = element("span");
       return { key, look, box, count, label: element("label", {}, box, swatch(look), look.name, count) };
     });
-  const keys = (hasTruth ? [VERTEX_KINDS.fake, VERTEX_KINDS.missed] : []).map((look) =>
-    element("label", {}, swatch(look), look.name),
-  );
+  const keys = hasTruth ? [element("label", {}, swatch(VERTEX_KINDS.fake), "Vertex with no collision")] : [];
 
   let whole;
   function filter() {
@@ -122,7 +119,7 @@ function drawDisplay({ layers, frames, has_truth: hasTruth }) {
     element(
       "p",
       {},
-      "Scroll to zoom, drag to pan, and point at a track or a vertex to see its parameters. " +
+      "Scroll or pinch to zoom, drag to pan, and point at or tap a track or a vertex to see its parameters. " +
         "Tracks are drawn as arcs through their clusters. To embed other readout frames, pass --rofs.",
     ),
     element(
@@ -133,6 +130,5 @@ function drawDisplay({ layers, frames, has_truth: hasTruth }) {
     ),
     element("div", { className: "controls legend" }, ...switches.map(({ label }) => label), ...keys),
     element("div", { className: "views" }, ...views.map((view) => view.figure)),
-    tooltip,
   ];
 }

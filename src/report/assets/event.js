@@ -60,11 +60,17 @@ const describeMissed = ({ particle, species, primary, pt, direction: [eta, phi],
   `Missed particle ${particle}\n${primary ? "primary" : "secondary"} ${species}, ${clusters.length} layers\n` +
   `true p_T ${fixed(pt, 3)} GeV/c\nη ${fixed(eta, 3)}, φ ${fixed(phi, 3)} rad${stage ? `\nlost at: ${stage}` : ""}`;
 
+/** What a view zooms in on: the vertex with the most tracks, or else the middle of the tracks' inner ends. */
+function focusOf(vertices, tracks) {
+  const middle = (axis) => d3.median(tracks, ({ points }) => points[axis]) ?? 0;
+  return d3.greatest(vertices, ({ size }) => size ?? 0)?.points ?? [0, 1, 2, 3].map(middle);
+}
+
 const describeVertex = ({ kind, row, position, size }) =>
   `${VERTEX_KINDS[kind].name} ${row}\n(${position.map((cm) => fixed(cm, 4)).join(", ")}) cm\n` +
   `${fixed(size, 0)} ${kind === "missed" ? "charged primaries" : "tracks"}`;
 
-/** A frame's clusters and paths by the keys of `KINDS`, and its vertices. */
+/** A frame's clusters and paths by the keys of `KINDS`, its vertices, and the collisions that have none. */
 function eventOf(frame) {
   const position = (index) => frame.positions.slice(3 * index, 3 * index + 3).map((microns) => microns / 1e4);
   const clusters = new Float32Array(4 * frame.own);
@@ -75,16 +81,21 @@ function eventOf(frame) {
     return { pt: record.pt, points, marks: () => stops.map(pointAt), describe: () => describe(record) };
   };
   const isFake = ({ truth, clusters }) => truth && truth[0] < clusters.length;
+  const markOf = (vertex) => {
+    const look = { ...VERTEX_KINDS[vertex.kind], size: vertex.size };
+    return { ...look, points: pointAt(vertex.position), marks: () => [], describe: () => describeVertex(vertex) };
+  };
+  const tracks = frame.tracks.filter((track) => !isFake(track)).map(pathOf(describeTrack));
+  const vertices = frame.vertices.filter(({ kind }) => kind !== "missed").map(markOf);
   return {
     rof: frame.rof,
     used: clusters.subarray(0, 4 * frame.used),
     unused: clusters.subarray(4 * frame.used),
-    tracks: frame.tracks.filter((track) => !isFake(track)).map(pathOf(describeTrack)),
+    tracks,
     fakes: frame.tracks.filter(isFake).map(pathOf(describeTrack)),
     missed: frame.missed.map(pathOf(describeMissed)),
-    vertices: frame.vertices.map((vertex) => {
-      const points = pointAt(vertex.position);
-      return { ...VERTEX_KINDS[vertex.kind], points, marks: () => [], describe: () => describeVertex(vertex) };
-    }),
+    vertices,
+    collisions: frame.vertices.filter(({ kind }) => kind === "missed").map(markOf),
+    focus: focusOf(vertices, tracks),
   };
 }

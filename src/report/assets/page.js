@@ -8,41 +8,56 @@ function drawHeadline({ title, value, uncertainty, unit }) {
   return element("div", {}, element("small", {}, ...subscripted(title)), element("b", {}, number), ` ${rest}`);
 }
 
-function drawTable({ name, rows }) {
-  const row = (cells, index) => element("tr", {}, ...cells.map((cell) => element(index ? "td" : "th", {}, cell)));
-  const table = element("table", { className: name ? "" : "singles" }, ...rows.map(row));
-  return [...(name ? [element("h3", {}, name)] : []), element("div", { className: "scroll" }, table)];
+const drawTable = ({ name, rows }) => (name ? [element("h3", {}, name), tableOf(rows)] : [tableOf(rows, "singles")]);
+
+const anchorOf = (heading) => heading.toLowerCase().replaceAll(" ", "-");
+
+/** How each result was made, side by side. What differs between two is marked. */
+function drawRuns(runs) {
+  const draw = ({ name, facts }) => {
+    const fact = ([key, value]) => {
+      const isShared = runs.every((other) => other.facts.some((each) => each[0] === key && each[1] === value));
+      return [element("dt", {}, key), element("dd", { className: isShared ? "" : "differs" }, value)];
+    };
+    return element(
+      "div",
+      {},
+      runs.length > 1 ? element("h3", {}, name) : "",
+      element("dl", {}, ...facts.flatMap(fact)),
+    );
+  };
+  return element("div", { className: "runs" }, ...runs.map(draw));
 }
 
-function drawPage({ title, facts, notices, headlines, transcript, sections, display, tables }) {
+function drawPage({ title, runs, notices, headlines, summary, transcript, sections, display, tables }) {
   document.title = title;
-  const parts = sections.flatMap(({ title, text, charts }) => {
-    const figures = charts.map(drawChart).filter(Boolean);
+  const parts = sections.flatMap((section) => {
+    const figures = section.charts.map(drawChart).filter(Boolean);
     const grid = element("div", { className: "charts" }, ...figures);
-    return figures.length ? [[title, element("p", {}, ...subscripted(text)), grid]] : [];
+    return figures.length ? [[section.title, element("p", {}, ...subscripted(section.text)), grid]] : [];
   });
   if (display) parts.push(["Event display", ...drawDisplay(display)]);
   if (tables.length) parts.push(["All figures", ...tables.flatMap(drawTable)]);
+  if (transcript) parts.push(["Bit by bit", element("pre", {}, transcript)]);
 
-  const anchor = (heading) => heading.toLowerCase().replaceAll(" ", "-");
-  const fact = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
   // In a notebook's frame, a bare fragment would lead to the notebook.
-  const link = ([heading]) => element("a", { href: `${location.href.split("#")[0]}#${anchor(heading)}` }, heading);
+  const link = ([heading]) => element("a", { href: `${location.href.split("#")[0]}#${anchorOf(heading)}` }, heading);
   document.body.append(
     element(
       "header",
       {},
       element("h1", {}, title),
-      element("dl", {}, ...facts.map(fact)),
       ...notices.map((notice) => element("p", { className: "notice" }, notice)),
       element("div", { className: "headlines" }, ...headlines.map(drawHeadline)),
-      transcript ? element("pre", {}, transcript) : "",
+      summary.length ? tableOf(summary, "summary") : "",
+      drawRuns(runs),
       element("nav", {}, ...parts.map(link)),
     ),
     ...parts.map(([heading, ...content]) =>
-      element("section", { id: anchor(heading) }, element("h2", {}, heading), ...content),
+      element("section", { id: anchorOf(heading) }, element("h2", {}, heading), ...content),
     ),
+    tooltip.node,
   );
 }
 
-drawPage(JSON.parse(document.getElementById("data").textContent));
+drawPage(PAGE);

@@ -40,8 +40,8 @@ class View {
         this.repaint(REST_MS);
       });
     const buttons = [
-      button("+", () => this.surface.call(this.zoom.scaleBy, 2)),
-      button("−", () => this.surface.call(this.zoom.scaleBy, 0.5)),
+      button("+", () => this.surface.call(this.zoom.scaleBy, 2, this.pivot())),
+      button("−", () => this.surface.call(this.zoom.scaleBy, 0.5, this.pivot())),
       button("Inner layers", () => this.surface.call(this.zoom.transform, this.closeUp())),
       button("Reset", () => this.surface.call(this.zoom.transform, d3.zoomIdentity)),
       saveButton(
@@ -88,9 +88,8 @@ class View {
       .attr("width", this.width)
       .attr("height", this.height)
       .attr("fill-opacity", 0)
-      .attr("stroke", INK)
-      .on("pointermove click", (event) => event.buttons || this.onHover(this.nearest(d3.pointer(event)), event))
-      .on("pointerleave", () => this.onHover(null));
+      .attr("stroke", INK);
+    tooltip.follow(this.surface, (event) => this.onHover(this.nearest(d3.pointer(event)), event));
     this.stage.append(this.root.node());
     this.window.replaceChildren();
     this.zoom.extent([
@@ -100,12 +99,18 @@ class View {
     this.surface.call(this.zoom).call(this.zoom.transform, d3.zoomIdentity);
   }
 
+  /** The place that the buttons hold still: where the tracks start, or the window's centre once that is out of view. */
+  pivot() {
+    const [x, y] = this.places().map((place) => place(this.event.focus));
+    return x >= 0 && x <= this.width && y >= 0 && y <= this.height ? [x, y] : [this.width / 2, this.height / 2];
+  }
+
   closeUp() {
-    const scale = this.closeUpScale;
+    const [x, y] = this.base.map((scale, which) => scale(this.event.focus[this.axes[which]]));
     return d3.zoomIdentity
       .translate(this.width / 2, this.closeUpRow * this.height)
-      .scale(scale)
-      .translate(-this.base[0](0), -this.base[1](0));
+      .scale(this.closeUpScale)
+      .translate(-x, -y);
   }
 
   show(event) {
@@ -115,6 +120,8 @@ class View {
       event[key].map((path, index) => ({ path, look: KINDS[key], depth: (index * 0.6180339887) % 1 })),
     );
     this.paths = d3.sort(paths, ({ depth }) => depth);
+    // Across the beam they all lie at one place. The last is on top, and it is the largest vertex.
+    this.markers = [...event.collisions, ...d3.sort(event.vertices, ({ size }) => size)];
     if (!this.root) return;
     this.follow();
     this.repaint(0);
@@ -161,7 +168,7 @@ class View {
     this.root
       .select(".vertices")
       .selectAll("path")
-      .data(this.event.vertices)
+      .data(this.markers)
       .join("path")
       .attr("d", ({ symbol }) => d3.symbol(symbol, 70)())
       .attr("fill", ({ fill }) => fill)
@@ -209,9 +216,9 @@ class View {
   /** The vertex, or else the track or particle, that is nearest to a place in the window. */
   nearest([x, y]) {
     const [across, down] = this.places();
-    const vertex = this.event.vertices.find(
-      ({ points }) => Math.hypot(across(points) - x, down(points) - y) < HOVER_PIXELS,
-    );
+    const away = ({ points }) => Math.hypot(across(points) - x, down(points) - y);
+    const reach = Math.min(HOVER_PIXELS, d3.min(this.markers, away) + 1);
+    const vertex = this.markers.findLast((marker) => away(marker) < reach);
     let [best, least] = [null, HOVER_PIXELS ** 2];
     for (const { path } of this.paths) {
       let [x0, y0] = [across(path.points) - x, down(path.points) - y];
