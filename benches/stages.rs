@@ -4,7 +4,7 @@
 
 use criterion::{Criterion, SamplingMode, criterion_group, criterion_main};
 use itstrack::{Backend, Detector, Settings, Simulation, System, Tracker};
-use itstrack_core::frame::Stage;
+use itstrack_core::data::Stage;
 use std::cell::LazyCell;
 
 fn stages(criterion: &mut Criterion) {

@@ -1,7 +1,8 @@
 //! Translates the shared part of `itstrack-core` into `core.h`.
 
 use itstrack_codegen::Program;
-use itstrack_core::{PRIMITIVES_SOURCE, SHARED_SOURCES};
+use itstrack_core::PRIMITIVES_SOURCE;
+use itstrack_core::SHARED_SOURCES;
 use std::path::Path;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -19,7 +19,7 @@ fn reconstruct(clusters: &Clusters, assignments: &str) -> Result<(Reconstruction
     HEAP.reset_peak_usage();
     let result = tracker.reconstruct(&frame)?;
     let peak = HEAP.peak_usage();
-    let result_bytes = result.tracks().len() * size_of::<itstrack_core::results::Track>();
+    let result_bytes = result.tracks().len() * size_of::<itstrack_core::data::Track>();
     Ok((result, peak - before - result_bytes))
 }
 

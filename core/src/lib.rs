@@ -1,15 +1,21 @@
 //! Everything in itstrack that decides. Internal to `itstrack`: nothing here is a stable API.
 //!
-//! From the ground up:
+//! Each folder imports only from those before it:
 //!
-//! - [`math`], [`helix`], [`material`], [`kalman`] and [`odds`] are the physics.
-//! - [`plan`], [`presets`] and [`setup`] say what to do; [`frame`] and [`results`] are what goes in and out.
-//! - [`index`], [`scene`] and [`search`] put clusters where they can be found, and [`work`] limits the searching.
-//! - [`beam`], [`lines`], [`vertices`], [`tracklets`], [`cells`], [`roads`], [`following`], [`selection`]
-//!   and [`fit`] are the stages, each as the work on one item. The loops over items are the back ends'.
+//! | Folder | Holds |
+//! |---|---|
+//! | [`math`] | Arithmetic that gives the same bits everywhere |
+//! | [`data`], [`detector`], [`config`] | Clusters, tracks and vertices; layers; cuts |
+//! | [`propagation`] | Helix, material, Kalman filter and odds |
+//! | [`index`] | Grids of clusters, searches in them, and the work limit |
+//! | [`plan`] | The passes of each mode, and the order of the steps |
+//! | [`vertexing`], [`finding`], [`fitting`] | The stages, each as the work on one item |
+//! | [`observer`] | How a back end shows the items of each stage |
+//!
+//! The loops over items belong to the back ends.
 //!
 //! A stage's work on one item is a single function, which the kernels call. It is made of look-ups, which take
-//! a [`scene::Scene`], and of arithmetic, which takes only values, so that the CPU can run it across vector lanes.
+//! a [`index::EventView`], and of arithmetic, which takes only values, so that the CPU can run it across vector lanes.
 //!
 //! The files in [`SHARED_SOURCES`] are translated for the kernels, so they keep to a subset of Rust.
 
@@ -19,37 +25,17 @@
 #[cfg(feature = "std")]
 extern crate std;
 
-pub mod beam;
-pub mod beam_fit;
-pub mod branch;
-pub mod cells;
-pub mod fit;
-pub mod follower;
-pub mod following;
-pub mod frame;
-pub mod helix;
+pub mod config;
+pub mod data;
+pub mod detector;
+pub mod finding;
+pub mod fitting;
 pub mod index;
-pub mod kalman;
-pub mod layer_sets;
-pub mod lines;
-pub mod material;
 pub mod math;
-pub mod odds;
-pub mod origin;
-pub mod outline;
+pub mod observer;
 pub mod plan;
-pub mod presets;
-pub mod residuals;
-pub mod results;
-pub mod roads;
-pub mod scene;
-pub mod search;
-pub mod selection;
-pub mod setup;
-pub mod tracklets;
-pub mod vertices;
-pub mod witness;
-pub mod work;
+pub mod propagation;
+pub mod vertexing;
 
 macro_rules! sources {
     ($($path:literal),* $(,)?) => { &[$((concat!("core/src/", $path), include_str!($path))),*] };
@@ -57,31 +43,37 @@ macro_rules! sources {
 
 /// The path and text of each file that is translated for the kernels.
 pub const SHARED_SOURCES: &[(&str, &str)] = sources![
-    "math.rs",
-    "setup.rs",
-    "results.rs",
-    "scene.rs",
-    "index.rs",
-    "search.rs",
-    "helix.rs",
-    "material.rs",
-    "kalman.rs",
-    "odds.rs",
-    "beam.rs",
-    "layer_sets.rs",
-    "lines.rs",
-    "vertices.rs",
-    "tracklets.rs",
-    "origin.rs",
-    "cells.rs",
-    "branch.rs",
-    "follower.rs",
-    "roads.rs",
-    "following.rs",
-    "selection.rs",
-    "work.rs",
-    "outline.rs",
-    "fit.rs"
+    "math/mod.rs",
+    "math/layer_sets.rs",
+    "data/limits.rs",
+    "data/cluster.rs",
+    "data/hit_list.rs",
+    "data/results.rs",
+    "detector/layer.rs",
+    "config/setup.rs",
+    "config/seeding.rs",
+    "propagation/helix.rs",
+    "propagation/material.rs",
+    "propagation/kalman.rs",
+    "propagation/odds.rs",
+    "index/grid.rs",
+    "index/view.rs",
+    "index/search.rs",
+    "index/work.rs",
+    "vertexing/lines.rs",
+    "vertexing/vertices.rs",
+    "vertexing/beam.rs",
+    "finding/origin.rs",
+    "finding/tracklets.rs",
+    "finding/cells.rs",
+    "finding/branch.rs",
+    "finding/hole_recovery.rs",
+    "finding/roads.rs",
+    "finding/following.rs",
+    "finding/selection.rs",
+    "fitting/hits.rs",
+    "fitting/fit.rs",
+    "fitting/tracks.rs"
 ];
 
 /// The path and text of the functions whose twins are in the portability header.

@@ -1,161 +1,177 @@
-//! The whole chain for a run of readout frames that shares no track with the rest.
+//! The plan's steps for a run of readout frames that shares no track with the rest.
 
-use crate::candidates::find_candidates;
-use crate::fit::fit_tracks;
+use crate::execution::job::{Accepted, Job};
+use crate::execution::memory::{Reservation, Shortage, fixed_bytes, found_bytes};
+use crate::finding::candidates::find_candidates;
+use crate::finding::selection::select;
+use crate::fitting::fit_tracks;
 use crate::index::Index;
-use crate::lanes::Vectors;
-use crate::lines::find_lines;
-use crate::memory::{Lease, Shortage, fixed_bytes, found_bytes};
-use crate::meter::Meter;
-use crate::selection::{Accepted, select};
-use crate::vertices::Vertices;
-use itstrack_core::frame::{Cut, Frame, Stage, Summary};
-use itstrack_core::lines::{Line, line_of_track, line_sample};
-use itstrack_core::plan::{Plan, SKIPPED, Vertexing};
-use itstrack_core::results::{Track, Vertex};
-use itstrack_core::scene::vertices_veto_rof;
-use itstrack_core::setup::Route;
-use itstrack_core::vertices::{centred_vertex, global_vertex};
-use itstrack_core::witness::Made;
-use itstrack_core::work::{FIRST_PASS_STEP, LINES_STEP};
-use rayon::prelude::*;
+use crate::vertexing::lines::find_lines;
+use crate::vertexing::vertices::Vertices;
+use itstrack_core::data::{Stage, Track, Truncation};
+use itstrack_core::finding::Candidate;
+use itstrack_core::index::{LINES_STEP, vertices_veto_rof};
+use itstrack_core::observer::StageOutput;
+use itstrack_core::plan::{SKIPPED, Step};
+use itstrack_core::vertexing::{Line, centred_vertex, global_vertex, line_of_track, line_sample};
+use itstrack_output::{Array, Output, Placed};
+use std::mem::take;
 use std::ops::Range;
 
-/// The tracks that are fitted in one piece of work.
-const PIECE: usize = 256;
-
-/// What is the same for every batch of a time frame.
-#[derive(Clone, Copy)]
-pub struct Job<'a> {
-    pub plan: &'a Plan,
-    pub routes: &'a [Route],
-    pub frame: Frame<'a>,
-    pub beam: [f32; 2],
-    pub meter: &'a Meter,
-    pub vectors: Vectors,
-}
-
-/// A batch's results, with its readout frames and vertices numbered from 0.
-pub struct Batch {
-    pub first_rof: u32,
-    /// The tracks, in the pieces in which they were fitted.
-    pub tracks: Vec<Vec<Track>>,
-    pub vertices: Vec<Vertex>,
-    pub summary: Summary,
-}
-
 /// Why a batch has to be done again.
-pub enum Setback {
+pub enum Retry {
     /// These readout frames have passed the work limit.
-    Work(Vec<Cut>),
+    Work(Vec<Truncation>),
     Memory(Shortage),
 }
 
-pub fn reconstruct(job: Job, rofs: Range<usize>, lease: &Lease) -> Result<Batch, Setback> {
-    let Job { plan, meter, beam: [beam_x, beam_y], .. } = job;
-    let rof_count = rofs.len() as u32;
-    let mut index = meter.time(Stage::Index, || Index::new(job, rofs.clone()));
-    meter.holds(Stage::Index, &index.clusters);
-    let mut summary = Summary { impossible_z: index.impossible_z, ..Summary::default() };
-    let mut vertices = Vertices::default();
-    if plan.vertexing == Vertexing::Seeded {
-        vertices = seed_vertices(job, &mut index, &mut summary)?;
-    } else {
-        let [x, y] = if plan.knows_global_vertices() { job.beam } else { [0.0; 2] };
-        for rof in rofs.clone() {
-            vertices.add_next(
-                plan.known_vertices(job.frame, rof as u32).map(|vertex| centred_vertex(vertex, x, y)),
-            );
-        }
-    }
-    index.show(job, &vertices.all, Made::Seeds(&vertices.all));
-    summary.skipped_rofs = index.reach.iter().filter(|reach| **reach == SKIPPED).count() as u64;
+/// What the steps so far have made. Readout frames and vertices are numbered from 0.
+struct Batch<'a> {
+    job: Job<'a>,
+    rofs: Range<usize>,
+    reservation: &'a Reservation<'a>,
+    fixed_bytes: u64,
+    index: Index,
+    vertices: Vertices,
+    candidates: Vec<Candidate>,
+    accepted: Vec<Accepted>,
+    tracks: Vec<Track>,
+    output: Output,
+}
 
-    let mut accepted: Vec<Accepted> = Vec::new();
-    let fixed = fixed_bytes(plan, job.frame, rofs.clone());
-    let cover = |candidates, tracks| lease.cover(fixed + found_bytes(job, candidates, tracks));
-    for ((number, pass), counts) in (0..).zip(&plan.passes).zip(&mut summary.passes) {
-        if pass.refresh_vertices && plan.vertexing == Vertexing::Seeded {
-            let lines = lines_of_tracks(job, &fit_all(job, &index, &mut accepted));
-            vertices = vertices_of(job, rof_count, &lines, |_, _| ());
+pub fn reconstruct(job: Job, rofs: Range<usize>, reservation: &Reservation) -> Result<Placed, Retry> {
+    let mut batch = Batch {
+        job,
+        rofs: rofs.clone(),
+        reservation,
+        fixed_bytes: fixed_bytes(job.plan, job.frame, rofs.clone()),
+        index: Index::default(),
+        vertices: Vertices::default(),
+        candidates: Vec::new(),
+        accepted: Vec::new(),
+        tracks: Vec::new(),
+        output: Output::default(),
+    };
+    job.plan.steps().try_for_each(|step| batch.run(step))?;
+    Ok(Placed { first_rof: rofs.start as u32, first_row: 0, output: batch.output })
+}
+
+impl Batch<'_> {
+    fn run(&mut self, step: Step) -> Result<(), Retry> {
+        match step {
+            // It has run already, over all batches.
+            Step::Beam => {}
+            Step::Index => self.make_index(),
+            Step::SeedVertices => self.seed_vertices()?,
+            Step::KnownVertices => self.known_vertices(),
+            Step::RefreshVertices => {
+                self.fit();
+                self.vertices = self.vertices_of_tracks();
+                self.tracks = Vec::new();
+            }
+            Step::Search(pass) => self.search(pass)?,
+            Step::Select(pass) => self.select(pass)?,
+            Step::Fit => self.fit(),
+            Step::FinalVertices => {
+                let ([x, y], found) = (self.job.beam, self.vertices_of_tracks().all);
+                let global = found.into_iter().map(|vertex| global_vertex(vertex, x, y));
+                self.output.vertices = Array::new(global.collect::<Vec<_>>());
+            }
+            Step::Collect => self.collect(),
         }
-        let may_hold = |candidates| cover(candidates, accepted.len()).is_ok();
-        let candidates;
-        (candidates, *counts) = find_candidates(job, &index, &vertices, number, may_hold);
-        within_work_limit(&index, FIRST_PASS_STEP + number)?;
+        Ok(())
+    }
+
+    fn make_index(&mut self) {
+        let job = self.job;
+        self.index = job.timer.time(Stage::Index, || Index::new(job, self.rofs.clone()));
+        job.timer.holds(Stage::Index, &self.index.clusters);
+    }
+
+    /// Runs the seeding vertexer, and skips the readout frames whose vertices are not wanted.
+    fn seed_vertices(&mut self) -> Result<(), Retry> {
+        let (job, setup) = (self.job, self.job.plan.setup);
+        let lines = find_lines(job, &self.index, LINES_STEP, line_sample(setup), 0.0);
+        self.within_work_limit(Step::SeedVertices)?;
+        self.index.show(job, &[], StageOutput::Lines(&lines));
+        self.vertices = Vertices::of_lines(job, self.rofs.len(), &lines, |_, _| ());
+        for (rof, reach) in (0..).zip(&mut self.index.reach) {
+            let own = self.vertices.within(rof..rof + 1);
+            if vertices_veto_rof(setup, &self.vertices.all, own.start, own.end) {
+                *reach = SKIPPED;
+            }
+        }
+        self.output.summary.lines = lines.len() as u64;
+        self.output.summary.seed_vertices = self.vertices.all.len() as u64;
+        self.index.show(job, &self.vertices.all, StageOutput::Seeds(&self.vertices.all));
+        Ok(())
+    }
+
+    fn known_vertices(&mut self) {
+        let job = self.job;
+        let [x, y] = if job.plan.knows_global_vertices() { job.beam } else { [0.0; 2] };
+        for rof in self.rofs.clone() {
+            let known = job.plan.known_vertices(job.frame, rof as u32);
+            self.vertices.add_next(known.map(|vertex| centred_vertex(vertex, x, y)));
+        }
+        self.index.show(job, &self.vertices.all, StageOutput::Seeds(&self.vertices.all));
+    }
+
+    fn search(&mut self, pass: u32) -> Result<(), Retry> {
+        let may_hold = |candidates| self.reservation.cover(self.bytes_with(candidates)).is_ok();
+        let (candidates, counts) = find_candidates(self.job, &self.index, &self.vertices, pass, may_hold);
+        self.within_work_limit(Step::Search(pass))?;
         if (candidates.len() as u64) < counts.candidates {
-            let needed = fixed + found_bytes(job, counts.candidates, accepted.len());
-            return Err(Setback::Memory(Shortage { needed }));
+            return Err(Retry::Memory(Shortage { needed: self.bytes_with(counts.candidates) }));
         }
-        index.show(job, &vertices.all, Made::Candidates(&candidates));
-        meter.holds(Stage::Following, &candidates);
-        let winners = meter.time(Stage::Selection, || select(plan.setup, &mut index.clusters, &candidates));
-        cover(counts.candidates, accepted.len() + winners.len()).map_err(Setback::Memory)?;
-        accepted.extend(winners.iter().map(|&(place, anchor)| (candidates[place as usize], anchor)));
-        counts.tracks = winners.len() as u64;
+        self.index.show(self.job, &self.vertices.all, StageOutput::Candidates(&candidates));
+        self.job.timer.holds(Stage::Following, &candidates);
+        (self.candidates, self.output.summary.passes[pass as usize]) = (candidates, counts);
+        Ok(())
     }
-    summary.most_work = index.accounts.most();
-    meter.holds(Stage::Selection, &accepted);
 
-    let mut tracks = fit_all(job, &index, &mut accepted);
-    meter.holds_bytes(Stage::Fit, accepted.len() * size_of::<Track>());
-    let mut vertices = Vec::new();
-    if plan.vertexing != Vertexing::Off {
-        let lines = lines_of_tracks(job, &tracks);
-        let link = |track: usize, vertex| tracks[track / PIECE][track % PIECE].vertex = vertex;
-        let found = vertices_of(job, rof_count, &lines, link);
-        vertices.extend(found.all.iter().map(|vertex| global_vertex(*vertex, beam_x, beam_y)));
+    fn select(&mut self, pass: u32) -> Result<(), Retry> {
+        let (job, candidates) = (self.job, take(&mut self.candidates));
+        let clusters = &mut self.index.clusters;
+        let winners = job.timer.time(Stage::Selection, || select(job.plan.setup, clusters, &candidates));
+        let needed = self.bytes_with(candidates.len() as u64) + found_bytes(job, 0, winners.len());
+        self.reservation.cover(needed).map_err(Retry::Memory)?;
+        self.accepted.extend(winners.iter().map(|&(place, anchor)| (candidates[place as usize], anchor)));
+        job.timer.holds(Stage::Selection, &self.accepted);
+        self.output.summary.passes[pass as usize].tracks = winners.len() as u64;
+        Ok(())
     }
-    Ok(Batch { first_rof: rofs.start as u32, tracks, vertices, summary })
-}
 
-fn within_work_limit(index: &Index, step: u32) -> Result<(), Setback> {
-    let cuts = index.cuts(step);
-    if cuts.is_empty() { Ok(()) } else { Err(Setback::Work(cuts)) }
-}
-
-/// Runs the seeding vertexer, and skips the readout frames whose vertices are not wanted.
-fn seed_vertices(job: Job, index: &mut Index, summary: &mut Summary) -> Result<Vertices, Setback> {
-    let rof_count = index.reach.len() as u32;
-    let lines = find_lines(job, index, LINES_STEP, line_sample(job.plan.setup), 0.0);
-    within_work_limit(index, LINES_STEP)?;
-    index.show(job, &[], Made::Lines(&lines));
-    let vertices = vertices_of(job, rof_count, &lines, |_, _| ());
-    for (rof, reach) in (0..).zip(&mut index.reach) {
-        let own = vertices.within(rof..rof + 1);
-        if vertices_veto_rof(job.plan.setup, &vertices.all, own.start, own.end) {
-            *reach = SKIPPED;
-        }
+    /// Makes the tracks of the accepted candidates, in order of their anchors.
+    fn fit(&mut self) {
+        self.job.timer.time(Stage::Selection, || self.accepted.sort_unstable_by_key(|(_, anchor)| *anchor));
+        self.tracks = fit_tracks(self.job, &self.index, &self.accepted);
     }
-    summary.lines = lines.len() as u64;
-    summary.seed_vertices = vertices.all.len() as u64;
-    Ok(vertices)
-}
 
-/// The vertices of `lines`, which are in order of their readout frames.
-fn vertices_of(job: Job, rof_count: u32, lines: &[Line], mut link: impl FnMut(usize, u32)) -> Vertices {
-    job.meter.time(Stage::Vertices, || {
-        let mut vertices = Vertices::default();
-        let mut first = 0;
-        for rof in 0..rof_count {
-            let end = lines.partition_point(|line| line.rof <= rof);
-            vertices.find_next(job.plan.setup, &lines[first..end], |line, vertex| link(first + line, vertex));
-            first = end;
-        }
-        job.meter.holds(Stage::Vertices, &vertices.all);
-        vertices
-    })
-}
+    /// Finds the vertices of the tracks, and links each track to its own.
+    fn vertices_of_tracks(&mut self) -> Vertices {
+        let lines = || self.tracks.iter().map(|track| line_of_track(*track)).collect();
+        let lines: Vec<Line> = self.job.timer.time(Stage::Vertices, lines);
+        Vertices::of_lines(self.job, self.rofs.len(), &lines, |track, vertex| {
+            self.tracks[track].vertex = vertex
+        })
+    }
 
-/// The accepted candidates' tracks, in order of their anchors, in pieces.
-fn fit_all(job: Job, index: &Index, accepted: &mut [Accepted]) -> Vec<Vec<Track>> {
-    job.meter.time(Stage::Selection, || accepted.sort_unstable_by_key(|(_, anchor)| *anchor));
-    let scene = index.scene(job, &[]);
-    let sensors = job.frame.sensors(&index.rows);
-    let fit = |piece| job.meter.time(Stage::Fit, || fit_tracks(job.vectors, scene, sensors, piece));
-    accepted.par_chunks(PIECE).map(fit).collect()
-}
+    fn collect(&mut self) {
+        let (summary, index) = (&mut self.output.summary, &self.index);
+        summary.impossible_z = index.impossible_z;
+        summary.skipped_rofs = index.reach.iter().filter(|reach| **reach == SKIPPED).count() as u64;
+        summary.most_work = index.totals.most();
+        self.output.tracks = Array::new(take(&mut self.tracks));
+    }
 
-fn lines_of_tracks(job: Job, tracks: &[Vec<Track>]) -> Vec<Line> {
-    job.meter.time(Stage::Vertices, || tracks.iter().flatten().map(|track| line_of_track(*track)).collect())
+    /// The memory that it takes with so many candidates.
+    fn bytes_with(&self, candidates: u64) -> u64 {
+        self.fixed_bytes + found_bytes(self.job, candidates, self.accepted.len())
+    }
+
+    fn within_work_limit(&self, step: Step) -> Result<(), Retry> {
+        let truncations = step.work_number().map_or(Vec::new(), |number| self.index.truncations(number));
+        if truncations.is_empty() { Ok(()) } else { Err(Retry::Work(truncations)) }
+    }
 }

@@ -5,51 +5,28 @@
 
 #![deny(unsafe_code)]
 
-mod automaton;
 mod batch;
-mod beam;
-mod candidates;
-mod finder;
-mod fit;
-mod following;
+mod execution;
+mod finding;
+mod fitting;
 mod index;
-mod join;
-mod lanes;
-mod lines;
-mod memory;
-mod meter;
-mod roads;
-mod schedule;
-mod search;
-mod selection;
-mod vertices;
-mod work;
 
-use batch::{Job, Setback};
-use finder::Finder;
-use itstrack_core::frame::{Cut, Frame, StageCosts, Summary};
-use itstrack_core::plan::Plan;
-use itstrack_core::results::{Track, Vertex};
-pub use lanes::Vectors;
-pub use memory::Shortage;
-use meter::Meter;
-use schedule::Schedule;
+mod vertexing;
+
+use batch::Retry;
+use execution::job::Job;
+pub use execution::lanes::Vectors;
+use execution::memory;
+pub use execution::memory::Shortage;
+use execution::schedule::Schedule;
+use execution::timer::StageTimer;
+use finding::{candidates, finder::Finder};
+use itstrack_core::data::Frame;
+use itstrack_core::observer::Observer;
+use itstrack_core::plan::{Plan, Step};
+use itstrack_output::Output;
 use std::ops::Range;
-
-/// A reconstructed time frame.
-#[derive(Clone, Debug, Default)]
-pub struct Output {
-    /// The tracks, by readout frame.
-    pub tracks: Vec<Track>,
-    /// The vertices, by readout frame.
-    pub vertices: Vec<Vertex>,
-    /// Counts, and the beam position.
-    pub summary: Summary,
-    /// Each stage's share of the elapsed time, and its largest buffers.
-    pub costs: StageCosts,
-    /// Readout frames that have passed the work limit. If there are any, the rest means nothing.
-    pub cuts: Vec<Cut>,
-}
+use vertexing::beam;
 
 /// Threads that reconstruct time frames.
 #[derive(Debug)]
@@ -74,6 +51,17 @@ impl Pipeline {
 
     /// Finds and fits the vertices and tracks of a time frame, within `max_bytes` of working memory.
     pub fn reconstruct(&self, plan: &Plan, frame: Frame, max_bytes: u64) -> Result<Output, Shortage> {
+        self.reconstruct_observed(plan, frame, max_bytes, None)
+    }
+
+    /// The same, showing `observer` the items of each stage.
+    pub fn reconstruct_observed(
+        &self,
+        plan: &Plan,
+        frame: Frame,
+        max_bytes: u64,
+        observer: Option<&dyn Observer>,
+    ) -> Result<Output, Shortage> {
         let mut schedule = Schedule::new(plan, frame);
         let (mut largest, mut in_turn) = (schedule.largest(), false);
         let thread_bytes = Finder::bytes(plan.layers.len()) as u64;
@@ -94,7 +82,7 @@ impl Pipeline {
             }
             schedule.allow(max_bytes - beam_bytes - wanted * thread_bytes, in_turn);
             let pool = fewer.as_ref().unwrap_or(&self.pool);
-            let short = match pool.install(|| self.attempt(plan, frame, &schedule)) {
+            let short = match pool.install(|| self.attempt(plan, frame, observer, &schedule)) {
                 Ok(output) => return Ok(output),
                 Err(short) => short,
             };
@@ -104,7 +92,7 @@ impl Pipeline {
                 }
             }
             in_turn = true;
-            frame.witness.inspect(|witness| witness.forget());
+            observer.inspect(|observer| observer.forget());
         }
     }
 
@@ -113,41 +101,49 @@ impl Pipeline {
         &self,
         plan: &Plan,
         frame: Frame,
+        observer: Option<&dyn Observer>,
         schedule: &Schedule,
     ) -> Result<Output, Vec<(Range<usize>, Shortage)>> {
-        let meter = Meter::start();
-        let routes: Vec<_> = plan.routes().collect();
-        let mut job =
-            Job { plan, routes: &routes, frame, beam: [0.0; 2], meter: &meter, vectors: self.vectors };
-        let mut summary = Summary::default();
-        (summary.beam, summary.beam_lines, summary.most_work) = match plan.beam {
-            Some(given) => (given, 0, 0),
-            None => match beam::estimate(job, schedule) {
-                Ok((beam, work)) => ([beam.x, beam.y], beam.lines.into(), work),
-                Err(cuts) => return Ok(Output { cuts, ..Output::default() }),
-            },
+        let timer = StageTimer::start();
+        let configs: Vec<_> = plan.configs().collect();
+        let mut job = Job {
+            plan,
+            configs: &configs,
+            frame,
+            observer,
+            beam: plan.beam.unwrap_or_default(),
+            timer: &timer,
+            vectors: self.vectors,
         };
-        job.beam = summary.beam;
+        let (mut beam_lines, mut beam_work) = (0, 0);
+        if plan.steps().any(|step| step == Step::Beam) {
+            match beam::estimate(job, schedule) {
+                Ok((beam, work)) => (job.beam, beam_lines, beam_work) = ([beam.x, beam.y], beam.lines, work),
+                Err(truncations) => return Ok(Output::truncated(truncations)),
+            }
+        }
 
-        let (mut done, mut cuts, mut short) = (Vec::new(), Vec::new(), Vec::new());
-        for (rofs, outcome) in
-            schedule.work_through(|rofs, lease| (rofs.clone(), batch::reconstruct(job, rofs, lease)))
+        let (mut done, mut truncations, mut short) = (Vec::new(), Vec::new(), Vec::new());
+        for (rofs, outcome) in schedule
+            .work_through(|rofs, reservation| (rofs.clone(), batch::reconstruct(job, rofs, reservation)))
         {
             match outcome {
                 Ok(batch) => done.push(batch),
-                Err(Setback::Work(own)) => cuts.extend(own),
-                Err(Setback::Memory(shortage)) => short.push((rofs, shortage)),
+                Err(Retry::Work(own)) => truncations.extend(own),
+                Err(Retry::Memory(shortage)) => short.push((rofs, shortage)),
             }
         }
-        if !cuts.is_empty() {
-            return Ok(Output { cuts, ..Output::default() });
+        if !truncations.is_empty() {
+            return Ok(Output::truncated(truncations));
         }
         if !short.is_empty() {
             return Err(short);
         }
         done.sort_by_key(|batch| batch.first_rof);
-        done.iter().for_each(|batch| summary.add(&batch.summary));
-        let (tracks, vertices) = join::join(done);
-        Ok(Output { tracks, vertices, summary, costs: meter.finish(), cuts })
+        let mut output = Output::join(done);
+        let summary = &mut output.summary;
+        (summary.beam, summary.beam_lines) = (job.beam, beam_lines.into());
+        summary.most_work = summary.most_work.max(beam_work);
+        Ok(Output { costs: timer.finish(), ..output })
     }
 }

@@ -29,6 +29,6 @@ pub use device::{Buffer, Copies, Device, Event, Graph, HostBuffer, Module, Strea
 pub use driver::{Api, Compiled, Compiler, DeviceInfo, Faults, Toolchain, devices};
 pub use error::{Error, Result};
 pub use itstrack_hip_kernels::Tuning;
-pub use pipeline::{Need, Output, Pipeline, Pool, Pooled};
+pub use pipeline::{Need, Output, Pipeline, Pool};
 pub use probe::probe_arithmetic;
 pub use queue::{Grid, Queue};

@@ -3,7 +3,7 @@
 //! None waits for the device. A [`Count`] may be one that earlier kernels leave there; arrays must then
 //! have room for its limit. One scratch buffer serves any number of calls on one queue.
 
-use crate::{Buffer, Grid, Queue, Result};
+use crate::{Buffer, Grid, Queue, Result, Tuning};
 use itstrack_hip_kernels::{Absent, Count, In, Out, primitives::*};
 
 /// Sets the first `items` words of `target` to `value`.
@@ -13,8 +13,8 @@ pub fn fill(queue: &Queue, target: Out<u32>, items: Count, value: u32) -> Result
 }
 
 /// The elements of scratch that [`exclusive_scan`] and [`select`] need for `limit` items.
-pub fn scan_scratch_len(queue: &Queue, limit: u32) -> usize {
-    1 + tiles(queue, limit) as usize
+pub fn scan_scratch_len(tuning: Tuning, limit: u32) -> usize {
+    1 + tiles(tuning, limit) as usize
 }
 
 /// Writes the sum of the values before each, and then their total: `items + 1` sums, modulo 2³².
@@ -57,8 +57,8 @@ pub fn select(
     queue.launch(grid, SelectPresent { items, input, capacity, slot, states: scratch, output, counts })
 }
 
-fn tiles(queue: &Queue, items: u32) -> u32 {
-    items / (queue.tuning().block * QUADS_PER_THREAD * 4) + 1
+fn tiles(tuning: Tuning, items: u32) -> u32 {
+    items / (tuning.block * QUADS_PER_THREAD * 4) + 1
 }
 
 /// Readies the tiles' states, and returns the grid that covers the tiles.
@@ -69,10 +69,10 @@ fn prepare_tiles(
     items: Count,
     selecting: bool,
 ) -> Result<Grid> {
-    let state_count = scan_scratch_len(queue, items.limit()) as u32;
+    let state_count = scan_scratch_len(queue.tuning(), items.limit()) as u32;
     assert_room(input, items.limit());
     assert_room(states, state_count);
-    let grid = Grid::Blocks(tiles(queue, items.limit()));
+    let grid = Grid::Blocks(tiles(queue.tuning(), items.limit()));
     if queue.tuning().look_back {
         fill(queue, &states.words(), Count::Host(2 * state_count), 0)?;
     } else {

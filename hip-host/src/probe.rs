@@ -46,7 +46,7 @@ pub(crate) fn may_replay(queue: &Queue) -> bool {
 fn replays_rightly(queue: &Queue) -> Result<bool> {
     let (stream, count) = (queue.stream(), Count::Host(4));
     let [values, sums] = [stream.buffer_from(&[0; 4])?, stream.buffer_from(&[0; 5])?];
-    let scratch = Buffer::new(queue.device(), scan_scratch_len(queue, 4))?;
+    let scratch = Buffer::new(queue.device(), scan_scratch_len(queue.tuning(), 4))?;
     let graph = stream.capture(|| {
         exclusive_scan(queue, &scratch, &values, count, &sums)?;
         exclusive_scan(queue, &scratch, &sums, count, &sums)

@@ -1,13 +1,11 @@
 //! The types of a kernel's arguments, and the macro that declares kernels.
 
 use bytemuck::Pod;
-use itstrack_core::{
-    beam::Beam,
-    index::{Cluster, Grid},
-    results::Vertex,
-    scene::RofRange,
-    setup::{Layer, Route, Setup},
-};
+use itstrack_core::config::{SeedConfig, Setup};
+use itstrack_core::data::{Cluster, RofRange, Vertex};
+use itstrack_core::detector::Layer;
+use itstrack_core::index::Grid;
+use itstrack_core::vertexing::Beam;
 
 /// An array in a device's memory.
 pub trait DeviceArray<T> {
@@ -71,7 +69,7 @@ impl Count<'_> {
 /// A count on the device that a kernel adds to, with `TALLY(name, amount)`.
 #[derive(Clone, Copy)]
 pub struct Tally<'a> {
-    /// A frame's counts. The first is its overflow flag: see `chain/lists.h`.
+    /// A frame's counts. The first is its overflow flag: see `primitives/lists.h`.
     pub counts: Out<'a, u32>,
     /// Its place there.
     pub slot: u32,
@@ -84,7 +82,7 @@ impl Tally<'_> {
     }
 }
 
-/// What each readout frame has taken of its work limit. A kernel adds to it with `TAB(name, rof)`.
+/// What each readout frame has taken of its work limit. A kernel adds to it with `WORK_COUNTER(name, rof)`.
 #[derive(Clone, Copy)]
 pub struct Work<'a> {
     /// The sums.
@@ -111,7 +109,7 @@ pub struct List<'a, T> {
     pub limit: u32,
 }
 
-/// A list that the kernel adds to, with `append(ROOM(name))`.
+/// A list that the kernel adds to, with `append(CAPACITY(name))`.
 pub type OutList<'a, T> = List<'a, T>;
 
 impl<'a, T> List<'a, T> {
@@ -127,17 +125,17 @@ impl<'a, T> List<'a, T> {
     }
 }
 
-/// What `core`'s `Scene` is made of. A kernel puts that together with `SCENE(name)`.
+/// What `core`'s `EventView` is made of. A kernel puts that together with `VIEW(name)`.
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
+pub struct EventView<'a> {
     /// What holds for every pass.
     pub setup: Setup,
     /// The beam position, in its first element.
     pub beam: In<'a, Beam>,
     /// The detector.
     pub layers: In<'a, Layer>,
-    /// The routes of every pass.
-    pub routes: In<'a, Route>,
+    /// The seedings of every pass.
+    pub configs: In<'a, SeedConfig>,
     /// One grid for each layer of each readout frame.
     pub grids: In<'a, Grid>,
     /// Where each bin starts among the clusters.
@@ -150,12 +148,12 @@ pub struct Scene<'a> {
     pub vertices: In<'a, Vertex>,
 }
 
-impl Scene<'_> {
+impl EventView<'_> {
     const PARTS: &'static [(&'static str, Parameter)] = &[
         ("_setup", Parameter::Value("Setup")),
         ("_beam", Parameter::In("Beam")),
         ("_layers", Parameter::In("Layer")),
-        ("_routes", Parameter::In("Route")),
+        ("_configs", Parameter::In("SeedConfig")),
         ("_grids", Parameter::In("Grid")),
         ("_bins", Parameter::In("u32")),
         ("_clusters", Parameter::In("Cluster")),
@@ -168,7 +166,7 @@ impl Scene<'_> {
         let arrays = [
             self.beam.handle(),
             self.layers.handle(),
-            self.routes.handle(),
+            self.configs.handle(),
             self.grids.handle(),
             self.bins.handle(),
             self.clusters.handle(),
@@ -214,8 +212,8 @@ pub enum Parameter {
     List(&'static str),
     /// A [`List`] of this type, to be added to.
     OutList(&'static str),
-    /// A [`Scene`].
-    Scene,
+    /// A [`EventView`].
+    EventView,
 }
 
 /// An entry of the kernel list.
@@ -232,11 +230,11 @@ pub struct KernelSource {
 }
 
 impl KernelSource {
-    /// Its parameters, with a scene taken apart.
+    /// Its parameters, with a view taken apart.
     pub(crate) fn flat_parameters(&self) -> impl Iterator<Item = (String, Parameter)> {
         self.parameters.iter().flat_map(|&(name, parameter)| match parameter {
-            Parameter::Scene => {
-                Scene::PARTS.iter().map(|&(part, kind)| (format!("{name}{part}"), kind)).collect()
+            Parameter::EventView => {
+                EventView::PARTS.iter().map(|&(part, kind)| (format!("{name}{part}"), kind)).collect()
             }
             _ => vec![(name.to_owned(), parameter)],
         })

@@ -1,12 +1,12 @@
 //! Compiles the detector and the cuts into the kernels.
 //!
 //! The kernels keep their signatures, so the host launches both kinds alike. A specialised kernel ignores
-//! its arguments of the types `Setup`, `Layer` and `Route`, and reads constant tables under their names.
+//! its arguments of the types `Setup`, `Layer` and `SeedConfig`, and reads constant tables under their names.
 
 use crate::{KernelSource, Parameter};
 use itstrack_core::plan::Plan;
 
-const TYPES: [&str; 3] = ["Setup", "Layer", "Route"];
+const TYPES: [&str; 3] = ["Setup", "Layer", "SeedConfig"];
 
 /// A plan's tables as words, one for each of those types.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,11 +15,11 @@ pub struct Baked([Vec<u32>; 3]);
 impl Baked {
     /// What the kernels read of `plan`.
     pub fn of(plan: &Plan) -> Baked {
-        let routes: Vec<_> = plan.routes().collect();
+        let configs: Vec<_> = plan.configs().collect();
         Baked([
             bytemuck::cast_slice(&[plan.setup]).to_vec(),
             bytemuck::cast_slice(&plan.layers).to_vec(),
-            bytemuck::cast_slice(&routes).to_vec(),
+            bytemuck::cast_slice(&configs).to_vec(),
         ])
     }
 

@@ -1,11 +1,10 @@
 //! The kernels of the index stage: a counting sort of the clusters into the bins of their grids.
 
 use crate::arguments::kernels;
-use itstrack_core::{
-    beam::Beam,
-    index::{Cluster, Grid},
-    setup::Layer,
-};
+use itstrack_core::data::Cluster;
+use itstrack_core::detector::Layer;
+use itstrack_core::index::Grid;
+use itstrack_core::vertexing::Beam;
 
 kernels! {
     /// Finds each row's grid, and counts the rows of each grid.

@@ -7,14 +7,15 @@
 
 mod arguments;
 mod baked;
+pub mod finding;
+pub mod fitting;
 pub mod index;
 pub mod primitives;
 mod source;
-pub mod tracks;
-pub mod vertices;
+pub mod vertexing;
 
 pub use arguments::{
-    Absent, Argument, Count, DeviceArray, In, Kernel, KernelSource, List, Out, OutList, Parameter, Scene,
+    Absent, Argument, Count, DeviceArray, EventView, In, Kernel, KernelSource, List, Out, OutList, Parameter,
     Tally, Work,
 };
 pub use baked::Baked;
@@ -25,5 +26,7 @@ pub const CORE_HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/core.h"));
 
 /// Every kernel.
 pub fn kernels() -> impl Iterator<Item = &'static KernelSource> {
-    [primitives::KERNELS, index::KERNELS, vertices::KERNELS, tracks::KERNELS].into_iter().flatten()
+    [primitives::KERNELS, index::KERNELS, vertexing::KERNELS, finding::KERNELS, fitting::KERNELS]
+        .into_iter()
+        .flatten()
 }

@@ -1,6 +1,6 @@
 //! Puts the headers and the kernels together into the one text that every compiler is given.
 
-use crate::{Baked, CORE_HEADER, KernelSource, Parameter, kernels, primitives, tracks::BRANCH_GROUP};
+use crate::{Baked, CORE_HEADER, KernelSource, Parameter, finding::BRANCH_GROUP, kernels, primitives};
 
 /// What the source needs to know of a device. No result depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,14 +40,14 @@ const HEADERS: &[(&str, &str)] = headers![
     "collectives.h",
     "primitives/tiles.h",
     "primitives/sort.h",
-    "chain/lists.h",
-    "chain/scene.h",
-    "chain/work.h",
-    "chain/sweep.h",
-    "chain/fits.h",
-    "chain/cells.h",
-    "chain/branches.h",
-    "chain/claims.h"
+    "primitives/lists.h",
+    "index/view.h",
+    "index/work.h",
+    "index/wave_search.h",
+    "vertexing/sums.h",
+    "finding/cells.h",
+    "finding/branches.h",
+    "finding/claims.h"
 ];
 
 /// The tuning's definitions, the portability header and `core`'s header: what any kernel starts from.
@@ -117,7 +117,7 @@ fn c_parameter(name: &str, parameter: Parameter) -> String {
         Parameter::OutList(element) => {
             format!("{}, {}, u32 {name}_limit", part(Parameter::Out(element)), part(Parameter::Tally))
         }
-        Parameter::Scene => unreachable!("a scene is flattened first"),
+        Parameter::EventView => unreachable!("a view is flattened first"),
     }
 }
 

@@ -5,7 +5,8 @@ mod originals;
 mod probes;
 
 use itstrack_codegen::{Program, Source};
-use itstrack_core::{PRIMITIVES_SOURCE, SHARED_SOURCES};
+use itstrack_core::PRIMITIVES_SOURCE;
+use itstrack_core::SHARED_SOURCES;
 use std::{env, error::Error, fs, path::PathBuf};
 
 /// Uses all of the subset, whether or not `core` does.

@@ -2,7 +2,8 @@
 
 use super::{Backend, Device, Engine, Output};
 use crate::base::error::{Error, Result};
-use itstrack_core::frame::Frame;
+use itstrack_core::data::Frame;
+use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
 use itstrack_cpu::{Pipeline, Vectors};
 use std::thread::available_parallelism;
@@ -40,19 +41,9 @@ impl Engine for Cpu {
         &self.device
     }
 
-    fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
+    fn reconstruct(&mut self, plan: &Plan, frame: Frame, observer: Option<&dyn Observer>) -> Result<Output> {
         let max_bytes = plan.max_memory.unwrap_or_else(super::free_memory::spare_bytes);
-        let itstrack_cpu::Output { tracks, vertices, summary, costs, cuts } = self
-            .pipeline
-            .reconstruct(plan, frame, max_bytes)
-            .map_err(|shortage| Error::memory(shortage.needed, plan.max_memory))?;
-        Ok(Output {
-            tracks: Box::new(tracks),
-            vertices: Box::new(vertices),
-            summary,
-            costs,
-            cuts,
-            kernels: None,
-        })
+        let output = self.pipeline.reconstruct_observed(plan, frame, max_bytes, observer);
+        output.map_err(|shortage| Error::memory(shortage.needed, plan.max_memory))
     }
 }

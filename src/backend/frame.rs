@@ -1,12 +1,10 @@
 //! A time frame as the back ends take it: grouped by readout frame, in memory of their choosing.
 
-use crate::backend::{Buffer, Engine};
+use crate::backend::{Array, Engine};
 use crate::base::error::Result;
 use crate::clusters::{Clusters, Conditions, Origin};
 use crate::geometry::detector::Detector;
-use itstrack_core::frame::Frame;
-use itstrack_core::results::Vertex;
-use itstrack_core::setup::Errors;
+use itstrack_core::data::{Errors, Frame, Vertex};
 use rayon::prelude::*;
 use std::f32::consts::PI;
 use std::sync::Arc;
@@ -21,9 +19,9 @@ pub struct TimeFrame {
     /// How the GPU failed to give it memory, if it did.
     pub(crate) fault: Option<String>,
     rof_starts: Vec<u32>,
-    layer: Buffer<u8>,
+    layer: Array<u8>,
     /// x, y, z and alpha.
-    reals: [Buffer<f32>; 4],
+    reals: [Array<f32>; 4],
     errors: Vec<Errors>,
     vertices: Vec<Vertex>,
 }
@@ -91,7 +89,7 @@ impl TimeFrame {
         };
 
         let real = |values: &[f32]| Ok(arranged_into(engine.allocate_reals(values.len())?, values, order));
-        let real: &dyn Fn(&[f32]) -> Result<Buffer<f32>> = &real;
+        let real: &dyn Fn(&[f32]) -> Result<Array<f32>> = &real;
         let mut alpha = real(&columns.alpha)?;
         let is_beyond = |angle: &f32| angle.abs() > PI;
         // The first look has no branch, so it is vectorised.
@@ -131,8 +129,7 @@ impl TimeFrame {
             alpha,
             errors: &self.errors,
             vertices: &self.vertices,
-            cuts: &[],
-            witness: None,
+            truncations: &[],
         }
     }
 }
@@ -184,10 +181,10 @@ fn arranged<'a, T: Copy>(values: &'a [T], order: Option<&[u32]>) -> std::borrow:
 }
 
 fn arranged_into<T: Copy + Send + Sync>(
-    mut buffer: Buffer<T>,
+    mut buffer: Array<T>,
     values: &[T],
     order: Option<&[u32]>,
-) -> Buffer<T> {
+) -> Array<T> {
     buffer.par_chunks_mut(PIECE).enumerate().for_each(|(nth, piece)| match order {
         None => piece.copy_from_slice(&values[nth * PIECE..][..piece.len()]),
         Some(order) => {

@@ -1,10 +1,11 @@
 //! The GPU pipeline as a back end.
 
-use super::kernels::{KernelOptions, Loaded};
-use super::{Backend, Buffer, Device, Engine, Output};
+use super::kernels::{KernelOptions, KernelReport, Loaded};
+use super::{Array, Backend, Device, Engine, Output};
 use crate::base::error::{Error, Result};
 use bytemuck::Pod;
-use itstrack_core::frame::Frame;
+use itstrack_core::data::Frame;
+use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
 use itstrack_hip_host::{Api, DeviceInfo, Error as HostError, Pool};
 
@@ -100,11 +101,11 @@ impl Gpu {
     }
 
     /// A lost device pins nothing, and its successor is opened only once there is a frame.
-    fn pin<T: Pod + Send + Sync>(&self, pool: &Pool<T>, count: usize) -> Result<Buffer<T>> {
+    fn pin<T: Pod + Send + Sync>(&self, pool: &Pool<T>, count: usize) -> Result<Array<T>> {
         if self.hardware.is_lost() {
-            return Ok(Box::new(vec![T::zeroed(); count]));
+            return Ok(Array::new(vec![T::zeroed(); count]));
         }
-        Ok(Box::new(self.hardware.in_stage("loading", || pool.take(count))?))
+        Ok(self.hardware.in_stage("loading", || pool.take(count))?)
     }
 
     /// The pipeline whose kernels serve `plan`.
@@ -128,11 +129,11 @@ impl Engine for Gpu {
         &self.device
     }
 
-    fn allocate_bytes(&self, count: usize) -> Result<Buffer<u8>> {
+    fn allocate_bytes(&self, count: usize) -> Result<Array<u8>> {
         self.pin(&self.bytes, count)
     }
 
-    fn allocate_reals(&self, count: usize) -> Result<Buffer<f32>> {
+    fn allocate_reals(&self, count: usize) -> Result<Array<f32>> {
         self.pin(&self.reals, count)
     }
 
@@ -140,15 +141,17 @@ impl Engine for Gpu {
         self.loaded_for(plan).map(drop)
     }
 
-    fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
-        let loaded = self.loaded_for(plan)?;
-        let itstrack_hip_host::Output { tracks, vertices, summary, costs, cuts, kernel_times, .. } =
-            loaded.pipeline.reconstruct(plan, frame).map_err(|error| match error {
+    fn reconstruct(&mut self, plan: &Plan, frame: Frame, observer: Option<&dyn Observer>) -> Result<Output> {
+        self.loaded_for(plan)?.pipeline.reconstruct_observed(plan, frame, observer).map_err(|error| {
+            match error {
                 HostError::TooLittleMemory { needed } => Error::memory(needed, plan.max_memory),
                 error => error.into(),
-            })?;
-        let kernels = Some(loaded.report(&kernel_times));
-        Ok(Output { tracks: Box::new(tracks), vertices: Box::new(vertices), summary, costs, cuts, kernels })
+            }
+        })
+    }
+
+    fn kernel_report(&self, output: &Output) -> Option<KernelReport> {
+        self.loaded.as_ref().map(|loaded| loaded.report(&output.kernel_times))
     }
 
     fn begin_stream(&mut self) -> Result<Vec<Box<dyn Engine>>> {
@@ -156,9 +159,9 @@ impl Engine for Gpu {
         let Some(loaded) = self.loaded.as_mut().filter(|_| !self.options.profile) else {
             return Ok(Vec::new());
         };
-        let twins = self.hardware.in_stage("allocation", || loaded.pipeline.twins())?;
+        let clones = self.hardware.in_stage("allocation", || loaded.pipeline.clone_streams())?;
         loaded.pipeline.replay_frames(true);
-        let twins = twins.into_iter().map(|mut pipeline| {
+        let clones = clones.into_iter().map(|mut pipeline| {
             pipeline.replay_frames(true);
             Box::new(Gpu {
                 hardware: self.hardware.clone(),
@@ -169,7 +172,7 @@ impl Engine for Gpu {
                 reals: self.reals.clone(),
             }) as Box<dyn Engine>
         });
-        Ok(twins.collect())
+        Ok(clones.collect())
     }
 
     fn end_stream(&mut self) {

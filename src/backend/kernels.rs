@@ -96,7 +96,7 @@ pub(crate) struct KernelTime {
 pub(crate) struct BufferSize {
     pub name: &'static str,
     pub stage: &'static str,
-    /// Buffers of one home share their memory.
+    /// The largest of the buffers that share its memory.
     pub home: &'static str,
     pub bytes: usize,
 }
@@ -112,8 +112,15 @@ impl Profile {
         };
         let mut kernels: Vec<_> = launches.chunk_by(|a, b| a.0 == b.0).map(total).collect();
         kernels.sort_by(|a, b| b.milliseconds.total_cmp(&a.milliseconds));
-        let size = |&Need { stage, name, home, bytes }| BufferSize { name, stage: stage.name(), home, bytes };
-        let mut buffers: Vec<_> = pipeline.buffers().iter().map(size).collect();
+        let size = |need: &Need, home| BufferSize {
+            name: need.name,
+            stage: need.stage.name(),
+            home,
+            bytes: need.bytes,
+        };
+        let arenas = pipeline.arenas().iter();
+        let mut buffers: Vec<_> =
+            arenas.flat_map(|arena| arena.iter().map(|need| size(need, arena[0].name))).collect();
         buffers.sort_by_key(|buffer| std::cmp::Reverse(buffer.bytes));
         Profile { kernels, buffers }
     }
@@ -140,7 +147,7 @@ impl Loaded {
         Ok(Loaded { pipeline, variant, report, is_profiled: options.profile })
     }
 
-    /// The same kernels, in a twin of its pipeline.
+    /// The same kernels, in a clone of its pipeline.
     pub fn with_pipeline(&self, pipeline: Pipeline) -> Loaded {
         Loaded { pipeline, variant: self.variant.clone(), report: self.report.clone(), ..*self }
     }

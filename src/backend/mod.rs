@@ -7,14 +7,14 @@ mod gpu;
 pub(crate) mod kernels;
 
 use crate::base::error::{Error, Result};
-use itstrack_core::frame::{Cut, Frame, StageCosts, Summary};
+use itstrack_core::data::Frame;
+use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
-use itstrack_core::results::{Track, Vertex};
 use itstrack_hip_host::Api;
+pub(crate) use itstrack_output::{Array, Output};
 use kernels::{KernelOptions, KernelReport};
 use serde::Serialize;
 use std::fmt;
-use std::ops::DerefMut;
 
 /// The way to a processor. Every one gives the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -108,34 +108,18 @@ impl fmt::Display for Device {
     }
 }
 
-/// Host memory of whatever kind a back end moves fastest: a `Vec`, or pinned pages.
-pub(crate) type Buffer<T> = Box<dyn DerefMut<Target = [T]> + Send + Sync>;
-
-/// What a back end makes of one frame.
-pub(crate) struct Output {
-    pub tracks: Buffer<Track>,
-    pub vertices: Buffer<Vertex>,
-    pub summary: Summary,
-    pub costs: StageCosts,
-    /// From a back end, the readout frames that have to be cut short before the rest means anything.
-    /// From a tracker, those that were.
-    pub cuts: Vec<Cut>,
-    /// Only a GPU back end has kernels.
-    pub kernels: Option<KernelReport>,
-}
-
 /// A pipeline on an open device. It knows no file format and no truth.
 pub(crate) trait Engine: Send {
     fn device(&self) -> &Device;
 
     /// Room for a frame's layers.
-    fn allocate_bytes(&self, count: usize) -> Result<Buffer<u8>> {
-        Ok(Box::new(vec![0; count]))
+    fn allocate_bytes(&self, count: usize) -> Result<Array<u8>> {
+        Ok(Array::new(vec![0; count]))
     }
 
     /// Room for one of a frame's other columns.
-    fn allocate_reals(&self, count: usize) -> Result<Buffer<f32>> {
-        Ok(Box::new(vec![0.0; count]))
+    fn allocate_reals(&self, count: usize) -> Result<Array<f32>> {
+        Ok(Array::new(vec![0.0; count]))
     }
 
     /// Compiles what `plan` needs, so that this is not timed as part of a frame.
@@ -143,7 +127,12 @@ pub(crate) trait Engine: Send {
         Ok(())
     }
 
-    fn reconstruct(&mut self, plan: &Plan, frame: Frame) -> Result<Output>;
+    fn reconstruct(&mut self, plan: &Plan, frame: Frame, observer: Option<&dyn Observer>) -> Result<Output>;
+
+    /// Where the kernels that made `output` came from, and what each took. Only a GPU has any.
+    fn kernel_report(&self, _output: &Output) -> Option<KernelReport> {
+        None
+    }
 
     /// Readies it for many frames like the last, and gives the engines that should work beside it.
     fn begin_stream(&mut self) -> Result<Vec<Box<dyn Engine>>> {

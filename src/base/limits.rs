@@ -23,7 +23,7 @@ const MAX_RATIO: u64 = 100;
 /// What a row is taken to unpack to. The rows of constant columns take no room at all in a file.
 const ROW_BYTES: u64 = 32;
 
-const _: () = assert!(MAX_ROWS + MAX_ROFS * itstrack_core::setup::MAX_LAYERS as u64 <= 1 << 27);
+const _: () = assert!(MAX_ROWS + MAX_ROFS * itstrack_core::data::MAX_LAYERS as u64 <= 1 << 27);
 
 /// Refuses a `count` of `things` above `limit`.
 pub fn check(count: impl TryInto<u64>, limit: u64, things: &str) -> Result<(), String> {

@@ -5,7 +5,7 @@ use super::{Outcome, console, summary};
 use crate::base::error::Result;
 use crate::output::run;
 use crate::{Backend, Clusters, Tracker};
-use itstrack_core::frame::{StageCost, StageCosts};
+use itstrack_core::data::{StageCost, StageCosts};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

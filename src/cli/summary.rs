@@ -4,7 +4,7 @@ use super::console::{self, counted, grouped};
 use super::job::Task;
 use crate::Reconstruction;
 use crate::output::run;
-use itstrack_core::frame::{Stage, StageCosts};
+use itstrack_core::data::{Stage, StageCosts};
 use std::path::Path;
 use std::time::Duration;
 

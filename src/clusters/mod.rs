@@ -9,7 +9,7 @@ use crate::base::inputs::Inputs;
 use crate::base::stored::check_range;
 use crate::geometry::detector::{Detector, MAX_FIELD};
 use crate::geometry::units::Units;
-use itstrack_core::results::Vertex;
+use itstrack_core::data::Vertex;
 use rayon::prelude::*;
 use std::path::PathBuf;
 

@@ -6,7 +6,7 @@ use crate::base::error::{Error, Result};
 use crate::input::set::Set;
 use crate::result::Reconstruction;
 use crate::result::labels::{Label, TruthLabels};
-use itstrack_core::setup::NONE;
+use itstrack_core::data::NONE;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -29,7 +29,7 @@ impl Reconstruction {
                 particles.iter().map(|each| (each.number, each.collision)).collect();
             let mut members = vec![Vec::new(); self.output.vertices.len()];
             for track in self.output.tracks.iter().filter(|track| track.vertex != NONE) {
-                let collision = collisions.get(&truth.of(&track.clusters).owner);
+                let collision = collisions.get(&truth.of(track.hits.as_slice()).owner);
                 members[track.vertex as usize].push(collision.copied().unwrap_or(-1));
             }
             truth.vertices = Some(members.into_iter().map(|each| Label::of(each.into_iter())).collect());

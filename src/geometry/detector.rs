@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result};
 use crate::base::stored::{self, FORMAT_VERSION, check_range};
-use itstrack_core::setup::MAX_LAYERS;
+use itstrack_core::data::MAX_LAYERS;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use std::path::Path;

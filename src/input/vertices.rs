@@ -7,7 +7,7 @@ use crate::base::limits::{self, MAX_ROF_VERTICES, MAX_VERTICES};
 use crate::clusters::GivenVertex;
 use crate::geometry::detector::Detector;
 use crate::table::{Kind, Table, Values};
-use itstrack_core::results::Vertex;
+use itstrack_core::data::Vertex;
 use std::path::Path;
 
 /// A vertex without errors is taken to be this precise in each direction (cm).

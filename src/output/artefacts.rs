@@ -46,7 +46,7 @@ fn residuals(result: &Reconstruction, all: &Artefacts) -> RecordBatch {
     let mut table = columns(result, &all.residuals, |(_, item)| item, &["layer"], &["cluster"], values);
     table.column("track", |&(track, _)| track as i32);
     let tracks = &result.output.tracks;
-    table.particle_columns(result, |&(track, _), truth| truth.of(&tracks[track as usize].clusters));
+    table.particle_columns(result, |&(track, _), truth| truth.of(tracks[track as usize].hits.as_slice()));
     table.finish(|_| false)
 }
 

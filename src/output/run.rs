@@ -7,7 +7,7 @@ use crate::geometry::detector::Detector;
 use crate::input::provenance;
 use crate::result::Reconstruction;
 use crate::table::Format;
-use itstrack_core::frame::{PassCounts, Stage, StageCosts};
+use itstrack_core::data::{PassCounts, Stage, StageCosts};
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
 
@@ -30,7 +30,7 @@ pub fn record(result: &Reconstruction, artefacts: &[String], checksums: &[(PathB
         "checksums": checksums,
         "backend": result.device.backend,
         "device": result.device,
-        "kernels": result.output.kernels,
+        "kernels": result.kernels,
         "beam": summary.beam.map(crate::base::numbers::as_typed),
         "counts": {
             "clusters": info.clusters,
@@ -38,7 +38,7 @@ pub fn record(result: &Reconstruction, artefacts: &[String], checksums: &[(PathB
             "impossible_z": summary.impossible_z,
             "rofs": rof_count(result),
             "skipped_rofs": summary.skipped_rofs,
-            "cut_rofs": result.output.cuts.len(),
+            "cut_rofs": result.output.truncations.len(),
             "most_work": summary.most_work,
             "beam_lines": summary.beam_lines,
             "lines": summary.lines,

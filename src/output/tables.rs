@@ -6,8 +6,8 @@ use crate::result::labels::{Label, TruthLabels};
 use crate::result::{Parameters, Reconstruction};
 use crate::table::{Table, Value};
 use arrow_array::{ArrayRef, RecordBatch, new_null_array};
-use itstrack_core::results::{self, Track};
-use itstrack_core::setup::NONE;
+use itstrack_core::data;
+use itstrack_core::data::{NONE, Track, cluster_on};
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -154,7 +154,9 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     let mut table = Builder::new(&result.output.tracks);
     table.rof_columns(info, |track| track.rof);
     for layer in 0..info.detector.layer_count() {
-        table.cluster_column(&format!("cluster{layer}"), info, move |track| track.clusters[layer]);
+        table.cluster_column(&format!("cluster{layer}"), info, move |track| {
+            cluster_on(track.hits, layer as u32)
+        });
     }
     table.column("pt", |track| track.pt);
     table.column("eta", |track| track.eta);
@@ -169,7 +171,7 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     table.column("spans_rofs", |track| track.spans_rofs != 0);
     state_columns(&mut table, "inner_", |track| &track.inner);
     state_columns(&mut table, "outer_", |track| &track.outer);
-    table.particle_columns(result, |track, truth| truth.of(&track.clusters));
+    table.particle_columns(result, |track, truth| truth.of(track.hits.as_slice()));
     let has_field = result.has_field();
     table.finish(|name| !has_field && (name == "pt" || name == "charge" || name.ends_with("q_over_pt")))
 }
@@ -177,7 +179,7 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
 fn state_columns<'a>(
     table: &mut Builder<'a, Track>,
     prefix: &str,
-    state: impl Fn(&Track) -> &results::Parameters + Copy + Sync + Send + 'a,
+    state: impl Fn(&Track) -> &data::Parameters + Copy + Sync + Send + 'a,
 ) {
     table.column(format!("{prefix}alpha"), move |track| state(track).alpha);
     table.column(format!("{prefix}x"), move |track| state(track).x);

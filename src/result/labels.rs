@@ -1,6 +1,6 @@
 //! Truth for the tables of a finished reconstruction.
 
-use itstrack_core::setup::NONE;
+use itstrack_core::data::NONE;
 
 /// Whose some clusters or tracks are.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -6,12 +6,12 @@ mod propagate;
 pub(crate) mod truncation;
 
 use crate::backend::frame::FrameInfo;
+use crate::backend::kernels::KernelReport;
 use crate::backend::{Device, Output};
 use crate::settings::Settings;
 use artefacts::Artefacts;
-use itstrack_core::frame::Stage;
-use itstrack_core::results;
-use itstrack_core::setup::NONE;
+use itstrack_core::data;
+use itstrack_core::data::{NONE, Stage, cluster_on};
 use labels::TruthLabels;
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,6 +19,7 @@ use std::time::Duration;
 /// What [`Tracker::reconstruct`](crate::Tracker::reconstruct) made of a time frame.
 pub struct Reconstruction {
     pub(crate) output: Output,
+    pub(crate) kernels: Option<KernelReport>,
     pub(crate) artefacts: Option<Artefacts>,
     pub(crate) truth: Option<TruthLabels>,
     pub(crate) info: Arc<FrameInfo>,
@@ -95,8 +96,8 @@ pub struct Vertex {
 }
 
 impl Parameters {
-    pub(crate) fn from_core(state: &results::Parameters) -> Parameters {
-        let &results::Parameters { alpha, x, y, z, sin_phi, tan_lambda, q_over_pt, covariance } = state;
+    pub(crate) fn from_core(state: &data::Parameters) -> Parameters {
+        let &data::Parameters { alpha, x, y, z, sin_phi, tan_lambda, q_over_pt, covariance } = state;
         Parameters { alpha, x, values: [y, z, sin_phi, tan_lambda, q_over_pt], covariance }
     }
 }
@@ -105,10 +106,12 @@ impl Reconstruction {
     /// The tracks, in an order that is the same on every back end.
     pub fn tracks(&self) -> impl ExactSizeIterator<Item = Track> {
         let (info, has_field) = (&self.info, self.has_field());
-        let row = |&position: &u32| (position != NONE).then(|| info.row(position) as usize);
+        let row = |position: u32| (position != NONE).then(|| info.row(position) as usize);
         self.output.tracks.iter().map(move |track| Track {
             rof: info.rof_numbers[track.rof as usize],
-            clusters: track.clusters[..info.detector.layer_count()].iter().map(row).collect(),
+            clusters: (0..info.detector.layer_count() as u32)
+                .map(|layer| row(cluster_on(track.hits, layer)))
+                .collect(),
             pt: has_field.then_some(track.pt),
             eta: track.eta,
             phi: track.phi,

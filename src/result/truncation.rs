@@ -3,8 +3,8 @@
 use crate::backend::frame::FrameInfo;
 use crate::result::Reconstruction;
 use crate::settings::Settings;
-use itstrack_core::frame::Cut;
-use itstrack_core::work::{BEAM_STEP, FIRST_PASS_STEP, LINES_STEP};
+use itstrack_core::data::Truncation;
+use itstrack_core::index::{BEAM_STEP, FIRST_PASS_STEP, LINES_STEP};
 use serde::Serialize;
 
 /// A warning names no more than these; `run.json` has them all.
@@ -25,20 +25,20 @@ pub struct TruncatedRof {
 /// The earlier name of [`TruncatedRof`].
 pub use TruncatedRof as CutShort;
 
-fn describe(info: &FrameInfo, cut: Cut) -> TruncatedRof {
-    let stage = match cut.step {
+fn describe(info: &FrameInfo, truncation: Truncation) -> TruncatedRof {
+    let stage = match truncation.step {
         BEAM_STEP => "beam",
         LINES_STEP => "lines",
         _ => "passes",
     };
-    let finished_passes = cut.step.saturating_sub(FIRST_PASS_STEP) as usize;
-    TruncatedRof { rof: info.rof_numbers[cut.rof as usize], stage, finished_passes }
+    let finished_passes = truncation.step.saturating_sub(FIRST_PASS_STEP) as usize;
+    TruncatedRof { rof: info.rof_numbers[truncation.rof as usize], stage, finished_passes }
 }
 
 impl Reconstruction {
     /// The readout frames that met the work limit, in order.
     pub fn truncated_rofs(&self) -> impl ExactSizeIterator<Item = TruncatedRof> {
-        self.output.cuts.iter().map(|&cut| describe(&self.info, cut))
+        self.output.truncations.iter().map(|&truncation| describe(&self.info, truncation))
     }
 
     /// The earlier name of [`Reconstruction::truncated_rofs`].
@@ -47,17 +47,19 @@ impl Reconstruction {
     }
 }
 
-pub(crate) fn warning(settings: &Settings, info: &FrameInfo, cuts: &[Cut]) -> Option<String> {
-    let name = |&cut: &Cut| match describe(info, cut) {
+pub(crate) fn warning(settings: &Settings, info: &FrameInfo, truncations: &[Truncation]) -> Option<String> {
+    let name = |&truncation: &Truncation| match describe(info, truncation) {
         TruncatedRof { rof, finished_passes: 0, .. } => format!("{rof} (no tracks)"),
         TruncatedRof { rof, finished_passes, .. } => {
             format!("{rof} (no tracks from pass {finished_passes} on)")
         }
     };
-    let mut names: Vec<String> = cuts.iter().take(MOST_NAMED).map(name).collect();
-    names.extend((cuts.len() > MOST_NAMED).then(|| format!("and {} more", cuts.len() - MOST_NAMED)));
-    let (frames, verb) = if cuts.len() == 1 { ("frame", "is") } else { ("frames", "are") };
-    (!cuts.is_empty()).then(|| {
+    let mut names: Vec<String> = truncations.iter().take(MOST_NAMED).map(name).collect();
+    names.extend(
+        (truncations.len() > MOST_NAMED).then(|| format!("and {} more", truncations.len() - MOST_NAMED)),
+    );
+    let (frames, verb) = if truncations.len() == 1 { ("frame", "is") } else { ("frames", "are") };
+    (!truncations.is_empty()).then(|| {
         format!(
             "readout {frames} {} {verb} cut short by the work limit; look for a hot chip, repeated clusters or a \
              burst of noise, or raise work_limit from {}",

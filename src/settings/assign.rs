@@ -2,7 +2,7 @@
 
 use super::{DECLARATIONS, Settings, o2};
 use crate::base::error::{Error, Result, nearest};
-use itstrack_core::setup::MAX_LAYERS;
+use itstrack_core::data::MAX_LAYERS;
 use toml::Value;
 
 impl Settings {

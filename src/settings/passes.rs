@@ -2,11 +2,9 @@
 
 use super::{MASS, PT, WINDOW};
 use crate::base::stored::check_range;
-use itstrack_core::plan::{self, MAX_PASSES, MAX_SEEDINGS};
-use itstrack_core::presets::DEFAULT_SEEDING;
-use itstrack_core::setup::{
-    self, MAX_BRANCHES, MAX_LAYERS, POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX,
-};
+use itstrack_core::config::{self, POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX};
+use itstrack_core::data::{MAX_BRANCHES, MAX_LAYERS, MAX_PASSES, MAX_SEEDINGS};
+use itstrack_core::plan::{self, DEFAULT_SEEDING};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 
@@ -42,12 +40,12 @@ macro_rules! seeding {
                 Ok(())
             }
 
-            fn to_core(&self) -> setup::Seeding {
+            fn to_core(&self) -> config::Seeding {
                 let layers = self.layers.iter().map(|layer| 1 << layer).sum();
-                setup::Seeding { layers, pointing: self.pointing as u32, $($key: self.$key as _,)* }
+                config::Seeding { layers, pointing: self.pointing as u32, $($key: self.$key as _,)* }
             }
 
-            fn from_core(seeding: &setup::Seeding) -> Seeding {
+            fn from_core(seeding: &config::Seeding) -> Seeding {
                 Seeding {
                     layers: (0..MAX_LAYERS as u32).filter(|layer| seeding.layers >> layer & 1 == 1).collect(),
                     pointing: Pointing::from_core(seeding.pointing),

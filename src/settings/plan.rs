@@ -4,9 +4,9 @@ use super::{Mode, Pass, PerLayer, Settings, passes};
 use crate::base::error::{Error, Result};
 use crate::clusters::Conditions;
 use crate::geometry::detector::Detector;
-use itstrack_core::plan::{Plan, Vertexing};
-use itstrack_core::presets::{self, Preset, PresetOptions};
-use itstrack_core::setup::{Layer, Setup};
+use itstrack_core::config::Setup;
+use itstrack_core::detector::Layer;
+use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
 
 /// Layers within this radius (cm) are built, and surveyed, more precisely than those outside.
 const INNER_BARREL_RADIUS: f64 = 10.0;
@@ -141,7 +141,7 @@ fn preset_passes(settings: &Settings, detector: &Detector, vertices_given: bool)
     };
     let layers: Vec<Layer> = layers(settings, detector).collect();
     let options = PresetOptions { short_primaries: settings.short_primaries, vertices_given };
-    presets::passes(preset, &layers, options).iter().map(Pass::from_core).collect()
+    passes_of(preset, &layers, options).iter().map(Pass::from_core).collect()
 }
 
 /// Takes the loosest seedings to `min_pt`, up or down, and leaves no other below it.

@@ -1,6 +1,5 @@
 //! Settings and an open device, kept from frame to frame.
 
-mod beam;
 mod devices;
 mod fallback;
 mod rounds;
@@ -94,6 +93,7 @@ impl Tracker {
         let mut warnings = self.warnings.clone();
         warnings.extend(warnings::about_frame(&self.settings, &plan, frame, &output));
         Ok(Reconstruction {
+            kernels: self.engine.kernel_report(&output),
             output,
             artefacts,
             truth: None,

@@ -3,13 +3,11 @@
 //! A track is filed under its earliest readout frame, and vertices are found in each alone.
 
 use crate::backend::Output;
-use itstrack_core::frame::Frame;
-use itstrack_core::lines::line_of_track;
+use itstrack_core::data::{Frame, NONE, Track, Vertex};
 use itstrack_core::plan::Plan;
-use itstrack_core::results::{Track, Vertex};
-use itstrack_core::setup::NONE;
-use itstrack_core::vertices::{
-    VERTEX_ITERATIONS, add_sums, centred_vertex, global_vertex, line_sums, no_sums, solve_vertex,
+use itstrack_core::vertexing::{
+    VERTEX_ITERATIONS, add_sums, centred_vertex, global_vertex, line_of_track, line_sums, no_sums,
+    solve_vertex,
 };
 
 /// Two vertices within this χ² in z may be one.
@@ -62,7 +60,8 @@ pub fn join(plan: &Plan, frame: Frame, output: &mut Output) {
     for (number, collision) in (0..).zip(&all) {
         collision.tracks.iter().for_each(|&track| output.tracks[track].vertex = number);
     }
-    output.vertices = Box::new(all.into_iter().map(|collision| collision.vertex).collect::<Vec<_>>());
+    output.vertices =
+        itstrack_output::Array::new(all.into_iter().map(|collision| collision.vertex).collect::<Vec<_>>());
 }
 
 fn chi2_between(a: Vertex, b: Vertex) -> f32 {
@@ -82,7 +81,7 @@ fn refit(plan: &Plan, output: &Output, start: Vertex, tracks: &[usize]) -> Verte
 fn busiest_rof<'a>(frame: Frame, tracks: impl Iterator<Item = &'a Track>) -> u32 {
     let rof_of = |position: u32| frame.rof_starts.partition_point(|&start| start <= position) as u32 - 1;
     let mut rofs: Vec<u32> =
-        tracks.flat_map(|track| track.clusters).filter(|&cluster| cluster != NONE).map(rof_of).collect();
+        tracks.flat_map(|track| track.hits.clusters).filter(|&cluster| cluster != NONE).map(rof_of).collect();
     rofs.sort_unstable();
     rofs.chunk_by(|a, b| a == b).rev().max_by_key(|run| run.len()).map_or(0, |run| run[0])
 }

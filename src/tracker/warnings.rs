@@ -1,12 +1,12 @@
 //! Signs, in a finished frame, that the user has not got what they wanted.
 
-use super::beam;
 use crate::backend::Output;
 use crate::backend::frame::TimeFrame;
 use crate::settings::{Mode, Settings};
+use itstrack_core::config::POINTS_TO_VERTEX;
+use itstrack_core::data::Track;
 use itstrack_core::plan::{Pass, Plan, Vertexing};
-use itstrack_core::results::Track;
-use itstrack_core::setup::{NONE, POINTS_TO_VERTEX};
+use itstrack_core::vertexing::beam_of_tracks;
 
 /// Particles leave about as many clusters on each layer, and noise far fewer on the small inner
 /// ones. So the third-emptiest layer tells how many particles to expect. Below this it tells nothing.
@@ -50,7 +50,7 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
     if summary.skipped_rofs == info.rof_numbers.len() as u64 {
         warnings.push("the limits on clusters and contributors skip every readout frame".into());
     }
-    warnings.extend(crate::result::truncation::warning(settings, info, &output.cuts));
+    warnings.extend(crate::result::truncation::warning(settings, info, &output.truncations));
     warnings.extend(dead_layers(settings, &info.layer_counts));
     warnings.extend(repeated_tracks(output));
     warnings.extend(idle_vertices(settings, plan, output));
@@ -111,7 +111,8 @@ fn idle_vertices(settings: &Settings, plan: &Plan, output: &Output) -> Option<St
 
 fn contradicted_beam(plan: &Plan, output: &Output) -> Option<String> {
     let [x, y] = plan.beam?;
-    let found = beam::of_tracks(output).filter(|found| found.lines as usize >= MIN_TRACKS)?;
+    let found = beam_of_tracks(&output.tracks, output.summary.beam)
+        .filter(|found| found.lines as usize >= MIN_TRACKS)?;
     ((found.x - x).hypot(found.y - y) > BEAM_TOLERANCE + 4.0 * plan.setup.beam_width).then(|| {
         format!(
             "the tracks put the beam at ({:.3}, {:.3}) cm, not at ({x}, {y}), which spoils the vertices; pass --beam auto",
@@ -123,9 +124,7 @@ fn contradicted_beam(plan: &Plan, output: &Output) -> Option<String> {
 fn contradicted_field(plan: &Plan, frame: &TimeFrame, output: &Output) -> Option<String> {
     let (bz, layers) = (plan.setup.bz, plan.layers.len());
     let stride = 1 + output.tracks.len() / SAMPLE_TRACKS;
-    let is_long = |track: &&Track| {
-        3 * track.clusters[..layers].iter().filter(|&&cluster| cluster != NONE).count() > 2 * layers
-    };
+    let is_long = |track: &&Track| 3 * track.hits.as_slice().len() > 2 * layers;
     let sample: Vec<&Track> = output.tracks.iter().step_by(stride).filter(is_long).collect();
     let most = |holds: fn(&Track) -> bool| {
         sample.len() >= MIN_TRACKS
@@ -148,7 +147,7 @@ fn contradicted_field(plan: &Plan, frame: &TimeFrame, output: &Output) -> Option
     let tracks = stride * sample.len();
     let mut counts = frame.info.layer_counts.clone();
     // A dead layer or a cut, which have their own warnings, explain a lack of tracks better.
-    if output.summary.skipped_rofs > 0 || !output.cuts.is_empty() || counts.contains(&0) {
+    if output.summary.skipped_rofs > 0 || !output.truncations.is_empty() || counts.contains(&0) {
         return None;
     }
     counts.sort_unstable();

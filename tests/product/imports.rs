@@ -6,13 +6,17 @@ use std::fs;
 use std::path::Path;
 
 /// In these crates a folder imports only from those before it.
-const ORDERS: &[(&str, &str)] = &[(
-    ".",
-    "base table geometry clusters input settings backend result tracker output simulate evaluate report cli",
-)];
+const ORDERS: &[(&str, &str)] = &[
+    (
+        ".",
+        "base table geometry clusters input settings backend result tracker output simulate evaluate report cli",
+    ),
+    ("core", "math data detector config propagation index plan vertexing finding fitting observer"),
+    ("cpu", "execution index vertexing finding fitting batch"),
+];
 
 /// The crates that still have a circle.
-const TANGLED: &[&str] = &["core", "cpu", "hip-host"];
+const TANGLED: &[&str] = &["hip-host"];
 
 /// For each module at the root of a crate, the others that it names.
 type Imports = BTreeMap<String, BTreeSet<String>>;

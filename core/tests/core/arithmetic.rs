@@ -1,7 +1,7 @@
 use crate::{assert_near, between, setup};
 use fastrand::Rng;
-use itstrack_core::material::{curvature_growth, response_of, unit_curvature};
 use itstrack_core::math::{asin_over_x, asinh, atan2, direction_of, ln};
+use itstrack_core::propagation::{curvature_growth, material_effects, unit_curvature};
 
 #[test]
 fn polynomials_agree_with_the_functions_that_they_stand_for() {
@@ -47,10 +47,10 @@ fn scattering_follows_highland() {
         let (momentum, path) = (pt * secant, thickness * secant);
         let beta = momentum / f64::hypot(momentum, mass);
         let angle = 0.0136 / (beta * momentum) * path.sqrt() * (1.0 + 0.038 * path.ln());
-        let response = response_of(1.0 / pt as f32, tan_lambda as f32, mass as f32);
-        assert_near((response.phi_variance * thickness as f32).sqrt(), angle * secant, 0.05 * angle * secant);
+        let effects = material_effects(1.0 / pt as f32, tan_lambda as f32, mass as f32);
+        assert_near((effects.phi_variance * thickness as f32).sqrt(), angle * secant, 0.05 * angle * secant);
         let in_slope = angle * secant * secant;
-        assert_near((response.tan_lambda_variance * thickness as f32).sqrt(), in_slope, 0.05 * in_slope);
+        assert_near((effects.tan_lambda_variance * thickness as f32).sqrt(), in_slope, 0.05 * in_slope);
     }
 }
 
@@ -62,7 +62,7 @@ fn energy_loss_follows_bethe() {
         let logarithm = (2.0 * 0.511e6 * (momentum / mass).powi(2) / 120.0).ln();
         let energy = 0.28 * 0.307e-3 * 0.5 / beta.powi(2) * (logarithm - beta.powi(2));
         let share = energy / (beta * momentum);
-        let growth = curvature_growth(response_of(1.0 / momentum as f32, 0.0, mass as f32), 0.01, 1.0);
+        let growth = curvature_growth(material_effects(1.0 / momentum as f32, 0.0, mass as f32), 0.01, 1.0);
         assert_near(growth - 1.0, share, 0.1 * share);
     }
 }

@@ -1,6 +1,6 @@
 use crate::{Helix, assert_near, between};
 use fastrand::Rng;
-use itstrack_core::helix::{
+use itstrack_core::propagation::{
     Path, advance, curvature_through, offset_of, path_through, turn_to_point, turn_to_radius,
 };
 

@@ -1,10 +1,11 @@
 use crate::{Helix, LAYER, between, setup, spread};
 use fastrand::Rng;
-use itstrack_core::helix::{advance, offset_of, turn_to_radius};
-use itstrack_core::index::{Cluster, Grid, USED, bin_of, is_used, make_grid, rof_of};
-use itstrack_core::scene::{RofRange, Scene};
-use itstrack_core::search::{Area, first_in, next_in, patch_along, shell_of};
-use itstrack_core::setup::{Layer, NONE};
+use itstrack_core::data::{Cluster, NONE, RofRange, USED, is_used, rof_of};
+use itstrack_core::detector::Layer;
+use itstrack_core::index::{
+    Area, EventView, Grid, bin_of, first_in, make_grid, next_in, patch_along, shell_of,
+};
+use itstrack_core::propagation::{advance, offset_of, turn_to_radius};
 
 /// One layer of several readout frames, seen from a beam off its axis.
 struct Index {
@@ -49,15 +50,15 @@ impl Index {
         Index { layer, beam, grids, bins, clusters, reach }
     }
 
-    fn scene(&self) -> Scene<'_> {
+    fn view(&self) -> EventView<'_> {
         let Index { layer, beam: [beam_x, beam_y], grids, bins, clusters, reach } = self;
         let (layers, beam_x, beam_y) = (std::slice::from_ref(layer), *beam_x, *beam_y);
-        Scene {
+        EventView {
             setup: setup(),
             beam_x,
             beam_y,
             layers,
-            routes: &[],
+            configs: &[],
             grids,
             bins,
             clusters,
@@ -83,7 +84,7 @@ fn the_grid_search_finds_all_that_a_brute_force_search_finds() {
     for count in [0, 1, 2, 5, 33, 500, 20_000].into_iter().cycle().take(70) {
         let counts = [rng.u32(..300), count, rng.u32(..3)];
         let index = Index::random(rng, &counts);
-        let (scene, clusters, radius) = (index.scene(), &index.clusters, index.layer.radius);
+        let (view, clusters, radius) = (index.view(), &index.clusters, index.layer.radius);
         for _ in 0..100 {
             let start = Helix::random(rng).after(1.0).path();
             let path = advance(start, turn_to_radius(start, radius));
@@ -100,12 +101,12 @@ fn the_grid_search_finds_all_that_a_brute_force_search_finds() {
                 .map(|(place, _)| place)
                 .collect();
 
-            let patch = patch_along(shell_of(scene, 0), path, across, along_z);
-            let mut cursor = first_in(scene, Area { layer: 0, rofs, patch });
+            let patch = patch_along(shell_of(view, 0), path, across, along_z);
+            let mut cursor = first_in(view, Area { layer: 0, rofs, patch });
             let mut found = Vec::new();
             while cursor.cluster != NONE {
                 found.extend(is_near(&clusters[cursor.cluster as usize]).then_some(cursor.cluster));
-                cursor = next_in(scene, cursor);
+                cursor = next_in(view, cursor);
             }
             found.sort_unstable();
             assert_eq!(

@@ -1,12 +1,10 @@
 use crate::{Helix, LAYER, assert_near, between, gauss, spread};
 use fastrand::Rng;
-use itstrack_core::helix::{curvature_through, turn_to_point};
-use itstrack_core::kalman::{
-    Covariance, Seed, State, cross_material, move_to_layer, start_filter, take_cluster, take_distant_point,
-    transport,
+use itstrack_core::detector::Layer;
+use itstrack_core::propagation::{
+    Covariance, FilterStart, MaterialEffects, State, cross_material, curvature_through, material_effects,
+    move_to_layer, slant_thickness, start_filter, take_cluster, take_distant_point, transport, turn_to_point,
 };
-use itstrack_core::material::{Response, response_of, slant_thickness};
-use itstrack_core::setup::Layer;
 
 fn matrix(covariance: Covariance) -> [[f64; 5]; 5] {
     let packed: [f32; 15] = bytemuck::cast(covariance);
@@ -77,7 +75,8 @@ fn a_covariance_is_carried_as_a_neighbouring_helix_moves() {
     }
 }
 
-const SCATTERING: Response = Response { phi_variance: 4e-4, tan_lambda_variance: 8e-4, loss: 0.0 };
+const SCATTERING: MaterialEffects =
+    MaterialEffects { phi_variance: 4e-4, tan_lambda_variance: 8e-4, loss: 0.0 };
 
 /// A particle through seven scattering layers: the filter after the last cluster, its χ², and the truth there.
 fn fitted_particle(rng: &mut Rng) -> (State, f64, Helix) {
@@ -94,7 +93,7 @@ fn fitted_particle(rng: &mut Rng) -> (State, f64, Helix) {
         clusters.push(displaced(truth, [1e-3 * gauss(rng), 2e-3 * gauss(rng), 0.0, 0.0, 0.0]).cluster());
     }
     let curvature = curvature_through(clusters[0], clusters[3], clusters[6]);
-    let seed = Seed { first: clusters[0], second: clusters[1], curvature, lever: 37.0, travel: 1.0 };
+    let seed = FilterStart { first: clusters[0], second: clusters[1], curvature, lever: 37.0, travel: 1.0 };
     let (mut state, mut chi2) = (start_filter(seed, LAYER, SCATTERING), 0.0);
     for (index, &cluster) in clusters.iter().enumerate().skip(1) {
         if index > 1 {
@@ -159,8 +158,9 @@ fn covariances_stay_positive_along_long_chains_of_random_layers() {
     for trial in 0..4000 {
         let (start, travel) = (Helix::random(rng), if rng.bool() { 1.0 } else { -1.0 });
         let inverse_pt = start.curvature.abs() / 0.0015;
-        let response = response_of(inverse_pt as f32, start.tan_lambda as f32, spread(rng, 5e-4, 2.0) as f32);
-        let response = Response { loss: 0.0, ..response };
+        let effects =
+            material_effects(inverse_pt as f32, start.tan_lambda as f32, spread(rng, 5e-4, 2.0) as f32);
+        let effects = MaterialEffects { loss: 0.0, ..effects };
         // Up to five times the layers of any detector, within a quarter of a turn.
         let (count, length) = (rng.usize(3..=60), spread(rng, 10.0, 110.0));
         let mut arcs: Vec<f64> =
@@ -175,15 +175,15 @@ fn covariances_stay_positive_along_long_chains_of_random_layers() {
         let hits: Vec<_> = arcs.iter().map(measure).collect();
 
         let (curvature, lever, travel) = (start.curvature as f32, length as f32, travel as f32);
-        let seed = Seed { first: hits[0].1, second: hits[1].1, curvature, lever, travel };
-        let mut state = start_filter(seed, hits[0].0, response);
+        let seed = FilterStart { first: hits[0].1, second: hits[1].1, curvature, lever, travel };
+        let mut state = start_filter(seed, hits[0].0, effects);
         for (step, &(layer, cluster)) in hits.iter().enumerate().skip(1) {
             state = move_to_layer(state, 0.0, true, cluster);
             let is_hole = step > 1 && rng.u32(..5) == 0;
             if !is_hole {
                 state = take_cluster(state, cluster, layer.variance_rphi, layer.variance_z).state;
             }
-            state = cross_material(state, response, layer.thickness, travel);
+            state = cross_material(state, effects, layer.thickness, travel);
             assert!(is_positive_definite(matrix(state.covariance)), "trial {trial}, step {step}: {state:?}");
             steps += 1;
         }

@@ -7,7 +7,8 @@ mod kalman;
 mod vertexing;
 
 use fastrand::Rng;
-use itstrack_core::setup::{Layer, Setup};
+use itstrack_core::config::Setup;
+use itstrack_core::detector::Layer;
 
 const LAYER: Layer = Layer {
     radius: 20.0,
@@ -82,11 +83,11 @@ impl Helix {
         Self { position, phi, ..self }
     }
 
-    fn path(self) -> itstrack_core::helix::Path {
+    fn path(self) -> itstrack_core::propagation::Path {
         let [x, y, z] = self.position.map(|value| value as f32);
         let direction =
             itstrack_core::math::Direction { cos: self.phi.cos() as f32, sin: self.phi.sin() as f32 };
-        itstrack_core::helix::Path {
+        itstrack_core::propagation::Path {
             x,
             y,
             z,
@@ -96,8 +97,8 @@ impl Helix {
         }
     }
 
-    fn cluster(self) -> itstrack_core::index::Cluster {
+    fn cluster(self) -> itstrack_core::data::Cluster {
         let [x, y, z] = self.position.map(|value| value as f32);
-        itstrack_core::index::Cluster { x, y, z, tag: 0 }
+        itstrack_core::data::Cluster { x, y, z, tag: 0 }
     }
 }

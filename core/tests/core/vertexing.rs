@@ -1,12 +1,10 @@
 use crate::{assert_near, between, gauss, setup};
 use fastrand::Rng;
-use itstrack_core::beam::{BEAM_BINS, BEAM_ITERATIONS, BEAM_STEPS, beam_at, beam_bin, beam_sums, solve_beam};
-use itstrack_core::lines::Line;
+use itstrack_core::data::{NONE, Vertex};
 use itstrack_core::math::Direction;
-use itstrack_core::results::Vertex;
-use itstrack_core::setup::NONE;
-use itstrack_core::vertices::{
-    VERTEX_ITERATIONS, Z_BINS, add_sums, line_sums, no_sums, solve_vertex, stands_out, vertex_at,
+use itstrack_core::vertexing::{
+    BEAM_BINS, BEAM_ITERATIONS, BEAM_STEPS, Line, VERTEX_ITERATIONS, Z_BINS, add_sums, beam_at, beam_bin,
+    beam_sums, line_sums, no_sums, solve_beam, solve_vertex, stands_out, vertex_at,
 };
 
 /// A line through a point, measured to 50 µm.

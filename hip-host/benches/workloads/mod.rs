@@ -1,6 +1,6 @@
 //! One fixed job for each device-wide primitive, timed by the device's events.
 
-use itstrack_core::setup::NONE;
+use itstrack_core::data::NONE;
 use itstrack_hip_host::primitives::{self, Bins, Pairs, Segments, Selected};
 use itstrack_hip_host::{Buffer, Device, Event, Module, Queue, Result};
 use itstrack_hip_kernels::Count;
@@ -56,7 +56,8 @@ impl Workloads {
     pub fn new(device: &Device, input: &Input) -> Result<Workloads> {
         let queue = Queue::new(Arc::new(Module::new(device)?))?;
         let (stream, items) = (queue.stream(), ITEMS as usize);
-        let scratch = primitives::scan_scratch_len(&queue, ITEMS).max(primitives::sort_scratch_len(items));
+        let scratch =
+            primitives::scan_scratch_len(queue.tuning(), ITEMS).max(primitives::sort_scratch_len(items));
         Ok(Workloads {
             segments: input.starts.len() as u32 - 1,
             values: stream.buffer_from(&input.values)?,

@@ -3,7 +3,7 @@
 use super::{Buffer, Device, Owned, TRIES};
 use crate::{Result, driver::Object};
 use bytemuck::Pod;
-use itstrack_core::frame::Stage;
+use itstrack_core::data::Stage;
 use itstrack_hip_kernels::DeviceArray;
 use std::{marker::PhantomData, mem::forget};
 

@@ -1,30 +1,29 @@
 //! Running the chain once, and reading what has come of it.
 
 use super::{
-    Output, Pipeline, Pooled,
+    Output, Pipeline,
     capacities::{Capacities, Kind},
     chain::Chain,
-    ledger::Ledger,
+    counters::Counters,
     part::{Goal, Part},
     replay::{Replay, Shape},
 };
 use crate::Result;
-use itstrack_core::{
-    beam::Beam,
-    frame::{Cut, Stage, StageCosts, Summary},
-    lines::Line,
-    witness::Witness,
-    work::{BEAM_STEP, FIRST_PASS_STEP},
-};
+use itstrack_core::data::{Stage, StageCosts, Summary, Truncation};
+use itstrack_core::index::BEAM_STEP;
+use itstrack_core::observer::Observer;
+use itstrack_core::plan::Step;
+use itstrack_core::vertexing::{Beam, Line};
+use itstrack_output::Array;
 
 /// One run of the chain, in which lists may have overflowed.
 pub struct Attempt {
     /// With arrays that are not yet cut to length, and no counts.
     pub output: Output,
-    pub ledger: Ledger,
-    pub counts: Pooled<u32>,
+    pub counters: Counters,
+    pub counts: Array<u32>,
     /// The work of each readout frame, and then the most that one took for the beam.
-    pub work: Pooled<u64>,
+    pub work: Array<u64>,
     /// How many went before it.
     pub redone: u32,
 }
@@ -36,7 +35,7 @@ impl Pipeline {
         part: &Part,
         shape: &Shape,
         limit: u64,
-        witness: Option<&dyn Witness>,
+        observer: Option<&dyn Observer>,
     ) -> Result<Attempt> {
         let Pipeline { replay, queue, workspace, clock, beam, .. } = self;
         let (sizes, room) = (shape.sizes, &shape.room);
@@ -51,17 +50,17 @@ impl Pipeline {
         let mut work = self.work_pool.take(part.rofs.len() + 1)?;
 
         let stream = queue.stream();
-        let ledger = stream.with_copies(|copies| {
+        let counters = stream.with_copies(|copies| {
             clock.start(stream, Stage::Transfer)?;
             workspace.upload(copies, part)?;
             let chain = |clock| Chain::new(queue, workspace, clock, part, sizes, room);
-            let may_replay = part.frame.witness.is_none() && part.is_whole() && sizes.slices == 1;
+            let may_replay = part.observer.is_none() && part.is_whole() && sizes.slices == 1;
             let replayed = match replay {
                 Some(replay) if may_replay => replay.queue(shape, chain(None))?,
                 _ => None,
             };
             let is_replayed = replayed.is_some();
-            let ledger = replayed.map_or_else(|| chain(Some(&mut *clock)).run(witness), Ok)?;
+            let counters = replayed.map_or_else(|| chain(Some(&mut *clock)).run(observer), Ok)?;
             clock.enter(stream, Stage::Transfer)?;
             copies.download(&workspace.counts, &mut counts)?;
             copies.download(&workspace.work, &mut work)?;
@@ -69,11 +68,11 @@ impl Pipeline {
             copies.download(&workspace.vertices, &mut vertices)?;
             copies.download(&workspace.ordered_tracks, &mut tracks)?;
             clock.stop(stream)?;
-            Ok((ledger, is_replayed))
+            Ok((counters, is_replayed))
         });
         // Also after a failure, so that the next frame starts with no times.
         let kernel_times = queue.take_kernel_times();
-        let ((ledger, replayed), kernel_times) = (ledger?, kernel_times?);
+        let ((counters, replayed), kernel_times) = (counters?, kernel_times?);
 
         let Beam { x, y, lines } = beam[0];
         let summary = Summary {
@@ -88,41 +87,35 @@ impl Pipeline {
             clock.add_times(&mut costs)?;
         }
         workspace.add_bytes(&mut costs);
-        let output =
-            Output { tracks, vertices, summary, costs, cuts: Vec::new(), replayed, redone: 0, kernel_times };
-        Ok(Attempt { output, ledger, counts, work, redone: 0 })
+        let output = Output {
+            tracks,
+            vertices,
+            summary,
+            costs,
+            truncations: Vec::new(),
+            replayed,
+            redone: 0,
+            kernel_times,
+        };
+        Ok(Attempt { output, counters, counts, work, redone: 0 })
     }
 
     /// The readout frames that were the first to pass the work limit. What came after them means nothing.
-    pub(super) fn cuts(&self, part: &Part, attempt: &Attempt) -> Result<Vec<Cut>> {
+    pub(super) fn truncations(&self, part: &Part, attempt: &Attempt) -> Result<Vec<Truncation>> {
         if attempt.output.summary.most_work <= part.plan.max_work {
             return Ok(Vec::new());
         }
         let stops = self.queue.stream().read(&self.workspace.stops, part.rofs.len())?;
-        let last_pass = FIRST_PASS_STEP + part.plan.passes.len() as u32 - 1;
-        let last_step = if part.goal == Goal::Tracks { last_pass } else { BEAM_STEP };
+        let last = part.steps().filter_map(Step::work_number).last();
+        let last_step = last.unwrap_or(BEAM_STEP);
         let rofs = part.rofs.clone().zip(stops).zip(attempt.work.iter());
-        let mut cuts: Vec<Cut> = rofs
+        let mut truncations: Vec<Truncation> = rofs
             .filter(|(_, work)| **work > part.plan.max_work)
-            .map(|((rof, stop), _)| Cut { rof: rof as u32, step: stop.min(last_step) })
+            .map(|((rof, stop), _)| Truncation { rof: rof as u32, step: stop.min(last_step) })
             .collect();
-        let first_step = cuts.iter().map(|cut| cut.step).min();
-        cuts.retain(|cut| Some(cut.step) == first_step);
-        Ok(cuts)
-    }
-
-    /// An output with nothing in it but `cuts`.
-    pub(super) fn void(&self, cuts: Vec<Cut>) -> Result<Output> {
-        Ok(Output {
-            tracks: self.track_pool.take(0)?,
-            vertices: self.vertex_pool.take(0)?,
-            summary: Summary::default(),
-            costs: StageCosts::default(),
-            cuts,
-            replayed: false,
-            redone: 0,
-            kernel_times: Vec::new(),
-        })
+        let first_step = truncations.iter().map(|truncation| truncation.step).min();
+        truncations.retain(|truncation| Some(truncation.step) == first_step);
+        Ok(truncations)
     }
 
     /// The lines that the last attempt has found for the beam.
@@ -134,16 +127,16 @@ impl Pipeline {
 
     /// Keeps the room of a whole frame in which everything fitted, for the frames to come.
     pub(super) fn learn_from(&mut self, shape: Shape, attempt: &Attempt) {
-        let lengths = attempt.ledger.lengths(&attempt.counts);
+        let lengths = attempt.counters.lengths(&attempt.counts);
         self.last_frame = Some((shape.sizes, Capacities::trimmed_to(lengths, shape.sizes.clusters)));
         self.capacities = shape.room;
     }
 
     /// Fills in the counts of the last attempt, in which everything fitted, and cuts its arrays to length.
     pub(super) fn complete(&mut self, part: &Part, attempt: Attempt) -> Result<Output> {
-        let Attempt { mut output, ledger, counts, redone, .. } = attempt;
-        ledger.add_to(&mut output.summary, &counts);
-        output.vertices.truncate(ledger.final_vertices(&counts));
+        let Attempt { mut output, counters, counts, redone, .. } = attempt;
+        counters.add_to(&mut output.summary, &counts);
+        output.vertices.truncate(counters.final_vertices(&counts));
         let tracks = output.summary.passes.iter().map(|pass| pass.tracks as usize).sum();
         if tracks > output.tracks.len() {
             output.tracks = self.track_pool.take(tracks)?;

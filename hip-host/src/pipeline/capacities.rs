@@ -5,7 +5,7 @@ use super::{
     sizes::{MOST_ITEMS, Sizes, checked_count},
 };
 use crate::Result;
-use itstrack_core::setup::MAX_LAYERS;
+use itstrack_core::data::MAX_LAYERS;
 use std::ops::Index;
 
 /// A kind of list. All lists of a kind have the same room.

@@ -1,24 +1,21 @@
-//! The order of the stages. Nothing here waits for the device, unless the frame has a witness.
+//! The plan's steps, as launches. Nothing here waits for the device, unless the frame has an observer.
 
 use super::{
     capacities::{Capacities, Kind},
     clock::StageClock,
-    ledger::{Ledger, Report},
+    counters::{Counters, Report},
     part::{Goal, Part},
     sizes::Sizes,
     workspace::Workspace,
 };
 use crate::{Buffer, Graph, Grid::Threads, Queue, Result, primitives};
 use bytemuck::Pod;
-use itstrack_core::{
-    frame::Stage,
-    plan::{Plan, Vertexing},
-    results::Track,
-    setup::{NONE, Route},
-    witness::{Made, Witness},
-    work::LINES_STEP,
-};
-use itstrack_hip_kernels::{Count, List, Scene, Tally, Work, tracks::BeginStep};
+use itstrack_core::config::SeedConfig;
+use itstrack_core::data::{Stage, Track};
+use itstrack_core::finding::Candidate;
+use itstrack_core::observer::Observer;
+use itstrack_core::plan::{Plan, Step};
+use itstrack_hip_kernels::{Count, EventView, List, Tally, Work, finding::BeginStep};
 use std::ops::Range;
 
 /// Queues the kernels of one frame. Its stages are in the files beside this one.
@@ -27,15 +24,18 @@ pub struct Chain<'a> {
     pub space: &'a Workspace,
     pub part: &'a Part<'a>,
     pub plan: &'a Plan,
-    pub routes: &'a [Route],
+    pub configs: &'a [SeedConfig],
     pub sizes: Sizes,
     pub room: &'a Capacities,
-    pub scene: Scene<'a>,
+    pub view: EventView<'a>,
     pub work: Work<'a>,
-    pub witness: Option<&'a dyn Witness>,
+    pub observer: Option<&'a dyn Observer>,
     clock: Option<&'a mut StageClock>,
-    ledger: Ledger,
-    tracks: Option<List<'a, Track>>,
+    counters: Counters,
+    /// The lists that one step leaves for a later one.
+    pub candidates: Option<List<'a, Candidate>>,
+    pub tracks: Option<List<'a, Track>>,
+    pub track_order: Option<List<'a, u32>>,
 }
 
 impl<'a> Chain<'a> {
@@ -47,12 +47,12 @@ impl<'a> Chain<'a> {
         sizes: Sizes,
         room: &'a Capacities,
     ) -> Self {
-        let Part { plan, routes, .. } = part;
-        let scene = Scene {
+        let Part { plan, configs, .. } = part;
+        let view = EventView {
             setup: plan.setup,
             beam: &space.beam,
             layers: &space.layers,
-            routes: &space.routes,
+            configs: &space.configs,
             grids: &space.grids,
             bins: &space.bins,
             clusters: &space.clusters,
@@ -64,35 +64,40 @@ impl<'a> Chain<'a> {
             space,
             part,
             plan,
-            routes,
+            configs,
             sizes,
             room,
-            scene,
+            view,
             work: Work { spent: &space.work, limit: plan.max_work },
-            witness: None,
+            observer: None,
             clock,
-            ledger: Ledger::default(),
+            counters: Counters::default(),
+            candidates: None,
             tracks: None,
+            track_order: None,
         }
     }
 
     /// Queues everything, and returns what the frame's counts will stand for.
-    pub fn run(mut self, witness: Option<&'a dyn Witness>) -> Result<Ledger> {
-        self.witness = witness;
-        if self.sizes.goal == Goal::BeamLines {
-            self.begin()?;
-            self.find_beam_lines()?;
-        } else {
-            self.first_part()?;
-            self.second_part()?;
-        }
-        Ok(self.ledger)
+    pub fn run(mut self, observer: Option<&'a dyn Observer>) -> Result<Counters> {
+        self.observer = observer;
+        self.begin()?;
+        self.part.steps().try_for_each(|step| self.queue_step(step))?;
+        Ok(self.counters)
     }
 
     /// Records the same as two graphs: the work that fills the device, and the end, which hardly does.
-    pub fn record(mut self) -> Result<([Graph; 2], Ledger)> {
-        let stream = self.queue.stream();
-        Ok(([stream.capture(|| self.first_part())?, stream.capture(|| self.second_part())?], self.ledger))
+    /// The last of several passes belongs to the end, as it has few clusters left.
+    pub fn record(mut self) -> Result<([Graph; 2], Counters)> {
+        let (stream, steps) = (self.queue.stream(), Vec::from_iter(self.part.steps()));
+        let last_busy = Step::Select((self.plan.passes.len() as u32).saturating_sub(2));
+        let (busy, end) =
+            steps.split_at(steps.iter().position(|&step| step == last_busy).map_or(0, |at| at + 1));
+        let busy = stream.capture(|| {
+            self.begin().and_then(|()| busy.iter().try_for_each(|&step| self.queue_step(step)))
+        })?;
+        let end = stream.capture(|| end.iter().try_for_each(|&step| self.queue_step(step)))?;
+        Ok(([busy, end], self.counters))
     }
 
     fn begin(&mut self) -> Result<()> {
@@ -102,59 +107,38 @@ impl<'a> Chain<'a> {
         self.make_grids()
     }
 
-    /// Up to the last of several passes, which has few clusters left.
-    fn first_part(&mut self) -> Result<()> {
-        let space = self.space;
-        self.begin()?;
-        if self.plan.beam.is_none() {
-            self.estimate_beam()?;
-            self.begin_step(LINES_STEP, 0..0)?;
-            self.enter(Stage::Index)?;
-        }
-        self.sort_clusters()?;
-        self.seed_vertices()?;
-        self.show_by_rof(&space.vertex_starts, &space.vertices, |all| Made::Seeds(all))?;
-
-        self.enter(Stage::Selection)?;
-        self.fill(&space.track_of_anchor, self.sizes.clusters, NONE)?;
-        self.tracks = Some(self.list(&space.tracks, Kind::Tracks, Report::Nowhere));
-        self.run_passes(0..self.early_passes())
-    }
-
-    fn second_part(&mut self) -> Result<()> {
-        self.run_passes(self.early_passes()..self.plan.passes.len())?;
-        self.finish()
-    }
-
-    fn early_passes(&self) -> usize {
-        let passes = self.plan.passes.len();
-        if passes > 1 { passes - 1 } else { passes }
-    }
-
-    fn run_passes(&mut self, numbers: Range<usize>) -> Result<()> {
-        let tracks = self.tracks.expect("the first part has begun the list");
-        for number in numbers {
-            if self.plan.passes[number].refresh_vertices && self.plan.vertexing == Vertexing::Seeded {
-                self.refresh_vertices()?;
+    fn queue_step(&mut self, step: Step) -> Result<()> {
+        match step {
+            Step::Beam if self.sizes.goal == Goal::BeamLines => self.find_beam_lines().map(drop),
+            Step::Beam => self.estimate_beam(),
+            Step::Index => self.enter(Stage::Index).and_then(|()| self.sort_clusters()),
+            Step::SeedVertices => self.seed_vertices().and_then(|()| self.begin_tracks()),
+            Step::KnownVertices => self.known_vertices().and_then(|()| self.begin_tracks()),
+            Step::RefreshVertices => {
+                self.order_tracks().and_then(|()| self.vertices_of_tracks(Report::Nowhere))
             }
-            self.run_pass(number as u32, tracks)?;
+            Step::Search(pass) => self.search(pass),
+            // The candidates' memory serves the next pass, so each pass fits its own.
+            Step::Select(pass) => self.select(pass).and_then(|accepted| self.fit_tracks(accepted)),
+            Step::Fit => self.order_tracks(),
+            Step::FinalVertices => self.vertices_of_tracks(Report::FinalVertices),
+            Step::Collect => self.gather_tracks(),
         }
-        Ok(())
     }
 
-    /// Closes the account of the step before, and opens that of `step`, which searches along `routes`.
+    /// Applies the work limit to the step before, and begins `step`, which searches along `configs`.
     /// Gives the first count of that step.
-    pub fn begin_step(&mut self, step: u32, routes: Range<u32>) -> Result<Tally<'a>> {
+    pub fn begin_step(&mut self, step: u32, configs: Range<u32>) -> Result<Tally<'a>> {
         let (space, rofs, first) = (self.space, self.sizes.rofs, self.tally(Report::Nowhere));
         let begin = BeginStep {
-            scene: self.scene,
+            view: self.view,
             rofs,
             work: self.work,
             stops: &space.stops,
             step,
             first,
-            first_route: routes.start,
-            end_route: routes.end,
+            first_config: configs.start,
+            end_config: configs.end,
             vertex_starts: &space.vertex_starts,
         };
         self.queue.launch(Threads(rofs), begin).map(|()| first)
@@ -180,7 +164,7 @@ impl<'a> Chain<'a> {
     }
 
     fn open(&mut self, kind: Option<Kind>, report: Report) -> Tally<'a> {
-        let slot = self.ledger.open(kind, report);
+        let slot = self.counters.open(kind, report);
         assert!((slot as usize) < self.sizes.slots(), "a plan's size bounds its counts");
         Tally { counts: &self.space.counts, slot }
     }

@@ -1,7 +1,7 @@
 //! The stage that a frame has reached, and the device's time by stage.
 
 use crate::{Event, Result, Stream};
-use itstrack_core::frame::{Stage, StageCosts};
+use itstrack_core::data::{Stage, StageCosts};
 
 /// An event wherever a stream's work passes from one stage to another. The events are kept between frames.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! The index stage.
 
-use super::{chain::Chain, ledger::Report};
+use super::{chain::Chain, counters::Report};
 use crate::{
     Grid::Threads,
     Result,

@@ -3,36 +3,36 @@
 //! The host queues a frame's uploads, kernels and downloads, and then waits once. If a list has overflowed,
 //! it makes room and redoes the frame, so nothing is ever truncated. If there is no such room, it splits the frame.
 
+mod arenas;
 mod attempt;
 mod capacities;
 mod chain;
 mod clock;
+mod fitting;
 mod index;
-mod join;
-mod ledger;
+
+mod counters;
+mod finding;
+mod observer;
 mod part;
-mod passes;
 mod pool;
 mod recovery;
 mod replay;
 mod sizes;
 mod splitting;
-mod vertices;
-mod witness;
+mod vertexing;
 mod workspace;
 
-pub use pool::{Pool, Pooled};
-pub use workspace::Need;
+pub use arenas::Need;
+pub use itstrack_output::Output;
+pub use pool::Pool;
 
 use crate::{Device, Event, HostBuffer, Module, Queue, Result, probe_arithmetic};
 use capacities::Capacities;
 use clock::StageClock;
-use itstrack_core::{
-    beam::Beam,
-    frame::{Cut, StageCosts, Summary},
-    results::{Track, Vertex},
-};
-use passes::SELECTION_ROUNDS;
+use finding::SELECTION_ROUNDS;
+use itstrack_core::data::{Track, Vertex};
+use itstrack_core::vertexing::Beam;
 use replay::{Replay, Turns};
 use sizes::Sizes;
 use std::sync::Arc;
@@ -42,27 +42,6 @@ use workspace::Workspace;
 const MOST_IN_FLIGHT: u64 = 4;
 /// Beyond two, frames are put in flight only while all their buffers fit into this many bytes.
 const IN_FLIGHT_BYTES: u64 = 1_050_000_000;
-
-/// A reconstructed time frame.
-#[derive(Debug)]
-pub struct Output {
-    /// The tracks, by readout frame.
-    pub tracks: Pooled<Track>,
-    /// The vertices, by readout frame.
-    pub vertices: Pooled<Vertex>,
-    /// Counts, and the beam position.
-    pub summary: Summary,
-    /// Each stage's time on the device, and the size of its buffers.
-    pub costs: StageCosts,
-    /// Readout frames that have passed the work limit. If there are any, the rest means nothing.
-    pub cuts: Vec<Cut>,
-    /// Whether the kernels were replayed as a graph. The stages have no times then.
-    pub replayed: bool,
-    /// How often a buffer had to grow, and the frame to be redone.
-    pub redone: u32,
-    /// Each launch's name and milliseconds, if [`Pipeline::time_kernels`] is on.
-    pub kernel_times: Vec<(&'static str, f64)>,
-}
 
 /// A stream and its buffers, which are kept from frame to frame.
 pub struct Pipeline {
@@ -124,7 +103,7 @@ impl Pipeline {
 
     /// Pipelines with the same kernels, as many as pay for frames like the last. On threads of their own, their
     /// copies and kernels overlap with this one's. All get just the room that such frames need.
-    pub fn twins(&mut self) -> Result<Vec<Pipeline>> {
+    pub fn clone_streams(&mut self) -> Result<Vec<Pipeline>> {
         let mut in_flight = 2;
         if let Some((sizes, room)) = &self.last_frame {
             let bytes = Workspace::bytes_for(&self.queue, *sizes, room);
@@ -137,12 +116,12 @@ impl Pipeline {
         // Small frames do not fill the device, and run best side by side.
         let are_large = in_flight < MOST_IN_FLIGHT;
         self.turns = are_large.then(|| Event::new(self.device())).transpose()?.map(Turns::new);
-        let twin = |_| {
-            let twin = Pipeline::with_module(self.queue.module().clone())?;
+        let clone = |_| {
+            let clone = Pipeline::with_module(self.queue.module().clone())?;
             let (capacities, turns) = (self.capacities.clone(), self.turns.clone());
-            Ok(Pipeline { capacities, turns, track_share: self.track_share, ..twin })
+            Ok(Pipeline { capacities, turns, track_share: self.track_share, ..clone })
         };
-        (1..in_flight).map(twin).collect()
+        (1..in_flight).map(clone).collect()
     }
 
     /// Turns the replay of frames as a graph on or off, where a device has graphs. Nothing is timed in a replay.
@@ -170,8 +149,8 @@ impl Pipeline {
         self.queue.time_kernels(on);
     }
 
-    /// The buffers on the device, as the last frame needed them.
-    pub fn buffers(&self) -> &[Need] {
-        &self.workspace.needs
+    /// The buffers on the device, as the last frame needed them. Those of one arena share their memory.
+    pub fn arenas(&self) -> &[Vec<Need>] {
+        &self.workspace.arenas
     }
 }

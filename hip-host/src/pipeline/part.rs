@@ -1,13 +1,18 @@
 //! The readout frames that are on the device together, and what the host works out for them.
 
-use itstrack_core::{beam::Beam, frame::Frame, plan::Plan, results::Vertex, scene::RofRange, setup::Route};
+use itstrack_core::config::SeedConfig;
+use itstrack_core::data::{Frame, RofRange, Vertex};
+use itstrack_core::observer::Observer;
+use itstrack_core::plan::{Plan, Step};
+use itstrack_core::vertexing::Beam;
 use std::ops::Range;
 
 /// How far the chain is run.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Goal {
     /// To the lines that the beam is fitted to, for a frame that is split.
     BeamLines,
+    #[default]
     Tracks,
 }
 
@@ -16,6 +21,8 @@ pub struct Part<'a> {
     pub plan: &'a Plan,
     pub frame: Frame<'a>,
     pub goal: Goal,
+    /// Who is to be shown the items of each stage, if anyone.
+    pub observer: Option<&'a dyn Observer>,
     /// Their places in the frame.
     pub rofs: Range<usize>,
     /// The places of their clusters there.
@@ -24,7 +31,7 @@ pub struct Part<'a> {
     pub reach: Vec<RofRange>,
     /// The step from which each starts nothing.
     pub stops: Vec<u32>,
-    pub routes: Vec<Route>,
+    pub configs: Vec<SeedConfig>,
     pub beam: [Beam; 1],
     pub known_vertices: Vec<Vertex>,
 }
@@ -41,15 +48,21 @@ impl<'a> Part<'a> {
                 .collect(),
             reach: plan.reach_within(frame, rofs.clone()).collect(),
             stops: (first..rofs.end as u32).map(|rof| frame.stop_of(rof)).collect(),
-            routes: plan.routes().collect(),
+            configs: plan.configs().collect(),
             beam: [Beam { x, y, lines: 0 }],
             known_vertices: known.map(|vertex| Vertex { rof: vertex.rof - first, ..vertex }).collect(),
             plan,
             frame,
             goal,
+            observer: None,
             rofs,
             rows,
         }
+    }
+
+    /// The plan's steps, as far as they serve its goal.
+    pub fn steps(&self) -> impl Iterator<Item = Step> {
+        self.plan.steps().filter(|&step| self.goal == Goal::Tracks || step == Step::Beam)
     }
 
     pub fn is_whole(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::{Device, HostBuffer, Result};
 use bytemuck::Pod;
+use itstrack_output::Array;
 use std::{
     mem::take,
     ops::{Deref, DerefMut},
@@ -21,22 +22,21 @@ pub struct Pool<T> {
 }
 
 /// An array in pinned memory, which goes back to its pool when it is dropped.
-#[derive(Debug)]
-pub struct Pooled<T> {
+struct Pooled<T> {
     buffer: HostBuffer<T>,
-    home: Weak<Spares<T>>,
+    pool: Weak<Spares<T>>,
 }
 
-impl<T: Pod> Pool<T> {
+impl<T: Pod + Send + Sync> Pool<T> {
     /// An empty one.
     pub fn new(device: &Device) -> Self {
         Pool { device: device.clone(), spares: Arc::default() }
     }
 
     /// An array of `len` elements, which hold anything.
-    pub fn take(&self, len: usize) -> Result<Pooled<T>> {
+    pub fn take(&self, len: usize) -> Result<Array<T>> {
         if len == 0 {
-            return Ok(Pooled { buffer: HostBuffer::default(), home: Weak::new() });
+            return Ok(Array::default());
         }
         let mut spares = self.spares.lock().unwrap_or_else(PoisonError::into_inner);
         spares.retain(|spare| spare.capacity() >= len);
@@ -44,20 +44,14 @@ impl<T: Pod> Pool<T> {
         drop(spares);
         let mut buffer = spare.map_or_else(|| HostBuffer::pinned(&self.device, len + len / 8), Ok)?;
         buffer.set_len(len);
-        Ok(Pooled { buffer, home: Arc::downgrade(&self.spares) })
-    }
-}
-
-impl<T: Pod> Pooled<T> {
-    pub(super) fn truncate(&mut self, len: usize) {
-        self.buffer.set_len(len.min(self.len()));
+        Ok(Array::new(Pooled { buffer, pool: Arc::downgrade(&self.spares) }))
     }
 }
 
 impl<T> Drop for Pooled<T> {
     fn drop(&mut self) {
-        let Some(home) = self.home.upgrade() else { return };
-        let mut spares = home.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(pool) = self.pool.upgrade() else { return };
+        let mut spares = pool.lock().unwrap_or_else(PoisonError::into_inner);
         if spares.len() < MOST_SPARES {
             spares.push(take(&mut self.buffer));
         }

@@ -1,6 +1,6 @@
 //! Replaying a frame's kernels as a graph, which spares the host over a hundred launches.
 
-use super::{capacities::Capacities, chain::Chain, ledger::Ledger, sizes::Sizes};
+use super::{capacities::Capacities, chain::Chain, counters::Counters, sizes::Sizes};
 use crate::{Event, Graph, Result, Stream};
 use itstrack_core::plan::Plan;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -47,7 +47,7 @@ impl Turns {
 #[derive(Default)]
 pub struct Replay {
     shape: Option<Shape>,
-    recording: Option<([Graph; 2], Ledger)>,
+    recording: Option<([Graph; 2], Counters)>,
     /// A driver that could not record the kernels is not asked again.
     has_failed: bool,
     turns: Option<Turns>,
@@ -70,7 +70,7 @@ impl Replay {
     }
 
     /// Queues the work of `chain` as graphs, unless the shape is new.
-    pub fn queue(&mut self, shape: &Shape, chain: Chain) -> Result<Option<Ledger>> {
+    pub fn queue(&mut self, shape: &Shape, chain: Chain) -> Result<Option<Counters>> {
         let stream = chain.queue.stream();
         if self.shape.as_ref() != Some(shape) {
             (self.shape, self.recording) = (Some(shape.clone()), None);
@@ -80,12 +80,12 @@ impl Replay {
             self.recording = chain.record().ok();
             self.has_failed = self.recording.is_none();
         }
-        let Some(([tracks, end], ledger)) = &self.recording else { return Ok(None) };
+        let Some(([tracks, end], counters)) = &self.recording else { return Ok(None) };
         let first = match &self.turns {
             Some(turns) => turns.replay(stream, tracks),
             None => stream.replay(tracks),
         };
         first.and_then(|()| stream.replay(end)).map_err(|error| error.during("replay"))?;
-        Ok(Some(ledger.clone()))
+        Ok(Some(counters.clone()))
     }
 }

@@ -1,11 +1,12 @@
 //! The sizes that are known before a frame is run.
 
 use super::{
+    finding::SELECTION_ROUNDS,
     part::{Goal, Part},
-    passes::SELECTION_ROUNDS,
 };
 use crate::{Error, Result};
-use itstrack_core::{beam::beam_share, lines::line_sample, setup::MAX_LAYERS};
+use itstrack_core::data::MAX_LAYERS;
+use itstrack_core::vertexing::{beam_share, line_sample};
 
 /// Kernels count in 32 bits, and stride up to a grid beyond their count.
 pub const MOST_ITEMS: u64 = (1 << 31) - 1;
@@ -19,7 +20,7 @@ pub fn checked_count(count: u64, what: &str) -> Result<u32> {
 }
 
 /// With the plan and the lists' room, they settle every launch.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Sizes {
     pub goal: Goal,
     /// No fewer than the frame's. Kernels read the true number on the device, so a graph serves many frames.
@@ -36,8 +37,8 @@ pub struct Sizes {
     /// The most clusters that start a line, for the beam or for the vertices.
     pub sampled_lines: u32,
     pub passes: usize,
-    pub routes: usize,
-    /// The levels of cells in the longest route.
+    pub configs: usize,
+    /// The levels of cells in the longest seeding.
     pub levels: usize,
     /// A pass searches from so many shares of the clusters in turn, and then selects from all.
     pub slices: u32,
@@ -46,7 +47,7 @@ pub struct Sizes {
 
 impl Sizes {
     pub fn of(part: &Part, clusters: u64, selection_rounds: u32) -> Result<Sizes> {
-        let Part { plan, frame, routes, .. } = part;
+        let Part { plan, frame, configs, .. } = part;
         let rofs = part.rofs.len() as u64;
         let grids = rofs * plan.layers.len() as u64;
         // The claims are cleared as two words for each cluster.
@@ -65,8 +66,8 @@ impl Sizes {
             beam_share,
             sampled_lines: clusters.min(rofs * u64::from(line_sample(plan.setup).max(beam_share))) as u32,
             passes: plan.passes.len(),
-            routes: routes.len(),
-            levels: routes.iter().map(|route| route.length as usize - 2).fold(1, usize::max),
+            configs: configs.len(),
+            levels: configs.iter().map(|config| config.length as usize - 2).fold(1, usize::max),
             slices: 1,
             selection_rounds,
         })

@@ -4,19 +4,18 @@
 use super::{
     Output, Pipeline,
     attempt::Attempt,
-    capacities::Kind,
+    capacities::{Capacities, Kind},
     part::{Goal, Part},
     replay::Shape,
     sizes::Sizes,
     workspace::Workspace,
 };
 use crate::{Error, Result};
-use itstrack_core::{
-    beam_fit::fit_beam,
-    frame::{Cut, Frame},
-    lines::Line,
-    plan::Plan,
-};
+use itstrack_core::data::{Frame, Truncation};
+use itstrack_core::observer::Observer;
+use itstrack_core::plan::Plan;
+use itstrack_core::vertexing::{Line, fit_beam};
+use itstrack_output::Placed;
 
 /// Finer slices than these save next to nothing.
 const MOST_SLICES: u32 = 256;
@@ -26,50 +25,61 @@ const ADVISED_SLICES: u32 = 16;
 /// What becomes of a part.
 enum Outcome {
     Done(Box<Attempt>),
-    Cut(Vec<Cut>),
+    Truncation(Vec<Truncation>),
     /// It takes at least this many bytes.
     TooLarge(u64),
 }
 
 impl Pipeline {
     /// The frame whole if it fits, and else in parts.
-    pub(super) fn run(&mut self, plan: &Plan, frame: Frame) -> Result<Output> {
-        if let Some(output) = self.run_whole(plan, frame)? {
-            return Ok(output);
+    pub(super) fn run(
+        &mut self,
+        plan: &Plan,
+        frame: Frame,
+        observer: Option<&dyn Observer>,
+    ) -> Result<Output> {
+        let whole = Part { observer, ..Part::new(plan, frame, 0..frame.rof_numbers.len(), Goal::Tracks) };
+        match self.settle(&whole)? {
+            Outcome::Done(attempt) => self.complete(&whole, *attempt),
+            Outcome::Truncation(truncations) => Ok(Output::truncated(truncations)),
+            Outcome::TooLarge(bytes) if whole.middle().is_none() => Err(self.refusal(plan, frame, bytes)?),
+            Outcome::TooLarge(_) => self.run_in_parts(plan.clone(), frame, observer),
         }
-        let (mut plan, mut beam_lines, mut beam_work) = (plan.clone(), 0, 0);
+    }
+
+    fn run_in_parts(
+        &mut self,
+        mut plan: Plan,
+        frame: Frame,
+        observer: Option<&dyn Observer>,
+    ) -> Result<Output> {
+        let (mut beam_lines, mut beam_work) = (0, 0);
         if plan.beam.is_none() {
             let mut lines: Vec<Line> = Vec::new();
-            let cuts = self.for_each_part(&plan, frame, Goal::BeamLines, |pipeline, part, attempt| {
-                beam_work = attempt.output.summary.most_work.max(beam_work);
-                pipeline.beam_lines(part).map(|own| lines.extend(own))
-            })?;
-            if !cuts.is_empty() {
-                return self.void(cuts);
+            let truncations =
+                self.for_each_part(&plan, frame, Goal::BeamLines, None, |pipeline, part, attempt| {
+                    beam_work = attempt.output.summary.most_work.max(beam_work);
+                    pipeline.beam_lines(part).map(|own| lines.extend(own))
+                })?;
+            if !truncations.is_empty() {
+                return Ok(Output::truncated(truncations));
             }
-            let beam = fit_beam(&lines);
+            let beam = fit_beam(lines.iter().copied());
             (plan.beam, beam_lines) = (Some([beam.x, beam.y]), beam.lines);
         }
         let mut parts = Vec::new();
-        let cuts = self.for_each_part(&plan, frame, Goal::Tracks, |pipeline, part, attempt| {
-            pipeline
-                .complete(part, attempt)
-                .map(|output| parts.push((part.rofs.start, part.rows.start, output)))
-        })?;
-        let mut output = if cuts.is_empty() { self.join(parts)? } else { self.void(cuts)? };
+        let truncations =
+            self.for_each_part(&plan, frame, Goal::Tracks, observer, |pipeline, part, attempt| {
+                let (first_rof, first_row) = (part.rofs.start as u32, part.rows.start as u32);
+                pipeline
+                    .complete(part, attempt)
+                    .map(|output| parts.push(Placed { first_rof, first_row, output }))
+            })?;
+        let mut output =
+            if truncations.is_empty() { Output::join(parts) } else { Output::truncated(truncations) };
         output.summary.beam_lines = beam_lines.into();
         output.summary.most_work = output.summary.most_work.max(beam_work);
         Ok(output)
-    }
-
-    fn run_whole(&mut self, plan: &Plan, frame: Frame) -> Result<Option<Output>> {
-        let whole = Part::new(plan, frame, 0..frame.rof_numbers.len(), Goal::Tracks);
-        match self.settle(&whole)? {
-            Outcome::Done(attempt) => self.complete(&whole, *attempt).map(Some),
-            Outcome::Cut(cuts) => self.void(cuts).map(Some),
-            Outcome::TooLarge(bytes) if whole.middle().is_none() => Err(self.refusal(plan, frame, bytes)?),
-            Outcome::TooLarge(_) => Ok(None),
-        }
     }
 
     /// Hands `take` the parts of a frame that is too large, in order. Gives the cuts that they ask for.
@@ -78,27 +88,28 @@ impl Pipeline {
         plan: &Plan,
         frame: Frame,
         goal: Goal,
+        observer: Option<&dyn Observer>,
         mut take: impl FnMut(&mut Self, &Part, Attempt) -> Result<()>,
-    ) -> Result<Vec<Cut>> {
-        let (mut waiting, mut cuts) = (Vec::from_iter(Some(0..frame.rof_numbers.len())), Vec::new());
+    ) -> Result<Vec<Truncation>> {
+        let (mut waiting, mut truncations) = (Vec::from_iter(Some(0..frame.rof_numbers.len())), Vec::new());
         while let Some(rofs) = waiting.pop() {
-            let part = Part::new(plan, frame, rofs.clone(), goal);
+            let part = Part { observer, ..Part::new(plan, frame, rofs.clone(), goal) };
             match if part.is_whole() { Outcome::TooLarge(0) } else { self.settle(&part)? } {
                 Outcome::Done(attempt) => take(self, &part, *attempt)?,
-                Outcome::Cut(own) => cuts.extend(own),
+                Outcome::Truncation(own) => truncations.extend(own),
                 Outcome::TooLarge(bytes) => match part.middle() {
                     Some(middle) => waiting.extend([middle..rofs.end, rofs.start..middle]),
                     None => return Err(self.refusal(plan, frame, bytes)?),
                 },
             }
         }
-        Ok(cuts)
+        Ok(truncations)
     }
 
     /// Redoes a part until every list has room.
     fn settle(&mut self, part: &Part) -> Result<Outcome> {
         let clusters = part.rows.len() as u64;
-        let replay = self.replay.as_ref().filter(|_| part.is_whole() && part.frame.witness.is_none());
+        let replay = self.replay.as_ref().filter(|_| part.is_whole() && part.observer.is_none());
         let room_for = replay.map_or(clusters, |replay| replay.room_for_clusters(clusters));
         let sizes = Sizes::of(part, room_for, self.selection_rounds)?;
         let mut shape = Shape { plan: part.plan.clone(), sizes, room: self.capacities.for_frame(sizes) };
@@ -115,14 +126,13 @@ impl Pipeline {
                 shape.slice_finer();
             }
             let attempt = self.attempt(part, &shape, limit, None)?;
-            let cuts = self.cuts(part, &attempt)?;
-            if !cuts.is_empty() {
-                return Ok(Outcome::Cut(cuts));
+            let truncations = self.truncations(part, &attempt)?;
+            if !truncations.is_empty() {
+                return Ok(Outcome::Truncation(truncations));
             }
-            if !attempt.ledger.make_room(&attempt.counts, &mut shape.room)? {
-                // A witness is shown only a run that stands.
-                let shown =
-                    part.frame.witness.map(|witness| self.attempt(part, &shape, limit, Some(witness)));
+            if !attempt.counters.make_room(&attempt.counts, &mut shape.room)? {
+                // An observer is shown only a run that stands.
+                let shown = part.observer.map(|observer| self.attempt(part, &shape, limit, Some(observer)));
                 let attempt = Attempt { redone, ..shown.transpose()?.unwrap_or(attempt) };
                 if part.is_whole() && shape.sizes.slices == 1 {
                     self.learn_from(shape, &attempt);
@@ -155,7 +165,7 @@ impl Pipeline {
         let largest = runs.max_by_key(|rofs| frame.rows_of(rofs.clone()).len());
         let part = Part::new(plan, frame, largest.unwrap_or_default(), Goal::Tracks);
         let sizes = Sizes::of(&part, part.rows.len() as u64, self.selection_rounds)?;
-        let mut shape = Shape { plan: plan.clone(), sizes, room: self.first_capacities.for_frame(sizes) };
+        let mut shape = Shape { plan: plan.clone(), sizes, room: Capacities::guessing().for_frame(sizes) };
         shape.room.fit(Kind::Candidates, sizes.clusters)?;
         while shape.sizes.slices < ADVISED_SLICES {
             shape.slice_finer();

@@ -1,171 +1,152 @@
-//! Every buffer on the device: its stage, how large a frame needs it, and which memory it shares.
-//!
-//! Buffers that are never alive together have one home. A line of the table is a moment of the chain:
-//!
-//! ```text
-//! home       A               B              C           D       E                F               G
-//! index      sorted_keys     unsorted_keys  x           y       z                grid_of_row     unsorted_rows
-//! beam                       lines          x           y       z                grid_of_row
-//! vertices   found_vertices  lines          links       tracks  track_of_anchor  voters          track_order
-//! tracklets  openings                       tracklets   :       :
-//! cells                      cells          tracklets   :       :                road_ends
-//! roads      even_branches   cells          candidates  :       :                road_ends
-//! following  even_branches   odd_branches   candidates  :       :
-//! selection  claims          accepted       candidates  :       :                even_claimants  odd_claimants
-//! the end    ordered_tracks                 links       :                                        track_order
-//! ```
-//!
-//! Where a pass searches in slices, its candidates outlive the tracklets and have a home of their own.
+//! Every buffer on the device: its stage, how large a frame needs it, and when it is alive.
 
 use super::{
+    arenas::{ALWAYS, Need, Phase::*, during, only, share_memory},
     capacities::{Capacities, Kind},
     part::Part,
     sizes::{MOST_ITEMS, Sizes},
 };
-use crate::{Buffer, Copies, Device, Queue, Result, primitives};
-use itstrack_core::{
-    beam::{BEAM_BINS, Beam},
-    branch::Branch,
-    cells::Cell,
-    frame::{Stage, StageCosts},
-    index::{Cluster, Grid},
-    lines::Line,
-    results::{Track, Vertex},
-    scene::RofRange,
-    selection::Candidate,
-    setup::{Errors, Layer, MAX_LAYERS, Route},
-    tracklets::Tracklet,
-};
-use itstrack_hip_kernels::{Count, tracks::BRANCH_GROUP};
-use std::{cmp::Reverse, collections::BTreeMap, mem::take};
+use crate::{Buffer, Copies, Device, Queue, Result, Tuning, primitives};
+use itstrack_core::config::SeedConfig;
+use itstrack_core::data::{Cluster, Errors, MAX_LAYERS, RofRange, Stage, StageCosts, Track, Vertex};
+use itstrack_core::detector::Layer;
+use itstrack_core::finding::{Branch, Candidate, Cell, Tracklet};
+use itstrack_core::index::Grid;
+use itstrack_core::vertexing::{BEAM_BINS, Beam, Line};
+use itstrack_hip_kernels::{Count, finding::BRANCH_GROUP};
+use std::mem::take;
 
-/// What a frame asks of one buffer.
-#[derive(Clone, Copy, Debug)]
-pub struct Need {
-    /// The stage that fills it.
-    pub stage: Stage,
-    /// Its name.
-    pub name: &'static str,
-    /// Buffers of one home share their memory.
-    pub home: &'static str,
-    /// Its size.
-    pub bytes: usize,
-}
-
-type Homes = BTreeMap<&'static str, Buffer<u32>>;
-
-/// Declares the buffers. Each size is an expression in the three names that come first.
-/// A buffer's home has its own name, unless another is given after `in`.
+/// Declares the buffers. Each size is an expression in the three names that come first, and so is each lifetime.
 macro_rules! workspace {
-    (|$queue:ident, $sizes:ident, $room:ident|
-     $($stage:ident { $($name:ident $(in $home:ident)?: $T:ty = $len:expr,)* })*) => {
+    (|$tuning:ident, $sizes:ident, $room:ident|
+     $($stage:ident { $($name:ident: $T:ty = $len:expr $(, alive $lifetime:expr)?;)* })*) => {
         pub struct Workspace {
-            homes: Homes,
-            /// Those of the last frame, by home and largest first.
-            pub needs: Vec<Need>,
+            memory: Vec<Buffer<u32>>,
+            /// Where the buffers point while they have no memory.
+            empty: Buffer<u32>,
+            /// The buffers that the last frame had in each piece of that memory, largest first.
+            pub arenas: Vec<Vec<Need>>,
             $($(pub $name: Buffer<$T>,)*)*
         }
 
         impl Workspace {
             pub fn new(device: &Device) -> Result<Workspace> {
                 let empty = Buffer::<u32>::new(device, 0)?;
-                Ok(Workspace { homes: Homes::new(), needs: Vec::new(), $($($name: empty.alias(0),)*)* })
+                Ok(Workspace { memory: Vec::new(), arenas: Vec::new(), $($($name: empty.alias(0),)*)* empty })
             }
 
-            fn all_needs($queue: &Queue, $sizes: Sizes, $room: &Capacities) -> Vec<Need> {
-                vec![$($(Need {
+            /// Takes every buffer out of its memory, which is freed when the result is dropped.
+            fn move_out(&mut self) -> Vec<Buffer<u32>> {
+                $($(self.$name = self.empty.alias(0);)*)*
+                self.arenas.clear();
+                take(&mut self.memory)
+            }
+
+            fn arenas_for($tuning: Tuning, $sizes: Sizes, $room: &Capacities) -> Vec<Vec<Need>> {
+                share_memory(vec![$($(Need {
                     stage: Stage::$stage,
                     name: stringify!($name),
-                    home: workspace!(@first $($home)? $name),
+                    lifetime: ALWAYS $(& $lifetime)?,
                     bytes: $len as usize * size_of::<$T>(),
-                },)*)*]
+                },)*)*])
             }
 
-            /// Puts each buffer into its home, which is large enough.
-            fn move_in(&mut self, $queue: &Queue, $sizes: Sizes, $room: &Capacities) {
-                $($(self.$name = self.homes[workspace!(@first $($home)? $name)].alias($len as usize);)*)*
+            /// Puts each buffer into its arena, whose memory is large enough.
+            fn move_in(&mut self) {
+                for (arena, memory) in self.arenas.iter().zip(&self.memory) {
+                    for need in arena {
+                        match need.name {
+                            $($(stringify!($name) => self.$name = memory.alias(need.bytes / size_of::<$T>()),)*)*
+                            other => unreachable!("{other} is no buffer"),
+                        }
+                    }
+                }
             }
         }
     };
-    (@first $first:ident $($other:ident)?) => { stringify!($first) };
 }
 
 workspace! {
-    |queue, sizes, room|
+    |tuning, sizes, room|
     Transfer {
-        counts: u32 = sizes.slots(),
-        work: u64 = sizes.rofs + 1,
-        stops: u32 = sizes.rofs,
-        layers: Layer = MAX_LAYERS,
-        routes: Route = sizes.routes,
-        rof_starts: u32 = sizes.rofs + 1,
-        reach: RofRange = sizes.rofs,
-        layer in ties: u8 = sizes.clusters,
-        x in C: f32 = sizes.clusters,
-        y in D: f32 = sizes.clusters,
-        z in E: f32 = sizes.clusters,
-        alpha: f32 = if sizes.has_alpha { sizes.clusters } else { 0 },
-        errors: Errors = if sizes.has_errors { sizes.clusters } else { 0 },
-        known_vertices: Vertex = sizes.known_vertices,
+        counts: u32 = sizes.slots();
+        work: u64 = sizes.rofs + 1;
+        stops: u32 = sizes.rofs;
+        layers: Layer = MAX_LAYERS;
+        configs: SeedConfig = sizes.configs;
+        rof_starts: u32 = sizes.rofs + 1;
+        reach: RofRange = sizes.rofs;
+        layer: u8 = sizes.clusters, alive only(Upload);
+        x: f32 = sizes.clusters, alive during(Upload, BeamLines);
+        y: f32 = sizes.clusters, alive during(Upload, BeamLines);
+        z: f32 = sizes.clusters, alive during(Upload, BeamLines);
+        alpha: f32 = if sizes.has_alpha { sizes.clusters } else { 0 };
+        errors: Errors = if sizes.has_errors { sizes.clusters } else { 0 };
+        known_vertices: Vertex = sizes.known_vertices;
     }
     Beam {
-        beam: Beam = 1,
-        beam_votes: u32 = BEAM_BINS,
+        beam: Beam = 1;
+        beam_votes: u32 = BEAM_BINS;
     }
     Index {
-        scratch: u64 = primitives::scan_scratch_len(queue, sizes.bins).max(sort_scratch_len(sizes)),
-        grid_of_row in F: u32 = sizes.clusters,
-        grid_starts: u32 = sizes.grids + 1,
-        grids: Grid = sizes.grids,
-        bin_of_row in rows: u32 = sizes.clusters,
-        arrivals in clusters: u32 = sizes.clusters,
-        bins: u32 = sizes.bins + 1,
-        unsorted_keys in B: u64 = sizes.clusters,
-        unsorted_rows in G: u32 = sizes.clusters,
-        ties: u32 = sizes.clusters,
-        sorted_keys in A: u64 = sizes.clusters,
-        rows: u32 = sizes.clusters,
-        clusters: Cluster = sizes.clusters,
+        scratch: u64 = primitives::scan_scratch_len(tuning, sizes.bins).max(sort_scratch_len(sizes));
+        grid_of_row: u32 = sizes.clusters, alive during(Upload, BeamLines);
+        grid_starts: u32 = sizes.grids + 1;
+        grids: Grid = sizes.grids;
+        bin_of_row: u32 = sizes.clusters, alive during(Bin, Scatter);
+        arrivals: u32 = sizes.clusters, alive during(Bin, Scatter);
+        bins: u32 = sizes.bins + 1;
+        unsorted_keys: u64 = sizes.clusters, alive during(Scatter, Sort);
+        unsorted_rows: u32 = sizes.clusters, alive during(Scatter, Sort);
+        ties: u32 = sizes.clusters, alive during(Scatter, Gather);
+        sorted_keys: u64 = sizes.clusters, alive during(Sort, Gather);
+        rows: u32 = sizes.clusters, alive during(Sort, Collect);
+        clusters: Cluster = sizes.clusters, alive during(Gather, Collect);
     }
     Lines {
-        line_starts: u32 = sizes.rofs + 1,
-        lines in B: Line = most_lines(sizes, room),
+        line_starts: u32 = sizes.rofs + 1;
+        lines: Line = most_lines(sizes, room), alive during(BeamLines, SeedVertices) | only(TrackVertices);
     }
     Vertices {
-        voters in F: Line = most_lines(sizes, room),
-        links in C: u32 = most_lines(sizes, room),
-        found_vertices in A: Vertex = most_lines(sizes, room),
-        vertex_starts: u32 = sizes.rofs + 1,
-        vertices: Vertex = room[Kind::Vertices],
+        voters: Line = most_lines(sizes, room), alive only(SeedVertices) | only(TrackVertices);
+        links: u32 = most_lines(sizes, room), alive only(SeedVertices) | during(TrackVertices, Collect);
+        found_vertices: Vertex = most_lines(sizes, room) / 2, alive only(SeedVertices) | only(TrackVertices);
+        vertex_starts: u32 = sizes.rofs + 1;
+        vertices: Vertex = room[Kind::Vertices];
     }
     Tracklets {
-        openings in A: Tracklet = room[Kind::Openings],
-        tracklets in C: Tracklet = room[Kind::Tracklets],
+        openings: Tracklet = room[Kind::Openings], alive only(Tracklets);
+        tracklets: Tracklet = room[Kind::Tracklets], alive during(Tracklets, Cells);
     }
     Cells {
-        cells in B: Cell = room.cells_before(sizes.levels),
+        cells: Cell = room.cells_before(sizes.levels), alive during(Cells, Roads);
     }
     Roads {
-        road_ends in F: u32 = room[Kind::RoadEnds],
-        even_branches in A: Branch = room[Kind::Branches].next_multiple_of(BRANCH_GROUP),
+        road_ends: u32 = room[Kind::RoadEnds], alive during(Cells, Roads);
+        even_branches: Branch = most_branches(room), alive during(Roads, Following);
     }
     Following {
-        odd_branches in B: Branch = room[Kind::Branches].next_multiple_of(BRANCH_GROUP),
-        candidates in C: Candidate = if sizes.slices > 1 { 0 } else { room[Kind::Candidates] },
-        sliced_candidates: Candidate = if sizes.slices > 1 { room[Kind::Candidates] } else { 0 },
+        odd_branches: Branch = most_branches(room), alive only(Following);
+        // Where a pass searches in slices, its candidates outlast the tracklets of the later ones.
+        candidates: Candidate = room[Kind::Candidates],
+            alive during(if sizes.slices > 1 { Tracklets } else { Roads }, Selection);
     }
     Selection {
-        claims in A: u64 = sizes.clusters,
-        even_claimants in F: u32 = room[Kind::Candidates],
-        odd_claimants in G: u32 = room[Kind::Candidates],
-        accepted in B: u64 = room[Kind::Candidates],
+        claims: u64 = sizes.clusters, alive only(Selection);
+        even_claimants: u32 = room[Kind::Candidates], alive only(Selection);
+        odd_claimants: u32 = room[Kind::Candidates], alive only(Selection);
+        accepted: u64 = room[Kind::Candidates], alive only(Selection);
     }
     Fit {
-        tracks in D: Track = room[Kind::Tracks],
-        track_of_anchor in E: u32 = sizes.clusters,
-        track_order in G: u32 = room[Kind::Tracks],
-        ordered_tracks in A: Track = room[Kind::Tracks],
+        tracks: Track = room[Kind::Tracks], alive during(Tracklets, Collect);
+        track_of_anchor: u32 = sizes.clusters, alive during(Tracklets, TrackVertices);
+        track_order: u32 = room[Kind::Tracks], alive during(TrackVertices, Collect);
+        ordered_tracks: Track = room[Kind::Tracks], alive only(Collect);
     }
+}
+
+fn most_branches(room: &Capacities) -> u32 {
+    room[Kind::Branches].next_multiple_of(BRANCH_GROUP)
 }
 
 fn sort_scratch_len(sizes: Sizes) -> usize {
@@ -175,14 +156,6 @@ fn sort_scratch_len(sizes: Sizes) -> usize {
 /// Lines come from samples of the clusters, or from tracks.
 fn most_lines(sizes: Sizes, room: &Capacities) -> u32 {
     sizes.sampled_lines.max(room[Kind::Tracks])
-}
-
-fn largest_in_homes(sorted: &[Need]) -> impl Iterator<Item = &Need> {
-    sorted.chunk_by(|a, b| a.home == b.home).map(|home| &home[0])
-}
-
-fn is_short(homes: &Homes, need: &Need) -> bool {
-    homes.get(need.home).is_none_or(|home| home.bytes() < need.bytes)
 }
 
 /// What a buffer takes of a device's memory. Drivers hand out large ones in whole pages of 2 MiB.
@@ -198,63 +171,62 @@ fn cleared(queue: &Queue, words: usize) -> Result<Buffer<u32>> {
 }
 
 impl Workspace {
-    fn sorted_needs(queue: &Queue, sizes: Sizes, room: &Capacities) -> Vec<Need> {
-        let mut needs = Workspace::all_needs(queue, sizes, room);
-        needs.sort_by_key(|need| (need.home, Reverse(need.bytes)));
-        needs
-    }
-
     /// The memory that a frame takes.
     pub fn bytes_for(queue: &Queue, sizes: Sizes, room: &Capacities) -> u64 {
-        largest_in_homes(&Workspace::sorted_needs(queue, sizes, room)).map(|need| footprint(need.bytes)).sum()
+        Workspace::arenas_for(queue.tuning(), sizes, room).iter().map(|arena| footprint(arena[0].bytes)).sum()
     }
 
     /// The memory that it holds.
     pub fn bytes(&self) -> u64 {
-        self.homes.values().map(|home| footprint(home.bytes())).sum()
+        self.memory.iter().map(|memory| footprint(memory.bytes())).sum()
     }
 
     /// Whether it has room for a frame already.
     pub fn holds(&self, queue: &Queue, sizes: Sizes, room: &Capacities) -> bool {
-        !Workspace::all_needs(queue, sizes, room).iter().any(|need| is_short(&self.homes, need))
+        self.has_room_for(&Workspace::arenas_for(queue.tuning(), sizes, room))
     }
 
-    /// Makes room for a frame that takes no more than `limit` bytes, and tells whether any buffer has moved.
+    fn has_room_for(&self, arenas: &[Vec<Need>]) -> bool {
+        let fits = |(arena, memory): (&Vec<Need>, &Buffer<u32>)| arena[0].bytes <= memory.bytes();
+        arenas.len() <= self.memory.len() && arenas.iter().zip(&self.memory).all(fits)
+    }
+
+    /// Makes room for a frame that takes no more than `limit` bytes, and tells whether any memory has moved.
     pub fn reserve(&mut self, queue: &Queue, sizes: Sizes, room: &Capacities, limit: u64) -> Result<bool> {
-        let needs = Workspace::sorted_needs(queue, sizes, room);
-        let held = |need: &Need| self.homes.get(need.home).map_or(0, Buffer::bytes);
-        if largest_in_homes(&needs).map(|need| footprint(need.bytes.max(held(need)))).sum::<u64>() > limit {
-            *self = Workspace::new(queue.device())?;
+        let arenas = Workspace::arenas_for(queue.tuning(), sizes, room);
+        let held = |place: usize| self.memory.get(place).map_or(0, Buffer::bytes);
+        let wanted = |place: usize| arenas.get(place).map_or(0, |arena| arena[0].bytes);
+        let places = 0..arenas.len().max(self.memory.len());
+        if places.map(|place| footprint(wanted(place).max(held(place)))).sum::<u64>() > limit {
+            self.move_out();
         }
-        let grows = needs.iter().any(|need| is_short(&self.homes, need));
+        let grows = !self.has_room_for(&arenas);
         if grows {
-            // The old memory goes first, so that the two need not fit together.
-            let mut homes = take(&mut self.homes);
-            *self = Workspace::new(queue.device())?;
-            for need in largest_in_homes(&needs) {
-                if is_short(&homes, need) {
-                    homes.remove(need.home);
-                    homes.insert(need.home, cleared(queue, need.bytes.div_ceil(size_of::<u32>()))?);
-                }
+            let mut old = self.move_out().into_iter();
+            for arena in &arenas {
+                // The old memory goes first, so that the two need not fit together.
+                let kept = old.next().filter(|memory| memory.bytes() >= arena[0].bytes);
+                self.memory.push(
+                    kept.map_or_else(|| cleared(queue, arena[0].bytes.div_ceil(size_of::<u32>())), Ok)?,
+                );
             }
-            self.homes = homes;
         }
-        self.needs = needs;
-        self.move_in(queue, sizes, room);
+        self.arenas = arenas;
+        self.move_in();
         Ok(grows)
     }
 
-    /// Charges each home to the stage of its largest buffer, so that the stages add up to what is held.
+    /// Charges each arena to the stage of its largest buffer, so that the stages add up to what is held.
     pub fn add_bytes(&self, costs: &mut StageCosts) {
-        for need in largest_in_homes(&self.needs) {
-            costs[need.stage as usize].bytes += self.homes[need.home].bytes() as u64;
+        for (arena, memory) in self.arenas.iter().zip(&self.memory) {
+            costs[arena[0].stage as usize].bytes += memory.bytes() as u64;
         }
     }
 
     pub fn upload<'host>(&self, copies: &Copies<'_, 'host>, part: &'host Part) -> Result<()> {
         // The small ones go first: they are not pinned, so the host waits for each of them.
         copies.upload(&part.plan.layers, &self.layers)?;
-        copies.upload(&part.routes, &self.routes)?;
+        copies.upload(&part.configs, &self.configs)?;
         copies.upload(&part.reach, &self.reach)?;
         copies.upload(&part.stops, &self.stops)?;
         copies.upload(&part.beam, &self.beam)?;
@@ -266,5 +238,26 @@ impl Workspace {
         copies.upload(part.column(part.frame.y), &self.y)?;
         copies.upload(part.column(part.frame.z), &self.z)?;
         copies.upload(part.column(part.frame.alpha), &self.alpha)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_buffers_that_share_memory_are_alive_together() {
+        for (clusters, slices) in [(100, 1), (100_000, 1), (3_000_000, 1), (100_000, 8)] {
+            let sizes = Sizes { clusters, bins: clusters, rofs: 10, levels: 2, slices, ..Sizes::default() };
+            let room = Capacities::guessing().for_frame(sizes);
+            let arenas = Workspace::arenas_for(Tuning::of_architecture("gfx906"), sizes, &room);
+            assert!(arenas.iter().any(|arena| arena.len() > 3), "nothing is shared");
+            for arena in arenas {
+                let phases = arena.iter().fold(0, |all, need| all | need.lifetime);
+                let sum: u32 = arena.iter().map(|need| need.lifetime.count_ones()).sum();
+                assert_eq!(phases.count_ones(), sum, "{arena:?}");
+                assert!(arena.iter().all(|need| need.bytes <= arena[0].bytes), "{arena:?}");
+            }
+        }
     }
 }

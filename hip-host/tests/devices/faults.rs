@@ -2,7 +2,8 @@
 
 use crate::pipeline::assert_same_bits;
 use crate::toy::{SEVEN_RADII, Toy, plan};
-use itstrack_core::{frame::Stage, plan::Plan, presets::Preset};
+use itstrack_core::data::Stage;
+use itstrack_core::plan::{Plan, Preset};
 use itstrack_hip_host::{Api, Device, Error, Faults, Module, Output, Pipeline, Result};
 use itstrack_hip_kernels::prelude;
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
@@ -23,7 +24,7 @@ struct Rig {
     module: Arc<Module>,
     plan: Plan,
     /// Frames of one size but with other tracks, so that what one leaves behind does not pass for the other's.
-    frames: [(Toy, itstrack_cpu::Output); 2],
+    frames: [(Toy, itstrack_hip_host::Output); 2],
 }
 
 impl Rig {
@@ -39,7 +40,7 @@ impl Rig {
         Rig { faults, module, plan, frames }
     }
 
-    fn solved(plan: &Plan, collisions: &[&[usize]]) -> (Toy, itstrack_cpu::Output) {
+    fn solved(plan: &Plan, collisions: &[&[usize]]) -> (Toy, itstrack_hip_host::Output) {
         let toy = Toy::new(plan, collisions);
         let expected =
             itstrack_cpu::Pipeline::new(1).unwrap().reconstruct(plan, toy.frame(), u64::MAX).unwrap();
@@ -134,7 +135,7 @@ fn frames_in_flight(api: Api, outage: Outage) {
     let after = |frames: usize| {
         rig.fail_each_call_of_a_frame(outage, |pipeline| {
             // Frames of unknown size take turns with their twins.
-            pipeline.twins().unwrap();
+            pipeline.clone_streams().unwrap();
             pipeline.replay_frames(true);
             let replayed = (0..frames).map(|_| rig.run(pipeline, 0).unwrap().replayed);
             assert_eq!(replayed.filter(|&replayed| replayed).count(), frames - 1);
@@ -189,10 +190,10 @@ fn opening_and_twins(api: Api, outage: Outage) {
         rig.run(&mut pipeline, 0).unwrap();
         pipeline
     };
-    let twins = |pipeline: &mut Pipeline| device.in_stage("allocation", || pipeline.twins());
+    let clones = |pipeline: &mut Pipeline| device.in_stage("allocation", || pipeline.clone_streams());
     let afterwards = |mut pipeline| drop(rig.run(&mut pipeline, 1).unwrap());
     assert_has(
-        &fail_each_call(&rig.faults, outage, ready, twins, afterwards),
+        &fail_each_call(&rig.faults, outage, ready, clones, afterwards),
         [("create_stream", "allocation")],
     );
 }

@@ -2,12 +2,9 @@
 
 use crate::pipeline::{pipeline, same_as_the_cpu};
 use crate::toy::{SEVEN_RADII, Toy, plan};
-use itstrack_core::{
-    frame::{Cut, Frame},
-    plan::{Plan, Vertexing},
-    presets::Preset,
-    setup::{Errors, POINTS_TO_NOTHING},
-};
+use itstrack_core::config::POINTS_TO_NOTHING;
+use itstrack_core::data::{Errors, Frame, Truncation};
+use itstrack_core::plan::{Plan, Preset, Vertexing};
 use itstrack_hip_host::{Device, Error, Faults, Output, Pipeline, Queue, Result};
 
 /// Two large collisions share the second readout frame. The gaps in the numbers part the others in threes.
@@ -96,19 +93,19 @@ pub fn lists_of_one_element_grow_within_the_limit_as_the_driver_sees_it(queue: Q
 }
 
 /// The cuts that a back end ends up with, given a way to run it.
-fn settled(mut cuts_of: impl FnMut(&[Cut]) -> Vec<Cut>) -> Vec<Cut> {
-    let mut cuts = Vec::new();
+fn settled(mut truncations_of: impl FnMut(&[Truncation]) -> Vec<Truncation>) -> Vec<Truncation> {
+    let mut truncations = Vec::new();
     loop {
-        let more = cuts_of(&cuts);
+        let more = truncations_of(&truncations);
         if more.is_empty() {
-            return cuts;
+            return truncations;
         }
-        cuts.extend(more);
-        cuts.sort_unstable();
+        truncations.extend(more);
+        truncations.sort_unstable();
     }
 }
 
-pub fn the_work_limit_cuts_where_the_cpus_does_to_the_unit(queue: Queue) -> Result<()> {
+pub fn the_work_limit_truncates_where_the_cpus_does_to_the_unit(queue: Queue) -> Result<()> {
     let (mut pipeline, cpu) = (pipeline(&queue)?, itstrack_cpu::Pipeline::new(2).unwrap());
     let mut steps = std::collections::BTreeSet::new();
     for (delta_rof, beam, is_split) in [(0, None, false), (1, Some([0.08, -0.05]), false), (0, None, true)] {
@@ -118,15 +115,17 @@ pub fn the_work_limit_cuts_where_the_cpus_does_to_the_unit(queue: Queue) -> Resu
         plan.max_memory = is_split.then(|| advice(&mut pipeline, &plan, &toy));
         for limit in [most, most - 1, most / 2, most / 8, most / 64] {
             plan.max_work = limit;
-            let run_cpu =
-                |cuts: &[Cut]| cpu.reconstruct(&plan, Frame { cuts, ..toy.frame() }, u64::MAX).unwrap().cuts;
+            let run_cpu = |truncations: &[Truncation]| {
+                cpu.reconstruct(&plan, Frame { truncations, ..toy.frame() }, u64::MAX).unwrap().truncations
+            };
             let expected = settled(run_cpu);
-            let found =
-                settled(|cuts| pipeline.reconstruct(&plan, Frame { cuts, ..toy.frame() }).unwrap().cuts);
+            let found = settled(|truncations| {
+                pipeline.reconstruct(&plan, Frame { truncations, ..toy.frame() }).unwrap().truncations
+            });
             assert_eq!(found, expected, "with {limit} of {most}");
             assert_eq!(found.is_empty(), limit == most, "with {limit} of {most}");
-            steps.extend(found.iter().map(|cut| cut.step));
-            toy.cuts = found;
+            steps.extend(found.iter().map(|truncation| truncation.step));
+            toy.truncations = found;
             same_as_the_cpu("cut short", &mut pipeline, &plan, &toy)?;
         }
     }

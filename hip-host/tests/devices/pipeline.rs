@@ -2,13 +2,9 @@
 
 use crate::toy::{SEVEN_RADII, Toy, plan};
 use bytemuck::{Pod, bytes_of};
-use itstrack_core::{
-    frame::{Frame, Stage},
-    plan::{Plan, Vertexing},
-    presets::{Preset, PresetOptions, passes},
-    setup::Errors,
-    witness::{Made, View, Witness},
-};
+use itstrack_core::data::{Errors, Stage};
+use itstrack_core::observer::{Observer, StageOutput, StageTables};
+use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
 use itstrack_hip_host::{Output, Pipeline, Queue, Result};
 use std::fmt::Debug;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -71,7 +67,7 @@ pub fn every_setting_off_its_default_gives_the_cpus_bits(queue: Queue) -> Result
             plan.passes.iter_mut().for_each(|pass| pass.refresh_vertices = true)
         }),
         ("short primaries", |plan| {
-            plan.passes = passes(
+            plan.passes = passes_of(
                 Preset::Async,
                 &plan.layers,
                 PresetOptions { short_primaries: true, ..Default::default() },
@@ -110,9 +106,9 @@ pub fn lists_that_start_at_one_element_grow_and_are_kept(queue: Queue) -> Result
 #[derive(Debug, Default)]
 struct CellCounter(AtomicU64);
 
-impl Witness for CellCounter {
-    fn see(&self, _: View, made: Made) {
-        if let Made::Cells(cells) = made {
+impl Observer for CellCounter {
+    fn see(&self, _: StageTables, items: StageOutput) {
+        if let StageOutput::Cells(cells) = items {
             self.0.fetch_add(cells.len() as u64, Relaxed);
         }
     }
@@ -122,11 +118,11 @@ impl Witness for CellCounter {
     }
 }
 
-pub fn a_witness_sees_a_frame_once_however_often_it_is_redone(queue: Queue) -> Result<()> {
+pub fn an_observer_sees_a_frame_once_however_often_it_is_redone(queue: Queue) -> Result<()> {
     let (mut pipeline, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
     let (toy, counter) = (Toy::new(&plan, COLLISIONS), CellCounter::default());
     pipeline.start_with_least_room();
-    let found = pipeline.reconstruct(&plan, Frame { witness: Some(&counter), ..toy.frame() })?;
+    let found = pipeline.reconstruct_observed(&plan, toy.frame(), Some(&counter))?;
     let cells: u64 = found.summary.passes.iter().map(|pass| pass.cells + pass.neighbours).sum();
     assert!(found.redone > 0 && cells > 0);
     assert_eq!(counter.0.into_inner(), cells);
@@ -174,7 +170,7 @@ pub fn counts_around_a_wavefront_give_the_cpus_bits(queue: Queue) -> Result<()> 
     Ok(())
 }
 
-pub fn twins_run_side_by_side_and_time_their_stages(queue: Queue) -> Result<()> {
+pub fn cloned_streams_run_side_by_side_and_time_their_stages(queue: Queue) -> Result<()> {
     let (mut first, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
     let toy = Toy::new(&plan, COLLISIONS);
     let run = |mut pipeline: Pipeline| {
@@ -184,11 +180,11 @@ pub fn twins_run_side_by_side_and_time_their_stages(queue: Queue) -> Result<()> 
         }
     };
     same_as_the_cpu("alone", &mut first, &plan, &toy)?;
-    let twins = first.twins()?;
-    assert_eq!(twins.len(), 3, "small frames go four at a time");
+    let clones = first.clone_streams()?;
+    assert_eq!(clones.len(), 3, "small frames go four at a time");
     std::thread::scope(|scope| {
-        for twin in twins {
-            scope.spawn(|| run(twin));
+        for clone in clones {
+            scope.spawn(|| run(clone));
         }
         run(first);
     });

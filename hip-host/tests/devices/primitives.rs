@@ -1,7 +1,7 @@
 //! Each primitive against a plain version, with its count on the host and on the device.
 
 use fastrand::Rng;
-use itstrack_core::setup::NONE;
+use itstrack_core::data::NONE;
 use itstrack_hip_host::{Buffer, Queue, Result, primitives::*};
 use itstrack_hip_kernels::Count;
 
@@ -72,7 +72,7 @@ pub fn scan_equals_running_sums(queue: Queue) -> Result<()> {
         for (i, &value) in values.iter().enumerate() {
             expected.push(expected[i].wrapping_add(value));
         }
-        let scratch = scratch(&queue, scan_scratch_len(&queue, count.limit()))?;
+        let scratch = scratch(&queue, scan_scratch_len(queue.tuning(), count.limit()))?;
         let input = upload(&queue, &[&values[..], &[UNTOUCHED]].concat())?;
         for output in [&untouched(&queue, size + 1)?, &input] {
             exclusive_scan(&queue, &scratch, &input, count, output)?;
@@ -99,7 +99,7 @@ pub fn select_keeps_present_values_in_order(queue: Queue) -> Result<()> {
     for_each_count(&queue, |size, count, rng| {
         let values = random(size, || if rng.bool() { NONE } else { rng.u32(..NONE) });
         let expected: Vec<_> = values.iter().copied().filter(|&value| value != NONE).collect();
-        let scratch = scratch(&queue, scan_scratch_len(&queue, count.limit()))?;
+        let scratch = scratch(&queue, scan_scratch_len(queue.tuning(), count.limit()))?;
         let (input, output) = (upload(&queue, &values)?, untouched(&queue, expected.len())?);
         let counts = untouched(&queue, 2)?;
         select(&queue, &scratch, &input, count, Selected { values: &output, counts: &counts, slot: 1 })?;
@@ -111,7 +111,7 @@ pub fn select_keeps_present_values_in_order(queue: Queue) -> Result<()> {
 
 pub fn select_counts_what_does_not_fit(queue: Queue) -> Result<()> {
     let values: Vec<u32> = (0..100_000).collect();
-    let scratch = scratch(&queue, scan_scratch_len(&queue, 100_000))?;
+    let scratch = scratch(&queue, scan_scratch_len(queue.tuning(), 100_000))?;
     let (input, counts) = (upload(&queue, &values)?, untouched(&queue, 1)?);
     let output = Buffer::new(queue.device(), 3)?;
     let kept = Selected { values: &output, counts: &counts, slot: 0 };

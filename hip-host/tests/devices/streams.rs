@@ -64,7 +64,7 @@ pub fn pinned_data_crosses_two_streams(queue: Queue) -> Result<()> {
 pub fn graphs_replay_where_they_exist(queue: Queue) -> Result<()> {
     let stream = queue.stream();
     let values = stream.buffer_from(&[1, 1, 1, 1, 0])?;
-    let scratch = Buffer::new(queue.device(), primitives::scan_scratch_len(&queue, 4))?;
+    let scratch = Buffer::new(queue.device(), primitives::scan_scratch_len(queue.tuning(), 4))?;
     let graph =
         stream.capture(|| primitives::exclusive_scan(&queue, &scratch, &values, Count::Host(4), &values));
     assert_eq!(stream.read(&values, 5)?, [1, 1, 1, 1, 0]);

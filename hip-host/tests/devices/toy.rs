@@ -1,13 +1,10 @@
 //! Small time frames and plans, with just enough physics for every stage to have work.
 
 use fastrand::Rng;
-use itstrack_core::{
-    frame::{Cut, Frame},
-    plan::{Plan, Vertexing},
-    presets::{Preset, PresetOptions, passes},
-    results::Vertex,
-    setup::{Errors, Layer, Setup},
-};
+use itstrack_core::config::Setup;
+use itstrack_core::data::{Errors, Frame, Truncation, Vertex};
+use itstrack_core::detector::Layer;
+use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
 use std::f32::consts::TAU;
 
 pub const SEVEN_RADII: &[f32] = &[2.3, 3.1, 3.9, 19.6, 24.5, 34.4, 39.3];
@@ -41,7 +38,7 @@ pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
     };
     Plan {
         setup,
-        passes: passes(preset, &layers, PresetOptions::default()),
+        passes: passes_of(preset, &layers, PresetOptions::default()),
         layers: layers.into_iter().collect(),
         beam: None,
         vertexing: if preset == Preset::Cosmics { Vertexing::Off } else { Vertexing::Seeded },
@@ -61,7 +58,7 @@ pub struct Toy {
     z: Vec<f32>,
     pub alpha: Vec<f32>,
     pub errors: Vec<Errors>,
-    pub cuts: Vec<Cut>,
+    pub truncations: Vec<Truncation>,
     /// Where the collisions were.
     vertices: Vec<Vertex>,
 }
@@ -121,8 +118,8 @@ impl Toy {
     }
 
     pub fn frame(&self) -> Frame<'_> {
-        let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, cuts, vertices } = self;
-        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices, cuts, witness: None }
+        let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, truncations, vertices } = self;
+        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices, truncations }
     }
 }
 

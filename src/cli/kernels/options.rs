@@ -66,7 +66,7 @@ fn show_important(notice: Notice) {
 
 /// Shows the profile of a result, if it has one.
 pub fn tell_profile(result: &Reconstruction) {
-    let profile = result.output.kernels.as_ref().and_then(|report| report.profile.as_ref());
+    let profile = result.kernels.as_ref().and_then(|report| report.profile.as_ref());
     let Some(Profile { kernels, buffers }) = profile else { return };
     let mut times = vec![["kernel", "launches", "ms"].map(String::from).to_vec()];
     times.extend(kernels.iter().map(|kernel| {

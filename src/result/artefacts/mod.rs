@@ -5,7 +5,7 @@ mod residuals;
 
 pub use recorder::Recorder;
 
-use itstrack_core::setup::MAX_LAYERS;
+use itstrack_core::data::MAX_LAYERS;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 

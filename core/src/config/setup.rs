@@ -1,0 +1,35 @@
+//! The field, the beam and the cuts that hold for every pass.
+
+use bytemuck::{Pod, Zeroable};
+
+/// What holds for every pass.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Setup {
+    /// The number of layers.
+    pub layer_count: u32,
+    /// The field along z (T), signed. Zero means straight tracks.
+    pub bz: f32,
+    /// Radius of the beam pipe (cm).
+    pub pipe_radius: f32,
+    /// Material of the beam pipe, in radiation lengths.
+    pub pipe_thickness: f32,
+    /// Standard deviation of the collisions around the beam line, in x and in y (cm).
+    pub beam_width: f32,
+    /// Collisions lie within this distance of z = 0 (cm).
+    pub luminous_half_length: f32,
+    /// The mass that the final fit assumes (GeV/c²).
+    pub fit_mass: f32,
+    /// How many of its clusters a track may share with better tracks of its pass.
+    pub shared_clusters: u32,
+    /// Readout frames with fewer clusters are skipped.
+    pub min_rof_clusters: u32,
+    /// Readout frames with more clusters are skipped.
+    pub max_rof_clusters: u32,
+    /// No track is seeded from a vertex with fewer contributors.
+    pub min_vertex_contributors: u32,
+    /// No track is seeded from a vertex with more contributors.
+    pub max_vertex_contributors: u32,
+    /// 1 to look for clusters on the layers that a road skips or stops short of, else 0.
+    pub follower: u32,
+}

@@ -1,0 +1,72 @@
+//! Clusters, and the readout frames that they lie in.
+
+use crate::data::NONE;
+use crate::math::hypot;
+use bytemuck::{Pod, Zeroable};
+
+/// The bit of a cluster's tag that says it belongs to a track.
+pub const USED: u32 = 0x8000_0000;
+
+/// A measured point, relative to the beam line.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Cluster {
+    /// x (cm).
+    pub x: f32,
+    /// y (cm).
+    pub y: f32,
+    /// z (cm).
+    pub z: f32,
+    /// The index of its readout frame, and the bit `USED`.
+    pub tag: u32,
+}
+
+/// A cluster's own standard deviations, which the final fit takes in place of its layer's.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Errors {
+    /// Across the beam, in the sensor plane (cm).
+    pub rphi: f32,
+    /// Along the beam (cm).
+    pub z: f32,
+}
+
+/// The readout frames `first..end`, as indices.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct RofRange {
+    /// The first of them.
+    pub first: u32,
+    /// One past the last.
+    pub end: u32,
+}
+
+/// A cluster at a global position, made relative to the beam line.
+#[inline(always)]
+pub fn centred_cluster(x: f32, y: f32, z: f32, beam_x: f32, beam_y: f32, rof: u32) -> Cluster {
+    Cluster { x: x - beam_x, y: y - beam_y, z, tag: rof }
+}
+
+/// The index of a cluster's readout frame.
+#[inline(always)]
+pub fn rof_of(cluster: Cluster) -> u32 {
+    cluster.tag & !USED
+}
+
+/// Whether a cluster belongs to a track.
+#[inline(always)]
+pub fn is_used(cluster: Cluster) -> bool {
+    cluster.tag & USED != 0
+}
+
+/// A cluster's distance from the beam line (cm).
+#[inline(always)]
+pub fn radius_of(cluster: Cluster) -> f32 {
+    hypot(cluster.x, cluster.y)
+}
+
+/// The cluster with this index, or one tagged `NONE` for none.
+#[inline(always)]
+pub fn cluster_or_none(clusters: &[Cluster], index: u32) -> Cluster {
+    if index == NONE { Cluster { x: 0.0, y: 0.0, z: 0.0, tag: NONE } } else { clusters[index as usize] }
+}

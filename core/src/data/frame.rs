@@ -1,0 +1,89 @@
+//! What a back end is handed.
+
+use crate::data::{Errors, HitList, NONE, RofRange, Vertex};
+use core::ops::Range;
+
+/// A time frame's columns, grouped by readout frame and otherwise unsorted.
+///
+/// Whoever makes one has checked that every value is finite and every layer exists.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    /// The number of each readout frame, strictly ascending.
+    pub rof_numbers: &'a [u64],
+    /// Where each readout frame starts in the columns, and then their length.
+    pub rof_starts: &'a [u32],
+    /// Each cluster's layer.
+    pub layer: &'a [u8],
+    /// Global x (cm).
+    pub x: &'a [f32],
+    /// Global y (cm).
+    pub y: &'a [f32],
+    /// Global z (cm).
+    pub z: &'a [f32],
+    /// Azimuth of each sensor's outward normal; empty if sensors are taken to face the axis.
+    pub alpha: &'a [f32],
+    /// Each cluster's own errors, all above zero; empty if those of the layers hold.
+    pub errors: &'a [Errors],
+    /// For `Vertexing::Given`: vertices in global coordinates, in order of their readout frames.
+    pub vertices: &'a [Vertex],
+    /// The readout frames that are cut short, in order.
+    pub truncations: &'a [Truncation],
+}
+
+/// A readout frame that meets the [work limit](crate::index::work).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Truncation {
+    /// Its place in the frame's list.
+    pub rof: u32,
+    /// The step in which it does. It starts nothing in that step, or in any later one.
+    pub step: u32,
+}
+
+impl<'a> Frame<'a> {
+    /// The step from which readout frame `rof` starts nothing; `NONE` if it is not cut short.
+    pub fn stop_of(&self, rof: u32) -> u32 {
+        self.truncations
+            .binary_search_by_key(&rof, |truncation| truncation.rof)
+            .map_or(NONE, |place| self.truncations[place].step)
+    }
+
+    /// The positions in the columns of the clusters of some readout frames.
+    pub fn rows_of(&self, rofs: Range<usize>) -> Range<usize> {
+        self.rof_starts[rofs.start] as usize..self.rof_starts[rofs.end] as usize
+    }
+
+    /// Whether no track joins readout frame `rof`, which is not the first, with those before it.
+    pub fn is_apart(&self, rof: usize, delta_rof: u32) -> bool {
+        self.rof_numbers[rof] - self.rof_numbers[rof - 1] > delta_rof.into()
+    }
+
+    /// `rofs` in runs that share no track with each other. All but the last have `least` clusters or more.
+    pub fn runs(
+        self,
+        rofs: Range<usize>,
+        delta_rof: u32,
+        least: usize,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let mut start = rofs.start;
+        (start + 1..=rofs.end).filter_map(move |end| {
+            let is_full = self.rows_of(start..end).len() >= least;
+            let ends = end == rofs.end || (is_full && self.is_apart(end, delta_rof));
+            ends.then(|| core::mem::replace(&mut start, end)..end)
+        })
+    }
+
+    /// The readout frames whose numbers are within `delta_rof` of that of readout frame `rof`.
+    pub fn reach(&self, rof: usize, delta_rof: u32) -> RofRange {
+        let (numbers, delta) = (self.rof_numbers, u64::from(delta_rof));
+        let first = numbers.partition_point(|&number| number < numbers[rof].saturating_sub(delta));
+        let end = numbers.partition_point(|&number| number <= numbers[rof].saturating_add(delta));
+        RofRange { first: first as u32, end: end as u32 }
+    }
+}
+
+impl HitList {
+    /// Its clusters.
+    pub fn as_slice(&self) -> &[u32] {
+        &self.clusters[..self.layers.count_ones() as usize]
+    }
+}

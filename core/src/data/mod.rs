@@ -1,0 +1,15 @@
+//! What goes into a back end, and what comes out of it.
+
+pub mod cluster;
+pub mod frame;
+pub mod hit_list;
+pub mod limits;
+pub mod results;
+pub mod summary;
+
+pub use cluster::*;
+pub use frame::*;
+pub use hit_list::*;
+pub use limits::*;
+pub use results::*;
+pub use summary::*;

@@ -1,0 +1,5 @@
+//! The detector, as tracks meet it.
+
+pub mod layer;
+
+pub use layer::*;

@@ -1,0 +1,308 @@
+//! Following a road inward, a layer at a time, along its few likeliest branches.
+//!
+//! A back end offers each branch to [`is_candidate`], and while [`goes_on`] holds replaces it by
+//! [`follow`] of each of the choices that [`predict`], [`consider`] and [`settle_choices`] leave it. Branches
+//! of one road meet again only in the selection.
+
+use crate::config::POINTS_TO_NOTHING;
+use crate::data::{Cluster, MAX_BRANCHES, NONE, cluster_or_none, rof_of};
+use crate::detector::Layer;
+use crate::finding::{
+    Branch, Candidate, Crossing, Filter, Origin, TargetLayer, constrain_to_origin, cross_layer, crossing_of,
+    origin_of,
+};
+use crate::index::{EventView, Occupancy, Patch, density_at, narrow, occupancy_of, patch_along};
+use crate::math::{abs, clamp, ln, max, min, sqrt, square};
+use crate::propagation::{
+    Path, State, chi2_of_penalty, odds_against_cluster, odds_against_hole, offset_of, transport,
+    turn_to_radius,
+};
+use bytemuck::{Pod, Zeroable};
+
+/// A branch is dropped if another of the same track is this many times likelier.
+const MAX_ODDS_BEHIND_BEST: f32 = 150.0;
+
+/// The assumed scattering counts as this many degrees of freedom against a track's own χ².
+const SCATTERING_CONFIDENCE: f32 = 8.0;
+
+/// Following has the exact covariance, whose tails are longer than a cell's rough one: its windows are
+/// wider by this factor.
+const WINDOW_FACTOR: f32 = 1.5;
+
+/// A branch as it comes to a layer.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Approach {
+    /// What its clusters say.
+    pub filter: Filter,
+    /// How many they are.
+    pub length: u32,
+    /// Where it comes from.
+    pub origin: Origin,
+    /// How crowded the layer is.
+    pub occupancy: Occupancy,
+}
+
+/// The variance of a cluster's residual, as a polynomial in how far along the path it lies.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Spread {
+    /// The variance of the position (cm²).
+    pub position: f32,
+    /// Its covariance with the slope (cm).
+    pub link: f32,
+    /// The variance of the slope.
+    pub slope: f32,
+}
+
+/// Where a branch expects its cluster on a layer.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Prediction {
+    /// The likeliest path, at the layer's mean radius.
+    pub path: Path,
+    /// The spread across it.
+    pub spread_y: Spread,
+    /// The spread in z.
+    pub spread_z: Spread,
+    /// How much larger than assumed the branch's variances have been: heavier particles scatter more.
+    pub scale: f32,
+    /// Clusters per cm² there.
+    pub density: f32,
+    /// The largest χ² of a cluster, over `scale`.
+    pub max_chi2: f32,
+    /// The window's half width across the path (cm).
+    pub across: f32,
+    /// The window's half width in z (cm).
+    pub along_z: f32,
+    /// The patch that holds the window.
+    pub patch: Patch,
+    /// What it means to find no cluster.
+    pub crossing: Crossing,
+}
+
+/// One way for a branch to go on.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Choice {
+    /// The cluster that it takes, or `NONE`.
+    pub cluster: u32,
+    /// The odds against it.
+    pub against: f32,
+    /// What it adds to χ².
+    pub chi2: f32,
+}
+
+/// The ways for a branch to go on, best first.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Choices {
+    /// How many there are.
+    pub count: u32,
+    /// What the choice without a cluster adds to the holes.
+    pub holes: u32,
+    /// The choices.
+    pub items: [Choice; MAX_BRANCHES],
+}
+
+/// A branch as it comes to its next layer.
+#[inline(always)]
+pub fn approach_of(view: EventView, branch: Branch) -> Approach {
+    Approach {
+        filter: branch.filter,
+        length: branch.length,
+        origin: origin_of(view, view.configs[branch.config as usize].seeding, branch.vertex),
+        occupancy: occupancy_of(view, branch.rofs, branch.layers_left - 1),
+    }
+}
+
+#[inline(always)]
+fn variance_at(spread: Spread, along: f32) -> f32 {
+    max(spread.position + along * (2.0 * spread.link + along * spread.slope), 0.0)
+}
+
+/// What a branch expects of a layer. `moment` is the [`inner_moment`](crate::finding::inner_moment) of that layer and those inside it.
+#[inline(always)]
+pub fn predict(target: TargetLayer, moment: f32, approach: Approach) -> Prediction {
+    let layer = target.layer;
+    let constrained =
+        constrain_to_origin(target.seeding.pointing, moment, approach.filter, approach.origin).state;
+    let there = transport(constrained, turn_to_radius(constrained.path, layer.radius));
+    let c = there.covariance;
+    let spread_y = Spread { position: c.yy, link: c.py, slope: c.pp };
+    let spread_z = Spread { position: c.zz, link: c.tz, slope: c.tt };
+    let constraints = POINTS_TO_NOTHING - target.seeding.pointing;
+    let degrees = (2 * approach.length + constraints) as i32 as f32 - 5.0;
+    let scale =
+        clamp((SCATTERING_CONFIDENCE + approach.filter.chi2) / (SCATTERING_CONFIDENCE + degrees), 0.5, 4.0);
+    let density = density_at(approach.occupancy, there.path.tan_lambda);
+
+    let depth = layer.radial_spread;
+    let ahead_y = variance_at(spread_y, depth) + layer.variance_rphi;
+    let behind_y = variance_at(spread_y, -depth) + layer.variance_rphi;
+    let ahead_z = variance_at(spread_z, depth) + layer.variance_z;
+    let behind_z = variance_at(spread_z, -depth) + layer.variance_z;
+    // A cluster that is less likely than a hole is never taken. On a crowded layer that narrows the window.
+    let narrowest = square(scale) * min(ahead_y, behind_y) * min(ahead_z, behind_z);
+    let affordable =
+        chi2_of_penalty(odds_against_hole(layer) / odds_against_cluster(layer, density, narrowest, 0.0));
+    let max_chi2 = clamp(affordable, 0.0, square(WINDOW_FACTOR * target.seeding.window));
+    let across = min(sqrt(max_chi2 * scale * max(ahead_y, behind_y)), layer.radius);
+    let along_z = sqrt(max_chi2 * scale * max(ahead_z, behind_z));
+    Prediction {
+        path: there.path,
+        spread_y,
+        spread_z,
+        scale,
+        density,
+        max_chi2,
+        across,
+        along_z,
+        patch: patch_along(target.shell, there.path, across, along_z),
+        crossing: crossing_of(target, approach.occupancy, there.path, c.zz),
+    }
+}
+
+#[inline(always)]
+fn is_better_choice(a: Choice, b: Choice) -> bool {
+    a.against < b.against || (a.against == b.against && a.cluster < b.cluster)
+}
+
+/// The choices with one more, if it is among the best.
+#[inline(always)]
+pub fn offer(mut choices: Choices, mut choice: Choice) -> Choices {
+    for place in 0..MAX_BRANCHES as u32 {
+        let held = choices.items[place as usize];
+        if is_better_choice(choice, held) {
+            choices.items[place as usize] = choice;
+            choice = held;
+        }
+    }
+    choices
+}
+
+/// The choices before any cluster has been looked at.
+#[inline(always)]
+pub fn no_choices() -> Choices {
+    Choices { count: 0, holes: 0, items: [Choice { cluster: NONE, against: 1e30, chi2: 0.0 }; MAX_BRANCHES] }
+}
+
+/// Whether a cluster lies in a prediction's window. Only those are offered to [`consider`].
+#[inline(always)]
+pub fn is_expected(expected: Prediction, cluster: Cluster) -> bool {
+    let offset = offset_of(expected.path, cluster.x, cluster.y, cluster.z);
+    max(abs(offset.across) - expected.across, abs(offset.z) - expected.along_z) < 0.0
+}
+
+/// The choices with the cluster of this index, if it is likelier than a hole and among the best.
+#[inline(always)]
+pub fn consider(
+    layer: Layer,
+    expected: Prediction,
+    choices: Choices,
+    index: u32,
+    cluster: Cluster,
+) -> Choices {
+    let offset = offset_of(expected.path, cluster.x, cluster.y, cluster.z);
+    let variance_y = variance_at(expected.spread_y, offset.along) + layer.variance_rphi;
+    let variance_z = variance_at(expected.spread_z, offset.along) + layer.variance_z;
+    let chi2 = square(offset.across) / variance_y + square(offset.z) / variance_z;
+    let determinant = square(expected.scale) * variance_y * variance_z;
+    let against = odds_against_cluster(layer, expected.density, determinant, chi2 / expected.scale);
+    let is_likely = chi2 < expected.max_chi2 * expected.scale && against < odds_against_hole(layer);
+    if is_likely { offer(choices, Choice { cluster: index, against, chi2 }) } else { choices }
+}
+
+/// The choices that a branch takes, once every cluster has been considered: a hole if it can afford one,
+/// and none that is far behind the best.
+#[inline(always)]
+pub fn settle_choices(
+    target: TargetLayer,
+    branch: Branch,
+    crossing: Crossing,
+    mut choices: Choices,
+) -> Choices {
+    let seeding = target.seeding;
+    if branch.holes + crossing.holes <= seeding.max_holes
+        && branch.length + target.index >= seeding.min_length
+    {
+        choices = offer(choices, Choice { cluster: NONE, against: crossing.against_hole, chi2: 0.0 });
+    }
+    let worst = min(choices.items[0].against * MAX_ODDS_BEHIND_BEST, 1e29);
+    let mut count: u32 = 0;
+    for place in 0..MAX_BRANCHES as u32 {
+        count += (choices.items[place as usize].against < worst) as u32;
+    }
+    Choices { count: count.min(seeding.branches), holes: crossing.holes, ..choices }
+}
+
+/// The odds against a track with no origin having been born before layer `next` rather than after it:
+/// decays are spread evenly along the radius.
+#[inline(always)]
+fn odds_against_earlier_birth(view: EventView, config: u32, next: u32) -> f32 {
+    if view.configs[config as usize].seeding.pointing != POINTS_TO_NOTHING {
+        return 1.0;
+    }
+    let radius = view.layers[next as usize].radius;
+    let below = if next == 0 { 0.0 } else { view.layers[(next - 1) as usize].radius };
+    (view.layers[(next + 1) as usize].radius - radius) / (radius - below)
+}
+
+/// The branch after one of its choices, but for its state; `holes` is that of the choices.
+#[inline(always)]
+pub fn record_choice(view: EventView, mut branch: Branch, choice: Choice, holes: u32) -> Branch {
+    branch.layers_left -= 1;
+    branch.filter.score -=
+        ln(choice.against * odds_against_earlier_birth(view, branch.config, branch.layers_left));
+    branch.filter.chi2 += choice.chi2;
+    branch.clusters[branch.layers_left as usize] = choice.cluster;
+    if choice.cluster == NONE {
+        branch.holes += holes;
+    } else {
+        branch.length += 1;
+        branch.rofs = narrow(view, branch.rofs, rof_of(view.clusters[choice.cluster as usize]));
+    }
+    branch
+}
+
+/// The state of a filter that has crossed a layer with the cluster, perhaps none, that it chose there.
+#[inline(always)]
+pub fn state_after_choice(layer: Layer, filter: Filter, cluster: Cluster) -> State {
+    cross_layer(layer, filter, cluster.tag != NONE, cluster).state
+}
+
+/// The branch after one of its choices; `holes` is that of the choices. Its state matters only if it goes on.
+#[inline]
+pub fn follow(view: EventView, before: Branch, choice: Choice, holes: u32) -> Branch {
+    let mut branch = record_choice(view, before, choice, holes);
+    if goes_on(branch) {
+        let layer = view.layers[branch.layers_left as usize];
+        branch.filter.state =
+            state_after_choice(layer, branch.filter, cluster_or_none(view.clusters, choice.cluster));
+    }
+    branch
+}
+
+/// Whether there are layers left for a branch.
+#[inline(always)]
+pub fn goes_on(branch: Branch) -> bool {
+    branch.layers_left > 0
+}
+
+/// Whether a branch may be a whole track. One that points to nothing may begin at any of its clusters.
+#[inline(always)]
+pub fn is_candidate(view: EventView, branch: Branch) -> bool {
+    let seeding = view.configs[branch.config as usize].seeding;
+    let whole = if seeding.pointing == POINTS_TO_NOTHING {
+        branch.clusters[branch.layers_left as usize] != NONE
+    } else {
+        branch.layers_left == 0
+    };
+    whole && branch.length >= seeding.min_length && branch.filter.score >= seeding.min_score
+}
+
+/// The candidate that a branch makes.
+#[inline(always)]
+pub fn candidate_of(branch: Branch) -> Candidate {
+    Candidate { score: branch.filter.score, config: branch.config, clusters: branch.clusters }
+}

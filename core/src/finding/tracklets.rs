@@ -1,0 +1,266 @@
+//! Tracklets: pairs of clusters on a seeding's two outermost layers that point to its origin.
+
+use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding, Setup};
+use crate::data::{Cluster, NONE, RofRange, radius_of, rof_of};
+use crate::detector::Layer;
+use crate::finding::{Origin, origin_of};
+use crate::index::{
+    Area, EventView, Occupancy, Patch, Shell, azimuth_steps, density_at, narrow, occupancy_of, patch_around,
+    shell_of,
+};
+use crate::math::{abs, innermost, max, min, outermost, outside, sqrt, square};
+use crate::propagation::{
+    arc_length, cauchy_density, chord_between, curvature_density, has_field, inverse_pt_of, material_effects,
+    tail_penalty,
+};
+use bytemuck::{Pod, Zeroable};
+use core::f32::consts::PI;
+
+/// A track surely crosses a layer if a straight line from its vertex does so within this share of the length.
+const SURE_LENGTH: f32 = 0.97;
+
+/// What a few clusters say of their particle.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct SeedEstimate {
+    /// Its curvature (1/cm).
+    pub curvature: f32,
+    /// The variance of that; negative if nothing is known of it.
+    pub variance: f32,
+    /// The odds, roughly, that there is such a particle; 0 if the clusters were refused.
+    pub odds: f32,
+}
+
+/// Two clusters that may be one particle's.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Tracklet {
+    /// The outer cluster.
+    pub outer: u32,
+    /// The inner cluster; `NONE` if the pair was refused.
+    pub inner: u32,
+    /// Its seeding, as an index into the view's `configs`.
+    pub config: u32,
+    /// The vertex that it points to, or `NONE`.
+    pub vertex: u32,
+    /// The readout frame that is charged for its [work](crate::index::work).
+    pub seed_rof: u32,
+    /// The readout frames in which it may go on.
+    pub rofs: RofRange,
+    /// What it says of its particle.
+    pub estimate: SeedEstimate,
+}
+
+/// What is the same for all tracklets of a seeding, by the names of its `SeedConfig`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[allow(missing_docs)]
+pub struct TrackletCuts {
+    pub setup: Setup,
+    pub seeding: Seeding,
+    pub outer_layer: Layer,
+    pub inner_layer: Layer,
+    pub inner_index: u32,
+    pub inner_shell: Shell,
+    pub kink_thickness: f32,
+    pub min_odds: f32,
+    pub max_curvature: f32,
+    pub max_phi_slope: f32,
+    pub min_arc_ratio: f32,
+}
+
+/// The cuts of a seeding.
+#[inline(always)]
+pub fn tracklet_cuts_of(view: EventView, config: u32) -> TrackletCuts {
+    let inner_index = view.configs[config as usize].layers[1];
+    TrackletCuts {
+        setup: view.setup,
+        seeding: view.configs[config as usize].seeding,
+        outer_layer: view.layers[view.configs[config as usize].layers[0] as usize],
+        inner_layer: view.layers[inner_index as usize],
+        inner_index,
+        inner_shell: shell_of(view, inner_index),
+        kink_thickness: view.configs[config as usize].kink_thickness[0],
+        min_odds: view.configs[config as usize].min_odds[0],
+        max_curvature: view.configs[config as usize].max_curvature,
+        max_phi_slope: view.configs[config as usize].max_phi_slope,
+        min_arc_ratio: view.configs[config as usize].min_arc_ratio,
+    }
+}
+
+/// The holes that a seeding leaves in a track from a vertex through cluster `outer`, by skipping layers that
+/// the track surely crosses. Those beyond that cluster count as one.
+#[inline(always)]
+fn sure_holes(view: EventView, rofs: RofRange, config: u32, outer: u32, vertex: u32) -> u32 {
+    let layers = view.configs[config as usize].seeding.layers;
+    let top = view.configs[config as usize].layers[0];
+    let mut skipped = outside(!layers, innermost(layers)) & ((1 << view.setup.layer_count) - 1);
+    let mut within: u32 = 0;
+    let mut beyond: u32 = 0;
+    while skipped != 0 {
+        let index = outermost(skipped);
+        skipped ^= 1 << index;
+        let top_radius = view.layers[top as usize].radius;
+        let origin_z = view.vertices[vertex as usize].z;
+        let layer = view.layers[index as usize];
+        let scaled_z = origin_z * top_radius + (view.clusters[outer as usize].z - origin_z) * layer.radius;
+        let is_inside = abs(scaled_z) < SURE_LENGTH * layer.half_length * top_radius;
+        let crosses = is_inside as u32 & (occupancy_of(view, rofs, index).clusters != 0) as u32;
+        within += crosses & (index < top) as u32;
+        beyond |= crosses & (index > top) as u32;
+    }
+    within + beyond
+}
+
+/// A tracklet that has only its outer cluster, and no readout frames if it is not worth closing.
+/// `vertex` lies in a readout frame within that cluster's reach.
+#[inline(always)]
+pub fn open_tracklet(view: EventView, config: u32, outer: u32, vertex: u32) -> Tracklet {
+    let seed_rof = rof_of(view.clusters[outer as usize]);
+    let mut rofs = view.reach[seed_rof as usize];
+    if vertex != NONE {
+        rofs = narrow(view, rofs, view.vertices[vertex as usize].rof);
+        if sure_holes(view, rofs, config, outer, vertex) > view.configs[config as usize].seeding.max_holes {
+            rofs.end = 0;
+        }
+    }
+    Tracklet {
+        outer,
+        inner: NONE,
+        config,
+        vertex,
+        seed_rof,
+        rofs,
+        estimate: SeedEstimate { curvature: 0.0, variance: -1.0, odds: 0.0 },
+    }
+}
+
+/// Where the partner of cluster `outer` may be.
+#[inline(always)]
+pub fn partner_patch(cuts: TrackletCuts, origin: Origin, outer: Cluster) -> Patch {
+    let seeding = cuts.seeding;
+    let shell = cuts.inner_shell;
+    let radius = max(radius_of(outer), shell.inner);
+    let inverse_radius = 1.0 / radius;
+    let near = shell.inner * inverse_radius * cuts.min_arc_ratio;
+    let far = shell.outer * inverse_radius;
+    let rise = outer.z - origin.z;
+    let softest = material_effects(1.0 / seeding.min_pt, rise * inverse_radius, seeding.mass);
+    let lever = radius * near * (1.0 - near);
+    let variance = softest.tan_lambda_variance * cuts.kink_thickness * square(lever)
+        + cuts.outer_layer.variance_z
+        + cuts.inner_layer.variance_z
+        + origin.variance_z * square(1.0 - near);
+    let margin = seeding.window * sqrt(variance) + origin.z_range * (1.0 - near);
+    patch_around(
+        azimuth_steps(outer.x, outer.y),
+        cuts.max_phi_slope * (radius - shell.inner),
+        origin.z + min(rise * near, rise * far) - margin,
+        origin.z + max(rise * near, rise * far) + margin,
+    )
+}
+
+/// Where an open tracklet's inner cluster may be.
+#[inline(always)]
+pub fn tracklet_area(view: EventView, open: Tracklet) -> Area {
+    let cuts = tracklet_cuts_of(view, open.config);
+    let origin = origin_of(view, cuts.seeding, open.vertex);
+    let patch = partner_patch(cuts, origin, view.clusters[open.outer as usize]);
+    Area { layer: cuts.inner_index, rofs: open.rofs, patch }
+}
+
+/// The estimate of outer cluster `a` and inner cluster `b`, on whose layer the occupancy is given.
+#[inline(always)]
+pub fn judge_pair(
+    cuts: TrackletCuts,
+    origin: Origin,
+    a: Cluster,
+    b: Cluster,
+    occupancy: Occupancy,
+) -> SeedEstimate {
+    let setup = cuts.setup;
+    let seeding = cuts.seeding;
+    let outer_radius = radius_of(a);
+    let inner_radius = radius_of(b);
+    let sin_phi = (b.x * a.y - b.y * a.x) / (outer_radius * inner_radius);
+    let max_phi = cuts.max_phi_slope * (outer_radius - inner_radius);
+    let in_reach = abs(sin_phi) < max_phi && a.x * b.x + a.y * b.y > 0.0;
+    if !in_reach {
+        return SeedEstimate { curvature: 0.0, variance: 0.0, odds: 0.0 };
+    }
+
+    let points = seeding.pointing != POINTS_TO_NOTHING;
+    let chord = chord_between(a, b);
+    let curvature = if points { 2.0 * sin_phi / chord } else { 0.0 };
+    let outer_arc = arc_length(outer_radius, curvature);
+    let inner_arc = arc_length(inner_radius, curvature);
+    let inverse_gap = 1.0 / (outer_arc - inner_arc);
+    let tan_lambda = (a.z - b.z) * inverse_gap;
+    let miss = b.z - tan_lambda * inner_arc - origin.z;
+
+    let effects = material_effects(inverse_pt_of(setup, seeding, curvature), tan_lambda, seeding.mass);
+    let kink = cuts.kink_thickness * square(inner_arc);
+    let outer_weight = square(inner_arc * inverse_gap);
+    let inner_weight = square(outer_arc * inverse_gap);
+    let variance_z = effects.tan_lambda_variance * kink
+        + cuts.outer_layer.variance_z * outer_weight
+        + cuts.inner_layer.variance_z * inner_weight
+        + origin.variance_z;
+    let variance_xy = effects.phi_variance * kink
+        + cuts.outer_layer.variance_rphi * outer_weight
+        + cuts.inner_layer.variance_rphi * inner_weight
+        + origin.variance_xy;
+    let chi2 = square(max(abs(miss) - origin.z_range, 0.0)) / variance_z;
+
+    // Where particles through `a` reach the inner layer, per cm across the beam and along it.
+    let across = if points && has_field(setup) {
+        2.0 * curvature_density(setup, curvature) / chord
+    } else {
+        cauchy_density(sin_phi, 0.25 * max_phi)
+    };
+    let at_origin = if seeding.pointing == POINTS_TO_VERTEX {
+        1.0 / (sqrt(2.0 * PI * variance_z) * tail_penalty(chi2))
+    } else {
+        cauchy_density(miss, 0.25 * origin.z_range)
+    };
+    let odds = seeding.abundance * across * at_origin * outer_arc * inverse_gap
+        / (inner_radius * density_at(occupancy, tan_lambda));
+
+    let points_back = !points || (chi2 < square(seeding.window) && abs(curvature) < cuts.max_curvature);
+    let variance = if points { 4.0 * variance_xy / square(outer_arc * inner_arc) } else { -1.0 };
+    SeedEstimate {
+        curvature: if has_field(setup) { curvature } else { 0.0 },
+        variance: if has_field(setup) { variance } else { 0.0 },
+        odds: if points_back && odds > cuts.min_odds { odds } else { 0.0 },
+    }
+}
+
+/// The tracklet that goes on from `tracklet` between two clusters with this estimate.
+#[inline(always)]
+pub fn tracklet_between(
+    view: EventView,
+    tracklet: Tracklet,
+    outer: u32,
+    inner: u32,
+    estimate: SeedEstimate,
+) -> Tracklet {
+    if estimate.odds == 0.0 {
+        return Tracklet { inner: NONE, ..tracklet };
+    }
+    let rofs = narrow(view, tracklet.rofs, rof_of(view.clusters[inner as usize]));
+    Tracklet { outer, inner, rofs, estimate, ..tracklet }
+}
+
+/// The open tracklet closed with cluster `inner`, or still open if the two do not point to its origin.
+#[inline(always)]
+pub fn close_tracklet(view: EventView, open: Tracklet, inner: u32) -> Tracklet {
+    let cuts = tracklet_cuts_of(view, open.config);
+    let estimate = judge_pair(
+        cuts,
+        origin_of(view, cuts.seeding, open.vertex),
+        view.clusters[open.outer as usize],
+        view.clusters[inner as usize],
+        occupancy_of(view, open.rofs, cuts.inner_index),
+    );
+    tracklet_between(view, open, open.outer, inner, estimate)
+}

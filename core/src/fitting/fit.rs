@@ -1,0 +1,239 @@
+//! The final fit: inward for the parameters at the beam line, outward for those at the last cluster.
+
+use crate::config::Setup;
+use crate::data::{Cluster, HitList, MAX_LAYERS, NONE, Parameters, radius_of};
+use crate::detector::Layer;
+use crate::fitting::{End, FitSeed, FitStart, FitView, Hit, fit_seed_of, hit_of};
+use crate::math::{Direction, abs, asinh, atan2, direction_of, inside, max, outside, square};
+use crate::propagation::{
+    FilterStart, MaterialEffects, State, advance, arm_at_radius, chord_between, cross_material,
+    curvature_through, has_field, made_positive, material_effects, move_to_layer, path_through, start_filter,
+    take_cluster, take_distant_point, transport, turn_to_point, unit_curvature,
+};
+use bytemuck::{Pod, Zeroable};
+
+/// A straighter track is reported with this 1 / pT, so that its pT is finite (c/GeV).
+const LEAST_INVERSE_PT: f32 = 1e-4;
+
+/// A filter on its way through a track's clusters.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct FitPass {
+    /// The filter, on the last layer that it came to.
+    pub state: State,
+    /// The material of that layer, which it has yet to cross, in radiation lengths.
+    pub thickness: f32,
+    /// What material does to it.
+    pub effects: MaterialEffects,
+    /// χ² so far.
+    pub chi2: f32,
+    /// The layers that it visits; bit `MAX_LAYERS` is the beam pipe.
+    pub layers: u32,
+}
+
+/// What the fit finds, by the names of [`Track`].
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[allow(missing_docs)]
+pub struct Fitted {
+    pub pt: f32,
+    pub eta: f32,
+    pub dca_xy: f32,
+    pub chi2: f32,
+    pub inner: Parameters,
+    pub outer: Parameters,
+}
+
+/// The pass that starts on one end of a track, and visits `layers`.
+#[inline(always)]
+fn start_pass(
+    end: End,
+    curvature: f32,
+    lever: f32,
+    travel: f32,
+    effects: MaterialEffects,
+    layers: u32,
+) -> FitPass {
+    let state = start_filter(
+        FilterStart { first: end.cluster, second: end.next, curvature, lever, travel },
+        end.layer,
+        effects,
+    );
+    FitPass { state, thickness: 0.0, effects, chi2: 0.0, layers }
+}
+
+/// The transverse length over which a track's curvature is measured; 0 if it is not (cm).
+#[inline(always)]
+fn lever_of(setup: Setup, seed: FitSeed) -> f32 {
+    let outer = seed.outer.cluster;
+    let span =
+        if seed.leans_on_beam != 0 { radius_of(outer) } else { chord_between(seed.inner.cluster, outer) };
+    if has_field(setup) { span } else { 0.0 }
+}
+
+/// The pass that goes from a track's outer end towards the beam line.
+#[inline(always)]
+pub fn start_inward(setup: Setup, seed: FitSeed) -> FitPass {
+    let inner = seed.inner.cluster;
+    let outer = seed.outer.cluster;
+    let mut curvature: f32 = 0.0;
+    let mut inverse_pt = seed.straight_inverse_pt;
+    if has_field(setup) {
+        let start = if seed.leans_on_beam != 0 { Cluster { x: 0.0, y: 0.0, ..inner } } else { inner };
+        curvature = curvature_through(start, seed.middle, outer);
+        inverse_pt = abs(curvature / unit_curvature(setup));
+    }
+    let effects =
+        material_effects(inverse_pt, path_through(outer, inner, curvature, 1.0).tan_lambda, seed.mass);
+    let before_birth = if seed.from_beam != 0 { 0 } else { inside(NONE, seed.inner.index) };
+    let layers = (inside(NONE, seed.outer.index) & !before_birth) | (seed.from_beam << MAX_LAYERS as u32);
+    start_pass(seed.outer, curvature, lever_of(setup, seed), -1.0, effects, layers)
+}
+
+/// The pass that goes back out, once `inward` has come to the beam line.
+#[inline(always)]
+pub fn start_outward(setup: Setup, seed: FitSeed, inward: FitPass) -> FitPass {
+    let layers = outside(NONE, seed.inner.index) & !outside(NONE, seed.outer.index);
+    start_pass(seed.inner, inward.state.path.curvature, lever_of(setup, seed), 1.0, inward.effects, layers)
+}
+
+/// The cosine, squared, of the transverse angle between a heading and the normal of a hit's sensor.
+#[inline(always)]
+fn incidence(has_alpha: u32, hit: Hit, heading: Direction) -> f32 {
+    let normal = if has_alpha != 0 {
+        direction_of(hit.alpha)
+    } else {
+        Direction { cos: hit.cluster.x, sin: hit.cluster.y }
+    };
+    square(normal.cos * heading.cos + normal.sin * heading.sin)
+        / max(square(normal.cos) + square(normal.sin), 1e-6)
+}
+
+/// The pass on layer `index`, if it visits that; `travel` is 1 going outward, -1 inward.
+#[inline(always)]
+pub fn continue_pass(
+    layer: Layer,
+    index: u32,
+    travel: f32,
+    has_alpha: u32,
+    pass: FitPass,
+    hit: Hit,
+) -> FitPass {
+    let has_cluster = hit.cluster.tag != NONE;
+    let is_reached = has_cluster || abs(arm_at_radius(pass.state.path, layer.radius)) < layer.radius;
+    if (pass.layers >> index) & 1 == 0 || !is_reached {
+        return pass;
+    }
+    let beyond = cross_material(pass.state, pass.effects, pass.thickness, travel);
+    let mut state = move_to_layer(beyond, layer.radius, has_cluster, hit.cluster);
+    let mut chi2 = pass.chi2;
+    if has_cluster {
+        // An error within the sensor is partly along the track, where it shows as an error in z.
+        let facing = max(incidence(has_alpha, hit, state.path.direction), 0.1);
+        let slipped = hit.variance_rphi * max(1.0 - facing, 0.0) * square(state.path.tan_lambda);
+        let update = take_cluster(state, hit.cluster, hit.variance_rphi * facing, hit.variance_z + slipped);
+        state = update.state;
+        chi2 += update.chi2;
+    }
+    FitPass { state, thickness: layer.thickness, chi2, ..pass }
+}
+
+/// The inward pass at its closest approach to the beam line, once it has been through every layer.
+#[inline(always)]
+pub fn reach_beam(setup: Setup, leans_on_beam: u32, before: FitPass) -> FitPass {
+    let pipe = Layer {
+        radius: setup.pipe_radius,
+        radial_spread: 0.0,
+        half_length: 0.0,
+        thickness: setup.pipe_thickness,
+        variance_rphi: 0.0,
+        variance_z: 0.0,
+        systematic_rphi: 0.0,
+        systematic_z: 0.0,
+        efficiency: 0.0,
+    };
+    let nothing = Hit {
+        cluster: Cluster { x: 0.0, y: 0.0, z: 0.0, tag: NONE },
+        alpha: 0.0,
+        variance_rphi: 0.0,
+        variance_z: 0.0,
+    };
+    let pass = continue_pass(pipe, MAX_LAYERS as u32, -1.0, 0, before, nothing);
+    let within = cross_material(pass.state, pass.effects, pass.thickness, -1.0);
+    let mut state = transport(within, turn_to_point(within.path, 0.0, 0.0));
+    if leans_on_beam != 0 {
+        state = take_distant_point(state, 0.0, 0.0, 0.0, square(setup.beam_width) + 1e-8, -1.0).state;
+    }
+    FitPass { state, ..pass }
+}
+
+/// A state in ALICE's form, in the global frame turned to the track's direction.
+#[inline(always)]
+fn parameters_of(setup: Setup, beam_x: f32, beam_y: f32, state: State) -> Parameters {
+    let path = state.path;
+    let c = made_positive(state.covariance);
+    let x = path.x + beam_x;
+    let y = path.y + beam_y;
+    let q = if has_field(setup) { 1.0 / unit_curvature(setup) } else { 0.0 };
+    Parameters {
+        alpha: atan2(path.direction.sin, path.direction.cos),
+        x: x * path.direction.cos + y * path.direction.sin,
+        y: y * path.direction.cos - x * path.direction.sin,
+        z: path.z,
+        sin_phi: 0.0,
+        tan_lambda: path.tan_lambda,
+        q_over_pt: path.curvature * q,
+        covariance: [
+            c.yy,
+            c.zy,
+            c.zz,
+            c.py,
+            c.pz,
+            c.pp,
+            c.ty,
+            c.tz,
+            c.tp,
+            c.tt,
+            c.ky * q,
+            c.kz * q,
+            c.kp * q,
+            c.kt * q,
+            c.kk * q * q,
+        ],
+    }
+}
+
+/// What two finished passes have found.
+#[inline(always)]
+pub fn fitted_by(setup: Setup, beam_x: f32, beam_y: f32, inward: FitPass, outward: FitPass) -> Fitted {
+    let inner = parameters_of(setup, beam_x, beam_y, inward.state);
+    let nearest = advance(inward.state.path, turn_to_point(inward.state.path, 0.0, 0.0));
+    Fitted {
+        pt: 1.0 / max(abs(inner.q_over_pt), LEAST_INVERSE_PT),
+        eta: asinh(inner.tan_lambda),
+        dca_xy: nearest.y * nearest.direction.cos - nearest.x * nearest.direction.sin,
+        chi2: inward.chi2,
+        inner,
+        outer: parameters_of(setup, beam_x, beam_y, outward.state),
+    }
+}
+
+/// Fits three hits or more as a particle of `mass` (GeV/c²).
+#[inline(always)]
+pub fn fit_hits(view: FitView, hits: HitList, start: FitStart, mass: f32) -> Fitted {
+    let setup = view.setup;
+    let seed = fit_seed_of(view, hits, start, mass);
+    let mut inward = start_inward(setup, seed);
+    for step in 1..setup.layer_count {
+        let index = setup.layer_count - 1 - step;
+        let hit = hit_of(view, hits, index);
+        inward = continue_pass(view.layers[index as usize], index, -1.0, view.has_alpha, inward, hit);
+    }
+    inward = reach_beam(setup, seed.leans_on_beam, inward);
+    let mut outward = start_outward(setup, seed, inward);
+    for index in 1..setup.layer_count {
+        let hit = hit_of(view, hits, index);
+        outward = continue_pass(view.layers[index as usize], index, 1.0, view.has_alpha, outward, hit);
+    }
+    fitted_by(setup, view.beam_x, view.beam_y, inward, outward)
+}

@@ -1,0 +1,150 @@
+//! What the fit looks up of a list of hits: its ends, and its clusters with their errors.
+
+use crate::config::Setup;
+use crate::data::{Cluster, Errors, HitList, NONE, cluster_on, cluster_or_none};
+use crate::detector::Layer;
+use crate::math::{abs, count_ones, innermost, inside, outermost, outside, square};
+use bytemuck::{Pod, Zeroable};
+
+/// The tables that a fit reads. Nothing here comes from the search, so stored tracks can be fitted too.
+#[derive(Clone, Copy)]
+pub struct FitView<'a> {
+    /// The field, the beam pipe and the beam's width.
+    pub setup: Setup,
+    /// The beam's global x (cm).
+    pub beam_x: f32,
+    /// The beam's global y (cm).
+    pub beam_y: f32,
+    /// The detector.
+    pub layers: &'a [Layer],
+    /// The clusters that hits name, relative to the beam line.
+    pub clusters: &'a [Cluster],
+    /// Each one's position in the frame's columns.
+    pub rows: &'a [u32],
+    /// The azimuth of the sensor's normal, by that position.
+    pub alpha: &'a [f32],
+    /// 1 if there is such a column; 0 if sensors are taken to face the beam.
+    pub has_alpha: u32,
+    /// The cluster's own errors, by that position.
+    pub errors: &'a [Errors],
+    /// 1 if there is such a column; 0 if those of the layers hold.
+    pub has_errors: u32,
+}
+
+/// What is assumed of a track beside its hits.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct FitStart {
+    /// 1 if it comes from a collision; 0 if it may have begun at its innermost hit.
+    pub is_primary: u32,
+    /// The 1 / pT that it scatters with if there is no field (c/GeV).
+    pub straight_inverse_pt: f32,
+}
+
+/// One end of a track.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct End {
+    /// The cluster at the end.
+    pub cluster: Cluster,
+    /// The one next to it.
+    pub next: Cluster,
+    /// The former's layer, with that cluster's own variances.
+    pub layer: Layer,
+    /// The index of that.
+    pub index: u32,
+}
+
+/// What a track's fit starts from.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct FitSeed {
+    /// Its inner end.
+    pub inner: End,
+    /// Its outer end.
+    pub outer: End,
+    /// The cluster farthest from both.
+    pub middle: Cluster,
+    /// 1 if it comes from inside the beam pipe; 0 if it is taken to begin at its innermost cluster.
+    pub from_beam: u32,
+    /// 1 for a primary of three clusters. Those say little of the curvature, so the beam is a fourth point.
+    pub leans_on_beam: u32,
+    /// The 1 / pT that it scatters with if there is no field (c/GeV).
+    pub straight_inverse_pt: f32,
+    /// The mass that it scatters and loses energy with (GeV/c²).
+    pub mass: f32,
+}
+
+/// What a track meets on one layer.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Hit {
+    /// Its cluster; the tag is `NONE` if there is none.
+    pub cluster: Cluster,
+    /// The azimuth of the sensor's normal, if the time frame has that.
+    pub alpha: f32,
+    /// Its variance across the beam, in the sensor plane (cm²).
+    pub variance_rphi: f32,
+    /// Its variance along the beam (cm²).
+    pub variance_z: f32,
+}
+
+/// The layer, of those given as bits, whose cluster is farthest from both ends.
+#[inline(always)]
+fn middle_layer(view: FitView, layers: u32) -> u32 {
+    let bottom = innermost(layers);
+    let top = outermost(layers);
+    let halfway = 0.5 * (view.layers[bottom as usize].radius + view.layers[top as usize].radius);
+    let mut middle = innermost(outside(layers, bottom));
+    for index in middle + 1..top {
+        let nearer = abs(view.layers[index as usize].radius - halfway)
+            < abs(view.layers[middle as usize].radius - halfway);
+        if nearer && layers & (1 << index) != 0 {
+            middle = index;
+        }
+    }
+    middle
+}
+
+#[inline(always)]
+fn end_of(view: FitView, hits: HitList, index: u32, next: u32) -> End {
+    let hit = hit_of(view, hits, index);
+    let layer =
+        Layer { variance_rphi: hit.variance_rphi, variance_z: hit.variance_z, ..view.layers[index as usize] };
+    End { cluster: hit.cluster, next: view.clusters[cluster_on(hits, next) as usize], layer, index }
+}
+
+/// What the fit of three hits or more starts from.
+#[inline(always)]
+pub fn fit_seed_of(view: FitView, hits: HitList, start: FitStart, mass: f32) -> FitSeed {
+    let bottom = innermost(hits.layers);
+    let top = outermost(hits.layers);
+    FitSeed {
+        inner: end_of(view, hits, bottom, innermost(outside(hits.layers, bottom))),
+        outer: end_of(view, hits, top, outermost(inside(hits.layers, top))),
+        middle: view.clusters[cluster_on(hits, middle_layer(view, hits.layers)) as usize],
+        from_beam: (start.is_primary != 0 || bottom == 0) as u32,
+        leans_on_beam: (start.is_primary != 0 && count_ones(hits.layers) == 3) as u32,
+        straight_inverse_pt: start.straight_inverse_pt,
+        mass,
+    }
+}
+
+/// What a track meets on layer `index`.
+#[inline(always)]
+pub fn hit_of(view: FitView, hits: HitList, index: u32) -> Hit {
+    let found = cluster_on(hits, index);
+    let layer = view.layers[index as usize];
+    let cluster = cluster_or_none(view.clusters, found);
+    let mut hit =
+        Hit { cluster, alpha: 0.0, variance_rphi: layer.variance_rphi, variance_z: layer.variance_z };
+    if found != NONE && view.has_alpha != 0 {
+        hit.alpha = view.alpha[view.rows[found as usize] as usize];
+    }
+    if found != NONE && view.has_errors != 0 {
+        let errors = view.errors[view.rows[found as usize] as usize];
+        hit.variance_rphi = square(errors.rphi) + layer.systematic_rphi;
+        hit.variance_z = square(errors.z) + layer.systematic_z;
+    }
+    hit
+}

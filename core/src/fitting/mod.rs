@@ -1,0 +1,13 @@
+//! From a list of hits to track parameters and residuals.
+
+pub mod fit;
+pub mod hits;
+pub mod residuals;
+pub mod stored;
+pub mod tracks;
+
+pub use fit::*;
+pub use hits::*;
+pub use residuals::*;
+pub use stored::*;
+pub use tracks::*;

@@ -1,0 +1,42 @@
+//! Fitting on the host, from a frame's own columns.
+
+use crate::data::{Cluster, Frame, HitList, NONE, Track, centred_cluster};
+use crate::fitting::{FitStart, FitView, fit_start_of};
+use crate::plan::Plan;
+
+impl<'a> FitView<'a> {
+    /// The view of `clusters`, which are relative to `beam` and whose positions in the frame's columns are `rows`.
+    pub fn new(
+        plan: &'a Plan,
+        frame: Frame<'a>,
+        beam: [f32; 2],
+        clusters: &'a [Cluster],
+        rows: &'a [u32],
+    ) -> Self {
+        let (Frame { alpha, errors, .. }, [beam_x, beam_y]) = (frame, beam);
+        let [has_alpha, has_errors] = [alpha.len(), errors.len()].map(|len| u32::from(len > 0));
+        let (setup, layers) = (plan.setup, &plan.layers);
+        FitView { setup, beam_x, beam_y, layers, clusters, rows, alpha, has_alpha, errors, has_errors }
+    }
+}
+
+/// Calls `fit` with what it takes to fit a finished track again: a view of its clusters alone, its hits there,
+/// and the start of the first seeding of its pass that could have found it.
+pub fn with_track<R>(
+    plan: &Plan,
+    frame: Frame,
+    beam: [f32; 2],
+    track: &Track,
+    fit: impl FnOnce(FitView, HitList, FitStart) -> R,
+) -> R {
+    let rows = track.hits.clusters;
+    let clusters = rows.map(|row| {
+        let [x, y, z] = [frame.x, frame.y, frame.z].map(|all| *all.get(row as usize).unwrap_or(&0.0));
+        centred_cluster(x, y, z, beam[0], beam[1], 0)
+    });
+    let places = core::array::from_fn(|place| if rows[place] == NONE { NONE } else { place as u32 });
+    let seedings = &plan.passes[track.pass as usize].seedings;
+    let seeding = seedings.iter().find(|seeding| seeding.layers & !track.hits.layers == 0);
+    let start = fit_start_of(plan.setup, *seeding.unwrap_or(&seedings[0]));
+    fit(FitView::new(plan, frame, beam, &clusters, &rows), HitList { clusters: places, ..track.hits }, start)
+}

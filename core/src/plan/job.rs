@@ -1,0 +1,175 @@
+//! The whole job of a back end, as data.
+
+use crate::config::{POINTS_TO_NOTHING, SeedConfig, Seeding, Setup};
+use crate::data::{Frame, MAX_LAYERS, MAX_PASSES, MAX_SEEDINGS, RofRange, Vertex};
+use crate::detector::Layer;
+use crate::index::rof_is_wanted;
+use crate::math::{abs, asin_over_x, max, min, sqrt, square};
+use crate::propagation::{has_field, material_effects, unit_curvature};
+use core::ops::Range;
+use heapless::Vec;
+
+/// The work limit, unless another is asked for.
+pub const DEFAULT_MAX_WORK: u64 = 4_000_000_000;
+
+/// The reach of a skipped readout frame.
+pub const SKIPPED: RofRange = RofRange { first: 0, end: 0 };
+
+/// Tracklets and cells know their odds only roughly, and may fall this far short of a road's least score,
+/// and this much farther for each level that is still to come.
+const ROUGH_ODDS_SLACK: f32 = 1.5;
+const SLACK_PER_LEVEL: f32 = 1.0;
+
+/// One round of tracking on the clusters still unused. The candidates of all its seedings compete.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pass {
+    /// The ways in which it starts tracks.
+    pub seedings: Vec<Seeding, MAX_SEEDINGS>,
+    /// Whether the vertices are first found again, from the tracks so far.
+    pub refresh_vertices: bool,
+}
+
+/// Where the vertices that seed tracks come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Vertexing {
+    /// From the clusters of the three innermost layers.
+    Seeded,
+    /// One wide, fixed vertex in every readout frame. The results' vertices still come from the tracks.
+    Diamond {
+        /// Its global position (cm); on the beam line at z = 0 if `None`.
+        position: Option<[f32; 3]>,
+        /// Its standard deviations (cm).
+        width: [f32; 3],
+    },
+    /// The frame brings them. The results' vertices still come from the tracks.
+    Given,
+    /// There are no collisions, and no vertices in the results.
+    Off,
+}
+
+/// A detector, a field and the passes to run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    /// What holds for every pass.
+    pub setup: Setup,
+    /// The layers, innermost first.
+    pub layers: Vec<Layer, MAX_LAYERS>,
+    /// The passes, in order.
+    pub passes: Vec<Pass, MAX_PASSES>,
+    /// The beam's x and y (cm); estimated from the frame if `None`.
+    pub beam: Option<[f32; 2]>,
+    /// Where the seeding vertices come from.
+    pub vertexing: Vertexing,
+    /// How far apart the numbers of a track's readout frames may be.
+    pub delta_rof: u32,
+    /// The most [work](crate::index::work) that one readout frame may take.
+    pub max_work: u64,
+    /// The most working memory, in bytes; what is free if `None`. No result depends on it.
+    pub max_memory: Option<u64>,
+}
+
+impl Plan {
+    /// The seedings of all passes, in order.
+    pub fn configs(&self) -> impl Iterator<Item = SeedConfig> {
+        (0..).zip(&self.passes).flat_map(move |(index, pass)| {
+            pass.seedings.iter().map(move |seeding| self.config(index, *seeding))
+        })
+    }
+
+    /// A view's `reach` for `rofs`, which share no track with the rest and are numbered from 0.
+    pub fn reach_within(&self, frame: Frame, rofs: Range<usize>) -> impl Iterator<Item = RofRange> {
+        let start = rofs.start as u32;
+        rofs.map(move |rof| {
+            let RofRange { first, end } = frame.reach(rof, self.delta_rof);
+            let is_wanted = rof_is_wanted(self.setup, frame.rows_of(rof..rof + 1).len() as u32);
+            if is_wanted { RofRange { first: first - start, end: end - start } } else { SKIPPED }
+        })
+    }
+
+    /// Whether [`Plan::known_vertices`] are global, rather than relative to the beam line already.
+    pub fn knows_global_vertices(&self) -> bool {
+        !matches!(self.vertexing, Vertexing::Diamond { position: None, .. })
+    }
+
+    /// The seeding vertices of a readout frame that are not found but known.
+    /// No cut on contributors refuses them.
+    pub fn known_vertices(&self, frame: Frame, rof: u32) -> impl Iterator<Item = Vertex> {
+        let diamond = match self.vertexing {
+            Vertexing::Diamond { position, width } => {
+                let [x, y, z] = position.unwrap_or_default();
+                let [xx, yy, zz] = width.map(square);
+                Some(Vertex {
+                    rof,
+                    x,
+                    y,
+                    z,
+                    covariance: [xx, 0.0, yy, 0.0, 0.0, zz],
+                    contributors: 0,
+                    chi2: 0.0,
+                })
+            }
+            _ => None,
+        };
+        let given = if self.vertexing == Vertexing::Given { frame.vertices } else { &[] };
+        let from_here = &given[given.partition_point(|vertex| vertex.rof < rof)..];
+        let given = from_here.iter().take_while(move |vertex| vertex.rof == rof).copied();
+        let contributors = self.setup.min_vertex_contributors;
+        given.chain(diamond).map(move |vertex| Vertex { contributors, ..vertex })
+    }
+
+    /// The material that moves a track at radius `middle` off the line between `inner` and `outer`, as the
+    /// thickness that would do the same if it all lay at `middle`.
+    fn kink_thickness(&self, inner: f32, middle: f32, outer: f32) -> f32 {
+        let pipe = (self.setup.pipe_radius, self.setup.pipe_thickness);
+        let cylinders = self.layers.iter().map(|layer| (layer.radius, layer.thickness)).chain([pipe]);
+        let leverage =
+            |radius: f32| min((radius - inner) / (middle - inner), (outer - radius) / (outer - middle));
+        cylinders.map(|(radius, thickness)| thickness * square(max(leverage(radius), 0.0))).sum()
+    }
+
+    fn config(&self, pass: u32, seeding: Seeding) -> SeedConfig {
+        let used: Vec<usize, MAX_LAYERS> =
+            (0..self.layers.len()).rev().filter(|layer| seeding.layers >> layer & 1 == 1).collect();
+        let radius = |step: usize| self.layers[used[step]].radius;
+        let mut layers = [0; MAX_LAYERS];
+        let mut kink_thickness = [0.0; MAX_LAYERS];
+        for (step, layer) in used.iter().enumerate() {
+            layers[step] = *layer as u32;
+        }
+        kink_thickness[0] = self.kink_thickness(0.0, radius(1), radius(0));
+        for (level, thickness) in kink_thickness.iter_mut().enumerate().take(used.len() - 1).skip(1) {
+            *thickness = self.kink_thickness(radius(level + 1), radius(level), radius(level - 1));
+        }
+
+        // Scattering and measurement errors make even a straight track seem bent.
+        let (outer, inner) = (radius(0), radius(1));
+        let variance = material_effects(1.0 / seeding.min_pt, 0.0, seeding.mass).phi_variance
+            * kink_thickness[0]
+            + 2.0 * self.layers[used[1]].variance_rphi / square(outer - inner)
+            + square(self.setup.beam_width / inner);
+        let sigmas = if has_field(self.setup) { 1.0 } else { seeding.window };
+        let bending = abs(unit_curvature(self.setup)) / seeding.min_pt;
+        let max_curvature = min(bending + sigmas * 2.0 * sqrt(variance) / outer, 1.8 / outer);
+
+        let impact =
+            if seeding.pointing == POINTS_TO_NOTHING { min(seeding.impact_xy, 0.9 * inner) } else { 0.0 };
+        let asin = |sine: f32| sine * asin_over_x(sine);
+        let half = 0.5 * max_curvature;
+        let turning = asin(half * outer) - asin(half * inner) + asin(impact / inner) - asin(impact / outer);
+        let shortening = sqrt((1.0 - square(impact / inner)) / (1.0 - square(impact / outer)));
+        SeedConfig {
+            seeding,
+            pass,
+            length: used.len() as u32,
+            layers,
+            kink_thickness,
+            min_odds: core::array::from_fn(|level| {
+                let levels_left = used.len().saturating_sub(level + 2) as f32;
+                libm::expf(seeding.min_road_score - ROUGH_ODDS_SLACK - SLACK_PER_LEVEL * levels_left)
+            }),
+            max_curvature,
+            max_phi_slope: turning / (outer - inner),
+            min_arc_ratio: min(asin_over_x(half * inner) / asin_over_x(half * outer), shortening),
+        }
+    }
+}

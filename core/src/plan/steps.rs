@@ -1,0 +1,59 @@
+//! The order in which a time frame is reconstructed. Both back ends walk this list.
+
+use crate::index::{BEAM_STEP, FIRST_PASS_STEP, LINES_STEP};
+use crate::plan::{Plan, Vertexing};
+
+/// One step of the reconstruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Estimates the beam position. This is the only step that needs the whole time frame at once.
+    Beam,
+    /// Sorts the clusters into grids around the beam.
+    Index,
+    /// Finds the vertices that tracks will point to, from the three innermost layers.
+    SeedVertices,
+    /// Takes those vertices from the user, or from the diamond, or has none.
+    KnownVertices,
+    /// Finds them again, from the tracks so far.
+    RefreshVertices,
+    /// Makes the candidates of this pass: tracklets, cells, roads and following.
+    Search(u32),
+    /// Accepts the best of them.
+    Select(u32),
+    /// Fits the accepted candidates, and puts the tracks in order.
+    Fit,
+    /// Finds the vertices of the result, from the tracks.
+    FinalVertices,
+    /// Gathers the tables of the result.
+    Collect,
+}
+
+impl Step {
+    /// Its number for the [work limit](crate::index::work), if it searches.
+    pub fn work_number(self) -> Option<u32> {
+        match self {
+            Step::Beam => Some(BEAM_STEP),
+            Step::SeedVertices => Some(LINES_STEP),
+            Step::Search(pass) => Some(FIRST_PASS_STEP + pass),
+            _ => None,
+        }
+    }
+}
+
+impl Plan {
+    /// The steps that this plan takes, in order.
+    pub fn steps(&self) -> impl Iterator<Item = Step> + Clone {
+        let is_seeded = self.vertexing == Vertexing::Seeded;
+        let start = [
+            self.beam.is_none().then_some(Step::Beam),
+            Some(Step::Index),
+            Some(if is_seeded { Step::SeedVertices } else { Step::KnownVertices }),
+        ];
+        let passes = (0..).zip(&self.passes).flat_map(move |(number, pass)| {
+            let refresh = (pass.refresh_vertices && is_seeded).then_some(Step::RefreshVertices);
+            [refresh, Some(Step::Search(number)), Some(Step::Select(number))]
+        });
+        let vertices = (self.vertexing != Vertexing::Off).then_some(Step::FinalVertices);
+        start.into_iter().chain(passes).chain([Some(Step::Fit), vertices, Some(Step::Collect)]).flatten()
+    }
+}

@@ -1,0 +1,11 @@
+//! A particle on its way: helix, material, Kalman filter, and the odds of its clusters.
+
+pub mod helix;
+pub mod kalman;
+pub mod material;
+pub mod odds;
+
+pub use helix::*;
+pub use kalman::*;
+pub use material::*;
+pub use odds::*;

@@ -1,0 +1,24 @@
+//! What all stages of a time frame share.
+
+use crate::execution::lanes::Vectors;
+use crate::execution::timer::StageTimer;
+use itstrack_core::config::SeedConfig;
+use itstrack_core::data::Frame;
+use itstrack_core::finding::Candidate;
+use itstrack_core::observer::Observer;
+use itstrack_core::plan::Plan;
+
+/// What is the same for every batch of a time frame.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub plan: &'a Plan,
+    pub configs: &'a [SeedConfig],
+    pub frame: Frame<'a>,
+    pub observer: Option<&'a dyn Observer>,
+    pub beam: [f32; 2],
+    pub timer: &'a StageTimer,
+    pub vectors: Vectors,
+}
+
+/// An accepted candidate, and its anchor.
+pub type Accepted = (Candidate, u32);

@@ -1,0 +1,9 @@
+//! The stages of a pass, from tracklets to the selection.
+
+pub mod candidates;
+mod cells;
+pub mod finder;
+mod following;
+mod roads;
+pub mod selection;
+mod tracklets;

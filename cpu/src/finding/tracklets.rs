@@ -1,0 +1,87 @@
+//! The tracklets stage, for one seeding and some of its outermost clusters.
+
+use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
+use crate::vertexing::vertices::Vertices;
+use itstrack_core::config::POINTS_TO_VERTEX;
+use itstrack_core::data::{Cluster, NONE, rof_of};
+use itstrack_core::finding::{
+    Origin, SeedEstimate, Tracklet, judge_pair, open_tracklet, origin_of, partner_patch, tracklet_between,
+    tracklet_cuts_of,
+};
+use itstrack_core::index::{Area, EventView, FIND_WORK, Occupancy, Patch, occupancy_of, vertex_is_wanted};
+
+/// Hands `take` each tracklet of `config` that is worth closing and has `cluster` as its outer one.
+#[inline(always)]
+pub fn open_tracklets(
+    view: EventView,
+    vertices: &Vertices,
+    config: u32,
+    cluster: u32,
+    mut take: impl FnMut(Tracklet),
+) {
+    if view.configs[config as usize].seeding.pointing != POINTS_TO_VERTEX {
+        return take(open_tracklet(view, config, cluster, NONE));
+    }
+    let reach = view.reach[rof_of(view.clusters[cluster as usize]) as usize];
+    for vertex in vertices.within(reach.first..reach.end) {
+        let open = open_tracklet(view, config, cluster, vertex);
+        if open.rofs.first < open.rofs.end && vertex_is_wanted(view.setup, view.vertices[vertex as usize]) {
+            take(open);
+        }
+    }
+}
+
+/// Closes `open`, which are of one seeding, and hands `take` the tracklets, a few at a time in `tracklets`.
+pub fn find_tracklets(
+    context: SearchContext,
+    open: &[Tracklet],
+    slots: &mut FindBuffer,
+    tracklets: &mut Vec<Tracklet>,
+    take: &mut dyn FnMut(&[Tracklet]),
+) {
+    let (SearchContext { vectors, view, .. }, Some(any)) = (context, open.first()) else { return };
+    let cuts = tracklet_cuts_of(view, any.config);
+    let layer = cuts.inner_index;
+
+    let (mut origins, mut occupancies, mut estimates) =
+        <(Lanes<Origin>, Lanes<Occupancy>, Lanes<SeedEstimate>)>::default();
+    let [mut outer, mut inner] = <[Lanes<Cluster>; 2]>::default();
+    let mut judge = |pairs: &[Find]| {
+        tracklets.clear();
+        for block in pairs.chunks(LANES) {
+            for (lane, &(place, partner)) in block.iter().enumerate() {
+                let open = open[place as usize];
+                origins.set(lane, origin_of(view, cuts.seeding, open.vertex));
+                outer.set(lane, view.clusters[open.outer as usize]);
+                inner.set(lane, view.clusters[partner as usize]);
+                occupancies.set(lane, occupancy_of(view, open.rofs, layer));
+            }
+            compute!(vectors, estimates, |lane, _| {
+                judge_pair(cuts, origins.get(lane), outer.get(lane), inner.get(lane), occupancies.get(lane))
+            });
+            for (lane, &(place, partner)) in block.iter().enumerate() {
+                let open = open[place as usize];
+                let tracklet = tracklet_between(view, open, open.outer, partner, estimates.get(lane));
+                if tracklet.inner != NONE {
+                    tracklets.push(tracklet);
+                }
+            }
+        }
+        take(tracklets);
+    };
+
+    let (mut origins, mut outer, mut patches) = <(Lanes<Origin>, Lanes<Cluster>, Lanes<Patch>)>::default();
+    let mut counter = context.totals.counter();
+    let mut search = WindowSearch::new(slots, &mut counter, FIND_WORK, &mut judge);
+    for (first, block) in (0..).step_by(LANES).zip(open.chunks(LANES)) {
+        origins.fill(block, |open| origin_of(view, cuts.seeding, open.vertex));
+        outer.fill(block, |open| view.clusters[open.outer as usize]);
+        compute!(vectors, patches, |lane, _| partner_patch(cuts, origins.get(lane), outer.get(lane)));
+        for (lane, open) in block.iter().enumerate() {
+            let area = Area { layer, rofs: open.rofs, patch: patches.get(lane) };
+            search.search(view, open.seed_rof, area, first + lane as u32, |_| true);
+        }
+    }
+    search.finish();
+}

@@ -1,0 +1,79 @@
+//! The fit stage.
+
+use crate::execution::job::{Accepted, Job};
+use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::index::Index;
+use itstrack_core::data::{MAX_LAYERS, Stage, Track, no_hits};
+use itstrack_core::fitting::{
+    FitPass, FitSeed, FitView, Fitted, Hit, continue_pass, fit_seed_of, fit_start_of, fitted_by, hit_of,
+    hits_of, reach_beam, start_inward, start_outward, track_of,
+};
+use rayon::prelude::*;
+
+/// The tracks that are fitted in one piece of work.
+const PIECE: usize = 256;
+
+/// The track of each accepted candidate.
+pub fn fit_tracks(job: Job, index: &Index, accepted: &[Accepted]) -> Vec<Track> {
+    let view = FitView::new(job.plan, job.frame, job.beam, &index.clusters, &index.rows);
+    let mut tracks = bytemuck::zeroed_vec(accepted.len());
+    let pieces = accepted.par_chunks(PIECE).zip(tracks.par_chunks_mut(PIECE));
+    pieces
+        .for_each(|(accepted, tracks)| job.timer.time(Stage::Fit, || fit_piece(job, view, accepted, tracks)));
+    job.timer.holds(Stage::Fit, &tracks);
+    tracks
+}
+
+/// `core`'s `fit_track`, with its arithmetic in vector lanes.
+fn fit_piece(job: Job, view: FitView, accepted: &[Accepted], tracks: &mut [Track]) {
+    let (Job { vectors, configs, .. }, FitView { setup, beam_x, beam_y, layers, has_alpha, .. }) =
+        (job, view);
+    let mut seeds = Lanes::<FitSeed>::default();
+    let mut hits: [Lanes<Hit>; MAX_LAYERS] = Default::default();
+    let (mut inward, mut outward) = <(Lanes<FitPass>, Lanes<FitPass>)>::default();
+    let mut fitted = Lanes::<Fitted>::default();
+    let cross = |passes: &mut Lanes<FitPass>, hits: &[Lanes<Hit>], index: u32, travel: f32| {
+        let (layer, hits) = (layers[index as usize], &hits[index as usize]);
+        compute!(vectors, *passes, |lane, pass| continue_pass(
+            layer,
+            index,
+            travel,
+            has_alpha,
+            pass,
+            hits.get(lane)
+        ));
+    };
+
+    let mut lists = [no_hits(); LANES];
+    for (block, tracks) in accepted.chunks(LANES).zip(tracks.chunks_mut(LANES)) {
+        for (lane, (candidate, _)) in block.iter().enumerate() {
+            lists[lane] = hits_of(*candidate);
+            let start = fit_start_of(setup, configs[candidate.config as usize].seeding);
+            seeds.set(lane, fit_seed_of(view, lists[lane], start, setup.fit_mass));
+        }
+        for (index, hits) in (0..setup.layer_count).zip(&mut hits) {
+            hits.fill(&lists[..block.len()], |list| hit_of(view, *list, index));
+        }
+        compute!(vectors, inward, |lane, _| start_inward(setup, seeds.get(lane)));
+        (0..setup.layer_count - 1).rev().for_each(|index| cross(&mut inward, &hits, index, -1.0));
+        compute!(vectors, inward, |lane, pass| reach_beam(setup, seeds.get(lane).leans_on_beam, pass));
+        compute!(vectors, outward, |lane, _| start_outward(setup, seeds.get(lane), inward.get(lane)));
+        (1..setup.layer_count).for_each(|index| cross(&mut outward, &hits, index, 1.0));
+        compute!(vectors, fitted, |lane, _| fitted_by(
+            setup,
+            beam_x,
+            beam_y,
+            inward.get(lane),
+            outward.get(lane)
+        ));
+        for (lane, (track, &(candidate, anchor))) in tracks.iter_mut().zip(block).enumerate() {
+            *track = track_of(
+                view,
+                lists[lane],
+                anchor,
+                configs[candidate.config as usize].pass,
+                fitted.get(lane),
+            );
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What each of a frame's counts on the device stands for.
+
+use super::capacities::{Capacities, Kind};
+use crate::Result;
+use itstrack_core::data::{PassCounts, Summary};
+
+/// Where a count is reported.
+#[derive(Clone, Copy)]
+pub enum Report {
+    Nowhere,
+    Frame(fn(&mut Summary) -> &mut u64),
+    Pass(u32, fn(&mut PassCounts) -> &mut u64),
+    FinalVertices,
+}
+
+/// One entry for each count after the overflow flag, in the order of the chain.
+#[derive(Clone, Default)]
+pub struct Counters {
+    entries: Vec<(Option<Kind>, Report)>,
+}
+
+impl Counters {
+    /// The slot of a new count, which is the length of a list if it has a kind.
+    pub fn open(&mut self, kind: Option<Kind>, report: Report) -> u32 {
+        self.entries.push((kind, report));
+        self.entries.len() as u32
+    }
+
+    fn read<'a>(&'a self, counts: &'a [u32]) -> impl Iterator<Item = (Option<Kind>, Report, u32)> + 'a {
+        self.entries.iter().zip(&counts[1..]).map(|(&(kind, report), &count)| (kind, report, count))
+    }
+
+    /// The kind and length of every list.
+    pub fn lengths<'a>(&'a self, counts: &'a [u32]) -> impl Iterator<Item = (Kind, u32)> + 'a {
+        self.read(counts).filter_map(|(kind, _, count)| Some((kind?, count)))
+    }
+
+    /// Grows every list that overflowed, and tells whether there was one.
+    pub fn make_room(&self, counts: &[u32], capacities: &mut Capacities) -> Result<bool> {
+        let mut overflowed = false;
+        for (kind, length) in self.lengths(counts) {
+            overflowed |= capacities.fit(kind, length)?;
+        }
+        assert_eq!(overflowed, counts[0] != 0, "the overflow flag agrees with the counts");
+        Ok(overflowed)
+    }
+
+    pub fn add_to(&self, summary: &mut Summary, counts: &[u32]) {
+        for (_, report, count) in self.read(counts) {
+            match report {
+                Report::Frame(field) => *field(summary) += u64::from(count),
+                Report::Pass(pass, field) => *field(&mut summary.passes[pass as usize]) += u64::from(count),
+                Report::Nowhere | Report::FinalVertices => {}
+            }
+        }
+    }
+
+    pub fn final_vertices(&self, counts: &[u32]) -> usize {
+        let found = self.read(counts).find(|(_, report, _)| matches!(report, Report::FinalVertices));
+        found.map_or(0, |(.., count)| count as usize)
+    }
+}

@@ -1,0 +1,155 @@
+//! The stages of a pass, from tracklets to the selection.
+
+use super::{capacities::Kind, chain::Chain, counters::Report};
+use crate::{
+    Grid::{Blocks, Threads},
+    Result,
+};
+use itstrack_core::config::SeedConfig;
+use itstrack_core::data::Stage;
+use itstrack_core::finding::{Candidate, Tracklet};
+use itstrack_core::index::FIRST_PASS_STEP;
+use itstrack_core::observer::StageOutput;
+use itstrack_hip_kernels::{Absent, List, finding::*};
+
+/// The rounds of the selection that the whole device runs. They leave little for the one block that finishes.
+pub const SELECTION_ROUNDS: u32 = 6;
+
+impl<'a> Chain<'a> {
+    /// Makes the candidates of one pass.
+    pub fn search(&mut self, pass: u32) -> Result<()> {
+        let first_config = self.configs.partition_point(|config| config.pass < pass);
+        let end_config = self.configs.partition_point(|config| config.pass <= pass);
+        let (configs, numbers) =
+            (&self.configs[first_config..end_config], first_config as u32..end_config as u32);
+        self.enter(Stage::Tracklets)?;
+        let (space, step) = (self.space, FIRST_PASS_STEP + pass);
+        let first = self.begin_step(step, numbers.clone())?;
+        let items = &space.candidates;
+        let candidates =
+            self.list(items, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.candidates));
+        for slice in 0..self.sizes.slices {
+            self.enter(Stage::Tracklets)?;
+            let open = OpenTracklets {
+                view: self.view,
+                work: self.work,
+                stops: &space.stops,
+                step,
+                first,
+                slice,
+                slices: self.sizes.slices,
+                cluster_count: self.cluster_count(),
+                first_config: numbers.start,
+                end_config: numbers.end,
+                vertex_starts: &space.vertex_starts,
+                openings: self.list(&space.openings, Kind::Openings, Report::Nowhere),
+            };
+            self.queue.launch(Threads(self.sizes.clusters.div_ceil(open.slices)), open)?;
+            let tracklets = self.find_tracklets(pass, open.openings)?;
+            let road_ends = self.find_cells(pass, configs, tracklets)?;
+            self.follow_roads(pass, configs, road_ends, candidates)?;
+        }
+        self.candidates = Some(candidates);
+        self.show(candidates, (items, 0), |all| StageOutput::Candidates(all))
+    }
+
+    fn find_tracklets(&mut self, pass: u32, openings: List<Tracklet>) -> Result<List<'a, Tracklet>> {
+        let (space, view, work) = (self.space, self.view, self.work);
+        let report = Report::Pass(pass, |counts| &mut counts.tracklets);
+        let tracklets = self.list(&space.tracklets, Kind::Tracklets, report);
+        self.queue.launch(Threads(openings.limit), FindTracklets { view, work, openings, tracklets })?;
+        self.show(tracklets, (&space.tracklets, 0), |all| StageOutput::Tracklets(all))?;
+        Ok(tracklets)
+    }
+
+    /// Makes the cells level by level, and returns the places of those that end a road.
+    fn find_cells(
+        &mut self,
+        pass: u32,
+        configs: &[SeedConfig],
+        tracklets: List<Tracklet>,
+    ) -> Result<List<'a, u32>> {
+        let (space, view, work) = (self.space, self.view, self.work);
+        self.enter(Stage::Cells)?;
+        let road_ends = self.list(&space.road_ends, Kind::RoadEnds, Report::Nowhere);
+        let mut cells =
+            self.list(&space.cells, Kind::Cells(0), Report::Pass(pass, |counts| &mut counts.cells));
+        self.queue.launch(Threads(tracklets.limit), FindCells { view, work, tracklets, cells, road_ends })?;
+        self.show(cells, (&space.cells, 0), |all| StageOutput::Cells(all))?;
+
+        for level in 1..configs.iter().map(|config| config.length as usize - 2).max().unwrap_or(0) {
+            self.enter(Stage::Neighbours)?;
+            let outer = cells.count();
+            cells = self.list(
+                &space.cells,
+                Kind::Cells(level),
+                Report::Pass(pass, |counts| &mut counts.neighbours),
+            );
+            let [first_outer, first_inner] =
+                [level - 1, level].map(|level| self.room.cells_before(level) as u32);
+            let find = FindNeighbours { view, work, first_outer, outer, first_inner, cells, road_ends };
+            self.queue.launch(Threads(outer.limit()), find)?;
+            self.show(cells, (&space.cells, first_inner), |all| StageOutput::Cells(all))?;
+        }
+        Ok(road_ends)
+    }
+
+    /// Fits the roads and follows them inward, a layer to a launch.
+    fn follow_roads(
+        &mut self,
+        pass: u32,
+        configs: &[SeedConfig],
+        road_ends: List<u32>,
+        candidates: List<Candidate>,
+    ) -> Result<()> {
+        let (space, view, work) = (self.space, self.view, self.work);
+        self.enter(Stage::Roads)?;
+        let roads = self.tally(Report::Pass(pass, |counts| &mut counts.roads));
+        let mut branches = self.list(&space.even_branches, Kind::Branches, Report::Nowhere);
+        let fit = FitRoads { view, work, cells: &space.cells, road_ends, roads, branches, candidates };
+        self.queue.launch(Threads(road_ends.limit), fit)?;
+        self.show_roads(branches, &space.even_branches)?;
+
+        let layers_inside =
+            configs.iter().map(|config| config.seeding.layers.trailing_zeros()).max().unwrap_or(0);
+        for items in
+            [&space.odd_branches, &space.even_branches].into_iter().cycle().take(layers_inside as usize)
+        {
+            self.enter(Stage::Following)?;
+            let parents = branches;
+            branches = self.list(items, Kind::Branches, Report::Nowhere);
+            self.queue.launch(
+                Threads(parents.limit),
+                FollowBranches { view, work, parents, branches, candidates },
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Gives the anchor and the place of each candidate that is accepted.
+    pub fn select(&mut self, pass: u32) -> Result<List<'a, u64>> {
+        let all = self.candidates.expect("a search comes first");
+        let (space, setup, candidates) = (self.space, self.plan.setup, all.items);
+        let (clusters, claims) = (&space.clusters, &space.claims);
+        self.enter(Stage::Selection)?;
+        self.fill(claims, self.sizes.clusters, 0)?;
+        let accepted =
+            self.list(&space.accepted, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.tracks));
+        let mut undecided = List { items: &Absent, length: all.length, limit: all.limit };
+        let buffers = [&space.even_claimants, &space.odd_claimants].into_iter().cycle();
+        for (turn, items) in (0..self.sizes.selection_rounds).zip(buffers) {
+            let claimants = self.list(items, Kind::Candidates, Report::Nowhere);
+            let claim =
+                ClaimClusters { setup, pass, turn, clusters, candidates, undecided, claims, claimants };
+            self.queue.launch(Threads(all.limit), claim)?;
+            let accept = AcceptWinners { pass, turn, candidates, claimants, claims, clusters, accepted };
+            self.queue.launch(Threads(all.limit), accept)?;
+            undecided = claimants;
+        }
+        let first_turn = self.sizes.selection_rounds;
+        let finish =
+            FinishSelection { setup, pass, first_turn, candidates, undecided, claims, clusters, accepted };
+        self.queue.launch(Blocks(1), finish)?;
+        Ok(accepted)
+    }
+}

@@ -1,0 +1,60 @@
+//! The fit stage, and the order of the tracks.
+
+use super::{capacities::Kind, chain::Chain, counters::Report};
+use crate::Grid::{Threads, Waves};
+use crate::Result;
+use crate::primitives::{self, Selected};
+use itstrack_core::data::{NONE, Stage};
+use itstrack_core::plan::Vertexing;
+use itstrack_hip_kernels::{Absent, Count, List, fitting::*};
+
+impl Chain<'_> {
+    /// Begins the list of tracks. The index must be finished, as it takes over that one's memory.
+    pub fn begin_tracks(&mut self) -> Result<()> {
+        self.tracks = Some(self.list(&self.space.tracks, Kind::Tracks, Report::Nowhere));
+        self.fill(&self.space.track_of_anchor, self.sizes.clusters, NONE)
+    }
+
+    /// Adds the tracks of the candidates that a pass has accepted.
+    pub fn fit_tracks(&mut self, accepted: List<u64>) -> Result<()> {
+        let space = self.space;
+        self.enter(Stage::Fit)?;
+        let tracks = self.tracks.expect("the list has been begun");
+        let fit = FitTracks {
+            view: self.view,
+            rows: &space.rows,
+            alpha: if self.sizes.has_alpha { &space.alpha } else { &Absent },
+            errors: if self.sizes.has_errors { &space.errors } else { &Absent },
+            candidates: &space.candidates,
+            accepted,
+            tracks,
+            track_of_anchor: &space.track_of_anchor,
+        };
+        self.queue.launch(Threads(accepted.limit), fit)
+    }
+
+    /// Lists the places of the tracks so far, in order of their anchors.
+    pub fn order_tracks(&mut self) -> Result<()> {
+        let space = self.space;
+        self.enter(Stage::Fit)?;
+        let order = self.list(&space.track_order, Kind::Tracks, Report::Nowhere);
+        self.track_order = Some(order);
+        let kept = Selected { values: order.items, counts: order.length.counts, slot: order.length.slot };
+        let clusters = Count::Host(self.sizes.clusters);
+        primitives::select(self.queue, &space.scratch, &space.track_of_anchor, clusters, kept)
+    }
+
+    /// Copies the tracks into that order, each with its vertex.
+    pub fn gather_tracks(&mut self) -> Result<()> {
+        let (space, order) = (self.space, self.track_order.expect("the tracks are put in order first"));
+        self.enter(Stage::Fit)?;
+        let gather = GatherTracks {
+            tracks: &space.tracks,
+            order,
+            links: if self.plan.vertexing == Vertexing::Off { &Absent } else { &space.links },
+            vertex_starts: &space.vertex_starts,
+            ordered: &space.ordered_tracks,
+        };
+        self.queue.launch(Waves(order.limit), gather)
+    }
+}

@@ -1,0 +1,134 @@
+//! The beam, lines and vertices stages.
+
+use super::{capacities::Kind, chain::Chain, counters::Report};
+use crate::{
+    Grid::{Blocks, Threads, Waves},
+    Result,
+};
+use itstrack_core::data::Stage;
+use itstrack_core::index::{BEAM_STEP, LINES_STEP};
+use itstrack_core::observer::StageOutput;
+use itstrack_core::vertexing::{BEAM_BINS, BEAM_RANGE, Line, line_sample};
+use itstrack_hip_kernels::{Absent, List, Tally, vertexing::*};
+
+impl<'a> Chain<'a> {
+    /// Indexes the clusters around the detector's axis, and finds the lines that the beam is fitted to.
+    pub fn find_beam_lines(&mut self) -> Result<List<'a, Line>> {
+        self.enter(Stage::Beam)?;
+        self.sort_clusters()?;
+        self.find_lines(BEAM_STEP, self.sizes.beam_share, BEAM_RANGE, Report::Nowhere)
+    }
+
+    pub fn estimate_beam(&mut self) -> Result<()> {
+        let lines = self.find_beam_lines()?;
+        let votes = &self.space.beam_votes;
+        self.fill(votes, BEAM_BINS, 0)?;
+        self.queue.launch(Threads(lines.limit), VoteForBeam { lines, votes })?;
+        self.queue.launch(Blocks(1), FitBeam { lines, votes, beam: &self.space.beam })?;
+        self.begin_step(LINES_STEP, 0..0).map(drop)
+    }
+
+    /// Takes the vertices that the first pass points to from the host.
+    pub fn known_vertices(&mut self) -> Result<()> {
+        let (space, rofs, count) = (self.space, self.sizes.rofs, self.sizes.known_vertices);
+        self.enter(Stage::Vertices)?;
+        let place = PlaceVertices {
+            rofs,
+            count,
+            known: &space.known_vertices,
+            beam: if self.plan.knows_global_vertices() { &space.beam } else { &Absent },
+            vertices: &space.vertices,
+            vertex_starts: &space.vertex_starts,
+        };
+        self.queue.launch(Threads(count.max(rofs + 1)), place)?;
+        self.show_by_rof(&space.vertex_starts, &space.vertices, |all| StageOutput::Seeds(all))
+    }
+
+    /// Finds the vertices that the first pass points to.
+    pub fn seed_vertices(&mut self) -> Result<()> {
+        let (space, rofs, vertex_starts) = (self.space, self.sizes.rofs, &self.space.vertex_starts);
+        self.enter(Stage::Lines)?;
+        self.find_lines(
+            LINES_STEP,
+            line_sample(self.plan.setup),
+            0.0,
+            Report::Frame(|summary| &mut summary.lines),
+        )?;
+        self.show_by_rof(&space.line_starts, &space.lines, |all| StageOutput::Lines(all))?;
+        self.enter(Stage::Vertices)?;
+        self.find_vertices(Report::Frame(|summary| &mut summary.seed_vertices))?;
+        let veto = VetoRofs {
+            setup: self.plan.setup,
+            rofs,
+            found: &space.found_vertices,
+            line_starts: &space.line_starts,
+            vertex_starts,
+            reach: &space.reach,
+            vetoed: self.tally(Report::Frame(|summary| &mut summary.skipped_rofs)),
+        };
+        self.queue.launch(Threads(rofs), veto)?;
+        self.show_by_rof(vertex_starts, &space.vertices, |all| StageOutput::Seeds(all))
+    }
+
+    /// The lines of at most `sample` clusters of each readout frame.
+    fn find_lines(
+        &mut self,
+        step: u32,
+        sample: u32,
+        beam_uncertainty: f32,
+        report: Report,
+    ) -> Result<List<'a, Line>> {
+        let (view, rofs, limit) = (self.view, self.sizes.rofs, self.sizes.sampled_lines);
+        let (line_starts, lines) = (&self.space.line_starts, &self.space.lines);
+        self.queue.launch(
+            Threads(rofs),
+            SizeSamples { view, stops: &self.space.stops, step, rofs, sample, sizes: line_starts },
+        )?;
+        self.sizes_to_starts(line_starts, rofs)?;
+        let found = self.tally(report);
+        self.queue.launch(
+            Waves(limit),
+            FindLines { view, work: self.work, rofs, beam_uncertainty, line_starts, lines, found },
+        )?;
+        Ok(List { items: lines, length: Tally { counts: line_starts, slot: rofs }, limit })
+    }
+
+    /// Finds the vertices of the tracks so far.
+    pub fn vertices_of_tracks(&mut self, report: Report) -> Result<()> {
+        self.enter(Stage::Vertices)?;
+        let order = self.track_order.expect("the tracks are put in order first");
+        let (space, rofs) = (self.space, self.sizes.rofs);
+        let (tracks, lines, line_starts) = (&space.tracks, &space.lines, &space.line_starts);
+        let make = MakeTrackLines { rofs, tracks, order, lines, line_starts };
+        self.queue.launch(Threads(order.limit.max(rofs + 1)), make)?;
+        self.find_vertices(report)
+    }
+
+    /// The vertices of the lines on the device. The final ones are global, and all others relative to the beam.
+    fn find_vertices(&mut self, report: Report) -> Result<()> {
+        let (space, rofs) = (self.space, self.sizes.rofs);
+        let (found, line_starts, vertex_starts) =
+            (&space.found_vertices, &space.line_starts, &space.vertex_starts);
+        let find = FindVertices {
+            setup: self.plan.setup,
+            rofs,
+            lines: &space.lines,
+            line_starts,
+            voters: &space.voters,
+            links: &space.links,
+            found,
+            sizes: vertex_starts,
+        };
+        self.queue.launch(Blocks(rofs), find)?;
+        self.sizes_to_starts(vertex_starts, rofs)?;
+        let gather = GatherVertices {
+            rofs,
+            found,
+            line_starts,
+            vertex_starts,
+            beam: if matches!(report, Report::FinalVertices) { &space.beam } else { &Absent },
+            vertices: self.list(&space.vertices, Kind::Vertices, report),
+        };
+        self.queue.launch(Threads(gather.vertices.limit), gather)
+    }
+}

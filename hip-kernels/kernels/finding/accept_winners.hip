@@ -1,0 +1,8 @@
+// claims, claimants  ->  accepted, used clusters; a thread to each claimant
+//
+// Follows claim_clusters. See finding/claims.h.
+
+KERNEL(accept_winners) {
+    FOR_EACH_THREAD(i, COUNT(claimants))
+        accept_if_winner(clusters, candidates, claims, claim_of(pass, turn, claimants[i]), accepted, CAPACITY(accepted));
+}

@@ -1,0 +1,22 @@
+// cell - cell - cell  ->  a branch, a candidate or nothing; a thread to each chain's last cell
+//
+// Follows the last level of cells.
+
+KERNEL(fit_roads) {
+    VIEW(view);
+    cells = ALIGNED(cells);
+    u32 count = COUNT(road_ends);
+    FOR_EACH_BATCH(first, count) {
+        its_Cell last = cells[road_ends[min_u32(first + lane_index(), count - 1)]];
+        WorkCounter counter = WORK_COUNTER(work, last.tracklet.seed_rof);
+        bool is_real = first + lane_index() < count && counter.is_open;
+        if (!wave_ballot(is_real)) continue;
+        its_Road chain = its_road_of(view, cells, last);
+        count_work(&counter, is_real ? chain.work : 0);
+        flush_counter(counter);
+        its_Branch road = its_fit_road(view, chain);
+        bool is_road = is_real && road.length != 0;
+        WAVE_TALLY(roads, is_road);
+        keep_branch(view, road, is_road, branches, CAPACITY(branches), candidates, CAPACITY(candidates));
+    }
+}

@@ -1,0 +1,25 @@
+// accepted  ->  tracks, track_of_anchor; a thread to each
+//
+// Follows finish_selection. Needs `track_of_anchor` set to NONE before the first pass.
+
+KERNEL(fit_tracks) {
+    VIEW(view);
+    its_FitView tables;
+    tables.setup = view.setup;
+    tables.beam_x = view.beam_x;
+    tables.beam_y = view.beam_y;
+    tables.layers = view.layers;
+    tables.clusters = view.clusters;
+    tables.rows = rows;
+    tables.alpha = alpha;
+    tables.has_alpha = alpha ? 1 : 0;
+    tables.errors = errors;
+    tables.has_errors = errors ? 1 : 0;
+    FOR_EACH_THREAD(i, COUNT(accepted)) {
+        u32 place = append(CAPACITY(tracks));
+        if (place == ITS_NONE) continue;
+        u32 anchor = (u32)(accepted[i] >> 32);
+        ALIGNED(tracks)[place] = its_fit_track(tables, view.configs, ALIGNED(candidates)[(u32)accepted[i]], anchor);
+        track_of_anchor[anchor] = place;
+    }
+}

@@ -1,0 +1,15 @@
+// core's Scene, from flat parameters: OpenCL allows no pointer in a kernel's struct argument.
+
+// Declares the variable `s`.
+#define VIEW(s)                        \
+    its_EventView s;                        \
+    s.setup = s##_setup;                \
+    s.beam_x = s##_beam->x;             \
+    s.beam_y = s##_beam->y;             \
+    s.layers = s##_layers;              \
+    s.configs = s##_configs;              \
+    s.grids = ALIGNED(s##_grids);       \
+    s.bins = s##_bins;                  \
+    s.clusters = ALIGNED(s##_clusters); \
+    s.reach = ALIGNED(s##_reach);       \
+    s.vertices = ALIGNED(s##_vertices)

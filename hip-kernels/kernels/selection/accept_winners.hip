@@ -1,8 +1,0 @@
-// claims, claimants  ->  accepted, used clusters; a thread to each claimant
-//
-// Follows claim_clusters. See chain/claims.h.
-
-KERNEL(accept_winners) {
-    FOR_EACH_THREAD(i, COUNT(claimants))
-        accept_if_winner(clusters, candidates, claims, claim_of(pass, turn, claimants[i]), accepted, ROOM(accepted));
-}

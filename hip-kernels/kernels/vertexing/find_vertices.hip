@@ -1,0 +1,93 @@
+// lines  ->  votes along z  ->  the highest peak  ->  fit  ->  withdraw its lines' votes
+//                                      ^-------------------------------'
+//
+// A block to a readout frame. Each thread keeps a list of the voters that are left of its share, at every
+// BLOCK-th place of `voters`, so later peaks cost only what the earlier ones left. A voter is a copy of its
+// line, with the line's place for its readout frame.
+
+// Adds a line's votes to the histogram, or with a `sign` of -1 takes them out.
+DEVICE void cast_votes(its_Setup setup, its_Line line, LOCAL u32* histogram, i32 sign) {
+    its_Votes bins = its_votes_of(setup, line);
+    for (u32 bin = bins.first; bin < bins.end; ++bin)
+        atomic_add_u32(histogram + bin, (u32)sign * its_vote(bins, bin));
+}
+
+// A thread's walk back along its voters. It loads ahead, since a lone block has little else to do while it waits.
+typedef struct {
+    u32 nth;
+    its_Line line;
+    its_Line next;
+} Walk;
+
+DEVICE bool step_back(Walk* walk, GLOBAL const its_Line* own) {
+    if (walk->nth == 0) return false;
+    walk->nth -= 1;
+    walk->line = walk->next;
+    if (walk->nth != 0) walk->next = own[BLOCK * (walk->nth - 1)];
+    return true;
+}
+
+DEVICE Walk start_walk(GLOBAL const its_Line* own, u32 count) {
+    Walk walk = {0};
+    walk.nth = count + 1;
+    step_back(&walk, own);
+    return walk;
+}
+
+KERNEL(find_vertices) {
+    SHARED u32 histogram[ITS_Z_BINS];
+    SHARED u64 words[ITS_SUM_TERMS];
+    SHARED u32 scan_words[BLOCK_SCAN_WORDS];
+    FOR_EACH_BLOCK(rof, rofs) {
+        u32 first = line_starts[rof];
+        GLOBAL its_Line* own = ALIGNED(voters) + first + thread_index();
+        u32 own_count = 0;
+        FOR_EACH_IN_BLOCK(bin, ITS_Z_BINS) histogram[bin] = 0;
+        barrier_shared();  // the histogram is cleared
+        u32 share = (line_starts[rof + 1] - first + BLOCK - 1 - thread_index()) / BLOCK;
+        GLOBAL const its_Line* own_lines = ALIGNED(lines) + first + thread_index();
+        for (Walk walk = start_walk(own_lines, share); step_back(&walk, own_lines);) {
+            u32 place = first + thread_index() + BLOCK * walk.nth;
+            its_Line line = walk.line;
+            links[place] = ITS_NONE;
+            if (!its_is_voter(setup, line)) continue;
+            line.rof = place;
+            own[BLOCK * own_count++] = line;
+            cast_votes(setup, line, histogram, 1);
+        }
+
+        u32 first_found = first_vertex_place(first);
+        u32 vertex_count = 0;
+        for (;;) {
+            u32 voter_count = block_scan(own_count, scan_words).total;
+            u32 peak = block_highest_bin(histogram, ITS_Z_BINS, words);
+            bool goes_on = voter_count != 0 && its_is_peak(histogram[peak], voter_count);
+            barrier_all();  // all have read the height, and the last vertex is in `found`
+            if (!goes_on) break;
+
+            its_Vertex vertex = its_vertex_at(setup, rof, peak);
+            its_Vertex previous = vertex;
+            for (u32 iteration = 0; iteration < ITS_VERTEX_ITERATIONS; ++iteration) {
+                previous = vertex;
+                its_Sums sums = its_no_sums();
+                for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
+                    if (its_contributes(walk.line, vertex)) sums = its_add_sums(sums, its_line_sums(walk.line, vertex));
+                }
+                vertex = its_solve_vertex(setup, vertex, block_add_sums(sums, words));
+            }
+
+            bool kept = its_stands_out(vertex, found, first_found, first_found + vertex_count);
+            for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
+                its_Line line = walk.line;
+                bool contributed = its_contributes(line, previous);
+                if (kept && contributed) links[line.rof] = vertex_count;
+                if (!contributed && !its_takes(vertex, peak, line, its_votes_of(setup, line))) continue;
+                cast_votes(setup, line, histogram, -1);
+                if (walk.nth != --own_count) own[BLOCK * walk.nth] = own[BLOCK * own_count];
+            }
+            if (kept && thread_index() == 0) found[first_found +  vertex_count] = vertex;
+            vertex_count += kept;
+        }
+        if (thread_index() == 0) sizes[rof] = vertex_count;
+    }
+}

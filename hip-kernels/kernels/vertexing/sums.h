@@ -1,0 +1,41 @@
+// What the fits of the beam and of the vertices share. Every thread of the block must make each call.
+// `words` is shared memory for ITS_SUM_TERMS values.
+
+// The first of the highest bins.
+DEVICE u32 block_highest_bin(LOCAL const u32* histogram, u32 bins, LOCAL u64* words) {
+    if (thread_index() == 0) words[0] = 0;
+    barrier_shared();  // the histogram is complete, and the best so far is cleared
+    u64 best = 0;
+    FOR_EACH_IN_BLOCK(bin, bins) {
+        u64 rank = (u64)histogram[bin] << 32 | ~bin;
+        best = rank > best ? rank : best;
+    }
+    best = wave_max_u64(best);
+    if (lane_index() == 0) atomic_max_u64(words, best);
+    barrier_shared();  // every wavefront has put its best in
+    u32 highest = ~(u32)words[0];
+    barrier_shared();  // `words` may be used again
+    return highest;
+}
+
+// The sums of all threads together. They are integers, so the order does not matter.
+DEVICE its_Sums block_add_sums(its_Sums sums, LOCAL u64* words) {
+    FOR_EACH_IN_BLOCK(term, ITS_SUM_TERMS) words[term] = 0;
+    barrier_shared();  // the totals are cleared
+    // The last term counts the lines, and most wavefronts have none.
+    if (wave_ballot(sums.terms[ITS_SUM_TERMS - 1] != 0)) {
+#pragma unroll
+        for (u32 term = 0; term < ITS_SUM_TERMS; ++term) {
+            u64 sum = wave_sum_u64((u64)sums.terms[term]);
+            if (lane_index() == 0 && sum != 0) atomic_add_u64(words + term, sum);
+        }
+    }
+    barrier_shared();  // every wavefront has added its own
+#pragma unroll
+    for (u32 term = 0; term < ITS_SUM_TERMS; ++term) sums.terms[term] = (i64)words[term];
+    barrier_shared();  // `words` may be used again
+    return sums;
+}
+
+// Where find_vertices leaves the vertices of the lines from `first_line` on. Each vertex spends two lines or more.
+DEVICE u32 first_vertex_place(u32 first_line) { return first_line / 2; }

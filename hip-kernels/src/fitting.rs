@@ -1,0 +1,41 @@
+//! The kernels of the fit stage.
+
+use crate::arguments::kernels;
+use itstrack_core::data::{Errors, Track};
+use itstrack_core::finding::Candidate;
+
+kernels! {
+    /// Fits the accepted candidates.
+    FitTracks = "fitting/" fit_tracks {
+        /// The indexed frame.
+        view: EventView,
+        /// Each cluster's row in the frame's columns.
+        rows: In<u32>,
+        /// Optional: the azimuth of the sensor's normal, by row.
+        alpha: In<f32>,
+        /// Optional: each cluster's own errors, by row.
+        errors: In<Errors>,
+        /// The pass's candidates.
+        candidates: In<Candidate>,
+        /// What the selection accepted.
+        accepted: List<u64>,
+        /// The tracks of all passes.
+        tracks: OutList<Track>,
+        /// For each cluster that anchors a track, that track's place.
+        track_of_anchor: Out<u32>,
+    }
+
+    /// Puts the tracks into their final order, and gives them their vertices.
+    GatherTracks = "fitting/" gather_tracks {
+        /// The tracks, as they were fitted.
+        tracks: In<Track>,
+        /// Their places there, in order of their anchors.
+        order: List<u32>,
+        /// Optional: each one's vertex, counted within its readout frame, in that order.
+        links: In<u32>,
+        /// Where each readout frame's vertices start.
+        vertex_starts: In<u32>,
+        /// The tracks, in order.
+        ordered: Out<Track>,
+    }
+}
