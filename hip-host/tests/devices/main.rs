@@ -7,16 +7,19 @@ mod primitives;
 mod streams;
 mod toy;
 
+use itstrack_hip_host::store::Cache;
+use itstrack_hip_host::supply::{Supply, Variant};
 use itstrack_hip_host::{Api, Device, Module, Queue};
 use itstrack_hip_kernels::Tuning;
 use std::sync::{Arc, OnceLock};
 
-/// A queue on the first device of `api`. The kernels are compiled once, into `module`.
+/// A queue on the first device of `api`. The kernels are loaded once, into `module`, and share the command's cache.
 fn queue(module: &OnceLock<Arc<Module>>, api: Api, retune: fn(Tuning) -> Tuning) -> Queue {
     let module = module.get_or_init(|| {
         let device = Device::open(api, 0).unwrap_or_else(|error| panic!("{error}"));
-        let module = Module::with_tuning(&device, retune(device.info().tuning));
-        Arc::new(module.unwrap_or_else(|error| panic!("{error}")))
+        let supply = Supply { cache: Cache::of_user(), ..Supply::default() };
+        let loaded = supply.load(&device, &Variant::generic(retune(device.info().tuning)), &drop);
+        Arc::new(loaded.unwrap_or_else(|error| panic!("{error}")).0)
     });
     Queue::new(module.clone()).unwrap()
 }
@@ -91,7 +94,7 @@ suite!(
     |tuning| Tuning { block: 1024, ..tuning },
     [pipeline::every_mode_and_detector_gives_the_cpus_bits]
 );
-suite!(hip_on_gpu, "needs an AMD GPU", Api::Hip, |tuning| tuning);
+suite!(hip_on_gpu, "needs an AMD GPU, or tools/amd-emulator", Api::Hip, |tuning| tuning);
 
 // PoCL's blocks are threads of the operating system, so it can try the look-back that GPUs use.
 suite!(

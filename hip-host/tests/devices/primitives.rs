@@ -5,8 +5,8 @@ use itstrack_core::data::NONE;
 use itstrack_hip_host::{Buffer, Queue, Result, primitives::*};
 use itstrack_hip_kernels::Count;
 
-/// Around a wavefront, around a tile of each tuning, and large.
-const SIZES: [usize; 14] = [0, 1, 31, 33, 63, 65, 767, 768, 2047, 2048, 3072, 8191, 8192, 3_000_017];
+/// Around a wavefront, and around a tile of each tuning.
+const SIZES: [usize; 13] = [0, 1, 31, 33, 63, 65, 767, 768, 2047, 2048, 3072, 8191, 8192];
 /// Every array is this much longer than its count, and holds `UNTOUCHED` there.
 const SLACK: usize = 70;
 const UNTOUCHED: u32 = 0xdead_beef;
@@ -14,7 +14,9 @@ const UNTOUCHED: u32 = 0xdead_beef;
 fn for_each_count(queue: &Queue, mut check: impl FnMut(usize, Count, &mut Rng) -> Result<()>) -> Result<()> {
     let mut sizes = Rng::with_seed(3);
     let random_sizes = (7..17).map(|bits| sizes.usize(1 << bits..2 << bits));
-    for size in SIZES.into_iter().chain(random_sizes) {
+    // More than one grid takes at once. The emulator's grids are small, and it is slow.
+    let large = if queue.device().info().name.starts_with("Emulated") { 150_017 } else { 3_000_017 };
+    for size in SIZES.into_iter().chain([large]).chain(random_sizes) {
         let rng = &mut Rng::with_seed(size as u64);
         let counts = &queue.stream().buffer_from(&[size as u32 + 9, size as u32])?;
         check(size, Count::Host(size as u32), rng)?;

@@ -53,9 +53,9 @@ fn another_compiler_or_architecture_misses_the_cache() {
     assert_has(&told(&mut build("gfx906")), "has no kernels yet");
     assert_has(&told(&mut build("gfx906")), "come from the cache");
     assert_has(&with_rocm6("gfx906"), "changed: options, compiler\n");
-    assert_has(&with_rocm6("gfx942,gfx1100"), "changed: architecture, options\n");
-    assert_complete(&desk.ok("kernels list bundle --json").json(), &["gfx942", "gfx1100"]);
-    assert_eq!(desk.listing("cache").len(), 4);
+    assert_has(&with_rocm6("gfx906,gfx942"), "changed: architecture, options\n");
+    assert_complete(&desk.ok("kernels list bundle --json").json(), &["gfx906", "gfx942"]);
+    assert_eq!(desk.listing("cache").len(), 3);
 }
 
 #[cfg(feature = "aot")]
