@@ -1,4 +1,6 @@
 //! The physics that the default settings must reach on the shared sets. Limits are in percent.
+//!
+//! Each floor lies within half a point of what is measured. A change that gains more than that raises it.
 
 use crate::support::{Desk, number};
 use serde_json::Value;
@@ -41,10 +43,16 @@ fn hold(figures: &Value, limits: Limits) {
     assert!(misses.is_empty(), "{}", misses.join("; "));
 }
 
-/// The least efficiencies (all, complete, gapped and complete, secondary), and the most fakes.
+/// The least efficiencies (all, complete, gapped and complete, secondary, secondary and complete), and the most fakes.
 #[track_caller]
 fn hold_finding(figures: &Value, efficiencies: &[f64], fakes: f64) {
-    let names = ["efficiency", "efficiency_full", "efficiency_gapped_full", "efficiency_secondary"];
+    let names = [
+        "efficiency",
+        "efficiency_full",
+        "efficiency_gapped_full",
+        "efficiency_secondary",
+        "efficiency_secondary_full",
+    ];
     let mut limits: Vec<_> = names.into_iter().zip(efficiencies.iter().copied().map(at_least)).collect();
     limits.extend([("fake_rate", at_most(fakes)), ("shared_clusters", at_most(0.0))]);
     hold(figures, &limits);
@@ -52,16 +60,15 @@ fn hold_finding(figures: &Value, efficiencies: &[f64], fakes: f64) {
 
 const FIT: Limits = &[
     ("pt_resolution", at_most(5.35)),
-    ("pt_bias", -1.0..=1.0),
+    ("pt_bias", -0.5..=0.5),
     ("clone_rate", at_most(0.5)),
     ("wrong_direction", under(0.5)),
     ("wrong_charge", under(0.5)),
 ];
 
-/// O2's figures for short tracks and for complete secondaries.
-const O2_PP: Limits = &[("pt_resolution_short", at_most(8.6)), ("efficiency_secondary_full", at_least(24.4))];
-const O2_PBPB: Limits =
-    &[("pt_resolution_short", at_most(8.3)), ("efficiency_secondary_full", at_least(16.0))];
+/// The resolution of short tracks. O2's is 8.6% in pp and 8.3% in Pb-Pb.
+const SHORT_PP: Limits = &[("pt_resolution_short", at_most(6.9))];
+const SHORT_PBPB: Limits = &[("pt_resolution_short", at_most(6.5))];
 
 macro_rules! on_shared_data {
     ($($name:ident: $body:expr;)*) => {$(
@@ -74,13 +81,13 @@ macro_rules! on_shared_data {
 }
 
 on_shared_data! {
-    pp_async_finds_enough: hold_finding(figures("data/pp", "async"), &[97.5, 94.5, 85.0, 50.0], 4.3);
-    pbpb_async_finds_enough: hold_finding(figures("data/pbpb", "async"), &[96.0, 94.2, 75.0, 30.0], 8.5);
-    pbpb_frame_async_finds_enough: hold_finding(figures("data/pbpb-frame", "async"), &[95.5, 93.5, 70.0, 27.0], 10.5);
-    pp_sync_finds_enough: hold_finding(figures("data/pp", "sync"), &[89.0, 86.0], 3.5);
-    pbpb_frame_sync_finds_enough: hold_finding(figures("data/pbpb-frame", "sync"), &[87.0, 86.0], 5.0);
-    misaligned_pp_finds_enough: hold_finding(figures("data/pp-misaligned", "sync-misaligned"), &[92.0, 88.0], 11.0);
-    cosmics_finds_enough: hold_finding(figures("data/cosmics", "cosmics"), &[98.0, 89.0], 2.5);
+    pp_async_finds_enough: hold_finding(figures("data/pp", "async"), &[97.6, 95.3, 85.7, 67.8, 61.9], 4.3);
+    pbpb_async_finds_enough: hold_finding(figures("data/pbpb", "async"), &[96.6, 94.8, 79.9, 51.2, 43.0], 5.1);
+    pbpb_frame_async_finds_enough: hold_finding(figures("data/pbpb-frame", "async"), &[96.3, 94.4, 78.4, 48.7, 41.6], 4.9);
+    pp_sync_finds_enough: hold_finding(figures("data/pp", "sync"), &[90.1, 90.1], 2.7);
+    pbpb_frame_sync_finds_enough: hold_finding(figures("data/pbpb-frame", "sync"), &[89.4, 89.4], 3.3);
+    misaligned_pp_finds_enough: hold_finding(figures("data/pp-misaligned", "sync-misaligned"), &[94.1, 93.1, 83.3, 66.3, 60.6], 8.8);
+    cosmics_finds_enough: hold_finding(figures("data/cosmics", "cosmics"), &[99.5, 96.4], 0.5);
 
     pp_async_fits_well: hold(figures("data/pp", "async"), FIT);
     pbpb_async_fits_well: hold(figures("data/pbpb", "async"), FIT);
@@ -88,23 +95,23 @@ on_shared_data! {
     pp_sync_fits_well: hold(figures("data/pp", "sync"), FIT);
     pbpb_frame_sync_fits_well: hold(figures("data/pbpb-frame", "sync"), FIT);
 
-    pp_short_tracks_are_no_worse_than_o2s: hold(figures("data/pp", "async"), O2_PP);
-    pbpb_short_tracks_are_no_worse_than_o2s: hold(figures("data/pbpb", "async"), O2_PBPB);
-    pbpb_frame_short_tracks_are_no_worse_than_o2s: hold(figures("data/pbpb-frame", "async"), O2_PBPB);
+    pp_short_tracks_fit_well: hold(figures("data/pp", "async"), SHORT_PP);
+    pbpb_short_tracks_fit_well: hold(figures("data/pbpb", "async"), SHORT_PBPB);
+    pbpb_frame_short_tracks_fit_well: hold(figures("data/pbpb-frame", "async"), SHORT_PBPB);
 
     pp_vertices_are_found_and_precise: hold(figures("data/pp", "async"), &[
-        ("vertex_efficiency", at_least(98.0)),
-        ("vertex_fake_rate", at_most(3.0)),
-        ("vertex_z_resolution_um", at_most(20.0)),
-        ("vertex_xy_error_um", at_most(30.0)),
+        ("vertex_efficiency", at_least(98.9)),
+        ("vertex_fake_rate", at_most(0.6)),
+        ("vertex_z_resolution_um", at_most(17.0)),
+        ("vertex_xy_error_um", at_most(17.0)),
     ]);
     pp_vertex_errors_are_honest: hold(figures("data/pp", "async"), &[("vertex_z_pull_width", 0.75..=1.25)]);
-    pbpb_frame_vertices_are_found: hold(figures("data/pbpb-frame", "async"), &[("vertex_efficiency", at_least(95.0))]);
+    pbpb_frame_vertices_are_found: hold(figures("data/pbpb-frame", "async"), &[("vertex_efficiency", at_least(99.5))]);
     pp_track_errors_are_honest: hold_pulls(figures("data/pp", "async"));
     pbpb_track_errors_are_honest: hold_pulls(figures("data/pbpb", "async"));
 
     pions_of_alices_own_simulation_are_found: hold(figures("public/o2sim-pions", "async"), &[
-        ("efficiency_full", at_least(90.0)),
+        ("efficiency_full", at_least(90.3)),
         ("wrong_charge", under(0.5)),
     ]);
 
@@ -179,7 +186,7 @@ fn late_clusters(desk: &Desk) {
     desk.change_clusters(|sheet| sheet["rof"].iter_mut().step_by(10).for_each(|rof| *rof += 1.0));
     hold(
         &desk.figures("changed", "--set deltaRof=1"),
-        &[("efficiency_full", at_least((pp_complete() - 3.0).next_up()))],
+        &[("efficiency_full", at_least((pp_complete() - 0.5).next_up()))],
     );
 }
 
@@ -189,7 +196,11 @@ fn dead_layers(desk: &Desk) {
         100.0 * number(&desk.figures("changed", ""), "efficiency_gapped_full")
     };
     let efficiencies: Vec<f64> = (0..7).map(without).collect();
-    assert!(efficiencies.iter().all(|&efficiency| efficiency >= 75.0), "{efficiencies:.1?}");
+    let floors = [80.3, 80.1, 79.9, 86.6, 88.8, 80.5, 86.5];
+    assert!(
+        efficiencies.iter().zip(floors).all(|(&efficiency, floor)| efficiency >= floor),
+        "{efficiencies:.1?}"
+    );
 }
 
 #[test]
