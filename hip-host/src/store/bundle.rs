@@ -1,4 +1,4 @@
-//! The file that holds compiled kernels. `docs/kernels.md` gives the format. A cache entry is such a file too.
+//! The file that holds compiled kernels. `docs/backends.md` gives the format. A cache entry is such a file too.
 
 use super::recipe::{Digest, Recipe};
 use serde::{Deserialize, Serialize};
