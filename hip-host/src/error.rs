@@ -80,6 +80,12 @@ pub enum Error {
     Unsupported(String),
 }
 
+impl Api {
+    pub(crate) fn absent(self, reason: impl Into<String>) -> Error {
+        Error::Absent { api: self, reason: reason.into() }
+    }
+}
+
 impl Error {
     /// The driver's function that failed, if one did.
     pub fn call(&self) -> Option<&'static str> {

@@ -13,6 +13,7 @@
 
 #![deny(unsafe_code)]
 
+mod api;
 #[allow(unsafe_code)]
 mod device;
 #[allow(unsafe_code)]
@@ -25,8 +26,9 @@ mod queue;
 pub mod store;
 pub mod supply;
 
+pub use api::Api;
 pub use device::{Buffer, Copies, Device, Event, Graph, HostBuffer, Module, Stream, Words};
-pub use driver::{Api, Compiled, Compiler, DeviceInfo, Faults, Toolchain, devices};
+pub use driver::{Compiled, Compiler, DeviceInfo, Faults, Toolchain, devices};
 pub use error::{Error, Result};
 pub use itstrack_hip_kernels::Tuning;
 pub use pipeline::{Need, Output, Pipeline, Pool};

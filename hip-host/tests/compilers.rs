@@ -50,6 +50,17 @@ fn nvrtc_compiles_every_kernel() {
     assert_every_kernel_compiles(Api::Cuda, "sm_90", |name| format!(".text.{name}\0"));
 }
 
+/// The driver may contract a product and a sum unless they state their rounding.
+#[test]
+#[ignore = "needs NVRTC"]
+fn ptx_for_a_later_card_leaves_nothing_to_contract() {
+    let kernel = "ENTRY probe(f32* all) { all[0] = all[1] * all[2] + all[3] / all[4]; }";
+    let ptx = compile(Api::Cuda, &(prelude(Compiler::tuning("sm_80")) + kernel), "compute_80");
+    let ptx = String::from_utf8(ptx).unwrap();
+    let expected = [".entry probe", "mul.rn.f32", "div.rn.f32", "add.rn.f32"];
+    assert!(expected.iter().all(|words| ptx.contains(words)), "{ptx}");
+}
+
 #[test]
 #[ignore = "needs hiprtc and NVRTC"]
 fn an_unknown_architecture_is_an_error_that_names_it() {

@@ -15,9 +15,6 @@ const ORDERS: &[(&str, &str)] = &[
     ("cpu", "execution index vertexing finding fitting batch"),
 ];
 
-/// The crates that still have a circle.
-const TANGLED: &[&str] = &["hip-host"];
-
 /// For each module at the root of a crate, the others that it names.
 type Imports = BTreeMap<String, BTreeSet<String>>;
 
@@ -101,11 +98,7 @@ fn imports_point_one_way_in_every_crate() {
     let manifest: toml::Table = fs::read_to_string(root.join("Cargo.toml")).unwrap().parse().unwrap();
     let members = manifest["workspace"]["members"].as_array().unwrap().iter().flat_map(toml::Value::as_str);
     let mut faults = Vec::new();
-    for member in members
-        .filter(|member| !TANGLED.contains(member))
-        .chain(["."])
-        .filter(|member| root.join(member).join("src").exists())
-    {
+    for member in members.chain(["."]).filter(|member| root.join(member).join("src").exists()) {
         let imports = imports(&root.join(member).join("src"));
         let order = ORDERS.iter().find(|(name, _)| *name == member).map_or("", |(_, order)| order);
         for (place, folder) in order.split_whitespace().enumerate() {

@@ -222,7 +222,10 @@ impl Compiler {
             checked!(self, table.log, (program, log.as_mut_ptr().cast()))?;
             let log = text_in(&log).trim_end().to_owned();
             if let Err(failure) = compiled {
-                let log = format!("{log}\n{failure}");
+                // hiprtc works in temporary files, and does not say so if it cannot make them.
+                let advice =
+                    tempfile::tempdir().err().map(|error| format!("\nTMPDIR cannot be used: {error}"));
+                let log = format!("{log}\n{failure}{}", advice.unwrap_or_default());
                 return Err(Error::Compilation { target: target.to_owned(), log });
             }
             checked!(self, table.code_size, (program, &mut size))?;

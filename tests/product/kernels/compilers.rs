@@ -44,6 +44,30 @@ fn an_architecture_that_would_crash_the_compiler_is_refused() {
 }
 
 #[test]
+#[ignore = "needs hiprtc"]
+fn a_compile_with_no_temporary_folder_names_it() {
+    let desk = Desk::new();
+    let mut build = desk.command("kernels build --no-cache --arch gfx906 -o bundle");
+    let failed = build.env("TMPDIR", desk.path("absent")).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&failed.stderr), "TMPDIR cannot be used");
+}
+
+#[test]
+#[ignore = "needs NVRTC 13 from a wheel, in VIRTUAL_ENV"]
+fn nvrtc_is_found_in_the_programs_own_environment_and_asked_what_it_knows() {
+    let desk = Desk::new();
+    desk.write("environment/pyvenv.cfg", "");
+    let wheels = Path::new(&std::env::var_os("VIRTUAL_ENV").unwrap()).join("lib");
+    std::os::unix::fs::symlink(wheels, desk.path("environment/lib")).unwrap();
+    let run = desk.shell(
+        r#"mkdir environment/bin && cp "$0" environment/bin && unset VIRTUAL_ENV ITSTRACK_NVRTC &&
+        ! environment/bin/itstrack kernels build --no-cache --arch sm_20 -o bundle"#,
+    );
+    assert_has(&run.stderr, "no NVRTC here compiles for sm_20");
+    assert_has(&run.stderr, "knows sm_75 to");
+}
+
+#[test]
 #[ignore = "needs hiprtc 5.2, and ROCm 6.3 in ITSTRACK_ROCM6"]
 fn another_compiler_or_architecture_misses_the_cache() {
     let rocm6 = std::env::var_os("ITSTRACK_ROCM6").expect("ITSTRACK_ROCM6 names an installation of ROCm 6");
