@@ -125,14 +125,17 @@ DEVICE u32 max_u32(u32 a, u32 b) { return a > b ? a : b; }
 #define atomic_max_u64(p, v) atomicMax(p, (u64)(v))
 #endif
 
-// Whole 64-bit words that other blocks of the same launch see.
+// Whole words that other blocks of the same launch see.
 #if defined(ON_OPENCL)
+#define atomic_load_u32(p) atomic_add(p, (u32)0)
 #define atomic_load_u64(p) atom_add(p, (u64)0)
 #define atomic_store_u64(p, v) atom_xchg(p, (u64)(v))
 #elif defined(ON_HIP)
+#define atomic_load_u32(p) __atomic_load_n(p, __ATOMIC_RELAXED)
 #define atomic_load_u64(p) __atomic_load_n(p, __ATOMIC_RELAXED)
 #define atomic_store_u64(p, v) __atomic_store_n(p, (u64)(v), __ATOMIC_RELAXED)
 #else
+#define atomic_load_u32(p) (*(volatile u32*)(p))
 #define atomic_load_u64(p) (*(volatile u64*)(p))
 #define atomic_store_u64(p, v) (*(volatile u64*)(p) = (v))
 #endif

@@ -41,3 +41,15 @@ fn every_mode_keeps_its_bits() {
 fn the_reference_sets_keep_their_bits() {
     assert_unchanged(&Desk::with_shared("data"), "reference.txt");
 }
+
+#[test]
+fn no_zero_in_a_result_has_a_sign() {
+    let desk = Desk::new();
+    // Without a field, whole rows of each covariance are products with zero.
+    desk.ok(&format!("reco --backend cpu -o out --bz 0 --artefacts {TESTS}/golden/pp"));
+    for table in ["tracks", "vertices", "tracklets"] {
+        for (name, values) in desk.sheet(&format!("out/{table}")).0 {
+            assert!(!values.iter().any(|value| *value == 0.0 && value.is_sign_negative()), "{table}, {name}");
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Clusters, and the readout frames that they lie in.
 
 use crate::data::NONE;
-use crate::math::hypot;
+use crate::math::{hypot, unsigned_zero};
 use bytemuck::{Pod, Zeroable};
 
 /// The bit of a cluster's tag that says it belongs to a track.
@@ -44,7 +44,7 @@ pub struct RofRange {
 /// A cluster at a global position, made relative to the beam line.
 #[inline(always)]
 pub fn centred_cluster(x: f32, y: f32, z: f32, beam_x: f32, beam_y: f32, rof: u32) -> Cluster {
-    Cluster { x: x - beam_x, y: y - beam_y, z, tag: rof }
+    Cluster { x: unsigned_zero(x - beam_x), y: unsigned_zero(y - beam_y), z: unsigned_zero(z), tag: rof }
 }
 
 /// The index of a cluster's readout frame.

@@ -181,7 +181,7 @@ pub fn continue_road(target: TargetLayer, fit: RoadFit, hit: LayerHit) -> RoadFi
     let mut against = odds_against_cluster(target.layer, density, update.determinant, update.chi2);
     let mut holes = fit.holes;
     if !has_cluster {
-        let crossing = crossing_of(target, hit.occupancy, path, filter.effects.tan_lambda_variance);
+        let crossing = crossing_of(target, hit.occupancy, path, update.state.covariance.zz);
         against = crossing.against_hole;
         holes += crossing.holes;
     }

@@ -4,7 +4,7 @@ use crate::config::Setup;
 use crate::data::{Cluster, HitList, MAX_LAYERS, NONE, Parameters, radius_of};
 use crate::detector::Layer;
 use crate::fitting::{End, FitSeed, FitStart, FitView, Hit, fit_seed_of, hit_of};
-use crate::math::{Direction, abs, asinh, atan2, direction_of, inside, max, outside, square};
+use crate::math::{Direction, abs, asinh, atan2, direction_of, inside, max, outside, square, unsigned_zero};
 use crate::propagation::{
     FilterStart, MaterialEffects, State, advance, arm_at_radius, chord_between, cross_material,
     curvature_through, has_field, made_positive, material_effects, move_to_layer, path_through, start_filter,
@@ -175,31 +175,35 @@ fn parameters_of(setup: Setup, beam_x: f32, beam_y: f32, state: State) -> Parame
     let x = path.x + beam_x;
     let y = path.y + beam_y;
     let q = if has_field(setup) { 1.0 / unit_curvature(setup) } else { 0.0 };
+    let mut covariance = [
+        c.yy,
+        c.zy,
+        c.zz,
+        c.py,
+        c.pz,
+        c.pp,
+        c.ty,
+        c.tz,
+        c.tp,
+        c.tt,
+        c.ky * q,
+        c.kz * q,
+        c.kp * q,
+        c.kt * q,
+        c.kk * q * q,
+    ];
+    for place in 0..15_u32 {
+        covariance[place as usize] = unsigned_zero(covariance[place as usize]);
+    }
     Parameters {
-        alpha: atan2(path.direction.sin, path.direction.cos),
-        x: x * path.direction.cos + y * path.direction.sin,
-        y: y * path.direction.cos - x * path.direction.sin,
-        z: path.z,
+        alpha: unsigned_zero(atan2(path.direction.sin, path.direction.cos)),
+        x: unsigned_zero(x * path.direction.cos + y * path.direction.sin),
+        y: unsigned_zero(y * path.direction.cos - x * path.direction.sin),
+        z: unsigned_zero(path.z),
         sin_phi: 0.0,
-        tan_lambda: path.tan_lambda,
-        q_over_pt: path.curvature * q,
-        covariance: [
-            c.yy,
-            c.zy,
-            c.zz,
-            c.py,
-            c.pz,
-            c.pp,
-            c.ty,
-            c.tz,
-            c.tp,
-            c.tt,
-            c.ky * q,
-            c.kz * q,
-            c.kp * q,
-            c.kt * q,
-            c.kk * q * q,
-        ],
+        tan_lambda: unsigned_zero(path.tan_lambda),
+        q_over_pt: unsigned_zero(path.curvature * q),
+        covariance,
     }
 }
 
@@ -211,7 +215,7 @@ pub fn fitted_by(setup: Setup, beam_x: f32, beam_y: f32, inward: FitPass, outwar
     Fitted {
         pt: 1.0 / max(abs(inner.q_over_pt), LEAST_INVERSE_PT),
         eta: asinh(inner.tan_lambda),
-        dca_xy: nearest.y * nearest.direction.cos - nearest.x * nearest.direction.sin,
+        dca_xy: unsigned_zero(nearest.y * nearest.direction.cos - nearest.x * nearest.direction.sin),
         chi2: inward.chi2,
         inner,
         outer: parameters_of(setup, beam_x, beam_y, outward.state),

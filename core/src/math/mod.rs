@@ -19,6 +19,14 @@ pub fn clamp(x: f32, low: f32, high: f32) -> f32 {
     min(max(x, low), high)
 }
 
+/// `x`, with no sign if it is zero. Some compilers make `0 - x` into `-x`, so whatever reaches a result or a
+/// sort key passes through here. It works on the bits, which they may not simplify.
+#[inline(always)]
+pub fn unsigned_zero(x: f32) -> f32 {
+    let bits = float_bits(x);
+    float_from_bits(if bits == 0x8000_0000 { 0 } else { bits })
+}
+
 /// The length of (x, y).
 #[inline(always)]
 pub fn hypot(x: f32, y: f32) -> f32 {

@@ -12,7 +12,7 @@
 
 use crate::config::Setup;
 use crate::data::{NONE, Vertex};
-use crate::math::{abs, clamp, max, sqrt, square, to_i32, to_i64};
+use crate::math::{abs, clamp, max, sqrt, square, to_i32, to_i64, unsigned_zero};
 use crate::vertexing::Line;
 use bytemuck::{Pod, Zeroable};
 
@@ -274,8 +274,16 @@ pub fn takes(vertex: Vertex, bin: u32, line: Line, bins: Votes) -> bool {
 
 /// A vertex in global coordinates.
 #[inline(always)]
-pub fn global_vertex(vertex: Vertex, beam_x: f32, beam_y: f32) -> Vertex {
-    Vertex { x: vertex.x + beam_x, y: vertex.y + beam_y, ..vertex }
+pub fn global_vertex(mut vertex: Vertex, beam_x: f32, beam_y: f32) -> Vertex {
+    for place in 0..6_u32 {
+        vertex.covariance[place as usize] = unsigned_zero(vertex.covariance[place as usize]);
+    }
+    Vertex {
+        x: unsigned_zero(vertex.x + beam_x),
+        y: unsigned_zero(vertex.y + beam_y),
+        z: unsigned_zero(vertex.z),
+        ..vertex
+    }
 }
 
 /// A vertex in global coordinates, made relative to the beam line.

@@ -4,6 +4,7 @@ mod arithmetic;
 mod geometry;
 mod grid;
 mod kalman;
+mod roads;
 mod vertexing;
 
 use fastrand::Rng;

@@ -34,7 +34,8 @@ DEVICE void wave_tally(GLOBAL u32* tally, u64 lanes) {
 DEVICE void flag_overflow(Capacity capacity) { atomic_max_u32(capacity.counts, ~capacity.slot); }
 
 // Whether a list before that of `slot` has overflowed. The frame will be redone then.
-DEVICE bool overflowed_before(GLOBAL const u32* counts, u32 slot) { return ~counts[0] < slot; }
+// Other threads may be flagging a later list meanwhile, so the flag is read atomically.
+DEVICE bool overflowed_before(GLOBAL u32* counts, u32 slot) { return ~atomic_load_u32(counts) < slot; }
 
 DEVICE u32 place_if_room(Capacity capacity, u32 place) {
     if (place < capacity.limit) return place;

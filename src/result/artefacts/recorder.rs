@@ -5,7 +5,7 @@ use crate::backend::Output;
 use itstrack_core::data::{Frame, MAX_LAYERS, NONE, Truncation, rof_of};
 use itstrack_core::finding::{Cell, Tracklet, ends_road, goes_on};
 use itstrack_core::index::{Area, EventView, LINES_STEP, first_in, grid_of, narrow, next_in};
-use itstrack_core::math::atan2;
+use itstrack_core::math::{atan2, unsigned_zero};
 use itstrack_core::observer::{Observer, StageOutput, StageTables};
 use itstrack_core::plan::Plan;
 use itstrack_core::propagation::chord_between;
@@ -153,7 +153,7 @@ fn item<const C: usize, const V: usize>(
     Item {
         place: Place { rof: rof + tables.first_rof, ..place },
         clusters: clusters.map(|index| if index == NONE { NONE } else { tables.rows[index as usize] }),
-        values,
+        values: values.map(unsigned_zero),
     }
 }
 
