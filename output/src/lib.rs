@@ -6,6 +6,7 @@
 
 mod array;
 mod join;
+mod merging;
 
 pub use array::Array;
 use itstrack_core::data::{StageCosts, Summary, Track, Truncation, Vertex};

@@ -4,7 +4,7 @@ mod devices;
 mod fallback;
 mod rounds;
 mod stream;
-mod twins;
+
 mod warnings;
 
 use crate::backend::frame::TimeFrame;

@@ -1,6 +1,6 @@
 //! The rounds that a frame takes. Nearly always there is one; more follow from what only the whole frame shows.
 
-use super::{Tracker, twins};
+use super::Tracker;
 use crate::backend::Output;
 use crate::base::error::{Error, Result};
 use crate::result::artefacts::Recorder;
@@ -41,7 +41,7 @@ impl Tracker {
         }
         (output.summary.beam_lines, output.truncations) = (beam_lines, truncations);
         if plan.delta_rof > 0 {
-            twins::join(&plan, frame, &mut output);
+            output.merge_vertices(&plan, frame);
         }
         Ok((output, recorder))
     }

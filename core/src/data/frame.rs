@@ -52,6 +52,11 @@ impl<'a> Frame<'a> {
         self.rof_starts[rofs.start] as usize..self.rof_starts[rofs.end] as usize
     }
 
+    /// The readout frame of the cluster at this position in the columns.
+    pub fn rof_holding(&self, row: u32) -> u32 {
+        self.rof_starts.partition_point(|&start| start <= row) as u32 - 1
+    }
+
     /// Whether no track joins readout frame `rof`, which is not the first, with those before it.
     pub fn is_apart(&self, rof: usize, delta_rof: u32) -> bool {
         self.rof_numbers[rof] - self.rof_numbers[rof - 1] > delta_rof.into()

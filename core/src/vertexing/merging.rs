@@ -1,0 +1,64 @@
+//! One vertex for a collision whose clusters lie in several readout frames.
+//!
+//! A track is first filed under its earliest readout frame, and vertices are found in each alone. So a collision
+//! with late hits may leave a vertex in each of two, and single tracks with none. This runs on finished results,
+//! and is not translated for the kernels.
+
+use crate::config::Setup;
+use crate::data::{Frame, Track, Vertex};
+use crate::math::square;
+use crate::vertexing::{
+    VERTEX_ITERATIONS, add_sums, centred_vertex, contributes, global_vertex, line_of_track, line_sums,
+    no_sums, solve_vertex,
+};
+
+/// Two vertices within this χ² in z may be one.
+const MAX_CHI2: f32 = 16.0;
+
+/// Which of `later`, each with its index, is the rest of the collision of vertex `early`. They lie in later
+/// readout frames within reach. `spans_rofs` tells whether any track of `early` has a late hit.
+pub fn rest_of_collision(
+    early: Vertex,
+    spans_rofs: bool,
+    later: impl Iterator<Item = (usize, Vertex)>,
+) -> Option<usize> {
+    let chi2 = |late: Vertex| square(early.z - late.z) / (early.covariance[5] + late.covariance[5]);
+    let near = later.filter(|&(_, late)| spans_rofs && chi2(late) < MAX_CHI2);
+    near.min_by(|a, b| chi2(a.1).total_cmp(&chi2(b.1))).map(|(index, _)| index)
+}
+
+/// Whether a track with no vertex comes from `vertex`, which lies in another readout frame within reach.
+/// Only a track with a late hit can, since one without shows no sign of having been parted from it.
+pub fn comes_from(track: &Track, vertex: Vertex, [x, y]: [f32; 2]) -> bool {
+    track.spans_rofs != 0 && contributes(line_of_track(*track), centred_vertex(vertex, x, y))
+}
+
+/// The vertex of all these tracks, fitted from `start`.
+pub fn refit_vertex<'a>(
+    setup: Setup,
+    [x, y]: [f32; 2],
+    start: Vertex,
+    tracks: impl Iterator<Item = &'a Track> + Clone,
+) -> Vertex {
+    let fitted = (0..VERTEX_ITERATIONS).fold(centred_vertex(start, x, y), |vertex, _| {
+        let sums = tracks.clone().map(|track| line_sums(line_of_track(*track), vertex));
+        solve_vertex(setup, vertex, sums.fold(no_sums(), add_sums))
+    });
+    Vertex { contributors: tracks.count() as u32, ..global_vertex(fitted, x, y) }
+}
+
+/// A collision's readout frame: the first of those with most of its clusters, whose own are given in order.
+pub fn rof_of_collision(rofs_of_clusters: &[u32]) -> Option<u32> {
+    rofs_of_clusters.chunk_by(|a, b| a == b).rev().max_by_key(|run| run.len()).map(|run| run[0])
+}
+
+/// A track takes the readout frame of its vertex, unless none of its clusters is in that one or the next.
+pub fn rof_of_track(frame: Frame, track: &Track, vertex: Vertex) -> u32 {
+    let number = |rof: u32| frame.rof_numbers[rof as usize];
+    let delay = |row: u32| number(frame.rof_holding(row)).checked_sub(number(vertex.rof));
+    if track.hits.as_slice().iter().any(|&row| matches!(delay(row), Some(0 | 1))) {
+        vertex.rof
+    } else {
+        track.rof
+    }
+}

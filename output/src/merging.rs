@@ -1,0 +1,86 @@
+//! The loops of `core`'s [merging of vertices](itstrack_core::vertexing::merging).
+
+use crate::Output;
+use itstrack_core::data::{Frame, Track, Vertex};
+use itstrack_core::plan::Plan;
+use itstrack_core::vertexing::{comes_from, refit_vertex, rest_of_collision, rof_of_collision, rof_of_track};
+
+/// A vertex, with what has joined it so far.
+struct Collision {
+    vertex: Vertex,
+    tracks: Vec<usize>,
+    /// The first readout frame beyond the reach of its earliest part.
+    end: u32,
+    /// Whether its clusters lie in several readout frames.
+    spans_rofs: bool,
+}
+
+impl Output {
+    /// Leaves each collision one vertex, and gives its tracks that vertex's readout frame.
+    pub fn merge_vertices(&mut self, plan: &Plan, frame: Frame) {
+        let (tracks, beam) = (&mut *self.tracks, self.summary.beam);
+        if !tracks.iter().any(|track| track.spans_rofs != 0) {
+            return;
+        }
+        let end_of = |rof: u32| frame.reach(rof as usize, plan.delta_rof).end;
+        let alone = |&vertex: &Vertex| Collision {
+            vertex,
+            tracks: Vec::new(),
+            end: end_of(vertex.rof),
+            spans_rofs: false,
+        };
+        let mut all: Vec<Collision> = self.vertices.iter().map(alone).collect();
+        let join = |collision: &mut Collision, start: Vertex, more: &[usize], tracks: &[Track]| {
+            collision.tracks.extend(more);
+            let own = collision.tracks.iter().map(|&track| &tracks[track]);
+            collision.vertex =
+                Vertex { rof: collision.vertex.rof, ..refit_vertex(plan.setup, beam, start, own) };
+            collision.spans_rofs = true;
+        };
+        // The vertices after readout frame `rof`, and before `end`.
+        let between = |rof: u32, end: u32| {
+            let first_of = |rof: u32| self.vertices.partition_point(|vertex| vertex.rof < rof);
+            first_of(rof + 1)..first_of(end)
+        };
+
+        let mut strays = vec![Vec::new(); all.len()];
+        for (place, track) in tracks.iter().enumerate() {
+            if let Some(collision) = all.get_mut(track.vertex as usize) {
+                collision.tracks.push(place);
+                collision.spans_rofs |= track.spans_rofs != 0;
+            } else if track.spans_rofs != 0 {
+                let found = between(track.rof, end_of(track.rof))
+                    .find(|&late| comes_from(track, all[late].vertex, beam));
+                found.inspect(|&late| strays[late].push(place));
+            }
+        }
+        for (collision, strays) in all.iter_mut().zip(strays).filter(|(_, strays)| !strays.is_empty()) {
+            join(collision, collision.vertex, &strays, tracks);
+        }
+        for early in 0..all.len() {
+            let Collision { vertex, end, spans_rofs, .. } = all[early];
+            let later = between(vertex.rof, end).map(|late| (late, all[late].vertex));
+            let Some(late) = rest_of_collision(vertex, spans_rofs, later) else { continue };
+            let (more, rest) = (std::mem::take(&mut all[early].tracks), &mut all[late]);
+            let start = if vertex.contributors > rest.vertex.contributors { vertex } else { rest.vertex };
+            rest.end = rest.end.min(end);
+            join(rest, start, &more, tracks);
+        }
+        all.retain(|collision| !collision.tracks.is_empty());
+
+        for Collision { vertex, tracks: own, .. } in all.iter_mut().filter(|collision| collision.spans_rofs) {
+            let rows = own.iter().flat_map(|&track| tracks[track].hits.as_slice());
+            let mut rofs: Vec<u32> = rows.map(|&row| frame.rof_holding(row)).collect();
+            rofs.sort_unstable();
+            vertex.rof = rof_of_collision(&rofs).unwrap_or(vertex.rof);
+            own.iter().for_each(|&track| tracks[track].rof = rof_of_track(frame, &tracks[track], *vertex));
+        }
+        all.sort_by_key(|collision| collision.vertex.rof);
+        for (number, collision) in all.iter().enumerate() {
+            collision.tracks.iter().for_each(|&track| tracks[track].vertex = number as u32);
+            self.vertices[number] = collision.vertex;
+        }
+        self.vertices.truncate(all.len());
+        tracks.sort_by_key(|track| track.rof);
+    }
+}
