@@ -3,6 +3,7 @@
 use crate::backend::{Array, Engine};
 use crate::base::error::Result;
 use crate::clusters::{Clusters, Conditions, Origin};
+use crate::geometry::calibration::Calibration;
 use crate::geometry::detector::Detector;
 use itstrack_core::data::{Errors, Frame, Vertex};
 use rayon::prelude::*;
@@ -29,6 +30,8 @@ pub struct TimeFrame {
 /// What turns a back end's indices back into the user's numbers.
 pub(crate) struct FrameInfo {
     pub detector: Detector,
+    #[allow(dead_code)]
+    pub calibration: Calibration,
     pub origin: Origin,
     pub clusters: usize,
     /// The clusters on each layer.
@@ -76,6 +79,7 @@ impl TimeFrame {
         }));
         let info = FrameInfo {
             detector: clusters.detector.clone(),
+            calibration: clusters.calibration.clone(),
             origin,
             clusters: clusters.len(),
             layer_counts: layer_counts(clusters),

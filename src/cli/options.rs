@@ -177,11 +177,21 @@ pub struct InputOptions {
     /// Seed tracks from the vertices of this table (rof, x, y, z), in place of the vertexer's
     #[arg(long, value_name = "FILE")]
     vertices: Option<PathBuf>,
+    /// The chips' places (chip_id, layer, cx, cy, cz, r00 to r22), or `none` [default: the folder's chips.csv.gz]
+    #[arg(long, value_name = "FILE", visible_alias = "matrices")]
+    chips: Option<PathBuf>,
+    /// The chips that give nothing (chip_id), or `none` [default: the folder's dead_chips.csv]
+    #[arg(long, value_name = "FILE")]
+    dead_chips: Option<PathBuf>,
+    /// The pixels to mask (chip_id, row, col), or `none` [default: the folder's hot_pixels.csv]
+    #[arg(long, value_name = "FILE")]
+    hot_pixels: Option<PathBuf>,
 }
 
 impl InputOptions {
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.detector.files().chain(&self.vertices)
+        let tables = [&self.vertices, &self.chips, &self.dead_chips, &self.hot_pixels];
+        self.detector.files().chain(tables.into_iter().flatten())
     }
 
     pub fn read_options(&self) -> Result<ReadOptions> {
@@ -189,6 +199,9 @@ impl InputOptions {
             detector: self.detector.load()?,
             first_layer: self.first_layer,
             vertices: self.vertices.clone(),
+            chips: self.chips.clone(),
+            dead_chips: self.dead_chips.clone(),
+            hot_pixels: self.hot_pixels.clone(),
             ..self.table.read_options()
         })
     }

@@ -7,6 +7,7 @@ pub(crate) use checks::misplaced;
 use crate::base::error::{Error, Result};
 use crate::base::inputs::Inputs;
 use crate::base::stored::check_range;
+use crate::geometry::calibration::Calibration;
 use crate::geometry::detector::{Detector, MAX_FIELD};
 use crate::geometry::units::Units;
 use itstrack_core::data::Vertex;
@@ -82,6 +83,7 @@ pub struct Clusters {
     /// The vertices that the user gives, by readout frame.
     pub(crate) vertices: Vec<GivenVertex>,
     pub(crate) conditions: Conditions,
+    pub(crate) calibration: Calibration,
     pub(crate) origin: Origin,
 }
 
@@ -145,6 +147,7 @@ impl Clusters {
             stamps: Vec::new(),
             vertices: Vec::new(),
             conditions: Conditions::default(),
+            calibration: Calibration::default(),
             origin,
         })
     }

@@ -1,5 +1,6 @@
 //! Detectors, which are data: a short TOML file each.
 
+use super::matrix::Matrix;
 use crate::base::error::{Error, Result};
 use crate::base::stored::{self, FORMAT_VERSION, check_range};
 use itstrack_core::data::MAX_LAYERS;
@@ -35,6 +36,8 @@ pub(crate) struct Description {
     pub luminous_half_length: f64,
     #[serde(default)]
     pub pipe: Pipe,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matrix: Option<Matrix>,
     pub layers: Vec<Layer>,
 }
 
@@ -97,6 +100,7 @@ impl Description {
         if !chips.is_empty() && (chips.len() != layers.len() || !chips.is_sorted_by(|a, b| a < b)) {
             return Err("first_chip must be given for every layer or for none, and must rise outward".into());
         }
+        self.matrix.iter().try_for_each(Matrix::validate)?;
         check_range("nominal_bz", self.nominal_bz, &(-MAX_FIELD..=MAX_FIELD), "T")?;
         check_range("beam_width", self.beam_width, &(1e-5..=layers[0].radius), "cm")?;
         check_range("luminous_half_length", self.luminous_half_length, &(0.01..=1000.0), "cm")?;
@@ -198,6 +202,7 @@ mod tests {
             (", first_chip = 108", "", "first_chip must be given for every layer"),
             ("efficiency = 0.97, first_chip = 0", "efficiency = 97, first_chip = 0", "efficiency is 97"),
             ("{ radius = 3", "# { radius = 3", "a detector has 4 to 12 layers, not 3"),
+            ("rows = 512", "rows = 0", "matrix.rows is 0"),
             ("format_version = 1", "format_version = 2", "format_version 2 is newer"),
         ] {
             let error = Detector::from_toml(&PRESETS[0].1.replace(from, to)).unwrap_err().to_string();

@@ -1,5 +1,8 @@
-//! Where things are: a detector's layers, a particle's path between them, and units of length.
+//! Where things are: a detector's layers and chips, a particle's path between them, and units of length.
 
+pub mod calibration;
+pub mod chips;
 pub mod detector;
 pub mod helix;
+pub mod matrix;
 pub mod units;

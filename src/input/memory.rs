@@ -28,7 +28,7 @@ impl Clusters {
         let mut clusters = Clusters::of_table(&Table::of_batches("clusters", table)?, options, &detector)?;
         clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices);
         let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
-        of_vertices.iter().try_fold(clusters, Clusters::seeded_from)
+        of_vertices.iter().try_fold(clusters.calibrated(None, options)?, Clusters::seeded_from)
     }
 
     /// Gives the vertices to seed tracks from, as [`ReadOptions::vertices`] does with a file.

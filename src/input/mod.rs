@@ -1,5 +1,6 @@
 //! Reading the clusters that a user brings.
 
+pub(crate) mod calibration;
 mod columns;
 mod draft;
 mod layers;
@@ -38,6 +39,12 @@ pub struct ReadOptions {
     pub first_layer: u8,
     /// A table of vertices to seed tracks from, in place of those that the vertexer would find.
     pub vertices: Option<PathBuf>,
+    /// A table of the chips' places. Unset, it is `chips` in the input's folder; `none` leaves that out.
+    pub chips: Option<PathBuf>,
+    /// A table of the chips that give nothing. Unset, it is `dead_chips` in the folder; `none` leaves that out.
+    pub dead_chips: Option<PathBuf>,
+    /// A table of the pixels to mask. Unset, it is `hot_pixels` in the folder; `none` leaves that out.
+    pub hot_pixels: Option<PathBuf>,
 }
 
 impl Clusters {
@@ -53,7 +60,7 @@ impl Clusters {
         clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices);
         let checksum = of_vertices.as_ref().map(|table| table.checksum.as_str());
         clusters.origin.made_from = provenance::made_from(&table.checksum, checksum, &set, options);
-        of_vertices.iter().try_fold(clusters, Clusters::seeded_from)
+        of_vertices.iter().try_fold(clusters.calibrated(Some(&set), options)?, Clusters::seeded_from)
     }
 
     fn seeded_from(mut self, table: &Table) -> Result<Clusters> {

@@ -13,8 +13,8 @@ pub fn made_from(clusters: &str, vertices: Option<&str>, set: &Set, read: &ReadO
 }
 
 pub fn reading(options: &ReadOptions) -> Value {
-    // The detector and the vertices count by their contents.
-    let ReadOptions { columns, units, only_where, first_layer, detector: _, vertices: _ } = options;
+    // The detector and the other tables count by their contents.
+    let ReadOptions { columns, units, only_where, first_layer, .. } = options;
     let units = units.map(|units| format!("{units:?}").to_lowercase());
     json!({ "columns": columns, "units": units, "where": only_where, "first_layer": first_layer })
 }

@@ -69,15 +69,21 @@ impl Set {
         Ok(set)
     }
 
+    /// The table called `stem`, if the input is a folder that has one.
+    pub fn table(&self, stem: &str) -> Option<PathBuf> {
+        find_table(&self.folder, stem).filter(|_| !self.folder.as_os_str().is_empty())
+    }
+
     /// The cluster file, and those that may go with it.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> + use<> {
         let home = self.clusters.parent().unwrap_or(Path::new(""));
-        let truth = ["particles", "collisions"].map(|stem| find_table(home, stem));
+        let others = ["particles", "collisions", "chips", "dead_chips", "hot_pixels"]
+            .map(|stem| find_table(home, stem));
         let detector = self.facts.detector.as_ref().map(|name| self.folder.join(name));
         [self.clusters.clone(), home.join("set.json")]
             .into_iter()
             .chain(detector)
-            .chain(truth.into_iter().flatten())
+            .chain(others.into_iter().flatten())
     }
 
     fn fault(&self, problem: impl std::fmt::Display) -> Error {

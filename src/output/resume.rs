@@ -4,9 +4,9 @@ use super::{RESULT_FILES, run, tables};
 use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::clusters::Conditions;
-use crate::input::ReadOptions;
 use crate::input::provenance::{reading, truth};
 use crate::input::set::Set;
+use crate::input::{ReadOptions, calibration};
 use crate::settings::Settings;
 use crate::table::Format;
 use serde_json::{Map, Value, json};
@@ -116,6 +116,11 @@ fn other_way(
     let (settings, _) = settings.plan(&detector, conditions)?;
     let had_artefacts = record["artefacts"].as_array().is_some_and(|names| !names.is_empty());
     let with = |had: bool, what: &str| format!("it was made {} {what}", if had { "with" } else { "without" });
+    let mut description = json!(detector.description());
+    if let Some(keys) = description.as_object_mut().filter(|_| record["detector"]["matrix"].is_null()) {
+        // A result that was made without a pixel matrix does not depend on one.
+        keys.remove("matrix");
+    }
     let differences = [
         (!source.is_object()).then(|| "it was not made from a file".into()),
         (record["version"] != env!("CARGO_PKG_VERSION"))
@@ -125,7 +130,7 @@ fn other_way(
         (source["vertices"].is_null() == conditions.has_vertices)
             .then(|| with(!conditions.has_vertices, "given vertices")),
         changed(&source["set"], &set.facts()).map(|change| format!("in set.json, {change}")),
-        (record["detector"] != json!(detector.description())).then(|| "its detector is another".into()),
+        (record["detector"] != description).then(|| "its detector is another".into()),
         changed(&source["reading"], &reading(read)).map(|change| format!("the option {change}")),
         changed(&record["settings"], &json!(settings)).map(|change| format!("the setting {change}")),
     ];
@@ -148,10 +153,17 @@ fn changed(then: &Value, now: &Value) -> Option<String> {
 
 /// Which of the files to be read is not the one that the stored run read.
 fn other_files(source: &Value, set: &Set, read: &ReadOptions, artefacts: bool) -> Result<Option<String>> {
-    let vertices = read.vertices.as_ref().map(|path| ("vertices", path));
-    for (key, path) in [("clusters", &set.clusters)].into_iter().chain(vertices) {
-        match digest::of_file(path)? {
-            Some(checksum) if source[key] == checksum => {}
+    let main = [("clusters", Some(set.clusters.clone())), ("vertices", read.vertices.clone())];
+    for (stem, path) in main.into_iter().chain(calibration::files(Some(set), read)) {
+        let (then, key) = (&source[stem], stem.replace('_', " "));
+        let path = match (path, then.is_null()) {
+            (None, true) => continue,
+            (None, false) => return Ok(Some(format!("it was made with a table of {key}"))),
+            (Some(_), true) => return Ok(Some(format!("it was made without a table of {key}"))),
+            (Some(path), false) => path,
+        };
+        match digest::of_file(&path)? {
+            Some(checksum) if *then == checksum => {}
             Some(_) => return Ok(Some(format!("it was made from other {key} than {} has", path.display()))),
             None => {
                 return Ok(Some(format!("{key} that come through a pipe cannot be compared with its own")));
