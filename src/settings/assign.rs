@@ -100,12 +100,13 @@ fn with_element(
     index: usize,
     value: Option<Value>,
 ) -> Result<Value, String> {
-    let per_layer = name.starts_with("systematic_error");
+    let per_layer = name.starts_with("systematic_error") || name == "multiplicity_acceptance";
     let fill = Value::Float(if per_layer { -1.0 } else { 0.0 });
     let mut list = match (current, name) {
         (Some(Value::Array(list)), _) => list.clone(),
         (Some(all), _) if per_layer && *all == fill => Vec::new(),
         (Some(_), _) if per_layer => return Err(format!("{name} is one number for all layers; give a list")),
+        (None, _) if per_layer => Vec::new(),
         (None, "beam") => vec![fill.clone(); 2],
         (None, "diamond_position") => vec![fill.clone(); 3],
         _ => return Err(format!("{name} is not a list")),

@@ -4,6 +4,7 @@
 //! `docs/settings.md`. Files, `--set`, validation and `run.json` follow from the declaration.
 
 mod assign;
+mod multiplicity;
 mod o2;
 mod passes;
 mod plan;
@@ -59,7 +60,10 @@ macro_rules! settings {
 const COUNT: RangeInclusive<f64> = 0.0..=u32::MAX as f64;
 const PT: RangeInclusive<f64> = 0.01..=1000.0;
 const MASS: RangeInclusive<f64> = 0.0005..=10.0;
-const WINDOW: RangeInclusive<f64> = 0.5..=10.0;
+const FACTOR: RangeInclusive<f64> = 0.001..=1000.0;
+/// O2 takes any number below 0 for no limit.
+const MULTIPLICITY: RangeInclusive<f64> = -1e12..=1e12;
+pub(crate) const WINDOW: RangeInclusive<f64> = 0.5..=10.0;
 
 settings! {
     /// The preset from which the passes and the systematic errors follow.
@@ -74,8 +78,12 @@ settings! {
     luminous_half_length: Option<f64> = None, "cm" in 0.01..=1000.0;
     /// The least transverse momentum sought. Unset, it is that of the loosest pass.
     min_pt: Option<f64> = None, "GeV/c" in PT;
+    /// Multiplies every seeding's least transverse momentum, as O2's `minPt` does.
+    min_pt_factor: Option<f64> = None, "" in FACTOR;
     /// The half width of every search window, in standard deviations. Unset, each seeding has its own.
     window: Option<f64> = None, "σ" in WINDOW;
+    /// Multiplies every search window, as O2's `nSigmaCut` does.
+    window_factor: Option<f64> = None, "" in FACTOR;
     /// Look for clusters on the layers that a road skips, and on those outside it.
     follower: bool = true;
     /// Added in quadrature to the resolution across the beam, for all layers or for each; -1 is the mode's.
@@ -104,6 +112,16 @@ settings! {
     min_vertex_contributors: u32 = 0, "" in COUNT;
     /// No track is seeded from a vertex with more contributors.
     max_vertex_contributors: Option<u32> = None, "" in COUNT;
+    /// O2's `cutMultClusLow`: readout frames with fewer particles, by O2's estimate, are skipped. Unset, it is 0.
+    min_rof_multiplicity: Option<f64> = None, "" in MULTIPLICITY;
+    /// O2's `cutMultClusHigh`: those with more are skipped. Neither applies unless this is above 0, and that 0 or more.
+    max_rof_multiplicity: Option<f64> = None, "" in MULTIPLICITY;
+    /// O2's `accCorr`: the clusters that the estimate expects of a particle, for all layers or for each; -1 is O2's.
+    multiplicity_acceptance: Option<PerLayer> = None, "" in -1.0..=100.0;
+    /// O2's `cutMultVtxLow`: as `min_vertex_contributors`, but only together with the next.
+    min_vertex_multiplicity: Option<f64> = None, "" in MULTIPLICITY;
+    /// O2's `cutMultVtxHigh`: as `max_vertex_contributors`. Neither applies unless this is above 0, and that 0 or more.
+    max_vertex_multiplicity: Option<f64> = None, "" in MULTIPLICITY;
     /// The most work for one readout frame, in millions of clusters looked at. One that needs more is cut short.
     work_limit: f64 = DEFAULT_MAX_WORK as f64 / 1e6, "" in 0.001..=1e9;
     /// The most working memory, as a number or as a size such as "128M". Unset, it follows what is free. It changes no result.

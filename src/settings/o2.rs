@@ -12,6 +12,8 @@ enum Conversion {
     Positive,
     /// `true`, or a number above zero. One below zero asks for the default.
     Switch,
+    /// As a switch, but its bits are for following both ways, outward and inward. Ours always follows inward.
+    Directions,
     /// A variance, of which we keep the root. Zero or less leaves the mode's.
     Variance,
     /// Bytes. Zero or less asks for the default, and so does O2's own default, the largest 64-bit number.
@@ -23,19 +25,20 @@ const TRANSLATED: &[(&str, &str, Conversion)] = &[
     ("ITSCATrackerParam.deltaRof", "delta_rof", Positive),
     ("ITSCATrackerParam.sysErrY2", "systematic_error_rphi", Variance),
     ("ITSCATrackerParam.sysErrZ2", "systematic_error_z", Variance),
-    ("ITSCATrackerParam.minPt", "min_pt", Positive),
-    ("ITSCATrackerParam.nSigmaCut", "window", Positive),
-    ("ITSCATrackerParam.useTrackFollower", "follower", Switch),
+    ("ITSCATrackerParam.minPt", "min_pt_factor", Positive),
+    ("ITSCATrackerParam.nSigmaCut", "window_factor", Positive),
+    ("ITSCATrackerParam.useTrackFollower", "follower", Directions),
     ("ITSCATrackerParam.useDiamond", "diamond", Switch),
     ("ITSCATrackerParam.diamondPos", "diamond_position", Same),
     ("ITSCATrackerParam.findShortTracks", "short_primaries", Switch),
     ("ITSCATrackerParam.maxMemory", "max_memory", Size),
     ("ITSCATrackerParam.nThreads", "threads", Positive),
     ("ITSVertexerParam.maxZPositionAllowed", "luminous_half_length", Positive),
-    ("fastMultConfig.cutMultClusLow", "min_rof_clusters", Positive),
-    ("fastMultConfig.cutMultClusHigh", "max_rof_clusters", Positive),
-    ("fastMultConfig.cutMultVtxLow", "min_vertex_contributors", Positive),
-    ("fastMultConfig.cutMultVtxHigh", "max_vertex_contributors", Positive),
+    ("fastMultConfig.cutMultClusLow", "min_rof_multiplicity", Same),
+    ("fastMultConfig.cutMultClusHigh", "max_rof_multiplicity", Same),
+    ("fastMultConfig.accCorr", "multiplicity_acceptance", Same),
+    ("fastMultConfig.cutMultVtxLow", "min_vertex_multiplicity", Same),
+    ("fastMultConfig.cutMultVtxHigh", "max_vertex_multiplicity", Same),
 ];
 
 /// Keys that steer something that itstrack does not have, with the reason.
@@ -54,9 +57,10 @@ const IGNORED: &[(&str, &[&str])] = &[
             "histPairCut",
             "clusterCut",
             "clusterContributorsCut",
-            "nIterations",
         ],
     ),
+    ("the passes follow from the mode, or from the setting `passes`", &["nIterations"]),
+    ("the setting `diamond_width` gives the diamond's size", &["diamondCov"]),
     ("grids are sized by the occupancy", &["LUTbinsPhi", "LUTbinsZ"]),
     (
         "work is split to fit `max_memory`, and only `work_limit` cuts a readout frame short",
@@ -90,13 +94,15 @@ pub(super) fn translate(name: &str, value: Option<Value>) -> Result<Meaning, Str
     }
     let ignored =
         |reason: &str| Ok(Meaning::Nothing(format!("{name} has no meaning here and is ignored: {reason}")));
-    if let Some(meant) = nearest(name, TRANSLATED.iter().map(|(key, ..)| *key), 2) {
+    let known = IGNORED.iter().find(|(_, keys)| keys.contains(&short(name)));
+    if let Some(meant) = nearest(name, TRANSLATED.iter().map(|(key, ..)| *key), 2).filter(|_| known.is_none())
+    {
         return Err(format!("there is no such key; did you mean `{meant}`?"));
     }
     let section = name.split_once('.').map(|(section, _)| section);
     let of_tracker = section
         .is_none_or(|section| TRANSLATED.iter().any(|(key, ..)| key.split('.').next() == Some(section)));
-    match IGNORED.iter().find(|(_, keys)| keys.contains(&short(name))) {
+    match known {
         _ if !of_tracker => ignored("its section is another program's"),
         Some((reason, _)) => ignored(reason),
         None if section.is_some() => ignored("it is not among the keys of O2 that itstrack knows"),
@@ -115,6 +121,7 @@ fn convert(value: Value, how: Conversion) -> Option<Value> {
         (Positive | Size, Some(number), _) if number <= 0.0 => None,
         (Size, Some(bytes), _) if bytes >= i64::MAX as f64 => None,
         (Switch, Some(number), _) => (number >= 0.0).then_some(Value::Boolean(number > 0.0)),
+        (Directions, Some(bits), _) => (bits >= 0.0).then_some(Value::Boolean(bits as u64 & 0b11 != 0)),
         (_, _, value) => Some(value),
     }
 }
@@ -132,7 +139,8 @@ mod tests {
                 ";;ITSClustererParam.maxBCDiffToMaskBias=-10;ITSCATrackerParam.sysErrY2[1]=100e-8; \
                  ITSCATrackerParam.useDiamond=true;ITSVertexerParam.phiCut=0.5;ITSCATrackerParam.minPt=-1;\
                  ITSCATrackerParam.sysErrZ2=[25e-4,0];ITSVertexerParam.deltaRof=1;findShortTracks=1;\
-                 fastMultConfig.cutMultClusHigh=2000.;ITSVertexerParam.nThreads=3;",
+                 fastMultConfig.cutMultClusHigh=2000.;ITSVertexerParam.nThreads=3;fastMultConfig.accCorr[1]=2.46;\
+                 ITSCATrackerParam.useTrackFollower=4;ITSCATrackerParam.diamondCov[5]=9;",
             )
             .unwrap();
         let expected = Settings {
@@ -140,12 +148,14 @@ mod tests {
             systematic_error_z: PerLayer::Each(vec![0.05, -1.0]),
             diamond: true,
             short_primaries: true,
-            max_rof_clusters: Some(2000),
+            follower: false,
+            max_rof_multiplicity: Some(2000.0),
+            multiplicity_acceptance: Some(PerLayer::Each(vec![-1.0, 2.46])),
             ..Settings::default()
         };
         assert_eq!(settings, expected);
         let keys: Vec<&str> = warnings.iter().map(|text| short(text.split(' ').next().unwrap())).collect();
-        assert_eq!(keys, ["maxBCDiffToMaskBias", "phiCut", "deltaRof", "nThreads"]);
+        assert_eq!(keys, ["maxBCDiffToMaskBias", "phiCut", "deltaRof", "nThreads", "diamondCov"]);
     }
 
     #[test]

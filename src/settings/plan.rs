@@ -1,21 +1,25 @@
 //! From settings, a detector and a frame's conditions to the plan that a back end runs.
 
-use super::{Mode, Pass, PerLayer, Settings, passes};
+use super::{Mode, PT, Pass, PerLayer, Settings, WINDOW, passes};
 use crate::base::error::{Error, Result};
 use crate::clusters::Conditions;
 use crate::geometry::detector::Detector;
 use itstrack_core::config::Setup;
 use itstrack_core::detector::Layer;
 use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
+use itstrack_core::propagation::CURVATURE_PER_TESLA;
 
 /// Layers within this radius (cm) are built, and surveyed, more precisely than those outside.
 const INNER_BARREL_RADIUS: f64 = 10.0;
+/// Highland's constant (GeV/c).
+const SCATTERING_MOMENTUM: f64 = 0.0136;
 
 impl Settings {
     /// The settings that hold for a frame, all written out, and the plan that they amount to.
     pub(crate) fn plan(&self, detector: &Detector, conditions: Conditions) -> Result<(Settings, Plan)> {
         let description = detector.description();
         let bz = self.bz.or(conditions.bz).unwrap_or(description.nominal_bz);
+        let bz = if bz != 0.0 && bz.abs() < weakest_field(detector) { 0.0 } else { bz };
         let beam = self.beam.or(conditions.beam).filter(|_| !self.estimate_beam);
         if conditions.has_vertices && (self.diamond || self.mode == Mode::Cosmics) {
             return Err(Error::Settings(
@@ -33,6 +37,7 @@ impl Settings {
         check_inside("the beam", [beam_x, beam_y], detector)?;
         check_inside("diamond_position", [diamond[0], diamond[1]], detector)?;
 
+        let [min_vertex_contributors, max_vertex_contributors] = self.contributor_limits();
         let setup = Setup {
             layer_count: detector.layer_count() as u32,
             bz: bz as f32,
@@ -45,8 +50,8 @@ impl Settings {
             shared_clusters: self.shared_clusters,
             min_rof_clusters: self.min_rof_clusters,
             max_rof_clusters: self.max_rof_clusters.unwrap_or(u32::MAX),
-            min_vertex_contributors: self.min_vertex_contributors,
-            max_vertex_contributors: self.max_vertex_contributors.unwrap_or(u32::MAX),
+            min_vertex_contributors,
+            max_vertex_contributors,
             follower: self.follower.into(),
         };
         let vertexing = match self.mode {
@@ -61,24 +66,33 @@ impl Settings {
         let plan = Plan {
             setup,
             layers: layers(self, detector).collect(),
-            passes: settings.passes.iter().flatten().map(Pass::to_core).collect(),
+            passes: settings.passes.iter().flatten().map(|pass| self.scaled(pass).to_core()).collect(),
             beam: beam.map(narrow),
             vertexing,
             delta_rof: self.delta_rof,
+            multiplicity_cut: self.multiplicity_cut(detector.layer_count()),
             max_work: (self.work_limit * 1e6).round() as u64,
             max_memory: self.max_memory,
         };
         Ok((settings, plan))
     }
 
+    /// A pass with the factors applied. Expanded settings list it without them, or else they would apply twice.
+    fn scaled(&self, pass: &Pass) -> Pass {
+        let mut pass = pass.clone();
+        for seeding in &mut pass.seedings {
+            seeding.min_pt =
+                (seeding.min_pt * self.min_pt_factor.unwrap_or(1.0)).clamp(*PT.start(), *PT.end());
+            seeding.window =
+                (seeding.window * self.window_factor.unwrap_or(1.0)).clamp(*WINDOW.start(), *WINDOW.end());
+        }
+        pass
+    }
+
     /// The systematic error of each layer (cm).
     fn errors(&self, given: &PerLayer, detector: &Detector) -> Vec<f64> {
         let of_layer = |(number, layer): (usize, &crate::geometry::detector::Layer)| {
-            let given = match given {
-                PerLayer::All(error) => Some(*error),
-                PerLayer::Each(errors) => errors.get(number).copied(),
-            };
-            given.filter(|&error| error >= 0.0).unwrap_or(match self.mode {
+            given.of(number).filter(|&error| error >= 0.0).unwrap_or(match self.mode {
                 Mode::SyncMisaligned if layer.radius < INNER_BARREL_RADIUS => 0.01,
                 Mode::SyncMisaligned => 0.03,
                 _ => 0.0,
@@ -86,6 +100,14 @@ impl Settings {
         };
         detector.layers().iter().enumerate().map(of_layer).collect()
     }
+}
+
+/// The field (T) that turns a track across the detector by as much as scattering does, whatever its momentum.
+/// A weaker one measures nothing, and a momentum taken from it would make nonsense of the fit's errors.
+fn weakest_field(detector: &Detector) -> f64 {
+    let material: f64 = detector.layers().iter().map(|layer| layer.thickness).sum();
+    let radius = detector.layers().iter().map(|layer| layer.radius).fold(0.0, f64::max);
+    SCATTERING_MOMENTUM * material.sqrt() / (f64::from(CURVATURE_PER_TESLA).abs() * radius)
 }
 
 pub(super) fn expand(settings: &Settings, detector: &Detector) -> Result<Settings, String> {
@@ -185,6 +207,47 @@ mod tests {
         let microns: Vec<f32> =
             plan(&settings).layers.iter().map(|layer| (layer.variance_z.sqrt() * 1e4).round()).collect();
         assert_eq!(microns, [100.0, 13.0, 100.0, 300.0, 300.0, 300.0, 300.0]);
+    }
+
+    #[test]
+    fn o2s_factors_multiply_each_seedings_own_value_once() {
+        let mut settings = Settings::default();
+        settings.set_all("ITSCATrackerParam.minPt=2;ITSCATrackerParam.nSigmaCut=0.5").unwrap();
+        let cuts = |settings: &Settings| -> Vec<[f32; 2]> {
+            let passes = plan(settings).passes;
+            passes.iter().flat_map(|pass| &pass.seedings).map(|each| [each.min_pt, each.window]).collect()
+        };
+        let expected: Vec<_> =
+            cuts(&Settings::default()).iter().map(|[pt, window]| [2.0 * pt, 0.5 * window]).collect();
+        assert_eq!(cuts(&settings), expected);
+        assert_eq!(cuts(&settings.expanded(&Detector::default()).unwrap()), expected);
+    }
+
+    #[test]
+    fn what_changes_nothing_in_o2_changes_nothing() {
+        for keys in [
+            "minPt=1;nSigmaCut=1;deltaRof=0;sysErrY2[0]=0;useDiamond=false;findShortTracks=0;maxMemory=0",
+            "minPt=-1;nSigmaCut=0;useTrackFollower=-1;findShortTracks=-1",
+            "cutMultClusLow=1000;cutMultVtxLow=5",
+            "cutMultClusLow=-1;cutMultClusHigh=3000;cutMultVtxHigh=500",
+        ] {
+            let mut settings = Settings::default();
+            settings.set_all(keys).unwrap();
+            assert_eq!(plan(&settings), plan(&Settings::default()), "{keys}");
+        }
+    }
+
+    #[test]
+    fn o2s_limits_on_vertices_hold_as_a_pair_and_beside_ours() {
+        let mut settings = Settings { min_vertex_contributors: 3, ..Settings::default() };
+        let mut limits = |keys: &str| {
+            settings.set_all(keys).unwrap();
+            let setup = plan(&settings).setup;
+            ([setup.min_vertex_contributors, setup.max_vertex_contributors], settings.idle_limits().count())
+        };
+        assert_eq!(limits("fastMultConfig.cutMultVtxHigh=500"), ([3, u32::MAX], 1));
+        assert_eq!(limits("fastMultConfig.cutMultVtxLow=0"), ([3, 500], 0));
+        assert_eq!(limits("fastMultConfig.cutMultVtxLow=7.5"), ([8, 500], 0));
     }
 
     #[test]

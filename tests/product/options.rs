@@ -106,7 +106,7 @@ fn min_pt_takes_the_slow_tracks_away_and_leaves_the_fast_ones() {
 #[test]
 fn narrow_windows_lose_tracks() {
     let desk = desk();
-    assert!(complete(&desk, "frame", "--set nSigmaCut=1") < complete(&desk, "frame", "") - 0.1);
+    assert!(complete(&desk, "frame", "--set window=1") < complete(&desk, "frame", "") - 0.1);
 }
 
 #[test]
@@ -263,11 +263,30 @@ fn readout_frames_are_skipped_by_their_number_of_clusters() {
     let is_kept = |rof: f64| (400..=700).contains(&rofs.iter().filter(|&&other| other == rof).count());
     let kept: Vec<f64> = (0..30).map(f64::from).filter(|&rof| is_kept(rof)).collect();
     let expected = desk.tracks("frame").filter("rof", |rof| kept.contains(&rof)).without(&["vertex"]);
-    let tracks = desk.tracks(
-        "frame --configKeyValues fastMultConfig.cutMultClusLow=400;fastMultConfig.cutMultClusHigh=700",
-    );
+    let tracks = desk.tracks("frame --set min_rof_clusters=400 --set max_rof_clusters=700");
     assert!((1..25).contains(&kept.len()) && tracks.without(&["vertex"]) == expected);
     assert_eq!(count(&desk, "skipped_rofs"), (30 - kept.len()) as f64);
+}
+
+#[test]
+fn o2s_limits_count_the_particles_of_a_readout_frame_and_not_its_clusters() {
+    let desk = Desk::simulating("--rofs 30 --noise 0");
+    let outer = desk.sheet("frame/clusters").filter("layer", |layer| layer >= 3.0);
+    // O2's estimate is close to the mean clusters on an outer layer, over its mean acceptance.
+    let particles = |rof: f64| outer.filter("rof", |each| each == rof).rows() as f64 / 4.0 / 0.83;
+    let all = desk.tracks("frame")["rof"].clone();
+    let keys = "--configKeyValues fastMultConfig.cutMultClusLow=40;fastMultConfig.cutMultClusHigh=100";
+    for (more, scale) in [("", 1.0), (";fastMultConfig.accCorr=1.66", 2.0)] {
+        let kept = desk.tracks(&format!("frame {keys}{more}"))["rof"].clone();
+        assert!((all.len() / 10..all.len()).contains(&kept.len()));
+        assert!(kept.iter().all(|&rof| (35.0..110.0).contains(&(particles(rof) / scale))));
+        assert!(
+            all.iter().all(|&rof| kept.contains(&rof) || !(45.0..90.0).contains(&(particles(rof) / scale)))
+        );
+    }
+    assert_eq!(desk.tracks("frame --set cutMultClusLow=40")["rof"], all);
+    assert!(warnings(&desk, "frame --set cutMultClusLow=40").contains("cut nothing"));
+    assert!(warnings(&desk, "frame --set nSigmaCut=3 --mode sync").contains("beyond 10 σ"));
 }
 
 #[test]

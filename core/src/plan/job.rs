@@ -5,6 +5,7 @@ use crate::data::{Frame, MAX_LAYERS, MAX_PASSES, MAX_SEEDINGS, RofRange, Vertex}
 use crate::detector::Layer;
 use crate::index::rof_is_wanted;
 use crate::math::{abs, asin_over_x, max, min, sqrt, square};
+use crate::plan::MultiplicityCut;
 use crate::propagation::{has_field, material_effects, unit_curvature};
 use core::ops::Range;
 use heapless::Vec;
@@ -62,6 +63,8 @@ pub struct Plan {
     pub vertexing: Vertexing,
     /// How far apart the numbers of a track's readout frames may be.
     pub delta_rof: u32,
+    /// Readout frames outside it are skipped.
+    pub multiplicity_cut: Option<MultiplicityCut>,
     /// The most [work](crate::index::work) that one readout frame may take.
     pub max_work: u64,
     /// The most working memory, in bytes; what is free if `None`. No result depends on it.
@@ -81,7 +84,9 @@ impl Plan {
         let start = rofs.start as u32;
         rofs.map(move |rof| {
             let RofRange { first, end } = frame.reach(rof, self.delta_rof);
-            let is_wanted = rof_is_wanted(self.setup, frame.rows_of(rof..rof + 1).len() as u32);
+            let layers = &frame.layer[frame.rows_of(rof..rof + 1)];
+            let is_wanted = rof_is_wanted(self.setup, layers.len() as u32)
+                && self.multiplicity_cut.is_none_or(|cut| cut.admits(layers, self.layers.len()));
             if is_wanted { RofRange { first: first - start, end: end - start } } else { SKIPPED }
         })
     }

@@ -43,6 +43,7 @@ pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
         beam: None,
         vertexing: if preset == Preset::Cosmics { Vertexing::Off } else { Vertexing::Seeded },
         delta_rof: 0,
+        multiplicity_cut: None,
         max_work: itstrack_core::plan::DEFAULT_MAX_WORK,
         max_memory: None,
     }

@@ -1,25 +1,26 @@
 //! Signs, in a finished frame, that the user has not got what they wanted.
 
+mod alignment;
+mod field;
+mod fits;
+
 use crate::backend::Output;
 use crate::backend::frame::TimeFrame;
-use crate::settings::{Mode, Settings};
+use crate::settings::{Mode, Settings, WINDOW};
 use itstrack_core::config::POINTS_TO_VERTEX;
 use itstrack_core::data::Track;
 use itstrack_core::plan::{Pass, Plan, Vertexing};
+use itstrack_core::propagation::unit_curvature;
 use itstrack_core::vertexing::beam_of_tracks;
 
 /// Particles leave about as many clusters on each layer, and noise far fewer on the small inner
 /// ones. So the third-emptiest layer tells how many particles to expect. Below this it tells nothing.
 const MIN_PARTICLES: usize = 100;
-/// Collisions give a long track for every second of those clusters; under this share, something is wrong.
-const MIN_YIELD: f64 = 0.05;
-/// Few particles from collisions are faster than this (GeV/c), but scattering bends most straight tracks less.
-const STRAIGHT_PT: f32 = 4.0;
-/// Few tracks are turned by more than this (rad) by scattering alone.
-const MAX_SCATTERING: f32 = 0.025;
 /// A given beam may be this far from that of the tracks, beyond four of its widths (cm).
 const BEAM_TOLERANCE: f32 = 0.008;
-/// Fewer tracks tell nothing of the field, and more than the sample tell nothing new.
+/// A layer is ignored by the tracks if they have a cluster on it less often than this share of its efficiency.
+const MIN_USE: f32 = 0.4;
+/// Fewer tracks tell nothing of the field or the fits, and more than the sample tell nothing new.
 const MIN_TRACKS: usize = 20;
 const SAMPLE_TRACKS: usize = 2000;
 
@@ -31,6 +32,17 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
         warnings.push(format!(
             "no field is given, so the nominal {bz} T of {detector} is used; --bz sets it, with its sign"
         ));
+    }
+    if let Some(given) = settings.bz.or(frame.conditions.bz).filter(|&given| given != 0.0 && bz == 0.0) {
+        warnings.push(format!(
+            "a field of {given} T bends tracks less than scattering does, so it is taken as none, and pT is unknown"
+        ));
+    }
+    warnings.extend(settings.idle_limits());
+    let is_widest =
+        |pass: &Pass| pass.seedings.iter().any(|seeding| f64::from(seeding.window) == *WINDOW.end());
+    if settings.window_factor.is_some_and(|factor| factor > 1.0) && plan.passes.iter().any(is_widest) {
+        warnings.push(format!("nSigmaCut (window_factor) widens no window beyond {} σ", WINDOW.end()));
     }
     if let Some(stated) = info.origin.rofs.filter(|&stated| stated < info.rof_numbers.len() as u64) {
         warnings.push(format!(
@@ -48,13 +60,20 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
         return warnings;
     }
     if summary.skipped_rofs == info.rof_numbers.len() as u64 {
-        warnings.push("the limits on clusters and contributors skip every readout frame".into());
+        warnings
+            .push("the limits on clusters, multiplicity and contributors skip every readout frame".into());
     }
     warnings.extend(crate::result::truncation::warning(settings, info, &output.truncations));
     warnings.extend(dead_layers(settings, &info.layer_counts));
     warnings.extend(repeated_tracks(output));
     warnings.extend(idle_vertices(settings, plan, output));
+    let stride = 1 + output.tracks.len() / SAMPLE_TRACKS;
+    let sample = || output.tracks.iter().step_by(stride);
+    let is_long = |track: &&Track| 3 * track.hits.as_slice().len() > 2 * plan.layers.len();
+    let long: Vec<&Track> = sample().filter(is_long).collect();
+    let poor_fits = || fits::poor_fits(settings, plan, frame, output, &long);
     if settings.mode == Mode::Cosmics {
+        warnings.extend(poor_fits());
         return warnings;
     }
     if plan.beam.is_none() && summary.beam_lines == 0 {
@@ -64,7 +83,12 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
         );
     }
     warnings.extend(contradicted_beam(plan, output));
-    warnings.extend(contradicted_field(plan, frame, output));
+    // One fault shows in several ways, so only the sign that says most about it is told.
+    let fault = field::on_or_off(bz, &long)
+        .or_else(poor_fits)
+        .or_else(|| ignored_layers(settings, plan, &info.layer_counts, sample()))
+        .or_else(|| field::low_yield(bz, frame, output, stride * long.len()));
+    warnings.extend(fault);
     warnings
 }
 
@@ -121,41 +145,44 @@ fn contradicted_beam(plan: &Plan, output: &Output) -> Option<String> {
     })
 }
 
-fn contradicted_field(plan: &Plan, frame: &TimeFrame, output: &Output) -> Option<String> {
-    let (bz, layers) = (plan.setup.bz, plan.layers.len());
-    let stride = 1 + output.tracks.len() / SAMPLE_TRACKS;
-    let is_long = |track: &&Track| 3 * track.hits.as_slice().len() > 2 * layers;
-    let sample: Vec<&Track> = output.tracks.iter().step_by(stride).filter(is_long).collect();
-    let most = |holds: fn(&Track) -> bool| {
-        sample.len() >= MIN_TRACKS
-            && 10 * sample.iter().filter(|track| holds(track)).count() > 6 * sample.len()
-    };
-    if bz != 0.0 && most(|track| track.pt > STRAIGHT_PT) {
-        return Some(format!(
-            "most tracks are straight (above {STRAIGHT_PT} GeV/c) although the field is given as {bz} T; if it was off, pass --bz 0"
-        ));
-    }
-    if bz == 0.0
-        && most(|track| {
-            (track.outer.alpha + track.outer.sin_phi.asin() - track.phi).sin().abs() > MAX_SCATTERING
-        })
-    {
-        return Some(
-            "most tracks bend more than scattering explains; is the field really 0 T? --bz sets it".into(),
-        );
-    }
-    let tracks = stride * sample.len();
-    let mut counts = frame.info.layer_counts.clone();
-    // A dead layer or a cut, which have their own warnings, explain a lack of tracks better.
-    if output.summary.skipped_rofs > 0 || !output.truncations.is_empty() || counts.contains(&0) {
+/// A layer that is shifted by more than the search windows does not spoil the fits. It drops out of them.
+fn ignored_layers<'a>(
+    settings: &Settings,
+    plan: &Plan,
+    counts: &[usize],
+    tracks: impl Iterator<Item = &'a Track>,
+) -> Option<String> {
+    if !settings.follower || settings.passes.is_some() {
         return None;
     }
-    counts.sort_unstable();
-    let particles = counts[2];
-    (particles >= MIN_PARTICLES && (tracks as f64) < MIN_YIELD * particles as f64).then(|| {
+    let from_beam: Vec<&Track> =
+        tracks.filter(|track| track.dca_xy.abs() < 0.5 * plan.layers[0].radius).collect();
+    let is_ignored = |&number: &usize| {
+        let layer = &plan.layers[number];
+        let crosses = |track: &&&Track| {
+            let curvature = (unit_curvature(plan.setup) / track.pt).abs();
+            let z = track.z + track.inner.tan_lambda * layer.radius;
+            curvature * layer.radius < 1.0 && z.abs() < 0.8 * layer.half_length
+        };
+        let crossing = || from_beam.iter().filter(crosses);
+        let (all, on) =
+            (crossing().count(), crossing().filter(|track| track.hits.layers >> number & 1 == 1).count());
+        counts[number] >= all && all >= MIN_PARTICLES && (on as f32) < MIN_USE * layer.efficiency * all as f32
+    };
+    let ignored: Vec<String> =
+        (0..plan.layers.len()).filter(is_ignored).map(|layer| layer.to_string()).collect();
+    (!ignored.is_empty()).then(|| {
         format!(
-            "{} clusters gave only {tracks} long tracks; is the field really {bz} T? Check --bz, then --beam, --detector and --mode",
-            frame.cluster_count()
+            "few of the tracks that cross layer {} have a cluster there, although it has enough of them; is it \
+             shifted against the other layers, or read out at other times?",
+            ignored.join(" or ")
         )
     })
+}
+
+/// NaN if there are no values.
+fn median(values: impl Iterator<Item = f32>) -> f32 {
+    let mut values: Vec<f32> = values.collect();
+    let middle = values.len() / 2;
+    if values.is_empty() { f32::NAN } else { *values.select_nth_unstable_by(middle, f32::total_cmp).1 }
 }
