@@ -20,6 +20,10 @@ const STARTING_INFLATION: f32 = 400.0;
 /// accounts for a tenth of it.
 const LEAST_OWN_VARIANCE: f32 = 3e-5;
 
+/// If that share is further below 0 than this, the variance is lost in the rounding of far larger ones, as with
+/// errors under a micron. Its size then tells how large that rounding is.
+const LOST_VARIANCE: f32 = 0.01;
+
 /// One number for each parameter.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -165,7 +169,7 @@ fn reduced(c: Covariance, gain: Vector, link: Vector) -> Covariance {
 /// What must be added to a `variance`, of which `own` is left unexplained, for that to be positive.
 #[inline(always)]
 fn shortfall_of(own: f32, variance: f32) -> f32 {
-    max(LEAST_OWN_VARIANCE * variance - own, 0.0)
+    if -own > LOST_VARIANCE * variance { -2.0 * own } else { max(LEAST_OWN_VARIANCE * variance - own, 0.0) }
 }
 
 /// The covariance once a parameter is known, whose column is `link` and whose variance is `own`.
