@@ -85,6 +85,9 @@ pub use output::WriteOptions;
 pub use output::naming::result_folders;
 pub use output::resume::{Progress, StoredRun};
 pub use report::Report;
+// For the Python package, and no part of the API that is kept.
+#[doc(hidden)]
+pub use report::Snapshot;
 pub use result::truncation::{CutShort, TruncatedRof};
 pub use result::{Parameters, Reconstruction, Track, Vertex};
 pub use settings::{Mode, Pass, PerLayer, Pointing, Seeding, Settings};

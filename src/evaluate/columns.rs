@@ -3,6 +3,11 @@
 use crate::base::error::Result;
 pub use crate::output::tables::open;
 use crate::table::{Kind, Table, Values};
+use arrow_array::{RecordBatch, RecordBatchIterator};
+
+pub fn in_memory(name: &str, batch: &RecordBatch) -> Result<Table> {
+    Table::of_batches(name, RecordBatchIterator::new([Ok(batch.clone())], batch.schema()))
+}
 
 pub fn wholes<const N: usize>(table: &Table, names: [&str; N]) -> Result<[Vec<i64>; N]> {
     let mut columns = table.read_named(&names, Kind::Whole)?.into_iter();

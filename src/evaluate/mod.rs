@@ -22,7 +22,7 @@ use crate::input::set::{find_table, require_table};
 use crate::output::run;
 use crate::table::Table;
 use crate::{Clusters, ReadOptions, Reconstruction};
-use arrow_array::{RecordBatch, RecordBatchIterator};
+use arrow_array::RecordBatch;
 use fates::Fate;
 use load::{Input, Track};
 use serde_json::{Map, Value};
@@ -84,13 +84,19 @@ impl Study {
 
     /// The same for a result that is in memory. Only clusters that were read from a file can have truth.
     pub fn of(result: &Reconstruction, clusters: &Clusters) -> Result<Study> {
-        let table = |name, batch: RecordBatch| {
-            Table::of_batches(name, RecordBatchIterator::new([Ok(batch.clone())], batch.schema()))
-        };
+        Study::of_tables(clusters, run::record(result, &[]), [&result.track_table(), &result.vertex_table()])
+    }
+
+    /// The same, from its `run.json`, its tracks and its vertices.
+    pub fn of_tables(
+        clusters: &Clusters,
+        record: Value,
+        [tracks, vertices]: [&RecordBatch; 2],
+    ) -> Result<Study> {
         let (tracks, vertices) =
-            (table("tracks", result.track_table())?, table("vertices", result.vertex_table())?);
+            (columns::in_memory("tracks", tracks)?, columns::in_memory("vertices", vertices)?);
         let paths = [clusters.origin.file.clone().unwrap_or("a table".into()), "in memory".into()];
-        Study::new(paths, clusters, run::record(result, &[], &[]), &tracks, Some(&vertices))
+        Study::new(paths, clusters, record, &tracks, Some(&vertices))
     }
 
     fn new(

@@ -13,6 +13,7 @@ use crate::result::Reconstruction;
 use crate::result::artefacts::TABLES;
 use crate::table::Format;
 use arrow_array::RecordBatch;
+use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 /// Every file that a result without artefacts may have. Without the first, which is written last, it is not whole.
@@ -64,28 +65,49 @@ impl Reconstruction {
 
     /// What `run.json` says of it, apart from the files of a stored result.
     pub fn run_json(&self) -> String {
-        run::record(self, &[], &[]).to_string()
+        run::record(self, &[]).to_string()
     }
 
     /// Writes `tracks`, `vertices` and `run.json` into `folder`, with any artefacts, whole or not at all.
     pub fn write(&self, folder: impl AsRef<Path>, options: &WriteOptions) -> Result<()> {
-        let target = folder.as_ref();
-        let kept = TABLES.iter().filter(|_| self.artefacts.is_some());
-        let kept: Vec<String> = kept.map(|stem| options.format.file_name(stem)).collect();
-        let check = || {
-            let names = [result_files(target), kept.clone()].concat();
-            folder::check(target, &names, options.overwrite, &[&options.inputs, &self.info.origin.inputs])
-        };
-        Folder::write(target, check, |folder| {
-            if let Some(all) = &self.artefacts {
-                for stem in TABLES {
-                    folder.add_table(stem, &artefacts::table(self, all, stem), options.format)?;
-                }
-            }
-            folder.add_table("tracks", &tables::tracks(self), options.format)?;
-            folder.add_table("vertices", &tables::vertices(self), options.format)?;
-            let record = run::record(self, &kept, folder.checksums());
-            folder.add_bytes("run.json", format!("{record:#}\n"))
-        })
+        let record = run::record(self, &self.artefact_names(options.format));
+        store(folder.as_ref(), options, &self.info.origin.inputs, self.tables(), record)
     }
+
+    /// The files of its artefacts, if it has any.
+    pub(crate) fn artefact_names(&self, format: Format) -> Vec<String> {
+        TABLES.iter().filter(|_| self.artefacts.is_some()).map(|stem| format.file_name(stem)).collect()
+    }
+
+    /// Every table that is stored, by its stem. They are made one at a time, since artefacts are large.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = (&'static str, RecordBatch)> {
+        let stages = self.artefacts.iter().flat_map(|all| TABLES.map(|stem| (stem, all)));
+        let stages = stages.map(|(stem, all)| (stem, artefacts::table(self, all, stem)));
+        stages.chain([("tracks", tables::tracks(self)), ("vertices", tables::vertices(self))])
+    }
+}
+
+/// Writes `tables` and then `record`, with their checksums, as `run.json`. It never replaces one of `inputs`.
+pub(crate) fn store<'a>(
+    target: &Path,
+    options: &WriteOptions,
+    inputs: &Inputs,
+    tables: impl Iterator<Item = (&'a str, RecordBatch)>,
+    mut record: Value,
+) -> Result<()> {
+    let artefacts = TABLES.iter().filter_map(|stem| run::artefact(&record, stem));
+    let artefacts: Vec<String> = artefacts.map(String::from).collect();
+    let check = || {
+        let names = [result_files(target), artefacts.clone()].concat();
+        folder::check(target, &names, options.overwrite, &[&options.inputs, inputs])
+    };
+    Folder::write(target, check, |folder| {
+        for (stem, table) in tables {
+            folder.add_table(stem, &table, options.format)?;
+        }
+        let checksums =
+            folder.checksums().iter().map(|(name, sum)| (name.display().to_string(), sum.clone()));
+        record["checksums"] = checksums.collect();
+        folder.add_bytes("run.json", format!("{record:#}\n"))
+    })
 }

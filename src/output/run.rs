@@ -9,15 +9,13 @@ use crate::result::Reconstruction;
 use crate::table::Format;
 use itstrack_core::data::{PassCounts, Stage, StageCosts};
 use serde_json::{Map, Value, json};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub fn record(result: &Reconstruction, artefacts: &[String], checksums: &[(PathBuf, String)]) -> Value {
+pub fn record(result: &Reconstruction, artefacts: &[String]) -> Value {
     let (info, summary) = (&result.info, &result.output.summary);
     let passes: Vec<Value> = pass_counts(result)
         .map(|counts| Map::from_iter(counts.map(|(name, count)| (name.into(), count.into()))).into())
         .collect();
-    let checksums: Map<String, Value> =
-        checksums.iter().map(|(name, checksum)| (name.display().to_string(), json!(checksum))).collect();
     let mut made_from = info.origin.made_from.clone();
     if let Some(clusters) = info.origin.file.as_ref().filter(|_| !artefacts.is_empty()) {
         made_from["truth"] = provenance::truth(clusters);
@@ -27,7 +25,7 @@ pub fn record(result: &Reconstruction, artefacts: &[String], checksums: &[(PathB
         "version": env!("CARGO_PKG_VERSION"),
         "input": info.origin.file.as_ref().map(|file| file.to_string_lossy()),
         "made_from": made_from,
-        "checksums": checksums,
+        "checksums": {},
         "backend": result.device.backend,
         "device": result.device,
         "kernels": result.kernels,

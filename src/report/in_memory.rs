@@ -17,8 +17,7 @@ impl Reconstruction {
     ///
     /// The display shows the readout frames in `rofs`; without any, the busiest and a few typical ones.
     pub fn report(&self, clusters: &Clusters, rofs: &[RangeInclusive<i64>]) -> Result<Report> {
-        super::quality(&Study::of(self, clusters)?, rofs)
-            .map(|page| Report(page, clusters.origin.inputs.clone()))
+        Report::of(&Study::of(self, clusters)?, clusters, rofs)
     }
 
     /// What `itstrack evaluate --json` prints, given the `clusters` that it was made of.
@@ -28,6 +27,10 @@ impl Reconstruction {
 }
 
 impl Report {
+    pub(super) fn of(study: &Study, clusters: &Clusters, rofs: &[RangeInclusive<i64>]) -> Result<Report> {
+        Ok(Report(super::quality(study, rofs)?, clusters.origin.inputs.clone()))
+    }
+
     /// The whole page, which needs no other file and no network.
     pub fn html(&self) -> String {
         self.0.html()

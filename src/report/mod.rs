@@ -8,11 +8,13 @@ mod in_memory;
 mod overlay;
 mod page;
 mod side;
+mod snapshot;
 mod with_truth;
 
 pub use in_memory::Report;
 pub use overlay::overlay;
 pub use page::PAGE;
+pub use snapshot::Snapshot;
 
 use crate::base::error::Result;
 use crate::evaluate::{Figures, Study, UNCERTAINTY, wording};
