@@ -42,7 +42,7 @@ impl Engine for Cpu {
     }
 
     fn reconstruct(&mut self, plan: &Plan, frame: Frame, observer: Option<&dyn Observer>) -> Result<Output> {
-        let max_bytes = plan.max_memory.unwrap_or_else(super::free_memory::spare_bytes);
+        let max_bytes = plan.max_memory.unwrap_or_else(crate::base::memory::spare_bytes);
         let output = self.pipeline.reconstruct_observed(plan, frame, max_bytes, observer);
         output.map_err(|shortage| Error::memory(shortage.needed, plan.max_memory))
     }

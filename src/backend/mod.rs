@@ -2,7 +2,6 @@
 
 mod cpu;
 pub(crate) mod frame;
-mod free_memory;
 mod gpu;
 pub(crate) mod kernels;
 

@@ -13,6 +13,11 @@ pub const MAX_COLUMNS: u64 = 10_000;
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 /// The largest table, on disk and unpacked.
 pub const MAX_TABLE_BYTES: u64 = 8 << 30;
+/// The most files and subfolders in a folder of parts, and how deep the subfolders go.
+pub const MAX_FOLDER_ENTRIES: u64 = 100_000;
+pub const MAX_PARTITION_LEVELS: u64 = 8;
+/// What xz's decoder may keep of the past. `xz -9` takes half of it, and zstd has the same limit of its own.
+pub const MAX_WINDOW_BYTES: u32 = 128 << 20;
 /// The largest file of settings, detector file, `set.json` and `run.json`.
 pub const MAX_DOCUMENT_BYTES: u64 = 64 << 20;
 
@@ -37,15 +42,26 @@ pub fn check(count: impl TryInto<u64>, limit: u64, things: &str) -> Result<(), S
 #[derive(Clone, Copy, Debug)]
 pub struct Allowance {
     packed: u64,
+    free: u64,
 }
 
 impl Allowance {
     pub fn of(packed: usize) -> Allowance {
-        Allowance { packed: packed as u64 }
+        Allowance { packed: packed as u64, free: FREE_BYTES }
+    }
+
+    /// For one of so many parts of a table, which share what any file may have.
+    pub fn among(self, parts: usize) -> Allowance {
+        Allowance { free: self.free / parts as u64, ..self }
+    }
+
+    /// For the start of the file.
+    pub fn for_bytes(self, packed: usize) -> Allowance {
+        Allowance { packed: packed as u64, ..self }
     }
 
     pub fn bytes(self) -> u64 {
-        self.packed.saturating_mul(MAX_RATIO).saturating_add(FREE_BYTES).min(MAX_TABLE_BYTES)
+        self.packed.saturating_mul(MAX_RATIO).saturating_add(self.free).min(MAX_TABLE_BYTES)
     }
 
     pub fn check_bytes(self, unpacked: u64) -> Result<(), String> {

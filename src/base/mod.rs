@@ -6,6 +6,7 @@ pub mod error;
 pub mod folder;
 pub mod inputs;
 pub mod limits;
+pub mod memory;
 pub mod numbers;
 mod replace;
 pub mod staging;

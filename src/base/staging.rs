@@ -67,16 +67,21 @@ pub fn temporary(prefix: &str) -> Result<PathBuf> {
 
 /// Clears up after any run that was killed while it wrote `target`.
 pub fn tidy(target: &Path) {
-    // Without locks there is no telling whether that run has ended.
+    lockable(target).for_each(|path| _ = Staging::try_take(path));
+}
+
+/// The same, after waiting for any run that is writing it now.
+pub fn wait_for(target: &Path) {
+    lockable(target).for_each(|path| _ = Staging::take(path));
+}
+
+/// The places for `target` that exist. Without locks there is no telling whether their run has ended.
+fn lockable(target: &Path) -> impl Iterator<Item = PathBuf> {
     let lacks_locks = |path: &Path| {
         let lock = File::options().append(true).open(path.join(LOCK));
         lock.is_ok_and(|lock| matches!(lock.try_lock(), Err(TryLockError::Error(_))))
     };
-    for path in
-        [inside(target), beside(target)].into_iter().filter(|path| path.exists() && !lacks_locks(path))
-    {
-        let _ = Staging::try_take(path);
-    }
+    [inside(target), beside(target)].into_iter().filter(move |path| path.exists() && !lacks_locks(path))
 }
 
 /// Whether the files of `folder` are half-way through being replaced.

@@ -66,7 +66,7 @@ impl Batch<'_> {
 
     fn finish(&self, number: usize, task: Result<Task<Reconstruction>>, known_warnings: &[String]) {
         let (all, folder) = (self.inputs.len(), &self.folders[number]);
-        let written = task.and_then(|task| self.files.write(task, folder));
+        let written = task.and_then(|task| self.files.write(task, &self.inputs[number], folder));
         let is_skipped = matches!(written, Ok(Task::Done(_)));
 
         let Tally { done, skipped, failed } = &mut *self.tally.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,10 +1,14 @@
 //! One input's way from its files to those of its result.
 
 use crate::base::error::{Error, Result};
-use crate::base::staging;
+use crate::base::{memory, staging};
 use crate::{Clusters, Progress, ReadOptions, Reconstruction, Settings, StoredRun, Tracker, WriteOptions};
 use std::path::Path;
 use std::time::{Duration, Instant};
+
+/// About what a cluster takes in a time frame, and a track in its table.
+const FRAME_ROW_BYTES: u64 = 24;
+const TRACK_ROW_BYTES: u64 = 300;
 
 /// How inputs are read, and results stored.
 pub struct Files {
@@ -34,10 +38,7 @@ impl Files {
     /// Refuses at once an input whose result could not be written.
     pub fn read(&self, input: &Path, folder: &Path) -> Result<Task<Clusters>> {
         staging::tidy(folder);
-        let progress = self.resume.as_ref().map(|Resume { settings, artefacts }| {
-            Progress::of(input, folder, settings, &self.read, self.write.format, *artefacts)
-        });
-        let damage = match progress.transpose()? {
+        let damage = match self.progress(input, folder).transpose()? {
             Some(Progress::Done(run)) => return Ok(Task::Done(run)),
             Some(Progress::Different(difference)) if !self.write.overwrite => {
                 return Err(Error::Output(format!(
@@ -48,7 +49,9 @@ impl Files {
             Some(Progress::Damaged(damage)) => Some(damage),
             _ => None,
         };
-        self.options(&damage).check(folder)?;
+        if let Err(refusal) = self.options(&damage).check(folder) {
+            return self.unless_done(refusal, input, folder);
+        }
         let start = Instant::now();
         Ok(Task::Open { made: Clusters::read(input, &self.read)?, reading: start.elapsed(), damage })
     }
@@ -57,15 +60,33 @@ impl Files {
     pub fn write(
         &self,
         task: Task<Reconstruction>,
+        input: &Path,
         folder: &Path,
     ) -> Result<Task<(Reconstruction, Duration)>> {
         match task {
             Task::Done(run) => Ok(Task::Done(run)),
             Task::Open { made, reading, damage } => {
                 let start = Instant::now();
-                made.write(folder, &self.options(&damage))?;
+                if let Err(refusal) = made.write(folder, &self.options(&damage)) {
+                    return self.unless_done(refusal, input, folder);
+                }
                 Ok(Task::Open { made: (made, start.elapsed()), reading, damage })
             }
+        }
+    }
+
+    /// How far the work has come, if that matters, once no other run is writing the folder.
+    fn progress(&self, input: &Path, folder: &Path) -> Option<Result<Progress>> {
+        let Resume { settings, artefacts } = self.resume.as_ref()?;
+        staging::wait_for(folder);
+        Some(Progress::of(input, folder, settings, &self.read, self.write.format, *artefacts))
+    }
+
+    /// Another run that resumes the same job may have stored this very result meanwhile.
+    fn unless_done<T>(&self, refusal: Error, input: &Path, folder: &Path) -> Result<Task<T>> {
+        match self.progress(input, folder) {
+            Some(Ok(Progress::Done(run))) => Ok(Task::Done(run)),
+            _ => Err(refusal),
         }
     }
 
@@ -79,12 +100,16 @@ pub fn reconstruct(tracker: &mut Tracker, task: Result<Task<Clusters>>) -> Resul
         Task::Done(run) => return Ok(Task::Done(run)),
         Task::Open { made, reading, damage } => (made, reading, damage),
     };
-    let start = Instant::now();
+    let (start, file) = (Instant::now(), clusters.origin.file.clone());
+    let too_large =
+        |problem| Error::Input(format!("{}: {problem}", file.as_deref().unwrap_or(Path::new("")).display()));
+    memory::require(clusters.len() as u64 * FRAME_ROW_BYTES).map_err(too_large)?;
     let frame = tracker.load(&clusters)?;
     drop(clusters);
     let reading = reading + start.elapsed();
     let mut result = tracker.reconstruct(&frame)?;
-    if let Some(input) = result.info.origin.file.clone().filter(|_| result.artefacts.is_some())
+    memory::require(result.tracks().len() as u64 * TRACK_ROW_BYTES).map_err(too_large)?;
+    if let Some(input) = file.filter(|_| result.artefacts.is_some())
         && let Err(error) = result.add_labels(input)
     {
         result.warnings.push(format!("the tables have no labels: {error}"));

@@ -21,6 +21,7 @@ mod simulate;
 mod summary;
 
 use crate::base::error::{Error, Result};
+use crate::base::memory;
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
 
@@ -93,7 +94,25 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString> + Clo
             usual(panic)
         }
     }));
-    status(run(command))
+    status(start_threads().and_then(|()| run(command)))
+}
+
+/// Starts no more threads for reading and writing than `ulimit -v` has room for. Left to itself, rayon would panic.
+fn start_threads() -> Result<()> {
+    /// A thread's stack takes 2 MiB, and the back end and a batch have threads too.
+    const BYTES_PER_THREAD: u64 = 20 << 20;
+    let Some(most) = memory::most_addresses() else { return Ok(()) };
+    let (room, cores) = (memory::free_bytes() / BYTES_PER_THREAD, std::thread::available_parallelism());
+    if room == 0 {
+        return Err(Error::Backend(format!(
+            "`ulimit -v {}` leaves too little memory to work in; raise it",
+            most >> 10
+        )));
+    }
+    if room < cores.map_or(1, usize::from) as u64 {
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(room as usize).build_global();
+    }
+    Ok(())
 }
 
 fn status(outcome: Result<Outcome>) -> u8 {

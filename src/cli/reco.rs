@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Reco {
-    /// A cluster file (Parquet, Arrow, CSV or TSV), a folder with clusters.parquet, or - for standard input
+    /// A cluster file (Parquet, Arrow, CSV or TSV), a folder with clusters.parquet or with Parquet parts, or - for standard input
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// The folder for the result; with several inputs, each gets DIR/NAME
@@ -59,7 +59,7 @@ impl Reco {
         let files = Files { read, write, resume };
         if let ([input], [folder], [tracker]) = (&self.inputs[..], &folders[..], &mut trackers[..]) {
             let task = reconstruct(tracker, files.read(input, folder))?;
-            tell_task(files.write(task, folder)?, folder, &tracker.warnings, tell_details);
+            tell_task(files.write(task, input, folder)?, folder, &tracker.warnings, tell_details);
             return Ok(Outcome::Success);
         }
 

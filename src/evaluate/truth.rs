@@ -57,7 +57,11 @@ fn whole_if_any(table: &Table, name: &str) -> Result<Option<Vec<i64>>> {
 
 /// Each row's particle. What came through a pipe cannot be read again, and so has none.
 pub fn read_owners(clusters: &Path) -> Result<Option<Vec<i64>>> {
-    if clusters.is_file() { whole_if_any(&open(clusters)?, "particle") } else { Ok(None) }
+    if clusters.is_file() || clusters.is_dir() {
+        whole_if_any(&open(clusters)?, "particle")
+    } else {
+        Ok(None)
+    }
 }
 
 pub fn read_particles(clusters: &Path) -> Result<Option<Vec<Particle>>> {

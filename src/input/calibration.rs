@@ -1,7 +1,7 @@
 //! The tables that say where the chips are, which are dead, and which pixels are hot.
 
 use super::ReadOptions;
-use super::names::{column_named, listing, plain, unit_of};
+use super::names::{column_named, listing, per_cm, plain};
 use super::set::Set;
 use crate::base::error::{Error, Result};
 use crate::clusters::Clusters;
@@ -72,7 +72,7 @@ pub fn read_chips(table: &Table, detector: &Detector, notices: &mut Vec<String>)
     let mut wanted = vec![(required(table, ID)?, Kind::Whole)];
     for name in CENTRE.iter().chain(&ROTATION) {
         let column = required(table, &[name])?;
-        wanted.push((column, Kind::Real(unit_of(&table.columns[column]).unwrap_or(Units::Cm).per_cm())));
+        wanted.push((column, Kind::Real(per_cm(&table.columns[column], Units::Cm))));
     }
     let optional: Result<Vec<_>> =
         ["layer"].iter().chain(&BODIES).map(|name| column_named(table, &[name])).collect();

@@ -63,7 +63,7 @@ pub fn draft_detector(input: &Path, options: &ReadOptions) -> Result<(String, Ve
     if let Some(row) = points.iter().position(|point| !(point[0] + point[1]).is_finite()) {
         return Err(Error::Input(format!(
             "{}: x, y and z must be finite numbers",
-            place(&table, &rows.numbers, row)
+            place(&table, &rows.numbers, &rows.list_lengths, row)
         )));
     }
 

@@ -6,12 +6,24 @@ use crate::clusters::misplaced;
 use crate::geometry::detector::Detector;
 use crate::table::Values;
 
+/// Takes the volume from bits 56 to 63 of ACTS's numbers of surfaces, and the layer from bits 36 to 47. If no row is
+/// in a volume of the detector, they number another geometry, and the radii must do.
+pub fn split_geometry(rows: &mut Rows, detector: Option<&Detector>) {
+    let Some(ids) = rows.whole(Role::Geometry) else { return };
+    if ids.iter().any(|id| detector.map_or(id >> 56 > 0, |detector| has_volume(detector, id >> 56))) {
+        rows.values.insert(Role::Volume, Values::Whole(ids.iter().map(|id| id >> 56).collect()));
+        rows.values.insert(Role::Layer, Values::Whole(ids.iter().map(|id| id >> 36 & 0xfff).collect()));
+    }
+}
+
+fn has_volume(detector: &Detector, volume: i64) -> bool {
+    detector.layers().iter().any(|layer| layer.ids.is_some_and(|ids| ids[0] == volume))
+}
+
 /// Leaves out the rows whose volume the detector does not have, such as end caps. Returns their number.
 pub fn keep_barrel(rows: &mut Rows, detector: &Detector) -> usize {
     let Some(Values::Whole(volumes)) = rows.values.get(&Role::Volume) else { return 0 };
-    let ours =
-        |&volume: &i64| detector.layers().iter().any(|layer| layer.ids.is_some_and(|ids| ids[0] == volume));
-    let kept: Vec<bool> = volumes.iter().map(ours).collect();
+    let kept: Vec<bool> = volumes.iter().map(|&volume| has_volume(detector, volume)).collect();
     rows.retain(&kept);
     kept.iter().filter(|&&kept| !kept).count()
 }

@@ -3,10 +3,12 @@
 pub(crate) mod calibration;
 mod columns;
 mod draft;
+mod duplicates;
 mod layers;
 mod memory;
 mod names;
 pub(crate) mod provenance;
+mod rofs;
 pub(crate) mod set;
 pub(crate) mod vertices;
 
@@ -17,7 +19,7 @@ use crate::base::error::{Error, Result};
 use crate::clusters::{Clusters, Columns};
 use crate::geometry::detector::Detector;
 use crate::geometry::units::Units;
-use crate::table::{Filter, Selection, Table, Values};
+use crate::table::{Filter, Selection, Table, Values, row_and_entry};
 use names::{Mapping, Role};
 use set::Set;
 use std::collections::HashMap;
@@ -31,7 +33,7 @@ pub struct ReadOptions {
     pub detector: Option<Detector>,
     /// Pairs of our name for a column and the file's. An empty name says that the file has none.
     pub columns: Vec<(String, String)>,
-    /// The unit of positions and errors. Unset, it is the one in their names, mm for TrackML, or else cm.
+    /// The unit of the positions and errors whose names give none. Unset, it is mm for TrackML and ACTS, or else cm.
     pub units: Option<Units>,
     /// Pairs of a column and a value that a row must have. Several values for one column are alternatives.
     pub only_where: Vec<(String, String)>,
@@ -48,9 +50,10 @@ pub struct ReadOptions {
 }
 
 impl Clusters {
-    /// Reads a cluster file, a folder with `clusters.parquet` and perhaps `set.json`, or, for `-`, standard input.
+    /// Reads a cluster file, a folder with `clusters.parquet` and perhaps `set.json`, a folder of Parquet parts,
+    /// or, for `-`, standard input.
     ///
-    /// The format is recognised from the content: Parquet, Arrow IPC, CSV or TSV, gzipped or not.
+    /// The format is recognised from the content: Parquet, Arrow IPC, CSV or TSV, compressed or not.
     pub fn read(input: impl AsRef<Path>, options: &ReadOptions) -> Result<Clusters> {
         let set = Set::locate(input.as_ref())?;
         let detector = options.detector.clone().map_or_else(|| set.detector(), Ok)?;
@@ -64,10 +67,10 @@ impl Clusters {
     }
 
     fn seeded_from(mut self, table: &Table) -> Result<Clusters> {
-        let (given, notice) = vertices::read(table, self.origin.units.unwrap_or(Units::Cm), &self.detector)?;
+        let (given, notices) = vertices::read(table, self.origin.units.unwrap_or(Units::Cm), &self.detector)?;
         self.vertices = given;
         self.conditions.has_vertices = true;
-        self.origin.warnings.extend(notice);
+        self.origin.warnings.extend(notices);
         Ok(self)
     }
 
@@ -80,22 +83,27 @@ impl Clusters {
                 .push(format!("skipped {foreign} rows of volumes that are not in the barrel of {name}"));
         }
 
-        let numbers = read.numbers.take();
-        let place = |row: usize| place(table, &numbers, row);
+        let (numbers, lengths) = (read.numbers.take(), std::mem::take(&mut read.list_lengths));
+        let place = |row: usize| place(table, &numbers, &lengths, row);
         let [x, y, z, alpha, sigma_rphi, sigma_z] =
             [Role::X, Role::Y, Role::Z, Role::Alpha, Role::SigmaRphi, Role::SigmaZ]
                 .map(|role| read.real(role));
         let layer = layers::assign(&mut read, [&x, &y], detector, options.first_layer)
             .map_err(|(row, problem)| Error::Input(format!("{}: {problem}", place(row))))?;
         let rof = read.whole(Role::Rof).unwrap_or_default();
+        let has_rofs = !rof.is_empty();
         let columns = Columns { rof, layer, x, y, z, alpha, sigma_rphi, sigma_z };
         let mut clusters = Clusters::checked(detector, columns, &place)?;
         for (name, role) in [("orbit", Role::Orbit), ("bc", Role::BunchCrossing)] {
             clusters.stamps.extend(read.whole(role).map(|values| (name, values)));
         }
+        let orbits = clusters.stamps.iter().find(|(name, _)| *name == "orbit").map(|(_, values)| &values[..]);
+        read.notices.extend(
+            has_rofs.then(|| rofs::reuse(&clusters.columns.rof, &clusters.columns.layer, orbits)).flatten(),
+        );
         clusters.rows = numbers;
         clusters.origin.units = Some(read.units);
-        clusters.origin.skipped_rows = read.filtered + foreign;
+        clusters.origin.skipped_rows = read.skipped + foreign;
         clusters
             .origin
             .warnings
@@ -109,8 +117,10 @@ fn open(path: &Path, options: &ReadOptions) -> Result<Table> {
 }
 
 /// Where the `row`th of the rows that were kept is, as a message gives it.
-fn place(table: &Table, numbers: &Option<Vec<u32>>, row: usize) -> String {
-    table.place(numbers.as_ref().map_or(row, |numbers| numbers[row] as usize))
+fn place(table: &Table, numbers: &Option<Vec<u32>>, list_lengths: &[u32], row: usize) -> String {
+    let (row, entry) =
+        row_and_entry(list_lengths, numbers.as_ref().map_or(row, |numbers| numbers[row] as usize));
+    table.place(row) + &entry
 }
 
 /// The columns that were read, by their meaning.
@@ -118,8 +128,10 @@ struct Rows {
     values: HashMap<Role, Values>,
     /// Each one's data row in the file, once some have been left out.
     numbers: Option<Vec<u32>>,
-    /// How many `--where` has left out.
-    filtered: usize,
+    /// If the data rows are the entries of lists, their number in each row of the table.
+    list_lengths: Vec<u32>,
+    /// How many `--where` has left out, or were duplicates.
+    skipped: usize,
     /// The unit of lengths whose names give none.
     units: Units,
     /// What the user should know of the reading.
@@ -130,19 +142,29 @@ impl Rows {
     fn read(table: &Table, options: &ReadOptions, detector: Option<&Detector>) -> Result<Rows> {
         let mapping = Mapping::new(table, options, detector)?;
         let filters = filters(table, options)?;
-        let Selection { values, kept, mut notices } = table.read(&mapping.wanted(), &filters)?;
+        let Selection { values, kept, list_lengths, mut notices } =
+            table.read(&mapping.wanted(), &filters)?;
         let filtered = kept.iter().filter(|&&kept| !kept).count();
         if filtered > 0 {
             notices.push(format!("skipped {filtered} of {} rows, which --where leaves out", kept.len()));
         }
-        Ok(Rows {
+        let mut rows = Rows {
             values: mapping.roles().zip(values).collect(),
             numbers: (!filters.is_empty())
                 .then(|| (0..).zip(&kept).filter(|row| *row.1).map(|row| row.0).collect()),
-            filtered,
+            list_lengths,
+            skipped: filtered,
             units: mapping.units,
             notices: [mapping.notices, notices].concat(),
-        })
+        };
+        rofs::number(&mut rows).map_err(|problem| Error::Input(format!("{}: {problem}", table.name)))?;
+        let repeats = duplicates::remove(&mut rows);
+        rows.skipped += repeats;
+        rows.notices.extend(
+            (repeats > 0).then(|| format!("skipped {repeats} duplicates: the input has those rows twice")),
+        );
+        layers::split_geometry(&mut rows, detector);
+        Ok(rows)
     }
 
     fn real(&mut self, role: Role) -> Vec<f32> {

@@ -17,9 +17,13 @@ pub enum Role {
     SigmaRphi,
     SigmaZ,
     Rof,
+    /// What the numbers of readout frames start afresh with, as in `--columns rof=orbit+rof`.
+    RofPeriod,
     Layer,
     Chip,
     Volume,
+    /// ACTS's number of a surface, which holds the volume and the layer.
+    Geometry,
     Orbit,
     BunchCrossing,
 }
@@ -28,7 +32,7 @@ pub const ROF_NAMES: &[&str] =
     &["rof", "rof_id", "readout_frame", "event", "event_id", "event_number", "event_nr", "evt", "evt_id"];
 
 /// Each role's names, ours first. Of several in one file the earliest listed is taken.
-const NAMES: [(Role, &[&str]); 12] = [
+const NAMES: &[(Role, &[&str])] = &[
     (Role::X, &["x", "global_x", "gx", "fV.fX", "fX", "sp_x", "pos_x", "hit_x", "tx"]),
     (Role::Y, &["y", "global_y", "gy", "fV.fY", "fY", "sp_y", "pos_y", "hit_y", "ty"]),
     (Role::Z, &["z", "global_z", "gz", "fV.fZ", "fZ", "sp_z", "pos_z", "hit_z", "tz"]),
@@ -39,6 +43,7 @@ const NAMES: [(Role, &[&str]); 12] = [
     (Role::Layer, &["layer", "layer_id"]),
     (Role::Chip, &["chip", "chip_id", "mChipID", "fSubdetId"]),
     (Role::Volume, &["volume", "volume_id"]),
+    (Role::Geometry, &["geometry_id"]),
     (Role::Orbit, &["orbit"]),
     (Role::BunchCrossing, &["bc"]),
 ];
@@ -60,9 +65,13 @@ fn split_unit(name: &str) -> (String, Option<Units>) {
     }
 }
 
-/// The unit of length that a column's name gives.
-pub fn unit_of(name: &str) -> Option<Units> {
-    split_unit(name).1
+/// How many of a column's units make a centimetre. The unit in its name holds, and else `usual`.
+pub fn per_cm(name: &str, usual: Units) -> f64 {
+    let last_word = name.trim_end_matches([']', ')']).rsplit(['[', '(', '_', ' ', '/']).next();
+    match last_word {
+        Some("um" | "µm" | "μm") => 1e4,
+        _ => split_unit(name).1.unwrap_or(usual).per_cm(),
+    }
 }
 
 /// Whether a cell of a header is one of the names that are looked for.
@@ -70,7 +79,9 @@ pub fn is_known(name: &str, given: &[(String, String)]) -> bool {
     static OURS: LazyLock<HashSet<String>> =
         LazyLock::new(|| NAMES.iter().flat_map(|(_, names)| names.iter().map(|name| plain(name))).collect());
     // A cell such as `"x,` comes of splitting at the wrong separator.
-    (OURS.contains(&split_unit(name).0) && !name.contains([',', ';', '\t', '|', '*']))
+    let own = name.rsplit('.').next().unwrap_or(name);
+    ([name, own].iter().any(|name| OURS.contains(&split_unit(name).0))
+        && !name.contains([',', ';', '\t', '|', '*']))
         || given.iter().any(|(_, theirs)| !name.is_empty() && theirs.eq_ignore_ascii_case(name))
 }
 
@@ -95,27 +106,64 @@ pub fn find(table: &Table, name: &str, option: &str) -> Result<usize> {
     })
 }
 
-/// The column of `role`, by the user's word or by its name.
-fn column_of(names: &[&str], table: &Table, options: &ReadOptions) -> Result<Option<usize>> {
-    if let Some((_, theirs)) = options.columns.iter().rfind(|(ours, _)| names.contains(&ours.as_str())) {
-        return if theirs.is_empty() { Ok(None) } else { find(table, theirs, "--columns").map(Some) };
+/// What the user has called the column with these `names`, if anything.
+fn chosen<'a>(names: &[&str], options: &'a ReadOptions) -> Option<&'a str> {
+    options
+        .columns
+        .iter()
+        .rfind(|(ours, _)| names.contains(&ours.as_str()))
+        .map(|(_, theirs)| theirs.as_str())
+}
+
+/// What stands before the names of the columns in a struct or a branch, such as `hits.`. It is that of x.
+fn prefix<'a>(table: &'a Table, options: &ReadOptions) -> Result<&'a str> {
+    let names = NAMES[0].1;
+    let is_x = |name: &str| names.iter().any(|ours| plain(ours) == split_unit(name).0);
+    let of = |column: &'a String| {
+        column.rfind('.').map(|dot| column.split_at(dot + 1)).filter(|(_, own)| is_x(own) && !is_x(column))
+    };
+    if let Some(theirs) = chosen(names, options) {
+        return Ok(find(table, theirs, "")
+            .ok()
+            .and_then(|column| of(&table.columns[column]))
+            .map_or("", |parts| parts.0));
     }
-    column_named(table, names)
+    let mut found = table.columns.iter().filter_map(of);
+    match found.next() {
+        Some((first, x)) if !table.columns.iter().any(|name| is_x(name)) => {
+            match found.find(|other| other.0 != first) {
+                Some((second, other)) => {
+                    Err(ambiguous(table, "x", &format!("{first}{x}"), &format!("{second}{other}")))
+                }
+                None => Ok(first),
+            }
+        }
+        _ => Ok(""),
+    }
+}
+
+fn ambiguous(table: &Table, ours: &str, first: &str, second: &str) -> Error {
+    Error::Input(format!(
+        "{}: both `{first}` and `{second}` could be {ours}; choose with --columns {ours}=NAME",
+        table.name
+    ))
 }
 
 /// The column with the first of `names` that the table has.
 pub fn column_named(table: &Table, names: &[&str]) -> Result<Option<usize>> {
-    let stems: Vec<String> = table.columns.iter().map(|name| split_unit(name).0).collect();
+    column_within(table, "", names)
+}
+
+/// The same among the columns that start with `prefix`.
+fn column_within(table: &Table, prefix: &str, names: &[&str]) -> Result<Option<usize>> {
+    let stem = |name: &String| name.strip_prefix(prefix).map(|own| split_unit(own).0).unwrap_or_default();
+    let stems: Vec<String> = table.columns.iter().map(stem).collect();
     for name in names {
         let name = plain(name);
         let mut matches = (0..stems.len()).filter(|&column| stems[column] == name);
         match (matches.next(), matches.next()) {
             (Some(first), Some(second)) => {
-                let (file, ours, first, second) =
-                    (&table.name, names[0], &table.columns[first], &table.columns[second]);
-                return Err(Error::Input(format!(
-                    "{file}: both `{first}` and `{second}` could be {ours}; choose with --columns {ours}=NAME"
-                )));
+                return Err(ambiguous(table, names[0], &table.columns[first], &table.columns[second]));
             }
             (Some(column), None) => return Ok(Some(column)),
             _ => {}
@@ -138,14 +186,29 @@ impl Mapping {
     pub fn new(table: &Table, options: &ReadOptions, detector: Option<&Detector>) -> Result<Mapping> {
         let is_role = |ours: &str| NAMES.iter().any(|(_, names)| names.contains(&ours));
         if let Some((ours, _)) = options.columns.iter().find(|(ours, _)| !is_role(ours)) {
-            let roles = NAMES.map(|(_, names)| names[0]).join(", ");
+            let roles = NAMES.iter().map(|(_, names)| names[0]).collect::<Vec<_>>().join(", ");
             return Err(Error::Settings(format!(
                 "--columns: `{ours}` is none of {roles}; write OURS=THEIRS"
             )));
         }
-        let mut found = Vec::new();
-        for (role, names) in NAMES {
-            match column_of(names, table, options)? {
+        let (mut found, prefix) = (Vec::new(), prefix(table, options)?);
+        for &(role, names) in NAMES {
+            let column = match chosen(names, options) {
+                Some("") => None,
+                Some(theirs) => match theirs
+                    .split_once('+')
+                    .filter(|_| role == Role::Rof && table.column(theirs).is_err())
+                {
+                    Some((period, own)) => {
+                        found.push((Role::RofPeriod, find(table, period, "--columns")?));
+                        Some(find(table, own, "--columns")?)
+                    }
+                    None => Some(find(table, theirs, "--columns")?),
+                },
+                None => column_within(table, prefix, names)?
+                    .map_or_else(|| column_named(table, names), |own| Ok(Some(own)))?,
+            };
+            match column {
                 Some(column) => found.push((role, column)),
                 None if matches!(role, Role::X | Role::Y | Role::Z) => {
                     let (file, ours, theirs) = (&table.name, names[0], listing(table));
@@ -160,8 +223,9 @@ impl Mapping {
         let by_volume = has(Role::Volume) && has(Role::Layer);
         let has_ids =
             detector.is_none_or(|detector| detector.layers().iter().any(|layer| layer.ids.is_some()));
-        let is_trackml =
-            by_volume && find(table, "hit_id", "").is_ok() && find(table, "module_id", "").is_ok();
+        let names = |name| find(table, name, "").is_ok();
+        let is_trackml = by_volume && names("hit_id") && names("module_id");
+        let is_acts = has(Role::Geometry) && ["tpx", "measurement_id", "hit_id"].into_iter().any(names);
         if let Some(detector) = detector.filter(|_| is_trackml && !has_ids) {
             return Err(Error::Input(format!(
                 "{}: this is a TrackML event, but {} gives its layers no volume and layer ids; pass --detector trackml",
@@ -172,19 +236,28 @@ impl Mapping {
         let by_chip =
             !has(Role::Layer) && detector.is_some_and(|detector| detector.layers()[0].first_chip.is_some());
         let mut notices = Vec::new();
-        if !has(Role::Rof)
-            && !is_trackml
+        let has_lists = found.iter().any(|&(_, column)| table.has_lists(column));
+        if !(has(Role::Rof) || has_lists || is_trackml || is_acts)
             && detector.is_some()
-            && !options.columns.iter().any(|(_, theirs)| theirs.is_empty())
+            && chosen(ROF_NAMES, options).is_none()
         {
             notices.push("there is no column rof or event, so all rows are one readout frame; --columns rof=NAME names one".into());
         }
 
-        let usual = if is_trackml { Units::Mm } else { Units::Cm };
-        let kind = |role, column: usize| match role {
-            Role::X | Role::Y | Role::Z | Role::SigmaRphi | Role::SigmaZ => {
-                Some(Kind::Real(options.units.or(unit_of(&table.columns[column])).unwrap_or(usual).per_cm()))
+        let units = options.units.unwrap_or(if is_trackml || is_acts { Units::Mm } else { Units::Cm });
+        let is_length = |role| matches!(role, Role::X | Role::Y | Role::Z | Role::SigmaRphi | Role::SigmaZ);
+        for name in
+            found.iter().filter(|&&(role, _)| is_length(role)).map(|&(_, column)| &table.columns[column])
+        {
+            if options.units.is_some() && per_cm(name, units) != units.per_cm() {
+                notices.push(format!(
+                    "column {name} is read in the unit that its name gives, not in that of --units"
+                ));
             }
+        }
+        let kind = |role, column: usize| match role {
+            _ if is_length(role) => Some(Kind::Real(per_cm(&table.columns[column], units))),
+            Role::Geometry => (has_ids && !has(Role::Layer)).then_some(Kind::Whole),
             Role::Alpha => Some(Kind::Real(1.0)),
             Role::Chip => by_chip.then_some(Kind::Whole),
             Role::Volume => (by_volume && has_ids).then_some(Kind::Whole),
@@ -192,7 +265,7 @@ impl Mapping {
         };
         let columns =
             found.iter().filter_map(|&(role, column)| Some((role, column, kind(role, column)?))).collect();
-        Ok(Mapping { columns, notices, units: options.units.unwrap_or(usual) })
+        Ok(Mapping { columns, notices, units })
     }
 
     pub fn wanted(&self) -> Vec<(usize, Kind)> {

@@ -2,7 +2,7 @@
 
 use super::ReadOptions;
 use super::set::{Set, find_table};
-use crate::base::digest;
+use crate::table::checksum;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -35,15 +35,17 @@ pub fn options(made_from: &Value) -> ReadOptions {
 /// The input that a `run.json` names, if it is still there and the same. It is a folder if that had a `set.json`.
 pub fn unchanged_input(record: &Value) -> Option<PathBuf> {
     let (file, made_from) = (Path::new(record["input"].as_str()?), &record["made_from"]);
-    let is_same = file.is_file() && made_from["clusters"] == digest::of_file(file).ok()??;
+    let is_same = made_from["clusters"] == checksum(file).ok()??;
     let had_set =
         made_from["set"].as_object().is_some_and(|facts| facts.values().any(|fact| !fact.is_null()));
-    is_same.then(|| file.parent().filter(|_| had_set).unwrap_or(file).to_owned())
+    is_same.then(|| {
+        file.parent().filter(|_| had_set && !file.join("set.json").exists()).unwrap_or(file).to_owned()
+    })
 }
 
 /// The checksums of the tables beside a cluster file from which artefacts take their labels.
 pub fn truth(clusters: &Path) -> Value {
     let folder = clusters.parent().unwrap_or(Path::new(""));
-    let checksum = |stem| digest::of_file(&find_table(folder, stem)?).ok()?;
+    let checksum = |stem| checksum(&find_table(folder, stem)?).ok()?;
     json!({ "particles": checksum("particles"), "collisions": checksum("collisions") })
 }

@@ -4,15 +4,19 @@ use crate::base::error::{Error, Result};
 use crate::base::stored;
 use crate::clusters::{Clusters, Conditions};
 use crate::geometry::detector::Detector;
+use crate::table::parts;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
-/// The endings under which a table is looked for in a folder, in order.
-const ENDINGS: [&str; 7] = ["parquet", "arrow", "feather", "csv", "tsv", "csv.gz", "tsv.gz"];
+/// The endings under which a table is looked for in a folder, in order, and those that text may have after its own.
+const ENDINGS: [&str; 5] = ["parquet", "arrow", "feather", "csv", "tsv"];
+pub const COMPRESSED: [&str; 6] = ["gz", "zst", "bz2", "xz", "lz4", "zip"];
 
 /// The table called `stem` in `folder`, in whichever format.
 pub fn find_table(folder: &Path, stem: &str) -> Option<PathBuf> {
-    ENDINGS.iter().map(|ending| folder.join(format!("{stem}.{ending}"))).find(|path| path.exists())
+    let compressed = COMPRESSED.iter().flat_map(|codec| ["csv", "tsv"].map(|text| format!("{text}.{codec}")));
+    let endings = ENDINGS.map(String::from).into_iter().chain(compressed);
+    endings.map(|ending| folder.join(format!("{stem}.{ending}"))).find(|path| path.exists())
 }
 
 /// As [`find_table`], for one that must be there.
@@ -50,7 +54,10 @@ impl Set {
             return Ok(Set { clusters: input.to_owned(), folder: PathBuf::new(), facts: Facts::default() });
         }
         let mut set = Set {
-            clusters: require_table(input, "clusters")?,
+            clusters: match require_table(input, "clusters") {
+                Err(_) if !parts::list(input)?.is_empty() => input.to_owned(),
+                found => found?,
+            },
             folder: input.to_owned(),
             facts: Facts::default(),
         };
@@ -80,8 +87,10 @@ impl Set {
         let others = ["particles", "collisions", "chips", "dead_chips", "hot_pixels"]
             .map(|stem| find_table(home, stem));
         let detector = self.facts.detector.as_ref().map(|name| self.folder.join(name));
-        [self.clusters.clone(), home.join("set.json")]
+        let parts = parts::list(&self.clusters).into_iter().flatten().map(|part| self.clusters.join(part));
+        [self.clusters.clone(), home.join("set.json"), self.clusters.join("set.json")]
             .into_iter()
+            .chain(parts.collect::<Vec<_>>())
             .chain(detector)
             .chain(others.into_iter().flatten())
     }

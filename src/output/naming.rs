@@ -1,6 +1,7 @@
 //! Where the results of several inputs go.
 
 use crate::base::error::{Error, Result};
+use crate::input::set::COMPRESSED;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -25,7 +26,7 @@ fn name_of(input: &Path) -> PathBuf {
     let mut path =
         if input.file_name().is_some() { std::path::absolute(input).unwrap_or_default() } else { resolved() };
     if !path.is_dir() {
-        if path.extension().is_some_and(|ending| ending == "gz") {
+        if path.extension().is_some_and(|ending| COMPRESSED.iter().any(|known| ending == *known)) {
             path.set_extension("");
         }
         path.set_extension("");

@@ -8,7 +8,7 @@ use crate::input::provenance::{reading, truth};
 use crate::input::set::Set;
 use crate::input::{ReadOptions, calibration};
 use crate::settings::Settings;
-use crate::table::Format;
+use crate::table::{self, Format};
 use serde_json::{Map, Value, json};
 use std::path::Path;
 
@@ -162,7 +162,7 @@ fn other_files(source: &Value, set: &Set, read: &ReadOptions, artefacts: bool) -
             (Some(_), true) => return Ok(Some(format!("it was made without a table of {key}"))),
             (Some(path), false) => path,
         };
-        match digest::of_file(&path)? {
+        match table::checksum(&path)? {
             Some(checksum) if *then == checksum => {}
             Some(_) => return Ok(Some(format!("it was made from other {key} than {} has", path.display()))),
             None => {

@@ -1,179 +1,243 @@
-//! The cells of Arrow's arrays, whether they come from Parquet or from Arrow IPC.
+//! Reading columns of Arrow's arrays, whether they come from Parquet, from Arrow IPC or from memory.
 
-use super::number::{Cell, Mark, trim};
-use super::{Fault, Filter, Kind, Selection, Values, parquet};
-use arrow_array::cast::AsArray;
-use arrow_array::types::{
-    Float16Type, Float32Type, Float64Type, Int32Type, Int64Type, UInt8Type, UInt32Type,
-};
-use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_integer_array};
-use arrow_schema::{ArrowError, DataType, Schema, SchemaRef};
+use super::content::damaged;
+use super::nesting::{self, Leaf};
+use super::{Fault, Filter, Kind, Selection, Values, cells, lost_digits, require_room};
+use crate::base::limits::{self, Allowance, MAX_ROWS};
+use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, StringArray};
+use arrow_schema::{DataType, Field};
 use rayon::prelude::*;
-use std::fmt::Display;
-use std::panic::{self, AssertUnwindSafe};
+use std::iter::repeat_n;
+use std::ops::Range;
 
-pub enum Source {
-    Parquet(parquet::File),
-    Batches(SchemaRef, Vec<RecordBatch>),
-}
-
-/// The parts of one column.
+/// The successive rows of one column.
 pub type Arrays<'a> = Box<dyn Iterator<Item = Result<ArrayRef, String>> + 'a>;
 
-pub fn damaged(error: impl Display) -> String {
-    format!("the file is damaged or cut off ({error})")
+/// Where arrays come from.
+pub trait Decoder: Send + Sync {
+    /// The column that `leaf` is in. Its other leaves may be left out.
+    fn arrays(&self, leaf: &Leaf) -> Result<Arrays<'_>, String>;
 }
 
-thread_local! {
-    /// Whether a panic on this thread is about to become an error, so that the command need not print it.
-    pub static IS_DECODING: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+impl Decoder for Vec<RecordBatch> {
+    fn arrays(&self, &Leaf { root, .. }: &Leaf) -> Result<Arrays<'_>, String> {
+        Ok(Box::new(self.iter().map(move |batch| Ok(batch.column(root).clone()))))
+    }
 }
 
-/// Runs a decoder on a user's bytes. On some damage the decoders panic, where they should fail.
-pub fn decode<T, E: Display>(decoder: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
-    IS_DECODING.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(decoder));
-    IS_DECODING.set(false);
-    outcome.map_err(|_| damaged("its decoder gave up"))?.map_err(damaged)
+/// One file, or a table in memory.
+pub struct Source {
+    pub name: String,
+    pub columns: Vec<String>,
+    pub rows: usize,
+    leaves: Vec<Leaf>,
+    allowance: Allowance,
+    decoder: Box<dyn Decoder>,
 }
 
 impl Source {
-    pub fn collect(reader: impl RecordBatchReader) -> Result<Source, ArrowError> {
-        Ok(Source::Batches(reader.schema(), reader.collect::<Result<_, _>>()?))
+    pub fn new<'a>(
+        name: &str,
+        fields: impl Iterator<Item = &'a Field>,
+        rows: u64,
+        allowance: Allowance,
+        decoder: impl Decoder + 'static,
+    ) -> Result<Source, String> {
+        limits::check(rows, MAX_ROWS, "rows")?;
+        let (columns, leaves) = nesting::leaves(fields)?.into_iter().unzip();
+        Ok(Source {
+            name: name.into(),
+            columns,
+            rows: rows as usize,
+            leaves,
+            allowance,
+            decoder: Box::new(decoder),
+        })
     }
 
-    pub fn names(&self) -> Vec<String> {
-        self.schema().fields().iter().map(|field| field.name().clone()).collect()
+    pub fn of_batches(name: &str, reader: impl RecordBatchReader) -> Result<Source, String> {
+        let schema = reader.schema();
+        let batches: Vec<RecordBatch> =
+            reader.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+        let rows = batches.iter().map(|batch| batch.num_rows() as u64).sum();
+        Source::new(name, schema.fields().iter().map(AsRef::as_ref), rows, Allowance::of(usize::MAX), batches)
     }
 
-    fn schema(&self) -> &Schema {
-        match self {
-            Source::Parquet(file) => file.schema(),
-            Source::Batches(schema, _) => schema,
-        }
-    }
-
-    pub fn rows(&self) -> usize {
-        match self {
-            Source::Parquet(file) => file.rows as usize,
-            Source::Batches(_, batches) => batches.iter().map(RecordBatch::num_rows).sum(),
-        }
-    }
-
-    pub(super) fn read(&self, wanted: &[(usize, Kind)], filters: &[Filter]) -> Result<Selection, Fault> {
-        let mut kept: Vec<bool> = Vec::new();
-        for filter in filters {
-            self.visit(filter.column, |row, cell| {
-                kept.resize(kept.len().max(row + 1), true);
-                kept[row] &= filter.keeps(cell);
-                Ok(())
-            })?;
-        }
-        let read_column = |&(column, kind): &(usize, Kind)| {
-            if let Some(values) = filters.is_empty().then(|| self.in_bulk(column, kind)).flatten() {
-                return Ok(values);
+    /// Adds columns that have one value throughout, unless it has them.
+    pub fn with_constants<'a>(mut self, constants: impl Iterator<Item = (&'a str, &'a str)>) -> Source {
+        for (name, value) in constants {
+            if !self.columns.iter().any(|own| own == name) {
+                self.columns.push(name.into());
+                self.leaves.push(Leaf::new(0, Some(value.into())));
             }
-            let mut values = Values::new(kind);
-            self.visit(column, |row, cell| match kept.get(row) {
-                Some(false) => Ok(()),
-                _ => cell.push_to(&mut values, kind),
-            })?;
-            Ok(values)
+        }
+        self
+    }
+
+    /// Its leaf for one of the `columns` of the whole table, whose other parts may have them in another order.
+    fn leaf(&self, columns: &[String], column: usize) -> Option<&Leaf> {
+        let is_it = |&own: &usize| self.columns.get(own) == Some(&columns[column]);
+        [column].into_iter().chain(0..self.columns.len()).find(is_it).map(|own| &self.leaves[own])
+    }
+
+    pub fn has_lists(&self, columns: &[String], column: usize) -> bool {
+        self.leaf(columns, column).is_some_and(|leaf| leaf.has_lists)
+    }
+
+    pub(super) fn read(
+        &self,
+        columns: &[String],
+        wanted: &[(usize, Kind)],
+        filters: &[Filter],
+    ) -> Result<Selection, Fault> {
+        let open = |number: usize| {
+            let fault = |problem| Err(Fault { place: None, column: Some(number), problem });
+            match self.leaf(columns, number) {
+                None => fault("other parts have it, but this one has not".into()),
+                Some(leaf) if cells::has_cells(&leaf.kind) => Ok(Column { source: self, leaf, number }),
+                Some(leaf) => fault(format!("it holds {}, but must hold numbers", leaf.kind)),
+            }
         };
-        let values: Vec<Result<Values, Fault>> = wanted.par_iter().map(read_column).collect();
-        let values = values.into_iter().collect::<Result<_, _>>()?;
-        Ok(Selection { values, kept, notices: Vec::new() })
+        let all = wanted.iter().map(|&(column, _)| column).chain(filters.iter().map(|filter| filter.column));
+        let all = all.map(open).collect::<Result<Vec<_>, _>>()?;
+        let lengths =
+            all.iter().find(|column| column.leaf.has_lists).map(Column::list_lengths).transpose()?;
+        let lengths = lengths.as_deref();
+        let rows = lengths.map_or(self.rows, |lengths| lengths.iter().map(|&length| length as usize).sum());
+        self.allowance.check_bytes(rows as u64 * wanted.len() as u64 * size_of::<f32>() as u64)?;
+        require_room(rows, wanted)?;
+
+        let mut kept = vec![true; if filters.is_empty() { 0 } else { rows }];
+        for (filter, column) in filters.iter().zip(&all[wanted.len()..]) {
+            let keeps = filter.test(&column.leaf.kind);
+            column.visit(lengths, |array, picks, row| {
+                cells::visit(array, picks, &mut |cell| {
+                    kept[*row] &= keeps(cell);
+                    *row += 1;
+                    Ok(())
+                })
+            })?;
+        }
+        let read = |(column, &(_, kind)): (&Column, &(usize, Kind))| column.read(kind, lengths, &kept, rows);
+        let values: Vec<Result<Values, Fault>> = all.par_iter().zip(wanted).map(read).collect();
+        let values: Vec<Values> = values.into_iter().collect::<Result<_, _>>()?;
+        let notices = all.iter().zip(&values).filter_map(|(column, values)| {
+            let bits = [(DataType::Float32, 24), (DataType::Float16, 11)];
+            let (kind, bits) = bits.into_iter().find(|(kind, _)| *kind == column.leaf.kind)?;
+            let how = || format!("beyond the {} that its type {kind} can count to", 1 << bits);
+            (values.most()? >= 1 << bits).then(|| lost_digits(&columns[column.number], &how()))
+        });
+        Ok(Selection {
+            notices: notices.collect(),
+            values,
+            kept,
+            list_lengths: lengths.unwrap_or_default().to_vec(),
+        })
+    }
+}
+
+/// A column that is being read.
+struct Column<'a> {
+    source: &'a Source,
+    leaf: &'a Leaf,
+    /// In the whole table.
+    number: usize,
+}
+
+impl Column<'_> {
+    fn fault(&self, place: Option<String>, problem: String) -> Fault {
+        Fault { place, column: Some(self.number), problem }
     }
 
-    /// A column in memory whose type leaves nothing to check cell by cell.
-    fn in_bulk(&self, column: usize, kind: Kind) -> Option<Values> {
-        let Source::Batches(_, batches) = self else { return None };
-        macro_rules! joined {
-            ($type:ty, $variant:path, $convert:expr) => {{
-                let mut values = Vec::with_capacity(self.rows());
-                for array in batches.iter().map(|batch| batch.column(column)) {
-                    let array = array.as_primitive_opt::<$type>().filter(|array| array.null_count() == 0)?;
-                    values.extend(array.values().iter().copied().map($convert));
-                }
-                Some($variant(values))
-            }};
+    /// Hands `take` each run of the table's rows, with its values and perhaps the span of each row's list.
+    fn decode(
+        &self,
+        mut take: impl FnMut(Range<usize>, ArrayRef, Option<Vec<Range<usize>>>) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let fault = |problem| self.fault(None, problem);
+        let wrong_length = || fault(damaged("the column has another length than the table"));
+        let mut row = 0;
+        for array in self.source.decoder.arrays(self.leaf).map_err(fault)? {
+            let array = array.map_err(fault)?;
+            let rows = row..row + array.len();
+            row = Some(rows.end).filter(|&end| end <= self.source.rows).ok_or_else(wrong_length)?;
+            let (values, spans) = nesting::flatten(self.leaf, array);
+            take(rows, values, spans)?;
         }
-        match (kind, batches.first()?.column(column).data_type()) {
-            (Kind::Real(1.0), DataType::Float32) => joined!(Float32Type, Values::Real, f32::from),
-            (Kind::Real(1.0), DataType::Float64) => joined!(Float64Type, Values::Real, |real| real as f32),
-            (Kind::Whole, DataType::UInt8) => joined!(UInt8Type, Values::Whole, i64::from),
-            (Kind::Whole, DataType::UInt32) => joined!(UInt32Type, Values::Whole, i64::from),
-            (Kind::Whole, DataType::Int32) => joined!(Int32Type, Values::Whole, i64::from),
-            (Kind::Whole, DataType::Int64) => joined!(Int64Type, Values::Whole, i64::from),
-            _ => None,
-        }
+        if row == self.source.rows { Ok(()) } else { Err(wrong_length()) }
     }
 
-    /// Hands each cell of a column to `take`, with its row.
+    fn list_lengths(&self) -> Result<Vec<u32>, Fault> {
+        let (mut lengths, mut entries) = (Vec::new(), 0_u64);
+        self.decode(|_, _, spans| {
+            for span in spans.into_iter().flatten() {
+                entries = entries.saturating_add(span.len() as u64);
+                lengths.push(span.len() as u32);
+            }
+            Ok(self.source.allowance.check_rows(entries)?)
+        })?;
+        Ok(lengths)
+    }
+
+    /// Hands `take` each array, with the places of its cells unless they are all, and the number of the data row
+    /// to count on. With the `lengths` of lists, a column that has none gives each cell once for each entry.
     fn visit(
         &self,
-        column: usize,
-        mut take: impl FnMut(usize, Cell) -> Result<(), String>,
+        lengths: Option<&[u32]>,
+        mut take: impl FnMut(&dyn Array, Option<&[usize]>, &mut usize) -> Result<(), String>,
     ) -> Result<(), Fault> {
-        let fault = |problem| Fault { place: None, column: Some(column), problem };
-        let wrong_length = || fault(damaged("the column has another length than the table"));
-        let kind = self.schema().field(column).data_type();
-        if !has_cells(if let DataType::Dictionary(_, values) = kind { values } else { kind }) {
-            return Err(fault(format!("it holds {kind}, but must hold one integer or float to a row")));
-        }
-        let arrays: Arrays = match self {
-            Source::Batches(_, batches) => {
-                Box::new(batches.iter().map(|batch| Ok(batch.column(column).clone())))
-            }
-            Source::Parquet(file) => file.arrays(column).map_err(fault)?,
+        let mut row = 0;
+        let mut take = |array: &dyn Array, picks: Option<Vec<usize>>| {
+            take(array, picks.as_deref(), &mut row).map_err(|problem| {
+                let (row, entry) = super::row_and_entry(lengths.unwrap_or_default(), row);
+                self.fault(Some(format!("row {row}{entry}")), problem)
+            })
         };
-        let (mut row, rows) = (0, self.rows());
-        for array in arrays {
-            let array = array.map_err(fault)?;
-            if array.len() > rows - row {
-                return Err(wrong_length());
-            }
-            visit_array(&array, &mut |cell: Cell| take(row, cell).map(|()| row += 1))
-                .map_err(|problem| Fault { place: Some(format!("row {row}")), ..fault(problem) })?;
+        if let Some(value) = &self.leaf.constant {
+            let count = lengths.map_or(self.source.rows, |lengths| lengths.iter().sum::<u32>() as usize);
+            return take(&StringArray::from(vec![value.as_str()]), Some(vec![0; count]));
         }
-        if row == rows { Ok(()) } else { Err(wrong_length()) }
-    }
-}
-
-fn has_cells(kind: &DataType) -> bool {
-    use DataType::{Boolean, LargeUtf8, Null, Utf8, Utf8View};
-    kind.is_integer() || kind.is_floating() || matches!(kind, Boolean | Utf8 | LargeUtf8 | Utf8View | Null)
-}
-
-/// The array must be of a kind that [`has_cells`], or a dictionary of such values.
-fn visit_array(array: &dyn Array, take: &mut impl FnMut(Cell) -> Result<(), String>) -> Result<(), String> {
-    // Categories are looked up one by one, since copies of a long text could fill the memory.
-    let coded = array.as_any_dictionary_opt();
-    let values = coded.map_or(array, |coded| coded.values());
-    if values.is_empty() || values.data_type().is_null() {
-        return (0..array.len()).try_for_each(|_| take(Cell::Empty));
-    }
-    let keys = coded.map(|coded| coded.normalized_keys());
-    macro_rules! each {
-        ($values:expr, $cell:expr) => {
-            match &keys {
-                None => $values.iter().try_for_each(|value| take(value.map_or(Cell::Empty, $cell))),
-                Some(keys) => keys.iter().enumerate().try_for_each(|(row, &key)| {
-                    let is_there = array.is_valid(row) && $values.is_valid(key);
-                    take(is_there.then(|| $values.value(key)).map_or(Cell::Empty, $cell))
-                }),
+        self.decode(|rows, values, spans| {
+            let Some(lengths) = lengths.map(|lengths| &lengths[rows.clone()]) else {
+                return take(&values, None);
+            };
+            let Some(spans) = spans else {
+                let picks =
+                    lengths.iter().enumerate().flat_map(|(row, &length)| repeat_n(row, length as usize));
+                return take(&values, Some(picks.collect()));
+            };
+            if let Some(row) = (0..spans.len()).find(|&row| spans[row].len() != lengths[row] as usize) {
+                let problem = format!(
+                    "its list has {} entries, but another column's has {}",
+                    spans[row].len(),
+                    lengths[row]
+                );
+                return Err(self.fault(Some(format!("row {}", rows.start + row)), problem));
             }
-        };
+            match spans.first().zip(spans.last()) {
+                Some((first, last)) if spans.windows(2).all(|pair| pair[0].end == pair[1].start) => {
+                    take(&values.slice(first.start, last.end - first.start), None)
+                }
+                _ => take(&values, Some(spans.into_iter().flatten().collect())),
+            }
+        })
     }
-    let text = |text| Cell::parse(trim(text), Mark::Point);
-    downcast_integer_array!(
-        values => each!(values, |number| Cell::Whole(number.into())),
-        DataType::Float32 => each!(values.as_primitive::<Float32Type>(), |number| Cell::Real(number.into())),
-        DataType::Float64 => each!(values.as_primitive::<Float64Type>(), Cell::Real),
-        DataType::Float16 => each!(values.as_primitive::<Float16Type>(), |number| Cell::Real(number.into())),
-        DataType::Boolean => each!(values.as_boolean(), |flag| Cell::Whole(flag.into())),
-        DataType::Utf8 => each!(values.as_string::<i32>(), text),
-        DataType::LargeUtf8 => each!(values.as_string::<i64>(), text),
-        _ => each!(values.as_string_view(), text)
-    )
+
+    fn read(&self, kind: Kind, lengths: Option<&[u32]>, kept: &[bool], rows: usize) -> Result<Values, Fault> {
+        let mut values = Values::with_capacity(kind, rows - kept.iter().filter(|&&kept| !kept).count());
+        self.visit(lengths, |array, picks, row| {
+            if kept.is_empty() && picks.is_none() && cells::extend_in_bulk(&mut values, kind, array) {
+                *row += array.len();
+                return Ok(());
+            }
+            cells::visit(array, picks, &mut |cell| {
+                if kept.get(*row) != Some(&false) {
+                    cell.push_to(&mut values, kind)?;
+                }
+                *row += 1;
+                Ok(())
+            })
+        })?;
+        Ok(values)
+    }
 }

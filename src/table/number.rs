@@ -1,6 +1,6 @@
 //! One cell's value, whether its file holds it as a number or as text.
 
-use super::{Filter, Kind, Values};
+use super::{Kind, Values};
 
 /// A cell, before it is given the type of its column.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -118,18 +118,6 @@ impl<'a> Cell<'a> {
                 format!("`{}` is not a number", text.chars().take(40).collect::<String>().escape_debug())
             }
         }
-    }
-}
-
-impl Filter {
-    pub(super) fn keeps(&self, cell: Cell) -> bool {
-        self.values.iter().any(|value| match (Cell::parse(value, Mark::Point), cell) {
-            (Cell::Real(real), Cell::Whole(whole)) | (Cell::Whole(whole), Cell::Real(real)) => {
-                whole as f64 == real
-            }
-            (Cell::Text(wanted), Cell::Text(text)) => wanted.eq_ignore_ascii_case(text),
-            (wanted, cell) => wanted == cell,
-        })
     }
 }
 

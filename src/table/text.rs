@@ -2,8 +2,10 @@
 
 use super::header::{self, Header};
 use super::number::{Cell, Mark, trim};
-use super::{Fault, Filter, Kind, Selection, Values};
+use super::{Fault, Filter, Kind, Selection, Values, lost_digits, require_room};
 use crate::base::limits::{self, MAX_LINE_BYTES, MAX_ROWS};
+use crate::base::memory;
+use arrow_schema::DataType;
 use csv::StringRecord;
 use rayon::prelude::*;
 use std::ops::{ControlFlow, Range};
@@ -73,6 +75,7 @@ fn line_ends(bytes: &[u8]) -> usize {
 }
 
 pub fn open(content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(Vec<String>, Source), String> {
+    memory::require(content.len() as u64)?;
     let mut text = encoding_rs::UTF_8.decode(&content).0.into_owned();
     drop(content);
     check(&text)?;
@@ -97,11 +100,11 @@ pub fn open(content: Vec<u8>, is_known: &dyn Fn(&str) -> bool) -> Result<(Vec<St
 
 impl Source {
     pub(super) fn read(&self, wanted: &[(usize, Kind)], filters: &[Filter]) -> Result<Selection, Fault> {
+        require_room(line_ends(self.text.as_bytes()), wanted)?;
         let mark = self.decimal_mark(wanted);
         let read = |piece| self.read_piece(piece, wanted, filters, mark);
         let pieces: Vec<_> = self.pieces().into_par_iter().map(read).collect();
-        let mut all = Selection::default();
-        let mut columns: Vec<Vec<Values>> = wanted.iter().map(|_| Vec::new()).collect();
+        let mut sound = Vec::new();
         let (mut headers, mut commented) = (0, 0);
         for piece in pieces {
             // Counting lines is slow, so it is done for the first fault alone.
@@ -109,16 +112,14 @@ impl Source {
                 place: Some(format!("line {}", self.line(&bytes))),
                 ..fault
             })?;
-            columns.iter_mut().zip(piece.values).for_each(|(parts, part)| parts.push(part));
-            all.kept.extend(piece.kept);
+            sound.push(piece);
             headers += skipped.headers;
             commented += skipped.commented;
         }
-        all.values = columns
-            .into_par_iter()
-            .zip(wanted)
-            .map(|(parts, &(_, kind))| Values::join(kind, parts))
-            .collect();
+        let mut all = Selection::join(sound, wanted);
+        let rounded = all.values.iter().zip(wanted).filter(|(values, _)| self.has_six_digits(values));
+        let names = rounded.map(|(_, &(column, _))| &self.header.names[column]);
+        all.notices.extend(names.map(|name| lost_digits(name, "that were printed as 1.23457e+06 is")));
         for (count, what) in [
             (self.header.rows_above, "rows of numbers above the header"),
             (headers, "repeats of the header"),
@@ -127,6 +128,18 @@ impl Source {
             all.notices.extend((count > 0).then(|| format!("skipped {count} {what}")));
         }
         Ok(all)
+    }
+
+    /// Whether the largest whole number was printed with six digits at most, as C++ and spreadsheets do unasked.
+    fn has_six_digits(&self, values: &Values) -> bool {
+        let Some(most) = values.most().filter(|&most| most >= 1_000_000) else { return false };
+        let spelled = format!("{most:e}");
+        let (digits, power) = spelled.split_once('e').unwrap_or_default();
+        let fraction = digits.get(2..).filter(|fraction| (2..=5).contains(&fraction.len()));
+        fraction.is_some_and(|fraction| {
+            let ways = [(".", "e"), (".", "E"), (",", "E")];
+            ways.iter().any(|(mark, e)| self.text.contains(&format!("{mark}{fraction}{e}+{power:0>2}")))
+        })
     }
 
     /// The line, from 1, of data row `wanted`.
@@ -243,8 +256,11 @@ impl Source {
         filters: &[Filter],
         mark: Mark,
     ) -> Result<(Selection, Skipped), (Range<usize>, Fault)> {
-        let mut values: Vec<Values> = wanted.iter().map(|&(_, kind)| Values::new(kind)).collect();
+        let mut values: Vec<Values> =
+            wanted.iter().map(|&(_, kind)| Values::with_capacity(kind, 0)).collect();
         let (mut kept, mut skipped) = (Vec::new(), Skipped::default());
+        let tests: Vec<_> =
+            filters.iter().map(|filter| (filter.column, filter.test(&DataType::Utf8))).collect();
         let mut take = |row: &Row| {
             if row.is_comment() && !self.swallows_rows(row) {
                 let is_number = |&(column, _): &(usize, Kind)| {
@@ -260,7 +276,7 @@ impl Source {
             self.check_shape(row).map_err(|problem| (None, problem))?;
             let cell = |column| Cell::parse(row.cell(column), mark);
             if !filters.is_empty() {
-                kept.push(filters.iter().all(|filter| filter.keeps(cell(filter.column))));
+                kept.push(tests.iter().all(|(column, keeps)| keeps(cell(*column))));
                 if kept.last() == Some(&false) {
                     return Ok(());
                 }
@@ -283,7 +299,7 @@ impl Source {
                 ControlFlow::Break((row.bytes.clone(), Fault { place: None, column, problem }))
             }
         });
-        fault.map_or(Ok((Selection { values, kept, notices: Vec::new() }, skipped)), Err)
+        fault.map_or(Ok((Selection { values, kept, ..Selection::default() }, skipped)), Err)
     }
 
     /// A row with a cell too many or too few would put numbers under the wrong names.

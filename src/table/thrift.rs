@@ -2,6 +2,7 @@
 //! The `parquet` crate allocates by them, and does not show them.
 
 const LIST: u8 = 9;
+const SET: u8 = 10;
 const STRUCT: u8 = 12;
 const MAX_DEPTH: u8 = 32;
 
@@ -64,7 +65,7 @@ impl<'a> Reader<'a> {
             4..=6 => self.varint().map(drop),
             7 => self.bytes(8).map(drop),
             8 => self.varint().and_then(|length| self.bytes(length)).map(drop),
-            LIST => {
+            LIST | SET => {
                 // In a list it takes a byte.
                 let (length, kind) = self.list()?;
                 (0..length).try_for_each(|_| self.skip_within(kind.max(3), depth))

@@ -1,26 +1,27 @@
 //! One frame, in every form that people save it in, gives the same tracks.
 
-use crate::sheet::{Sheet, shuffled, write_parquet};
+use crate::sheet::{CODECS, Sheet, compressed, shuffled, stream, write_parquet};
 use crate::support::{Desk, Run};
 use arrow_array::{
     ArrayRef, DictionaryArray, Float32Array, Int8Array, RecordBatch, StringArray, UInt8Array, UInt64Array,
+    new_null_array,
 };
 use arrow_ipc::CompressionType;
 use arrow_ipc::writer::{FileWriter, IpcWriteOptions, StreamWriter};
+use arrow_schema::DataType;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
-use std::io::Write;
 use std::sync::Arc;
 
 /// A frame's clusters, and the tracks that its clean Parquet file gives.
-struct Sample {
-    desk: Desk,
-    clusters: Sheet,
-    tracks: Sheet,
+pub struct Sample {
+    pub desk: Desk,
+    pub clusters: Sheet,
+    pub tracks: Sheet,
 }
 
 impl Sample {
-    fn new() -> Sample {
+    pub fn new() -> Sample {
         let desk = Desk::simulating("--rofs 3 --collisions 4 --multiplicity 15 --noise 10");
         let (clusters, tracks) =
             (desk.sheet("frame/clusters").without(&["particle"]), desk.tracks("frame/clusters.parquet"));
@@ -30,9 +31,23 @@ impl Sample {
 
     /// The file has no ending, so only its content can tell its format.
     #[track_caller]
-    fn same(&self, form: &str, content: impl AsRef<[u8]>, flags: &str) {
+    pub fn same(&self, form: &str, content: impl AsRef<[u8]>, flags: &str) {
         self.desk.write(form, content);
         assert!(self.desk.tracks(&format!("{form} {flags}")) == self.tracks, "{form}");
+    }
+
+    #[track_caller]
+    pub fn same_in_both_formats(&self, table: &RecordBatch, flags: &str) {
+        self.same("stream", stream(table), flags);
+        let groups =
+            WriterProperties::builder().set_max_row_group_row_count(Some(table.num_rows().div_ceil(2)));
+        write_parquet(&self.desk.path("table"), table, groups.build());
+        self.same("parquet", self.desk.read("table"), flags);
+    }
+
+    /// The warnings of the last result.
+    pub fn warnings(&self) -> String {
+        self.desk.json("out/run.json")["warnings"].to_string()
     }
 
     /// The table as text, with `change` made to the cells of each line; the header is line 0.
@@ -52,12 +67,6 @@ impl Sample {
     fn headed(&self, header: &str) -> String {
         format!("{header}\n{}", self.clusters.csv().split_once('\n').unwrap().1)
     }
-}
-
-fn gzip(content: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(content).unwrap();
-    encoder.finish().unwrap()
 }
 
 #[test]
@@ -91,7 +100,6 @@ fn separators_encodings_and_line_ends_do_not_matter() {
         let text = format!("\u{feff}{}", csv.replace(',', "\t"));
         sample.same(form, text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>(), "");
     }
-    sample.same("gzip", gzip(csv.as_bytes()), "");
 }
 
 #[test]
@@ -212,7 +220,7 @@ fn rows_that_are_left_out_are_counted_and_keep_their_numbers() {
 }
 
 #[test]
-fn a_trackml_event_is_in_mm_and_loses_its_end_caps() {
+fn an_event_of_trackml_or_acts_is_in_mm_and_loses_its_end_caps() {
     let Sample { desk, clusters, .. } = Sample::new();
     let event = clusters.filter("rof", |rof| rof == 0.0).without(&["alpha"]);
     event.write(&desk.path("event.parquet"));
@@ -224,7 +232,7 @@ fn a_trackml_event_is_in_mm_and_loses_its_end_caps() {
             (["x", "y", "z"].map(|axis| 10.0 * event[axis][row]), ids(event["layer"][row]));
         hits += &format!("{row},-76.5,-11.3,-1502.5,7,2,1\n{row},{x},{y},{z},{volume},{layer},1\n");
     }
-    desk.write("hits.csv.gz", gzip(hits.as_bytes()));
+    desk.write("hits.csv.gz", compressed("gz", hits.as_bytes()));
     desk.fails("reco hits.csv.gz -o refused", 1, &["a TrackML event", "--detector trackml"]);
 
     let mut detector: toml::Table = itstrack::Detector::default().to_toml().parse().unwrap();
@@ -235,9 +243,22 @@ fn a_trackml_event_is_in_mm_and_loses_its_end_caps() {
     desk.write("ids.toml", detector.to_string());
     let rows: Vec<usize> = (0..event.rows()).map(|row| 2 * row + 1).collect();
     assert!(
-        expected.rows() > 0 && desk.tracks("hits.csv.gz --detector ids.toml") == expected.renumbered(&rows)
+        expected.rows() > 0
+            && desk.tracks("hits.csv.gz --detector ids.toml") == expected.clone().renumbered(&rows)
     );
     assert_eq!(desk.json("out/run.json")["counts"]["skipped_rows"], event.rows());
+
+    // The same event as ACTS writes it.
+    let line = |line: &str| {
+        let cells: Vec<&str> = line.split(',').collect();
+        let [volume, layer] = [4, 5].map(|cell| cells[cell].parse::<u64>().unwrap());
+        format!("{},{},0\n", volume << 56 | layer << 36 | 4095 << 8 | 1, cells[1..4].join(","))
+    };
+    desk.write(
+        "acts.csv",
+        "geometry_id,tx,ty,tz,tpx\n".to_owned() + &hits.lines().skip(1).map(line).collect::<String>(),
+    );
+    assert!(desk.tracks("acts.csv --detector ids.toml") == expected.renumbered(&rows));
 }
 
 #[test]
@@ -284,9 +305,132 @@ fn parquet_and_arrow_may_have_any_types_and_compression() {
 #[test]
 fn standard_input_is_read_like_a_file() {
     let Sample { desk, clusters, tracks } = Sample::new();
-    desk.write("piped", gzip(clusters.csv().as_bytes()));
+    desk.write("piped", compressed("gz", clusters.csv().as_bytes()));
     let piped = std::fs::File::open(desk.path("piped")).unwrap();
     let run = Run::from(desk.command("reco - -o from-pipe").stdin(piped).output().unwrap());
     assert_eq!(run.status, Some(0), "{}", run.stderr);
     assert!(desk.sheet("from-pipe/tracks") == tracks);
+}
+
+#[test]
+fn text_may_be_compressed_in_any_usual_way_and_in_pieces() {
+    let sample = Sample::new();
+    let csv = sample.clusters.csv().into_bytes();
+    for codec in CODECS {
+        let whole = compressed(codec, &csv);
+        sample.same(codec, &whole, "");
+        if codec != "zip" {
+            sample.same(
+                "pieces",
+                [&csv[..999], &csv[999..]].map(|piece| compressed(codec, piece)).concat(),
+                "",
+            );
+        }
+        sample.desk.write("cut", &whole[..whole.len() / 2]);
+        sample.desk.fails("reco cut -o refused", 1, &["damaged or cut-off"]);
+        sample.desk.write(&format!("set-{codec}/clusters.csv.{codec}"), &whole);
+    }
+    sample.desk.ok("reco set-zst set-xz/clusters.csv.xz -o both --backend cpu");
+    assert_eq!(sample.desk.listing("both"), ["set-xz", "set-zst"]);
+}
+
+#[test]
+fn decimals_are_numbers_like_any_other() {
+    use arrow_array::{Decimal64Array, Decimal128Array};
+    let sample = Sample::new();
+    let digits = |name: &str, scale| {
+        let digits = move |value: &f64| format!("{value:.scale$}").replace('.', "").parse::<i128>().unwrap();
+        sample.clusters[name].iter().map(digits).collect::<Vec<_>>()
+    };
+    let wide = |name| Decimal128Array::from(digits(name, 24)).with_precision_and_scale(38, 24).unwrap();
+    let layers = Decimal64Array::from_iter_values(digits("layer", 2).into_iter().map(|digits| digits as i64));
+    let columns = ["rof", "x", "y", "z", "alpha"].map(|name| (name, Arc::new(wide(name)) as ArrayRef));
+    let layers = ("layer", Arc::new(layers.with_precision_and_scale(5, 2).unwrap()) as ArrayRef);
+    sample
+        .same_in_both_formats(&RecordBatch::try_from_iter(columns.into_iter().chain([layers])).unwrap(), "");
+}
+
+#[test]
+fn a_column_that_is_not_needed_may_be_of_a_type_that_arrow_lacks() {
+    let sample = Sample::new();
+    let (batch, rows) = (sample.clusters.batch(), sample.clusters.rows());
+    let with_key = |key: ArrayRef| {
+        let names = sample.clusters.0.iter().map(|(name, _)| name.as_str());
+        stream(
+            &RecordBatch::try_from_iter(
+                [("key", key)].into_iter().chain(names.zip(batch.columns().to_vec())),
+            )
+            .unwrap(),
+        )
+    };
+    let schema_length = |file: &[u8]| 8 + u32::from_le_bytes(file[4..8].try_into().unwrap()) as usize;
+    // The schemas of two integer types differ only in the width.
+    let [narrow, wide] = [DataType::Int16, DataType::Int32].map(|kind| with_key(new_null_array(&kind, rows)));
+    let schema =
+        narrow.iter().zip(&wide).take(schema_length(&wide)).map(|(&a, &b)| if a == b { a } else { 128 });
+    let body = with_key(new_null_array(&DataType::FixedSizeBinary(16), rows));
+    sample.same("wide", schema.chain(body[schema_length(&body)..].to_vec()).collect::<Vec<u8>>(), "");
+    sample.desk.fails("reco wide -o refused --columns rof=key", 1, &["column key", "must hold numbers"]);
+}
+
+#[test]
+fn a_parquet_file_may_count_no_rows_itself_and_put_its_dictionary_at_0() {
+    use parquet::file::metadata::{ParquetMetaDataReader, ParquetMetaDataWriter};
+    let sample = Sample::new();
+    sample.clusters.write(&sample.desk.path("sound"));
+    let mut file = sample.desk.read("sound");
+    let mut metadata = ParquetMetaDataReader::new()
+        .parse_and_finish(&bytes::Bytes::from(file.clone()))
+        .unwrap()
+        .into_builder();
+    let mut group = metadata.take_row_groups().remove(0);
+    for chunk in group.columns_mut() {
+        *chunk = chunk.clone().into_builder().set_dictionary_page_offset(Some(0)).build().unwrap();
+    }
+    let start = file.len();
+    ParquetMetaDataWriter::new(&mut file, &metadata.add_row_group(group).build()).finish().unwrap();
+    // The footer's first count of rows is the file's.
+    let zigzag = 2 * sample.clusters.rows();
+    let count = [0x16, zigzag as u8 | 0x80, (zigzag >> 7) as u8];
+    let place = start + file[start..].windows(3).position(|bytes| bytes == count).unwrap();
+    file[place + 1..place + 3].copy_from_slice(&[0x80, 0]);
+    sample.same("odd", file, "");
+}
+
+#[test]
+fn a_folder_of_parts_is_one_table_in_the_order_of_their_numbers() {
+    let Sample { desk, clusters, tracks } = Sample::new();
+    desk.write("parts/_SUCCESS", "");
+    desk.write("parts/.part.0.parquet.crc", "crc");
+    let rows = Vec::from_iter(0..clusters.rows());
+    for (number, rows) in rows.chunks(rows.len() / 11).enumerate() {
+        let mut part = clusters.select(rows.to_vec());
+        part.0.rotate_left(number % 6);
+        part.write(&desk.path(&format!("parts/part.{number}.parquet")));
+    }
+    assert!(desk.tracks("parts") == tracks);
+    assert!(desk.ok("reco parts -o out --resume").stderr.contains("done already"));
+    desk.fails("report parts out -o parts/part.3.parquet --overwrite", 1, &["is the input"]);
+
+    let mut extra = clusters.select(0..2);
+    extra["z"][1] = f64::NAN;
+    extra.write(&desk.path("parts/part.99.parquet"));
+    desk.fails("reco parts -o out --resume", 1, &["made from other clusters"]);
+    desk.fails("reco parts -o refused", 1, &["part.99.parquet, row 1: z is NaN"]);
+    extra.without(&["rof"]).write(&desk.path("parts/part.99.parquet"));
+    desk.fails("reco parts -o refused", 1, &["part.99.parquet, column rof: other parts have it"]);
+
+    // Partitioning moves a column into the names of folders.
+    for rof in 0..3 {
+        let folder = format!("set/clusters.parquet/event={rof}");
+        desk.write(&format!("{folder}/_SUCCESS"), "");
+        let part = desk.sheet("frame/clusters").filter("rof", |own| own == f64::from(rof));
+        part.without(&["rof"]).write(&desk.path(&format!("{folder}/data.parquet")));
+    }
+    desk.shell("cp frame/particles.parquet set");
+    assert!(desk.tracks("set") == tracks);
+    assert_eq!(
+        desk.ok("evaluate set out --json").json()["efficiency"],
+        desk.ok("evaluate frame out --json").json()["efficiency"]
+    );
 }

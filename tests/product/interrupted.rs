@@ -200,7 +200,15 @@ fn of_two_runs_for_one_folder_one_wins_whichever_step_the_first_has_reached() {
         desk.ok(command);
         visible(&desk)
     });
-    for (start, option, winners) in [("home", "", 1), ("home/out", "", 1), ("home/out", "--overwrite", 2)] {
+    for (start, option, winners) in [
+        ("home", "", 1),
+        ("home/out", "", 1),
+        ("home/out", "--overwrite", 2),
+        ("home", "--resume", 2),
+        ("home/out", "--resume", 2),
+    ] {
+        // Two runs that resume one job both succeed.
+        let other = &commands[usize::from(option != "--resume")];
         for step in 1.. {
             desk.shell(&format!("rm -rf home; mkdir -p {start}"));
             let mut first = unlucky(&desk, &format!("{} {option}", commands[0]), step, Some(STOP));
@@ -212,7 +220,7 @@ fn of_two_runs_for_one_folder_one_wins_whichever_step_the_first_has_reached() {
             let state = |id: u32, part: &str| fs::read_to_string(format!("/proc/{id}/{part}")).unwrap();
             wait_until(|| state(first.id(), "status").contains("(stopped)"));
             let mut second =
-                desk.command(&format!("{} {option}", commands[1])).stderr(Stdio::null()).spawn().unwrap();
+                desk.command(&format!("{other} {option}")).stderr(Stdio::null()).spawn().unwrap();
             let waiter = format!(" WRITE {} ", second.id());
             let is_waiting = |line: &str| line.contains("->") && line.contains(&waiter);
             wait_until(|| {

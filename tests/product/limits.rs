@@ -1,14 +1,14 @@
 //! Input beyond a limit is refused by name, and without the memory that it asks for.
 
-use crate::sheet::write_parquet;
+use crate::sheet::{compressed, stream, write_parquet};
 use crate::support::Desk;
-use arrow_array::{ArrayRef, Float32Array, NullArray, RecordBatch, StringArray};
+use arrow_array::{ArrayRef, FixedSizeListArray, Float32Array, NullArray, RecordBatch, StringArray};
 use arrow_ipc::CompressionType;
 use arrow_ipc::writer::{FileWriter, IpcWriteOptions, StreamWriter};
+use arrow_schema::Field;
 use parquet::basic::{Compression, Encoding};
 use parquet::file::metadata::{ParquetMetaDataReader, ParquetMetaDataWriter};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
-use std::io::Write;
 use std::sync::Arc;
 
 const UNPACKS: &str = "above the limit of 64 MiB plus 100 times";
@@ -20,12 +20,6 @@ fn refuses(desk: &Desk, input: &str, words: &str) {
         .shell(&format!("ulimit -d 400000; \"$0\" reco {input} -o out --backend cpu --threads 2; echo $?"));
     assert!(run.stdout == "1\n" && run.stderr.contains(words), "{input}: {}", run.stderr);
     assert!(!run.stderr.contains("panicked") && !desk.path("out").exists(), "{}", run.stderr);
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
 }
 
 /// Clusters at one point, and perhaps another column.
@@ -63,12 +57,78 @@ fn varint(number: u64, length: usize) -> Vec<u8> {
 #[test]
 fn a_small_gzip_file_that_unpacks_to_gigabytes_is_refused() {
     let desk = Desk::new();
+    let gzip = |bytes: &[u8]| compressed("gz", bytes);
     let rows = gzip("2.3,0,1\n".repeat(1 << 17).as_bytes());
     desk.write("hits.csv.gz", [gzip(b"x,y,z\n"), rows.repeat(4000)].concat());
     refuses(&desk, "hits.csv.gz", UNPACKS);
     refuses(&desk, "- < hits.csv.gz", UNPACKS);
     desk.write("twice.gz", gzip(&gzip(b"x,y,z\n")));
     refuses(&desk, "twice.gz", "gzipped twice");
+}
+
+#[test]
+fn the_same_holds_for_every_other_codec() {
+    let desk = Desk::new();
+    for codec in ["zst", "bz2", "xz", "lz4"] {
+        desk.write("hits", compressed(codec, &vec![b'\n'; 1 << 20]).repeat(4000));
+        refuses(&desk, "hits", UNPACKS);
+        desk.write("twice", compressed(codec, &compressed("zip", b"x,y,z\n")));
+        refuses(&desk, "twice", "compressed twice");
+    }
+    desk.write("hits", compressed("zip", &vec![b'\n'; 90 << 20]));
+    refuses(&desk, "hits", UNPACKS);
+
+    // Headers that ask for a window of 1 GiB.
+    desk.write("hits", [0x28, 0xb5, 0x2f, 0xfd, 0, 20 << 3, 1, 0, 0]);
+    refuses(&desk, "hits", "too much memory");
+    let (mut xz, mut sum) = (compressed("xz", b"x,y,z\n"), flate2::Crc::new());
+    xz[16] = 36;
+    sum.update(&xz[12..20]);
+    xz[20..24].copy_from_slice(&sum.sum().to_le_bytes());
+    desk.write("hits", xz);
+    refuses(&desk, "hits", "too much memory");
+}
+
+#[test]
+fn the_entries_of_lists_count_as_rows() {
+    let desk = Desk::new();
+    let one_row = |values: ArrayRef| {
+        let item = Field::new_list_field(values.data_type().clone(), true);
+        Arc::new(FixedSizeListArray::new(item.into(), values.len() as i32, values, None)) as ArrayRef
+    };
+    let lists = |values: ArrayRef| {
+        RecordBatch::try_from_iter(["x", "y", "z"].map(|name| (name, one_row(values.clone())))).unwrap()
+    };
+    for (entries, words) in [(2_000_000_000, "2000000000 rows, above the limit"), (50_000_000, UNPACKS)] {
+        desk.write("file", stream(&lists(Arc::new(NullArray::new(entries)))));
+        refuses(&desk, "file --where x=1", words);
+    }
+    // The page's header then declares 2²⁷ values.
+    let sound = parquet(&desk, &lists(table(1 << 20, None).column(0).clone()), WriterProperties::builder());
+    patch(
+        &desk,
+        &sound,
+        &[vec![0x15], varint(1 << 21, 4)].concat(),
+        &[vec![0x15], varint((1 << 28) - 2, 4)].concat(),
+    );
+    refuses(&desk, "file", "rows, above the limit");
+
+    let texts = one_row(Arc::new(StringArray::from(vec!["a".repeat(100_000); 1000])));
+    parquet(&desk, &table(1, Some(("part", texts))), WriterProperties::builder());
+    refuses(&desk, "file --where part=barrel", UNPACKS);
+}
+
+#[test]
+fn parts_and_appended_streams_share_the_limits_of_one_table() {
+    let desk = Desk::new();
+    let part = parquet(&desk, &table(200_000, None), WriterProperties::builder());
+    (0..100).for_each(|number| desk.write(&format!("parts/{number}.parquet"), &part));
+    refuses(&desk, "parts", UNPACKS);
+    let nulls = ["x", "y", "z"].map(|name| (name, Arc::new(NullArray::new(1_000_000)) as ArrayRef));
+    desk.write("file", stream(&RecordBatch::try_from_iter(nulls).unwrap()).repeat(50));
+    refuses(&desk, "file --where x=1", UNPACKS);
+    desk.shell("mkdir circle; ln -s . circle/run=1");
+    refuses(&desk, "circle", "9 levels of subfolders, above the limit of 8");
 }
 
 #[test]
@@ -114,7 +174,10 @@ fn text_in_parquet_cannot_multiply_beyond_the_limit() {
     patch(&desk, &sound, &[0x80, 1, 4, 3], &[&[0x80, 1, 4][..], &varint(1 << 40, 6)].concat());
     refuses(&desk, "file --where part=barrel", "declares more than it has");
     desk.write("file", sound);
-    assert_eq!(desk.ok("reco file --where part=barrel -o fine").stderr.matches("3 clusters in").count(), 1);
+    assert_eq!(
+        desk.ok("reco file --where part=barrel -o fine").stderr.matches("skipped 2 duplicates").count(),
+        1
+    );
 
     parquet(&desk, &texts(1000, &"a".repeat(100_000)), deltas());
     refuses(&desk, "file --where part=barrel", UNPACKS);

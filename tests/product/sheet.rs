@@ -8,6 +8,7 @@ use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 use parquet::file::properties::WriterProperties;
 use std::fs::File;
+use std::io::Write;
 use std::ops::{Index, IndexMut};
 use std::path::Path;
 use std::sync::Arc;
@@ -31,6 +32,44 @@ pub fn write_parquet(path: &Path, batch: &RecordBatch, properties: WriterPropert
         ArrowWriter::try_new(File::create(path).unwrap(), batch.schema(), Some(properties)).unwrap();
     writer.write(batch).unwrap();
     writer.close().unwrap();
+}
+
+/// A table as an Arrow stream.
+pub fn stream(batch: &RecordBatch) -> Vec<u8> {
+    let mut writer = arrow_ipc::writer::StreamWriter::try_new(Vec::new(), &batch.schema()).unwrap();
+    writer.write(batch).unwrap();
+    writer.into_inner().unwrap()
+}
+
+pub const CODECS: [&str; 6] = ["gz", "zst", "bz2", "xz", "lz4", "zip"];
+
+/// As the codec with this ending packs it.
+pub fn compressed(codec: &str, bytes: &[u8]) -> Vec<u8> {
+    let (mut file, level) = (Vec::new(), flate2::Compression::default());
+    match codec {
+        "gz" => flate2::write::GzEncoder::new(&mut file, level).write_all(bytes).unwrap(),
+        "zst" => zstd::stream::copy_encode(bytes, &mut file, 1).unwrap(),
+        "bz2" => {
+            bzip2::write::BzEncoder::new(&mut file, bzip2::Compression::fast()).write_all(bytes).unwrap()
+        }
+        "xz" => {
+            let writer = lzma_rust2::XzWriter::new(&mut file, lzma_rust2::XzOptions::with_preset(0));
+            writer.unwrap().auto_finish().write_all(bytes).unwrap();
+        }
+        "lz4" => lz4_flex::frame::FrameEncoder::new(&mut file).auto_finish().write_all(bytes).unwrap(),
+        _ => {
+            let mut archive = rawzip::ZipArchiveWriter::new(&mut file);
+            let entry = archive.new_file("hits.csv").compression_method(rawzip::CompressionMethod::DEFLATE);
+            let (mut entry, options) = entry.start().unwrap();
+            let mut writer = options.wrap(flate2::write::DeflateEncoder::new(&mut entry, level));
+            writer.write_all(bytes).unwrap();
+            let (encoder, descriptor) = writer.finish().unwrap();
+            encoder.finish().unwrap();
+            entry.finish(descriptor).unwrap();
+            archive.finish().unwrap();
+        }
+    }
+    file
 }
 
 impl Sheet {
