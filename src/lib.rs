@@ -91,6 +91,6 @@ pub use report::Snapshot;
 pub use result::truncation::{CutShort, TruncatedRof};
 pub use result::{Parameters, Reconstruction, Track, Vertex};
 pub use settings::{Mode, Pass, PerLayer, Pointing, Seeding, Settings};
-pub use simulate::{SimulatedFrame, Simulation, System};
+pub use simulate::{Effect, SimulatedFrame, Simulation, System};
 pub use table::Format;
 pub use tracker::Tracker;

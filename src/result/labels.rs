@@ -55,3 +55,19 @@ mod tests {
         assert_eq!(label(&[-1, -1]), Label { owner: -1, own: 0, pure: false });
     }
 }
+
+/// The two particles with most pixels in each of `count` clusters, or -1. Between equals the lower number comes
+/// first. `pixels` gives each one's cluster and particle; those that lack either do not count.
+pub fn leading_particles(pixels: impl Iterator<Item = (i64, i64)>, count: usize) -> Vec<[i64; 2]> {
+    let mut pairs: Vec<(i64, i64)> =
+        pixels.filter(|&(cluster, particle)| cluster >= 0 && particle >= 0).collect();
+    pairs.sort_unstable();
+    let mut leading = vec![[-1; 2]; count];
+    for of_cluster in pairs.chunk_by(|a, b| a.0 == b.0) {
+        let mut shares: Vec<&[(i64, i64)]> = of_cluster.chunk_by(|a, b| a == b).collect();
+        shares.sort_by_key(|share| std::cmp::Reverse(share.len()));
+        leading[of_cluster[0].0 as usize] =
+            [0, 1].map(|rank| shares.get(rank).map_or(-1, |share| share[0].1));
+    }
+    leading
+}

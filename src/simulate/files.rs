@@ -1,10 +1,10 @@
 //! A simulated frame as a folder that `reco` and `evaluate` read.
 
-use super::SimulatedFrame;
+use super::{SimulatedFrame, operated};
 use crate::base::error::Result;
 use crate::base::folder::{self, Folder};
 use crate::base::inputs::Inputs;
-use crate::base::stored::FORMAT_VERSION;
+use crate::base::stored::{self, FORMAT_VERSION};
 use crate::geometry::detector::Detector;
 use crate::output::tables::Builder;
 use crate::table::Format;
@@ -16,19 +16,34 @@ use std::path::Path;
 const FILES: &[&str] =
     &["clusters.parquet", "particles.parquet", "collisions.parquet", "set.json", "detector.toml"];
 
+fn holds_operated_frame(folder: &Path) -> bool {
+    let facts = stored::read_text(&folder.join("set.json")).unwrap_or_default();
+    serde_json::from_str::<Value>(&facts).is_ok_and(|facts| facts["operated"].is_array())
+}
+
 impl SimulatedFrame {
-    /// Writes its clusters, particles, collisions and `set.json` into `folder`, whole or not at all.
+    /// Writes its clusters, particles, collisions and `set.json` into `folder`, whole or not at all. An operated
+    /// frame also has pixels, chips, and the maps of its faults.
     pub fn write(&self, folder: impl AsRef<Path>, overwrite: bool) -> Result<()> {
         self.write_sparing(folder.as_ref(), overwrite, &Inputs::default())
     }
 
     pub(crate) fn write_sparing(&self, target: &Path, overwrite: bool, inputs: &Inputs) -> Result<()> {
-        let check = || folder::check(target, FILES, overwrite, &[inputs]);
+        let check = || {
+            // An earlier frame's pixels and maps go with it. Beside a plain frame, such files are the user's own.
+            let is_operated = self.operation.is_some() || holds_operated_frame(target);
+            let names = [FILES, if is_operated { &operated::FILES } else { &[] }].concat();
+            folder::check(target, &names, overwrite, &[inputs])
+        };
         Folder::write(target, check, |folder| {
             folder.add_table("clusters", &self.cluster_table(), Format::Parquet)?;
             folder.add_table("particles", &self.particle_table(), Format::Parquet)?;
             folder.add_table("collisions", &self.collision_table(), Format::Parquet)?;
             let mut facts = self.facts();
+            if let Some(operation) = &self.operation {
+                operation.add_files(folder, &self.simulation)?;
+                facts["operated"] = json!(self.simulation.effects());
+            }
             if *self.clusters.detector() != Detector::default() {
                 folder.add_bytes("detector.toml", self.clusters.detector().to_toml())?;
                 facts["detector"] = "detector.toml".into();
@@ -69,6 +84,7 @@ impl SimulatedFrame {
             table.column(name, move |&row| values[row]);
         }
         table.column("particle", |&row| self.owners[row]);
+        self.operation.iter().for_each(|operation| operation.add_cluster_columns(&mut table));
         table.finish(|_| false)
     }
 
@@ -98,6 +114,7 @@ impl SimulatedFrame {
             table.column(name, move |&row| collisions[row].position[axis] as f32);
         }
         table.column("n_charged", |&row| collisions[row].charged);
+        self.operation.iter().for_each(|operation| operation.add_collision_columns(&mut table));
         table.finish(|_| false)
     }
 }

@@ -2,12 +2,16 @@
 
 mod files;
 mod generate;
+mod operated;
 mod transport;
+
+pub use operated::Effect;
 
 use crate::base::error::{Error, Result};
 use crate::base::stored::check_range;
 use crate::clusters::{Clusters, Columns, Conditions};
 use crate::geometry::detector::Detector;
+use operated::Operation;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_distr::{Distribution, Poisson, StandardNormal};
@@ -15,7 +19,7 @@ use transport::Hit;
 
 type Random = rand_pcg::Pcg64Mcg;
 
-/// The most clusters that a simulation may be expected to make.
+/// The most clusters, or pixels, that a simulation may be expected to make.
 const MAX_CLUSTERS: f64 = crate::base::limits::MAX_ROWS as f64;
 
 /// What collides.
@@ -62,6 +66,12 @@ pub struct Simulation {
     /// The probability that a crossing leaves a cluster [default: each layer's]
     #[arg(long, value_name = "SHARE")]
     pub efficiency: Option<f64>,
+    /// Simulate the detector as operated, with chips and pixels, and with these effects or else with all
+    #[arg(long, value_enum, value_name = "EFFECT,...", num_args = 0..=1, value_delimiter = ',', ignore_case = true, default_missing_value = "pixels,time,dead,hot")]
+    pub operated: Vec<Effect>,
+    /// The seed that chooses the dead chips and the hot pixels, so that frames can share them [default: --seed]
+    #[arg(long, value_name = "N", requires = "operated")]
+    pub fault_seed: Option<u64>,
 }
 
 impl Default for Simulation {
@@ -82,6 +92,7 @@ pub struct SimulatedFrame {
     /// Those that left a cluster, with their collisions.
     particles: Vec<(i32, Particle)>,
     collisions: Vec<Collision>,
+    operation: Option<Operation>,
 }
 
 /// A charged particle, where it is made.
@@ -108,6 +119,9 @@ impl Simulation {
     pub fn run(&self, detector: &Detector) -> Result<SimulatedFrame> {
         self.validate(detector).map_err(Error::Settings)?;
         let bz = self.bz.unwrap_or(detector.description().nominal_bz);
+        if !self.operated.is_empty() {
+            return operated::run(self, detector, bz);
+        }
         let barrel = transport::Barrel::new(detector, bz, self.efficiency);
         let random = &mut Random::seed_from_u64(self.seed);
         let (mut columns, mut owners) = (Columns::default(), Vec::new());
@@ -135,9 +149,20 @@ impl Simulation {
                 owners.push(owner);
             }
         }
+        let clusters = self.clusters(detector, columns, bz)?;
+        Ok(SimulatedFrame {
+            simulation: self.clone(),
+            clusters,
+            owners,
+            particles,
+            collisions,
+            operation: None,
+        })
+    }
+
+    fn clusters(&self, detector: &Detector, columns: Columns, bz: f64) -> Result<Clusters> {
         let [beam_x, beam_y] = self.beam;
-        let clusters = Clusters::new(detector, columns)?.with_bz(bz)?.with_beam(beam_x, beam_y);
-        Ok(SimulatedFrame { simulation: self.clone(), clusters, owners, particles, collisions })
+        Ok(Clusters::new(detector, columns)?.with_bz(bz)?.with_beam(beam_x, beam_y))
     }
 
     fn rof_count(&self) -> u32 {
@@ -170,12 +195,16 @@ impl Simulation {
             check_range("the least pT", least, &(0.01..=1e4), "GeV/c")?;
             check_range("the most pT", most, &(least..=1e4), "GeV/c")?;
         }
-        let of_collision = 1.0 + generate::mean_multiplicity(self) * detector.layer_count() as f64;
-        let expected =
-            f64::from(self.rof_count()) * (1.0 + self.noise + self.collisions_per_rof() * of_collision);
+        let (things, of_crossing, of_rof) = match self.operated.is_empty() {
+            true => ("clusters", 1.0, 1.0),
+            false => ("pixels", operated::PIXELS_PER_CROSSING, operated::MOST_HOT_PIXELS),
+        };
+        let crossings = generate::mean_multiplicity(self) * detector.layer_count() as f64;
+        let of_collisions = self.collisions_per_rof() * (1.0 + crossings * of_crossing);
+        let expected = f64::from(self.rof_count()) * (of_rof + self.noise + of_collisions);
         if expected > MAX_CLUSTERS {
             return Err(format!(
-                "this would make about {expected:.1e} clusters, and the limit is {MAX_CLUSTERS:e}; ask for fewer --rofs"
+                "this would make about {expected:.1e} {things}, and the limit is {MAX_CLUSTERS:e}; ask for fewer --rofs"
             ));
         }
         Ok(())

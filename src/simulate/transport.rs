@@ -60,7 +60,7 @@ pub struct Barrel<'a> {
     detector: &'a Detector,
     polygons: Vec<Polygon<'a>>,
     bz: f64,
-    efficiency: Option<f64>,
+    pub efficiency: Option<f64>,
 }
 
 impl<'a> Barrel<'a> {
@@ -91,22 +91,27 @@ impl<'a> Barrel<'a> {
         )
     }
 
-    /// The clusters that a particle leaves until it stops, curls up or is out.
-    pub fn cross(&self, particle: &Particle, random: &mut Random) -> Vec<Hit> {
-        let path = |particle: &Particle| {
-            Helix::new(particle.position, particle.momentum, particle.charge.into(), self.bz)
-        };
+    pub fn path(&self, particle: &Particle) -> Helix {
+        Helix::new(particle.position, particle.momentum, particle.charge.into(), self.bz)
+    }
+
+    /// The particle behind the beam pipe; `None` if it stops there.
+    pub fn leave_pipe(&self, particle: &Particle, random: &mut Random) -> Option<Particle> {
         let pipe = &self.detector.description().pipe;
-        let mut alive = match path(particle).at_radius(pipe.radius) {
+        match self.path(particle).at_radius(pipe.radius) {
             Some(there) => {
                 traverse(particle, there, there.position[1].atan2(there.position[0]), pipe.thickness, random)
             }
             None => Some(*particle),
-        };
-        let mut hits = Vec::new();
+        }
+    }
+
+    /// The clusters that a particle leaves until it stops, curls up or is out.
+    pub fn cross(&self, particle: &Particle, random: &mut Random) -> Vec<Hit> {
+        let (mut alive, mut hits) = (self.leave_pipe(particle, random), Vec::new());
         for polygon in &self.polygons {
             let (Some(particle), layer) = (alive, polygon.layer) else { break };
-            let crossing = polygon.crossing(path(&particle));
+            let crossing = polygon.crossing(self.path(&particle));
             let Some((there, alpha)) =
                 crossing.filter(|(there, _)| there.position[2].abs() < layer.half_length)
             else {
@@ -125,7 +130,7 @@ impl<'a> Barrel<'a> {
 }
 
 /// The particle behind a sheet of this `thickness` and normal, which it meets `there`; `None` if it stops.
-fn traverse(
+pub fn traverse(
     particle: &Particle,
     there: Helix,
     normal: f64,

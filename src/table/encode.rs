@@ -4,10 +4,10 @@ use crate::base::error::Result;
 use crate::base::folder::Folder;
 use crate::base::stored::FORMAT_VERSION;
 use arrow_array::cast::AsArray;
-use arrow_array::types::Float32Type;
+use arrow_array::types::{Float32Type, Float64Type};
 use arrow_array::{
-    Array, ArrayRef, BooleanArray, Float32Array, Int8Array, Int32Array, Int64Array, RecordBatch, UInt8Array,
-    UInt32Array, downcast_integer_array,
+    Array, ArrayRef, BooleanArray, Float32Array, Float64Array, Int8Array, Int32Array, Int64Array,
+    RecordBatch, UInt8Array, UInt16Array, UInt32Array, downcast_integer_array,
 };
 use arrow_schema::DataType;
 use parquet::arrow::ArrowWriter;
@@ -56,7 +56,7 @@ macro_rules! values {
         }
     )*};
 }
-values!(f32 => Float32Array, Option<f32> => Float32Array, i8 => Int8Array, i32 => Int32Array, i64 => Int64Array, bool => BooleanArray, u8 => UInt8Array, u32 => UInt32Array);
+values!(f32 => Float32Array, Option<f32> => Float32Array, i8 => Int8Array, i32 => Int32Array, i64 => Int64Array, bool => BooleanArray, f64 => Float64Array, u8 => UInt8Array, u16 => UInt16Array, u32 => UInt32Array);
 
 impl Folder {
     pub fn add_table(&mut self, stem: &str, table: &RecordBatch, format: Format) -> Result<()> {
@@ -115,6 +115,7 @@ fn push_cell(text: &mut String, column: &dyn Array, row: usize) {
         let _ = downcast_integer_array!(
             column => write!(text, "{}", column.value(row)),
             DataType::Boolean => write!(text, "{}", column.as_boolean().value(row)),
+            DataType::Float64 => write!(text, "{:?}", column.as_primitive::<Float64Type>().value(row)),
             _ => write!(text, "{:?}", column.as_primitive::<Float32Type>().value(row))
         );
     }

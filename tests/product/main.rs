@@ -29,6 +29,7 @@ mod resume;
 mod same_bits;
 mod seams;
 mod sheet;
+mod simulated_operation;
 mod splitting;
 mod stored;
 mod support;
