@@ -6,7 +6,7 @@ use crate::base::destination::Destination;
 use crate::base::error::{Error, Result};
 use crate::base::inputs::Inputs;
 use crate::evaluate::compare::Comparison;
-use crate::evaluate::{Figures, Study, losses, wording};
+use crate::evaluate::{Figures, NEEDS_ARTEFACTS, Study, losses, wording};
 use crate::input::set::files_of;
 use crate::output::{result_paths, run};
 use crate::report::{self, PAGE};
@@ -68,7 +68,11 @@ struct Subject {
 impl Subject {
     fn read(&self) -> Result<Study> {
         let study = Study::read(&self.input, &self.result, self.options.read_options()?)?;
-        if study.truth.is_none() {
+        if study.lacks_pixel_clusters {
+            console::warning(format_args!(
+                "efficiencies, fakes and resolutions are unknown: {NEEDS_ARTEFACTS}"
+            ));
+        } else if study.truth.is_none() {
             console::tell(format_args!(
                 "{} has no truth (a column `particle`, and particles.parquet beside it), so efficiencies, fakes \
                  and resolutions are unknown",

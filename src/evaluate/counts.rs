@@ -52,15 +52,10 @@ pub fn used_rows(study: &Study) -> Vec<bool> {
 pub fn by_layer(study: &Study) -> Vec<LayerUse> {
     let (used, mut flags) = (used_rows(study), vec![Vec::new(); study.layer_count()]);
     study.input.clusters().for_each(|(row, cluster)| flags[usize::from(cluster.layer)].push(used[row]));
-    let layers_of = |track: &Track| {
-        let clusters = track.clusters.iter().filter_map(|&row| study.input.rows[row]);
-        clusters.fold(0_u32, |layers, cluster| layers | 1 << cluster.layer)
-    };
-    let masks: Vec<u32> = study.tracks.iter().map(layers_of).collect();
     let layer = |(layer, flags): (usize, Vec<bool>)| LayerUse {
         clusters: flags.len(),
         used: share(flags.into_iter()),
-        tracks: share(masks.iter().map(|mask| mask >> layer & 1 != 0)),
+        tracks: share(study.tracks.iter().map(|track| track.layers >> layer & 1 != 0)),
     };
     flags.into_iter().enumerate().map(layer).collect()
 }

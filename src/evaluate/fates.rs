@@ -56,20 +56,21 @@ pub fn efficiencies<'a>(fates: impl Iterator<Item = &'a Fate> + Clone) -> [Optio
 
 pub fn of_particles(study: &Study) -> Result<Vec<Fate>> {
     let Some(truth) = &study.truth else { return Ok(Vec::new()) };
-    let mut longest = vec![0; truth.particles.len()];
+    let (mut found, mut complete) = (vec![false; truth.particles.len()], vec![false; truth.particles.len()]);
     for each in tracks::label(truth, &study.tracks) {
-        if let Some((place, _)) = each.particle {
-            longest[place] = each.track.clusters.len().max(longest[place]);
+        if let Some((place, particle)) = each.particle {
+            found[place] = true;
+            complete[place] |= particle.layers & !each.track.layers == 0;
         }
     }
     let losses = losses::trace(study, truth)?;
     let fate = |(place, particle): (usize, &Particle)| {
-        let found = longest[place] > 0;
+        let found = found[place];
         Some(Fate {
             particle: place,
             class: Class::of(particle, study.layer_count())?,
             found,
-            complete: found && longest[place] == particle.crossed(),
+            complete: complete[place],
             loss: losses.as_ref().filter(|_| !found).map(|losses| losses[place]),
         })
     };

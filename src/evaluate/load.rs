@@ -3,6 +3,7 @@
 use super::columns::{across, optional, reals, wholes};
 use crate::base::error::{Error, Result};
 use crate::clusters::Clusters;
+use crate::geometry::calibration::Calibration;
 use crate::geometry::detector::Detector;
 use crate::output::tables::PARAMETERS;
 use crate::table::{Kind, Table, Values};
@@ -16,6 +17,7 @@ pub struct Cluster {
 
 pub struct Input {
     pub detector: Detector,
+    pub calibration: Calibration,
     /// By data row of the file; none for one that is skipped.
     pub rows: Vec<Option<Cluster>>,
 }
@@ -29,7 +31,7 @@ impl Input {
             rows[clusters.rows.as_ref().map_or(index, |rows| rows[index] as usize)] =
                 Some(Cluster { rof: columns.rof[index], layer: columns.layer[index], position });
         }
-        Input { detector: clusters.detector.clone(), rows }
+        Input { detector: clusters.detector.clone(), calibration: clusters.calibration.clone(), rows }
     }
 
     /// Each cluster, with its row.
@@ -51,6 +53,8 @@ pub struct Track {
     pub rof: i64,
     /// Rows of the cluster file, from the inside out.
     pub clusters: Vec<usize>,
+    /// Bit `n` is set if it has one on layer `n`.
+    pub layers: u32,
     pub pt: f64,
     pub eta: f64,
     pub phi: f64,
@@ -79,7 +83,9 @@ pub fn read_tracks(table: &Table, input: &Input) -> Result<Vec<Track>> {
             || (0..).zip(&rows).filter_map(|(layer, rows)| Some((layer, usize::try_from(rows[row]).ok()?)));
         let cluster = |row: usize| input.rows.get(row).copied().flatten();
         let fits = present().all(|(layer, at)| cluster(at).is_some_and(|cluster| cluster.layer == layer));
-        if !fits || !present().filter_map(|(_, at)| cluster(at)).any(|cluster| cluster.rof == rof[row]) {
+        // All hits of a collision at the end of a readout frame may be seen only in the next.
+        let is_in_time = |cluster: Cluster| [cluster.rof, cluster.rof - 1].contains(&rof[row]);
+        if !fits || !present().filter_map(|(_, at)| cluster(at)).any(is_in_time) {
             let place = table.place(row);
             return Err(Error::Input(format!(
                 "{place}: the track's clusters are not on its layers and in its readout frame; is this the result of another input?"
@@ -89,7 +95,23 @@ pub fn read_tracks(table: &Table, input: &Input) -> Result<Vec<Track>> {
         let [dca_xy, z, chi2, ndf, pass, vertex, alpha, x] = across(&details, row);
         let inner = State { alpha, x, values: across(&values, row), variances: across(&variances, row) };
         let clusters = present().map(|(_, cluster)| cluster).collect();
-        Ok(Track { rof: rof[row], clusters, pt, eta, phi, charge, dca_xy, z, chi2, ndf, pass, vertex, inner })
+        let layers = present().fold(0, |layers, (layer, _)| layers | 1 << layer);
+        Ok(Track {
+            rof: rof[row],
+            clusters,
+            layers,
+            pt,
+            eta,
+            phi,
+            charge,
+            dca_xy,
+            z,
+            chi2,
+            ndf,
+            pass,
+            vertex,
+            inner,
+        })
     };
     (0..rof.len()).map(track).collect()
 }

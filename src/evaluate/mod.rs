@@ -7,6 +7,7 @@ pub mod fates;
 mod labels;
 pub mod load;
 pub mod losses;
+mod own_clusters;
 pub mod pulls;
 pub mod statistics;
 pub mod tracks;
@@ -25,6 +26,7 @@ use crate::{Clusters, ReadOptions, Reconstruction};
 use arrow_array::RecordBatch;
 use fates::Fate;
 use load::{Input, Track};
+use own_clusters::OwnClusters;
 use serde_json::{Map, Value};
 use statistics::Estimate;
 use std::path::{Path, PathBuf};
@@ -36,6 +38,9 @@ pub type Figures = Map<String, Value>;
 
 /// What is added to a measured figure's name to give that of its uncertainty.
 pub const UNCERTAINTY: &str = "_uncertainty";
+
+/// Why a result that was made from pixels may have no truth, though they have.
+pub const NEEDS_ARTEFACTS: &str = "the truth of pixels reaches their clusters only through pixel_clusters.parquet, which `reco --artefacts` writes";
 
 fn figures<const N: usize>(entries: [(&str, Value); N]) -> Figures {
     entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
@@ -54,6 +59,7 @@ fn measured<const N: usize>(mut all: Figures, entries: [(&str, Option<Estimate>)
 pub struct Study {
     /// As the user named them.
     pub paths: [PathBuf; 2],
+    /// The clusters that the tracks name: the input's, or those that the result made of its pixels.
     pub input: Input,
     /// `run.json`; null for another program's result.
     pub record: Value,
@@ -62,6 +68,8 @@ pub struct Study {
     pub tracks: Vec<Track>,
     pub vertices: Option<Vec<Point>>,
     pub truth: Option<Truth>,
+    /// Whether only that table is missing for the pixels' truth to be used.
+    pub lacks_pixel_clusters: bool,
     /// What became of each particle that is expected to be found. Empty without truth.
     pub fates: Vec<Fate>,
     /// By layer, if there are artefacts.
@@ -76,10 +84,19 @@ impl Study {
             let fault = |problem| Error::Input(format!("{}: {problem}", result.join("run.json").display()));
             options.detector = run::detector(&record).transpose().map_err(fault)?;
         }
-        let clusters = Clusters::read(input_path, &options)?;
+        let own = OwnClusters::locate(input_path, result, &record)?;
+        let clusters =
+            own.as_ref().map_or_else(|| Clusters::read(input_path, &options), |own| own.read(&options))?;
         let tracks = columns::open(&require_table(result, "tracks")?)?;
         let vertices = find_table(result, "vertices").map(|path| columns::open(&path)).transpose()?;
-        Study::new([input_path.to_owned(), result.to_owned()], &clusters, record, &tracks, vertices.as_ref())
+        Study::new(
+            [input_path.to_owned(), result.to_owned()],
+            &clusters,
+            own,
+            record,
+            &tracks,
+            vertices.as_ref(),
+        )
     }
 
     /// The same for a result that is in memory. Only clusters that were read from a file can have truth.
@@ -96,18 +113,22 @@ impl Study {
         let (tracks, vertices) =
             (columns::in_memory("tracks", tracks)?, columns::in_memory("vertices", vertices)?);
         let paths = [clusters.origin.file.clone().unwrap_or("a table".into()), "in memory".into()];
-        Study::new(paths, clusters, record, &tracks, Some(&vertices))
+        Study::new(paths, clusters, None, record, &tracks, Some(&vertices))
     }
 
     fn new(
         paths: [PathBuf; 2],
         clusters: &Clusters,
+        own: Option<OwnClusters>,
         record: Value,
         tracks: &Table,
         vertices: Option<&Table>,
     ) -> Result<Study> {
         let input = Input::new(clusters);
-        let read_truth = || clusters.origin.file.as_ref().map_or(Ok(None), |file| Truth::read(file, &input));
+        let read_truth = || match &own {
+            Some(own) => own.truth(&input),
+            None => clusters.origin.file.as_ref().map_or(Ok(None), |file| Truth::read(file, &input)),
+        };
         let (truth, tracks) = rayon::join(read_truth, || load::read_tracks(tracks, &input));
         let mut study = Study {
             paths,
@@ -115,6 +136,7 @@ impl Study {
             tracks: tracks?,
             vertices: vertices.map(|table| Point::read_all(table, "contributors")).transpose()?,
             truth: truth?,
+            lacks_pixel_clusters: own.is_some_and(|own| own.lacks_members()),
             input,
             record,
             fates: Vec::new(),

@@ -5,6 +5,7 @@ use super::load::Track;
 use super::statistics::{Estimate, Sample, binned, share};
 use super::truth::{Particle, Truth};
 use super::{Figures, Study, figures, measured};
+use std::collections::HashMap;
 use std::f64::consts::{PI, TAU};
 
 /// Shorter tracks are not scored.
@@ -75,6 +76,18 @@ pub fn by_pt(study: &Study, truth: &Truth, labelled: &[Labelled], edges: &[f64])
     fates.into_iter().zip(fakes).zip(residuals).map(bin).collect()
 }
 
+/// The share of the primaries' pure tracks that carry their collision's readout frame, or an earlier one in which it
+/// is seen. Nothing if the truth does not say when collisions are seen.
+fn right_rof(truth: &Truth, labelled: &[Labelled]) -> Option<Option<Estimate>> {
+    let collisions = truth.collisions.iter().flatten();
+    let rofs: HashMap<i64, _> =
+        collisions.filter_map(|each| Some((each.number, each.span?[0]..=each.rof))).collect();
+    let primaries = pure(labelled).filter(|(_, particle)| particle.primary);
+    let flags =
+        primaries.filter_map(|(track, particle)| Some(rofs.get(&particle.collision)?.contains(&track.rof)));
+    (!rofs.is_empty()).then(|| share(flags))
+}
+
 pub fn score(study: &Study, truth: &Truth, labelled: &[Labelled]) -> Figures {
     let layers = study.layer_count();
     let mut matches = vec![0_u32; truth.particles.len()];
@@ -130,6 +143,9 @@ pub fn score(study: &Study, truth: &Truth, labelled: &[Labelled]) -> Figures {
             ),
         ],
     );
+    if let Some(estimate) = right_rof(truth, labelled) {
+        all = measured(all, [("right_rof", estimate)]);
+    }
     let row = |(from, bin): (f64, PtBin)| {
         measured(
             figures([("pt_from", from.into()), ("long_primaries", bin.long_primaries.into())]),

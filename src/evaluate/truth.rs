@@ -5,8 +5,10 @@ use super::load::Input;
 use super::vertices::Point;
 use crate::base::error::{Error, Result};
 use crate::input::set::find_table;
+use crate::result::labels::common_owner;
 use crate::table::Table;
 use std::collections::HashMap;
+use std::iter::zip;
 use std::path::Path;
 
 pub struct Particle {
@@ -41,27 +43,31 @@ impl Particle {
 
 pub struct Truth {
     pub particles: Vec<Particle>,
-    /// For each row of the cluster file, its particle's place in `particles`.
-    pub owners: Vec<Option<u32>>,
+    /// For each row of the cluster file, the places in `particles` of its particle and, if it is merged, its second.
+    pub owners: Vec<[Option<u32>; 2]>,
     pub collisions: Option<Vec<Point>>,
 }
 
 /// The table called `stem` in the folder of a cluster file.
-fn beside(clusters: &Path, stem: &str) -> Result<Option<Table>> {
+pub fn beside(clusters: &Path, stem: &str) -> Result<Option<Table>> {
     find_table(clusters.parent().unwrap_or(Path::new("")), stem).map(|path| open(&path)).transpose()
 }
 
-fn whole_if_any(table: &Table, name: &str) -> Result<Option<Vec<i64>>> {
+pub fn whole_if_any(table: &Table, name: &str) -> Result<Option<Vec<i64>>> {
     table.column(name).ok().map(|_| wholes(table, [name]).map(|[values]| values)).transpose()
 }
 
-/// Each row's particle. What came through a pipe cannot be read again, and so has none.
-pub fn read_owners(clusters: &Path) -> Result<Option<Vec<i64>>> {
-    if clusters.is_file() || clusters.is_dir() {
-        whole_if_any(&open(clusters)?, "particle")
-    } else {
-        Ok(None)
-    }
+/// Nothing for what came through a pipe, which cannot be read again.
+pub fn open_again(input: &Path) -> Result<Option<Table>> {
+    (input.is_file() || input.is_dir()).then(|| open(input)).transpose()
+}
+
+/// Each row's particle and second particle, or -1.
+pub fn read_owners(clusters: &Path) -> Result<Option<Vec<[i64; 2]>>> {
+    let Some(table) = open_again(clusters)? else { return Ok(None) };
+    let Some(first) = whole_if_any(&table, "particle")? else { return Ok(None) };
+    let second = whole_if_any(&table, "second_particle")?.unwrap_or_default();
+    Ok(Some(zip(first, second.into_iter().chain(std::iter::repeat(-1))).map(Into::into).collect()))
 }
 
 pub fn read_particles(clusters: &Path) -> Result<Option<Vec<Particle>>> {
@@ -92,36 +98,66 @@ pub fn read_collisions(clusters: &Path) -> Result<Option<Vec<Point>>> {
     {
         collision.number = number;
     }
+    let spans = whole_if_any(&table, "first_rof")?.zip(whole_if_any(&table, "last_rof")?);
+    for (collision, span) in
+        collisions.iter_mut().zip(spans.into_iter().flat_map(|(first, last)| zip(first, last)))
+    {
+        collision.span = Some(span.into());
+    }
     Ok(Some(collisions))
 }
 
 impl Truth {
     /// The truth of a cluster file, if that has a column `particle` and a table of particles beside it.
     pub fn read(clusters: &Path, input: &Input) -> Result<Option<Truth>> {
-        let Some(numbers) = read_owners(clusters)? else { return Ok(None) };
-        let Some(mut particles) = read_particles(clusters)? else { return Ok(None) };
-        if numbers.len() != input.rows.len() {
-            return Err(Error::Input(format!("{} has changed since it was read", clusters.display())));
-        }
-        let places: HashMap<i64, u32> = particles.iter().map(|particle| particle.number).zip(0..).collect();
-        let mut owners = vec![None; numbers.len()];
-        for (row, cluster) in input.clusters().filter(|&(row, _)| numbers[row] >= 0) {
-            let (file, number) = (clusters.display(), numbers[row]);
-            let place = *places.get(&number).ok_or_else(|| {
-                Error::Input(format!("{file}, row {row}: particle {number} is not in the table of particles"))
-            })?;
-            let particle = &mut particles[place as usize];
-            particle.layers |= 1 << cluster.layer;
-            particle.rof = particle.rof.min(cluster.rof);
-            owners[row] = Some(place);
-        }
-        Ok(Some(Truth { particles, owners, collisions: read_collisions(clusters)? }))
+        read_owners(clusters)?.map_or(Ok(None), |numbers| Truth::of(clusters, &numbers, input))
     }
 
-    /// The place of the particle that made all of these rows, if one did.
-    pub fn sole_owner(&self, mut rows: impl Iterator<Item = usize>) -> Option<usize> {
-        let owner = |row: usize| self.owners.get(row).copied().flatten();
-        let first = owner(rows.next()?)?;
-        rows.all(|row| owner(row) == Some(first)).then_some(first as usize)
+    /// The same, with each row's particles given. They are those of `file`, or follow from them.
+    pub fn of(file: &Path, numbers: &[[i64; 2]], input: &Input) -> Result<Option<Truth>> {
+        let Some(mut particles) = read_particles(file)? else { return Ok(None) };
+        if numbers.len() != input.rows.len() {
+            return Err(Error::Input(format!("{} has changed since it was read", file.display())));
+        }
+        let places = places(&particles);
+        let mut owners = vec![[None; 2]; numbers.len()];
+        for (row, cluster) in input.clusters() {
+            for (owner, number) in zip(&mut owners[row], numbers[row]).filter(|&(_, number)| number >= 0) {
+                *owner = Some(*places.get(&number).ok_or_else(|| {
+                    let file = file.display();
+                    Error::Input(format!(
+                        "{file}: particle {number}, of cluster {row}, is not in the table of particles"
+                    ))
+                })?);
+            }
+            if let Some(place) = owners[row][0] {
+                let particle = &mut particles[place as usize];
+                particle.layers |= 1 << cluster.layer;
+                particle.rof = particle.rof.min(cluster.rof);
+            }
+        }
+        Ok(Some(Truth { particles, owners, collisions: read_collisions(file)? }))
     }
+
+    /// Takes the particles' layers from other clusters, given as their particles and layers.
+    pub fn set_layers(&mut self, clusters: impl Iterator<Item = (i64, i64)>, layer_count: usize) {
+        let places = places(&self.particles);
+        self.particles.iter_mut().for_each(|particle| particle.layers = 0);
+        for (number, layer) in clusters.filter(|(_, layer)| (0..layer_count as i64).contains(layer)) {
+            if let Some(&place) = places.get(&number) {
+                self.particles[place as usize].layers |= 1 << layer;
+            }
+        }
+    }
+
+    /// The place of the particle that is in all of these rows, if one is.
+    pub fn sole_owner(&self, rows: impl Iterator<Item = usize> + Clone) -> Option<usize> {
+        common_owner(rows.map(|row| self.owners.get(row).copied().unwrap_or_default()))
+            .map(|place| place as usize)
+    }
+}
+
+/// Each particle's place, by its number.
+fn places(particles: &[Particle]) -> HashMap<i64, u32> {
+    particles.iter().map(|particle| particle.number).zip(0..).collect()
 }

@@ -6,7 +6,6 @@ use super::trends::MULTIPLICITY_EDGES;
 use super::{Figures, figures, measured};
 use crate::base::error::Result;
 use crate::table::Table;
-use std::collections::HashMap;
 
 /// A vertex further than this in z (cm) is not that collision's.
 const MATCH_DISTANCE: f64 = 0.05;
@@ -19,6 +18,8 @@ pub struct Point {
     /// Its row, unless it has a number of its own.
     pub number: i64,
     pub rof: i64,
+    /// The first and the last readout frame in which a collision is seen, if its table says.
+    pub span: Option<[i64; 2]>,
     pub position: [f64; 3],
     /// A collision's charged primaries, or a vertex's contributors.
     pub size: f64,
@@ -31,26 +32,36 @@ impl Point {
         let details = optional(table, [size, "cov_z_z"])?;
         let point = |row: usize| {
             let [size, variance_z] = across(&details, row);
-            Point { number: row as i64, rof: rof[row], position: across(&position, row), size, variance_z }
+            Point {
+                number: row as i64,
+                rof: rof[row],
+                span: None,
+                position: across(&position, row),
+                size,
+                variance_z,
+            }
         };
         Ok((0..rof.len()).map(point).collect())
     }
 }
 
-/// The place of each vertex's collision. They are paired one to one, nearest in z first.
+/// The place of each vertex's collision. They are paired one to one, nearest in z first, within the readout frames
+/// in which the collision is seen.
 pub fn pair_up(collisions: &[Point], vertices: &[Point]) -> Vec<Option<usize>> {
-    let mut by_rof: HashMap<i64, Vec<usize>> = HashMap::new();
-    for (place, collision) in collisions.iter().enumerate() {
-        by_rof.entry(collision.rof).or_default().push(place);
-    }
+    let mut by_rof: Vec<(i64, usize)> = vertices.iter().map(|vertex| vertex.rof).zip(0..).collect();
+    by_rof.sort_unstable();
     let mut pairs = Vec::new();
-    for (place, vertex) in vertices.iter().enumerate() {
-        let distance = |collision: usize| (vertex.position[2] - collisions[collision].position[2]).abs();
-        let near =
-            by_rof.get(&vertex.rof).into_iter().flatten().map(|&other| (distance(other), place, other));
+    for (place, collision) in collisions.iter().enumerate() {
+        let [first, last] = collision.span.unwrap_or([collision.rof; 2]);
+        let later = &by_rof[by_rof.partition_point(|&(rof, _)| rof < first)..];
+        let distance = |vertex: usize| (vertices[vertex].position[2] - collision.position[2]).abs();
+        let near = later
+            .iter()
+            .take_while(|&&(rof, _)| rof <= last)
+            .map(|&(_, other)| (distance(other), other, place));
         pairs.extend(near.filter(|&(distance, ..)| distance < MATCH_DISTANCE));
     }
-    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
     let (mut partners, mut found) = (vec![None; vertices.len()], vec![false; collisions.len()]);
     for (_, vertex, collision) in pairs {
         if partners[vertex].is_none() && !found[collision] {

@@ -14,6 +14,7 @@ const MEANINGS: &[(&str, &str)] = &[
     ("fake_rate", "tracks whose clusters are not all one particle's"),
     ("fake_rate_full", "the same among tracks with every layer"),
     ("clone_rate", "particles that were found more than once"),
+    ("right_rof", "primaries' tracks that carry their collision's readout frame"),
     ("pt_resolution", "relative"),
     ("pt_resolution_short", "on tracks that lack a layer"),
     ("dca_xy_resolution_um", "primary pions above 0.2 GeV/c, as are the pulls"),

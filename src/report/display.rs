@@ -80,7 +80,7 @@ fn choose(study: &Study, wanted: &[RangeInclusive<i64>]) -> Result<Vec<i64>> {
         let mut seen = std::collections::HashSet::new();
         move |&rof| seen.insert(rof)
     });
-    let clusters: usize = chosen.iter().map(|rof| sizes[rof]).sum();
+    let clusters: usize = chosen.iter().filter_map(|rof| sizes.get(rof)).sum();
     if clusters > MAX_CLUSTERS && !wanted.is_empty() {
         return Err(Error::Settings(format!(
             "--rofs: these readout frames have {clusters} clusters, but a page holds {MAX_CLUSTERS}; choose fewer"
@@ -143,8 +143,9 @@ fn track(study: &Study, row: usize, track: &Track, clusters: Vec<usize>) -> Valu
         (is_from_beam && x.is_finite()).then(|| [x * cos - y * sin, x * sin + y * cos, z].map(rounded));
     let bz = study.record["settings"]["bz"].as_f64().or(study.bz);
     let label = study.truth.as_ref().map(|truth| {
-        let owners = track.clusters.iter().map(|&row| truth.owners[row].map_or(-1, i64::from));
-        let Label { owner, own, .. } = Label::of(owners);
+        let owners =
+            track.clusters.iter().map(|&row| truth.owners[row].map(|owner| owner.map_or(-1, i64::from)));
+        let Label { owner, own, .. } = Label::of_merged(owners);
         let particle = usize::try_from(owner).ok().map(|place| &truth.particles[place]);
         json!([
             own,
@@ -189,7 +190,7 @@ fn missed(
 ) -> Vec<Value> {
     let lost = || study.fates.iter().filter(|fate| !fate.found && truth.particles[fate.particle].rof == rof);
     let mut made: HashMap<usize, Vec<usize>> = lost().map(|fate| (fate.particle, Vec::new())).collect();
-    for (row, owner) in own.iter().filter_map(|&row| Some((row, truth.owners[row]?))) {
+    for (row, owner) in own.iter().filter_map(|&row| Some((row, truth.owners[row][0]?))) {
         made.entry(owner as usize).and_modify(|rows| rows.push(row));
     }
     let record = |fate: &Fate| {

@@ -5,6 +5,7 @@ mod display;
 mod distributions;
 mod facts;
 mod in_memory;
+mod occupancy;
 mod overlay;
 mod page;
 mod side;
@@ -17,7 +18,7 @@ pub use page::PAGE;
 pub use snapshot::Snapshot;
 
 use crate::base::error::Result;
-use crate::evaluate::{Figures, Study, UNCERTAINTY, wording};
+use crate::evaluate::{Figures, NEEDS_ARTEFACTS, Study, UNCERTAINTY, wording};
 use page::{Headline, Page, Table};
 use std::ops::RangeInclusive;
 
@@ -66,6 +67,7 @@ pub fn quality(study: &Study, rofs: &[RangeInclusive<i64>]) -> Result<Page> {
         notices: notices(study),
         headlines: headlines(&figures, if study.truth.is_some() { &WITH_TRUTH } else { &WITHOUT_TRUTH }),
         sections,
+        occupancy: occupancy::maps(&study.input),
         display: display?,
         tables: [Table { name: String::new(), rows: singles }].into_iter().chain(tables).collect(),
         ..Page::default()
@@ -80,7 +82,9 @@ fn notices(study: &Study) -> Vec<String> {
             "This result is empty: no tracks were found among the input's {clusters} clusters."
         ));
     }
-    if study.truth.is_none() {
+    if study.lacks_pixel_clusters {
+        notices.push(format!("Efficiencies, fakes and resolutions are unknown: {NEEDS_ARTEFACTS}."));
+    } else if study.truth.is_none() {
         notices.push("The input has no truth, so efficiencies, fakes and resolutions are unknown.".into());
     }
     notices.extend(facts::warnings(&study.record).map(|warning| format!("Warning from the run: {warning}")));

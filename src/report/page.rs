@@ -2,6 +2,7 @@
 
 use super::chart::Chart;
 use super::display::Display;
+use super::occupancy::Map;
 use crate::base::destination::Kind;
 use serde::Serialize;
 
@@ -21,6 +22,7 @@ const SCRIPTS: &str = concat!(
     include_str!("assets/tooltip.js"),
     include_str!("assets/values.js"),
     include_str!("assets/charts.js"),
+    include_str!("assets/occupancy.js"),
     include_str!("assets/event.js"),
     include_str!("assets/view.js"),
     include_str!("assets/display.js"),
@@ -41,6 +43,7 @@ pub struct Page {
     /// What the command printed.
     pub(super) transcript: Option<String>,
     pub(super) sections: Vec<Section>,
+    pub(super) occupancy: Vec<Map>,
     pub(super) display: Option<Display>,
     pub(super) tables: Vec<Table>,
 }

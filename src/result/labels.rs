@@ -22,38 +22,21 @@ impl Label {
         let (owner, own) = runs.rev().max_by_key(|run| run.len()).map_or((-1, 0), |run| (run[0], run.len()));
         Label { owner, own, pure: own > 0 && own == owners.len() }
     }
-}
 
-/// What the input says of a reconstruction's clusters and vertices.
-#[derive(Debug)]
-pub struct TruthLabels {
-    /// The particle of each position in the frame's columns.
-    pub owners: Vec<i64>,
-    /// For each vertex, if the particles' collisions are known.
-    pub vertices: Option<Vec<Label>>,
-    /// For each seeding vertex, if the collisions' positions are known.
-    pub seed_vertices: Option<Vec<Label>>,
-}
-
-impl TruthLabels {
-    pub fn of(&self, clusters: &[u32]) -> Label {
-        let present = clusters.iter().filter(|&&position| position != NONE);
-        Label::of(present.map(|&position| self.owners[position as usize]))
+    /// The same for clusters with a second owner, to whom they are not foreign.
+    pub fn of_merged(clusters: impl Iterator<Item = [i64; 2]> + Clone) -> Label {
+        let common =
+            common_owner(clusters.clone().map(|owners| owners.map(|owner| (owner >= 0).then_some(owner))));
+        Label::of(clusters.map(|[first, _]| common.unwrap_or(first)))
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::Label;
-
-    #[test]
-    fn the_commonest_particle_labels_and_noise_never_does() {
-        let label = |owners: &[i64]| Label::of(owners.iter().copied());
-        assert_eq!(label(&[7, 7, 7]), Label { owner: 7, own: 3, pure: true });
-        assert_eq!(label(&[9, 4, 9, 4]), Label { owner: 4, own: 2, pure: false });
-        assert_eq!(label(&[-1, -1, 3]), Label { owner: 3, own: 1, pure: false });
-        assert_eq!(label(&[-1, -1]), Label { owner: -1, own: 0, pure: false });
-    }
+/// The particle that is in all of some clusters, if one is. Each has up to two, and the first is preferred.
+pub fn common_owner<T: Copy + PartialEq>(
+    clusters: impl Iterator<Item = [Option<T>; 2]> + Clone,
+) -> Option<T> {
+    let mut candidates = clusters.clone().next()?.into_iter().flatten();
+    candidates.find(|&candidate| clusters.clone().all(|owners| owners.contains(&Some(candidate))))
 }
 
 /// The two particles with most pixels in each of `count` clusters, or -1. Between equals the lower number comes
@@ -70,4 +53,36 @@ pub fn leading_particles(pixels: impl Iterator<Item = (i64, i64)>, count: usize)
             [0, 1].map(|rank| shares.get(rank).map_or(-1, |share| share[0].1));
     }
     leading
+}
+
+/// What the input says of a reconstruction's clusters and vertices.
+#[derive(Debug)]
+pub struct TruthLabels {
+    /// The particle and the second particle of each position in the frame's columns.
+    pub owners: Vec<[i64; 2]>,
+    /// For each vertex, if the particles' collisions are known.
+    pub vertices: Option<Vec<Label>>,
+    /// For each seeding vertex, if the collisions' positions are known.
+    pub seed_vertices: Option<Vec<Label>>,
+}
+
+impl TruthLabels {
+    pub fn of(&self, clusters: &[u32]) -> Label {
+        let present = clusters.iter().filter(|&&position| position != NONE);
+        Label::of_merged(present.map(|&position| self.owners[position as usize]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Label;
+
+    #[test]
+    fn the_commonest_particle_labels_and_noise_never_does() {
+        let label = |owners: &[i64]| Label::of(owners.iter().copied());
+        assert_eq!(label(&[7, 7, 7]), Label { owner: 7, own: 3, pure: true });
+        assert_eq!(label(&[9, 4, 9, 4]), Label { owner: 4, own: 2, pure: false });
+        assert_eq!(label(&[-1, -1, 3]), Label { owner: 3, own: 1, pure: false });
+        assert_eq!(label(&[-1, -1]), Label { owner: -1, own: 0, pure: false });
+    }
 }

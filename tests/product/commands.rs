@@ -160,6 +160,8 @@ fn evaluate_agrees_with_the_independent_scorer() {
         ("pbpb-frame", "--mode sync"),
         ("pp-misaligned", "--mode sync-misaligned"),
         ("cosmics", "--mode cosmics"),
+        ("pp-operated", ""),
+        ("pbpb-operated", "--mode sync"),
     ];
     let shared_sets =
         sets.into_iter().map(|(set, options)| (Desk::with_shared(&format!("data/{set}")), options));

@@ -17,6 +17,7 @@ mod machine;
 mod misreads;
 mod nested;
 mod odd_input;
+mod operated_truth;
 mod options;
 mod overwriting;
 mod own_data;

@@ -5,13 +5,13 @@ use serde_json::Value;
 use std::process::Command;
 
 /// What a page hands to its scripts.
-fn data_of(desk: &Desk, name: &str) -> Value {
+pub fn data_of(desk: &Desk, name: &str) -> Value {
     let html = String::from_utf8(desk.read(name)).unwrap();
     let (_, rest) = html.split_once(r#"id="data">"#).unwrap();
     serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
 }
 
-fn browse(desk: &Desk, arguments: &str) -> Value {
+pub fn browse(desk: &Desk, arguments: &str) -> Value {
     let mut command = Command::new("python3");
     command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser.py")).args(arguments.split(' '));
     Run::from(command.current_dir(desk.path("")).output().unwrap()).json()

@@ -29,13 +29,14 @@ function drawRuns(runs) {
   return element("div", { className: "runs" }, ...runs.map(draw));
 }
 
-function drawPage({ title, runs, notices, headlines, summary, transcript, sections, display, tables }) {
+function drawPage({ title, runs, notices, headlines, summary, transcript, sections, occupancy, display, tables }) {
   document.title = title;
   const parts = sections.flatMap((section) => {
     const figures = section.charts.map(drawChart).filter(Boolean);
     const grid = element("div", { className: "charts" }, ...figures);
     return figures.length ? [[section.title, element("p", {}, ...subscripted(section.text)), grid]] : [];
   });
+  if (occupancy.length) parts.push(["Occupancy", ...drawOccupancy(occupancy)]);
   if (display) parts.push(["Event display", ...drawDisplay(display)]);
   if (tables.length) parts.push(["All figures", ...tables.flatMap(drawTable)]);
   if (transcript) parts.push(["Bit by bit", element("pre", {}, transcript)]);
