@@ -75,6 +75,11 @@ pub fn find(text: &str, is_known: &dyn Fn(&str) -> bool) -> Option<Header> {
                 best = Some((rank, Header { names, separator, end, rows_above }));
             }
         }
+        // A table of one column, such as a list of chips, has no separator to go by.
+        let alone = trim(uncommented);
+        if best.as_ref().is_none_or(|((known, _), _)| *known == 0) && is_known(alone) {
+            best = Some(((1, 0), Header { names: vec![alone.into()], separator: b',', end, rows_above }));
+        }
     }
     best.map(|(_, header)| header)
 }
