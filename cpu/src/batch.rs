@@ -4,12 +4,14 @@ use crate::execution::job::{Accepted, Job};
 use crate::execution::memory::{Reservation, Shortage, fixed_bytes, found_bytes};
 use crate::finding::candidates::find_candidates;
 use crate::finding::selection::select;
+use crate::finding::spill::find_spills;
 use crate::fitting::fit_tracks;
 use crate::index::Index;
 use crate::vertexing::lines::find_lines;
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::data::{Stage, Track, Truncation};
-use itstrack_core::finding::Candidate;
+use itstrack_core::finding::{Candidate, is_clone};
+use itstrack_core::fitting::hits_of;
 use itstrack_core::index::{LINES_STEP, vertices_veto_rof};
 use itstrack_core::observer::StageOutput;
 use itstrack_core::plan::{SKIPPED, Step};
@@ -62,8 +64,12 @@ impl Batch<'_> {
             // It has run already, over all batches.
             Step::Beam => {}
             Step::Index => self.make_index(),
+            Step::MergeRepeats => self.merge_repeats(),
             Step::SeedVertices => self.seed_vertices()?,
             Step::KnownVertices => self.known_vertices(),
+            Step::FindSpill => {
+                self.index.part_rofs(self.job, &find_spills(self.job, &self.index, &self.vertices))
+            }
             Step::RefreshVertices => {
                 self.fit();
                 self.vertices = self.vertices_of_tracks();
@@ -86,6 +92,13 @@ impl Batch<'_> {
         let job = self.job;
         self.index = job.timer.time(Stage::Index, || Index::new(job, self.rofs.clone()));
         job.timer.holds(Stage::Index, &self.index.clusters);
+    }
+
+    fn merge_repeats(&mut self) {
+        if self.job.frame.last_rof.is_empty() || self.job.plan.setup.has_intervals != 0 {
+            self.output.summary.repeats = self.index.merge_repeats(self.job);
+        }
+        self.index.part_rofs(self.job, &[]);
     }
 
     /// Runs the seeding vertexer, and skips the readout frames whose vertices are not wanted.
@@ -133,7 +146,11 @@ impl Batch<'_> {
     fn select(&mut self, pass: u32) -> Result<(), Retry> {
         let (job, candidates) = (self.job, take(&mut self.candidates));
         let clusters = &mut self.index.clusters;
-        let winners = job.timer.time(Stage::Selection, || select(job.plan.setup, clusters, &candidates));
+        let watch = job.timer.stopwatch(Stage::Selection);
+        let mut winners = select(job.plan.setup, pass, clusters, &candidates);
+        let view = self.index.view(job, &[]);
+        winners.retain(|&(place, _)| !is_clone(view, hits_of(candidates[place as usize]), pass));
+        drop(watch);
         let needed = self.bytes_with(candidates.len() as u64) + found_bytes(job, 0, winners.len());
         self.reservation.cover(needed).map_err(Retry::Memory)?;
         self.accepted.extend(winners.iter().map(|&(place, anchor)| (candidates[place as usize], anchor)));

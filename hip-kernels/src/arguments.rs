@@ -144,6 +144,10 @@ pub struct EventView<'a> {
     pub clusters: In<'a, Cluster>,
     /// For each readout frame, those that may share a track with it.
     pub reach: In<'a, RofRange>,
+    /// Each cluster's last readout frame, if the frame is timed.
+    pub last_rofs: In<'a, u32>,
+    /// The map of dead areas, if there are any.
+    pub dead_areas: In<'a, u32>,
     /// The vertices that tracks may point to.
     pub vertices: In<'a, Vertex>,
 }
@@ -158,6 +162,8 @@ impl EventView<'_> {
         ("_bins", Parameter::In("u32")),
         ("_clusters", Parameter::In("Cluster")),
         ("_reach", Parameter::In("RofRange")),
+        ("_last_rofs", Parameter::In("u32")),
+        ("_dead_areas", Parameter::In("u32")),
         ("_vertices", Parameter::In("Vertex")),
     ];
 
@@ -171,6 +177,8 @@ impl EventView<'_> {
             self.bins.handle(),
             self.clusters.handle(),
             self.reach.handle(),
+            self.last_rofs.handle(),
+            self.dead_areas.handle(),
             self.vertices.handle(),
         ];
         [Argument::value(&self.setup)].into_iter().chain(arrays.map(Argument::Array))

@@ -19,6 +19,8 @@ kernels! {
         candidates: In<Candidate>,
         /// What the selection accepted.
         accepted: List<u64>,
+        /// Those of them that are clones, and make no track.
+        clones: Tally,
         /// The tracks of all passes.
         tracks: OutList<Track>,
         /// For each cluster that anchors a track, that track's place.

@@ -105,7 +105,13 @@ kernels! {
         values: In<u32>,
         /// By row: the bits of the centred y.
         ties: In<u32>,
+        /// Optional, by row: the last readout frame, as a place in the whole time frame.
+        last_rof: In<u32>,
+        /// The place there of readout frame 0.
+        first_rof: Value<u32>,
         /// The clusters.
         clusters: Out<Cluster>,
+        /// The last readout frame of each, if the rows have one.
+        last_rofs: Out<u32>,
     }
 }

@@ -12,6 +12,7 @@ pub mod fitting;
 pub mod index;
 pub mod primitives;
 mod source;
+pub mod time;
 pub mod vertexing;
 
 pub use arguments::{
@@ -26,7 +27,14 @@ pub const CORE_HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/core.h"));
 
 /// Every kernel.
 pub fn kernels() -> impl Iterator<Item = &'static KernelSource> {
-    [primitives::KERNELS, index::KERNELS, vertexing::KERNELS, finding::KERNELS, fitting::KERNELS]
-        .into_iter()
-        .flatten()
+    [
+        primitives::KERNELS,
+        index::KERNELS,
+        time::KERNELS,
+        vertexing::KERNELS,
+        finding::KERNELS,
+        fitting::KERNELS,
+    ]
+    .into_iter()
+    .flatten()
 }

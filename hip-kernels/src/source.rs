@@ -74,7 +74,7 @@ fn assemble(tuning: Tuning, baked: Option<&Baked>) -> String {
     let mut source = prelude(tuning);
     source.extend(baked.map(Baked::tables));
     define(&mut source, primitives::CONSTANTS);
-    define(&mut source, &[("BRANCH_GROUP", BRANCH_GROUP)]);
+    define(&mut source, &[("BRANCH_GROUP", BRANCH_GROUP), ("SPILL_PIECES", crate::time::SPILL_PIECES)]);
     for (path, text) in HEADERS {
         append(&mut source, path, text);
     }

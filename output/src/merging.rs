@@ -22,7 +22,7 @@ impl Output {
         if !tracks.iter().any(|track| track.spans_rofs != 0) {
             return;
         }
-        let end_of = |rof: u32| frame.reach(rof as usize, plan.delta_rof).end;
+        let end_of = |rof: u32| frame.reach(rof as usize, plan.setup.delta_rof).end;
         let alone = |&vertex: &Vertex| Collision {
             vertex,
             tracks: Vec::new(),

@@ -24,6 +24,7 @@ pub struct TimeFrame {
     /// x, y, z and alpha.
     reals: [Array<f32>; 4],
     errors: Vec<Errors>,
+    dead_areas: Vec<u32>,
     vertices: Vec<Vertex>,
 }
 
@@ -108,6 +109,7 @@ impl TimeFrame {
             info: Arc::new(info),
             conditions: clusters.conditions,
             fault: None,
+            dead_areas: super::dead_map::of_chips(&clusters.detector, &clusters.calibration),
             rof_starts,
             layer: arranged_into(engine.allocate_bytes(clusters.len())?, &columns.layer, order),
             reals: [real(&columns.x)?, real(&columns.y)?, real(&columns.z)?, alpha],
@@ -132,6 +134,9 @@ impl TimeFrame {
             z,
             alpha,
             errors: &self.errors,
+            last_rof: &[],
+            overlaps: &[],
+            dead_areas: &self.dead_areas,
             vertices: &self.vertices,
             truncations: &[],
         }

@@ -1,6 +1,7 @@
 //! Finding and choosing the device that does the work.
 
 mod cpu;
+pub(crate) mod dead_map;
 pub(crate) mod frame;
 mod gpu;
 pub(crate) mod kernels;

@@ -36,6 +36,9 @@ pub struct Columns {
     pub sigma_z: Vec<f32>,
 }
 
+/// The lengths that a readout frame may have (ns).
+pub(crate) const ROF_LENGTH: std::ops::RangeInclusive<f64> = 1.0..=1e12;
+
 /// What is known of how a frame was recorded. Settings override it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Conditions {

@@ -13,6 +13,7 @@ pub use passes::{Pass, Pointing, Seeding};
 
 use crate::base::error::{Error, Result};
 use crate::base::stored::{self, FORMAT_VERSION, check_range};
+use crate::clusters::ROF_LENGTH;
 use crate::geometry::detector::{Detector, MAX_FIELD};
 use itstrack_core::plan::DEFAULT_MAX_WORK;
 use serde::{Deserialize, Serialize};
@@ -96,8 +97,12 @@ settings! {
     diamond_position: Option<[f64; 3]> = None, "cm" in -100.0..=100.0;
     /// The diamond's standard deviations in x, y and z.
     diamond_width: [f64; 3] = [0.05, 0.05, 6.0], "cm" in 1e-4..=100.0;
-    /// How far apart the numbers of a track's readout frames may be.
+    /// Above 0, repeated clusters are merged, and a track's clusters may be this many readout frames apart.
     delta_rof: u32 = 0, "" in 0.0..=4.0;
+    /// The length of a readout frame, with which a hit's repeats narrow its time. Unset, it is the input's.
+    rof_length_ns: Option<f64> = None, "ns" in ROF_LENGTH;
+    /// The longest time from a collision until the pixels that it has fired go off.
+    pulse_length_ns: f64 = 13000.0, "ns" in 0.0..=1e9;
     /// How many of its clusters a track may share with better tracks.
     shared_clusters: u32 = 0, "" in 0.0..=2.0;
     /// Also make tracks of three inner clusters and a vertex.

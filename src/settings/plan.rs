@@ -53,6 +53,13 @@ impl Settings {
             min_vertex_contributors,
             max_vertex_contributors,
             follower: self.follower.into(),
+            delta_rof: self.delta_rof,
+            // A collision at the end of its readout frame is seen longest.
+            pulse_rofs: self
+                .rof_length_ns
+                .map_or(u32::MAX, |length| (self.pulse_length_ns / length) as u32 + 2),
+            has_intervals: 0,
+            dead_layers: 0,
         };
         let vertexing = match self.mode {
             Mode::Cosmics => Vertexing::Off,
@@ -69,7 +76,6 @@ impl Settings {
             passes: settings.passes.iter().flatten().map(|pass| self.scaled(pass).to_core()).collect(),
             beam: beam.map(narrow),
             vertexing,
-            delta_rof: self.delta_rof,
             multiplicity_cut: self.multiplicity_cut(detector.layer_count()),
             max_work: (self.work_limit * 1e6).round() as u64,
             max_memory: self.max_memory,

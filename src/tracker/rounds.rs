@@ -1,11 +1,11 @@
 //! The rounds that a frame takes. Nearly always there is one; more follow from what only the whole frame shows.
 
 use super::Tracker;
-use crate::backend::Output;
+use crate::backend::{Output, dead_map};
 use crate::base::error::{Error, Result};
 use crate::result::artefacts::Recorder;
 use itstrack_core::data::{Frame, Truncation};
-use itstrack_core::index::BEAM_STEP;
+use itstrack_core::index::{BEAM_STEP, dead_layers_of, is_timed};
 use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::vertexing::beam_of_tracks;
 
@@ -18,6 +18,10 @@ impl Tracker {
         recorded: bool,
     ) -> Result<(Output, Option<Recorder>)> {
         let (mut plan, mut truncations) = (plan.clone(), Vec::new());
+        let is_unmapped = frame.dead_areas.is_empty() && plan.vertexing != Vertexing::Off;
+        let noticed = is_unmapped.then(|| dead_map::of_clusters(&plan.layers, frame));
+        let frame = Frame { dead_areas: noticed.as_deref().unwrap_or(frame.dead_areas), ..frame };
+        plan.setup.dead_layers = dead_layers_of(frame.dead_areas);
         let mut output = self.run_within_work_limit(&plan, frame, &mut truncations)?;
         let mut beam_lines = output.summary.beam_lines;
         // With an inner layer dead there are no lines, but there may be tracks.
@@ -40,7 +44,7 @@ impl Tracker {
             )?;
         }
         (output.summary.beam_lines, output.truncations) = (beam_lines, truncations);
-        if plan.delta_rof > 0 {
+        if is_timed(plan.setup) {
             output.merge_vertices(&plan, frame);
         }
         Ok((output, recorder))

@@ -22,6 +22,7 @@ pub const MOVES: &[&str] = &[
     "diamond=true",
     "diamond=true; diamond_position=0,0,3; diamond_width=0.1,0.1,1",
     "delta_rof=1",
+    "delta_rof=1; rof_length_ns=9000; pulse_length_ns=8000",
     "shared_clusters=1",
     "shared_clusters=2",
     "short_primaries=true",

@@ -56,6 +56,8 @@ pub struct SeedConfig {
     pub length: u32,
     /// Those layers, outermost first.
     pub layers: [u32; MAX_LAYERS],
+    /// The layers, as bits, that it steps over where all of them are dead. If there are any, it looks only there.
+    pub dead_layers: u32,
     /// The material that bends a track at the middle of three points, in radiation lengths: first for a
     /// tracklet and its origin, then for the cells of each level.
     pub kink_thickness: [f32; MAX_LAYERS],

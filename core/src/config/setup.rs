@@ -32,4 +32,12 @@ pub struct Setup {
     pub max_vertex_contributors: u32,
     /// 1 to look for clusters on the layers that a road skips or stops short of, else 0.
     pub follower: u32,
+    /// By how many readout frames a hit may be late. Above 0, repeats are merged too.
+    pub delta_rof: u32,
+    /// The most readout frames from that of a collision to the last in which a hit of it is seen, both included.
+    pub pulse_rofs: u32,
+    /// 1 if clusters come with intervals of time, which may cover several readout frames, else 0.
+    pub has_intervals: u32,
+    /// The layers that have dead areas, as bits.
+    pub dead_layers: u32,
 }

@@ -7,6 +7,9 @@ use bytemuck::{Pod, Zeroable};
 /// The bit of a cluster's tag that says it belongs to a track.
 pub const USED: u32 = 0x8000_0000;
 
+/// Below that bit, a used cluster's tag has the pass that used it, and below this one its readout frame.
+pub const PASS_SHIFT: u32 = 27;
+
 /// A measured point, relative to the beam line.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -17,7 +20,7 @@ pub struct Cluster {
     pub y: f32,
     /// z (cm).
     pub z: f32,
-    /// The index of its readout frame, and the bit `USED`.
+    /// The index of its readout frame, and the bits of [`used_by`].
     pub tag: u32,
 }
 
@@ -50,10 +53,22 @@ pub fn centred_cluster(x: f32, y: f32, z: f32, beam_x: f32, beam_y: f32, rof: u3
 /// The index of a cluster's readout frame.
 #[inline(always)]
 pub fn rof_of(cluster: Cluster) -> u32 {
-    cluster.tag & !USED
+    cluster.tag & ((1 << PASS_SHIFT) - 1)
 }
 
-/// Whether a cluster belongs to a track.
+/// The bits that a cluster's tag gains when `pass` gives it to a track.
+#[inline(always)]
+pub fn used_by(pass: u32) -> u32 {
+    USED | (pass << PASS_SHIFT)
+}
+
+/// Whether a range has no readout frame.
+#[inline(always)]
+pub fn is_empty(rofs: RofRange) -> bool {
+    rofs.first >= rofs.end
+}
+
+/// Whether a cluster belongs to a track, or repeats another.
 #[inline(always)]
 pub fn is_used(cluster: Cluster) -> bool {
     cluster.tag & USED != 0

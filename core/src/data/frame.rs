@@ -24,6 +24,12 @@ pub struct Frame<'a> {
     pub alpha: &'a [f32],
     /// Each cluster's own errors, all above zero; empty if those of the layers hold.
     pub errors: &'a [Errors],
+    /// The last readout frame in which each cluster is seen, or that its interval of time covers; may be empty.
+    pub last_rof: &'a [u32],
+    /// With intervals of time, the readout frames whose clusters may share an instant with those of each.
+    pub overlaps: &'a [RofRange],
+    /// The [map](crate::detector::dead_areas) of dead areas; empty if there are none.
+    pub dead_areas: &'a [u32],
     /// For `Vertexing::Given`: vertices in global coordinates, in order of their readout frames.
     pub vertices: &'a [Vertex],
     /// The readout frames that are cut short, in order.
@@ -59,7 +65,7 @@ impl<'a> Frame<'a> {
 
     /// Whether no track joins readout frame `rof`, which is not the first, with those before it.
     pub fn is_apart(&self, rof: usize, delta_rof: u32) -> bool {
-        self.rof_numbers[rof] - self.rof_numbers[rof - 1] > delta_rof.into()
+        self.reach(rof, delta_rof).first as usize == rof
     }
 
     /// `rofs` in runs that share no track with each other. All but the last have `least` clusters or more.
@@ -77,12 +83,23 @@ impl<'a> Frame<'a> {
         })
     }
 
-    /// The readout frames whose numbers are within `delta_rof` of that of readout frame `rof`.
+    /// The readout frames that may share a track with `rof`: those that overlap it in time, and those whose
+    /// numbers are within `delta_rof` of these.
     pub fn reach(&self, rof: usize, delta_rof: u32) -> RofRange {
         let (numbers, delta) = (self.rof_numbers, u64::from(delta_rof));
+        let overlap = |rof: usize| {
+            *self.overlaps.get(rof).unwrap_or(&RofRange { first: rof as u32, end: rof as u32 + 1 })
+        };
         let first = numbers.partition_point(|&number| number < numbers[rof].saturating_sub(delta));
-        let end = numbers.partition_point(|&number| number <= numbers[rof].saturating_add(delta));
-        RofRange { first: first as u32, end: end as u32 }
+        let last = numbers[overlap(rof).end as usize - 1];
+        let end = numbers.partition_point(|&number| number <= last.saturating_add(delta));
+        RofRange { first: overlap(first).first, end: end as u32 }
+    }
+
+    /// For each of `rofs`, 1 if its number is the next after that of the one before it there, else 0.
+    pub fn follows(self, rofs: Range<usize>) -> impl Iterator<Item = u32> {
+        let numbers = &self.rof_numbers[rofs];
+        (0..numbers.len()).map(|rof| u32::from(rof > 0 && numbers[rof] == numbers[rof - 1] + 1))
     }
 }
 

@@ -77,6 +77,8 @@ pub struct Summary {
     pub impossible_z: u64,
     /// Readout frames that were skipped for their multiplicity.
     pub skipped_rofs: u64,
+    /// Clusters that were merged, by their position, into one of the readout frame before.
+    pub repeats: u64,
     /// Lines of the seeding vertexer.
     pub lines: u64,
     /// Vertices of the seeding vertexer.
@@ -104,6 +106,7 @@ impl Summary {
     pub fn add(&mut self, more: &Summary) {
         self.impossible_z += more.impossible_z;
         self.skipped_rofs += more.skipped_rofs;
+        self.repeats += more.repeats;
         self.lines += more.lines;
         self.seed_vertices += more.seed_vertices;
         self.passes.iter_mut().zip(more.passes).for_each(|(total, counts)| total.add(counts));

@@ -1,5 +1,7 @@
 //! The detector, as tracks meet it.
 
+pub mod dead_areas;
 pub mod layer;
 
+pub use dead_areas::*;
 pub use layer::*;

@@ -40,8 +40,8 @@ pub struct Branch {
     pub vertex: u32,
     /// The readout frame that is charged for its [work](crate::index::work).
     pub seed_rof: u32,
-    /// The readout frames in which it may go on.
-    pub rofs: RofRange,
+    /// Its [time](crate::index::time).
+    pub time: RofRange,
     /// The number of layers inside it.
     pub layers_left: u32,
     /// Its number of clusters.

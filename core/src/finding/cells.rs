@@ -15,7 +15,9 @@ use crate::config::{Seeding, Setup};
 use crate::data::{Cluster, NONE, RofRange};
 use crate::detector::Layer;
 use crate::finding::{SeedEstimate, Tracklet, tracklet_between};
-use crate::index::{Area, EventView, Occupancy, Shell, density_at, occupancy_of, patch_along, shell_of};
+use crate::index::{
+    Area, EventView, Occupancy, Shell, density_at, occupancy_of, patch_along, rofs_during, shell_of,
+};
 use crate::math::{abs, clamp, max, min, sqrt, square};
 use crate::propagation::{
     Path, advance, arc_length, arm_at_radius, chi2_of_penalty, chord_between, curvature_density, has_field,
@@ -134,12 +136,13 @@ pub fn layer_step_of(view: EventView, config: u32, level: u32) -> LayerStep {
 /// The doublet from a tracklet inward to layer `target`.
 #[inline(always)]
 pub fn doublet_of(view: EventView, tracklet: Tracklet, target: u32) -> Doublet {
+    let rofs = rofs_during(view, tracklet.time);
     Doublet {
         far: view.clusters[tracklet.outer as usize],
         near: view.clusters[tracklet.inner as usize],
         estimate: tracklet.estimate,
-        rofs: tracklet.rofs,
-        occupancy: occupancy_of(view, tracklet.rofs, target),
+        rofs,
+        occupancy: occupancy_of(view, rofs, target),
     }
 }
 

@@ -5,13 +5,15 @@
 //! of one road meet again only in the selection.
 
 use crate::config::POINTS_TO_NOTHING;
-use crate::data::{Cluster, MAX_BRANCHES, NONE, cluster_or_none, rof_of};
+use crate::data::{Cluster, MAX_BRANCHES, NONE, cluster_or_none};
 use crate::detector::Layer;
 use crate::finding::{
     Branch, Candidate, Crossing, Filter, Origin, TargetLayer, constrain_to_origin, cross_layer, crossing_of,
     origin_of,
 };
-use crate::index::{EventView, Occupancy, Patch, density_at, narrow, occupancy_of, patch_along};
+use crate::index::{
+    EventView, Occupancy, Patch, density_at, is_dead_at, occupancy_of, patch_along, rofs_during, time_with,
+};
 use crate::math::{abs, clamp, ln, max, min, sqrt, square};
 use crate::propagation::{
     Path, State, chi2_of_penalty, odds_against_cluster, odds_against_hole, offset_of, transport,
@@ -112,7 +114,7 @@ pub fn approach_of(view: EventView, branch: Branch) -> Approach {
         filter: branch.filter,
         length: branch.length,
         origin: origin_of(view, view.configs[branch.config as usize].seeding, branch.vertex),
-        occupancy: occupancy_of(view, branch.rofs, branch.layers_left - 1),
+        occupancy: occupancy_of(view, rofs_during(view, branch.time), branch.layers_left - 1),
     }
 }
 
@@ -187,7 +189,7 @@ pub fn no_choices() -> Choices {
     Choices { count: 0, holes: 0, items: [Choice { cluster: NONE, against: 1e30, chi2: 0.0 }; MAX_BRANCHES] }
 }
 
-/// Whether a cluster lies in a prediction's window. Only those are offered to [`consider`].
+/// Whether a cluster lies in a prediction's window. Only those, and of its time, are offered to [`consider`].
 #[inline(always)]
 pub fn is_expected(expected: Prediction, cluster: Cluster) -> bool {
     let offset = offset_of(expected.path, cluster.x, cluster.y, cluster.z);
@@ -211,6 +213,16 @@ pub fn consider(
     let against = odds_against_cluster(layer, expected.density, determinant, chi2 / expected.scale);
     let is_likely = chi2 < expected.max_chi2 * expected.scale && against < odds_against_hole(layer);
     if is_likely { offer(choices, Choice { cluster: index, against, chi2 }) } else { choices }
+}
+
+/// What it means to have no cluster where one is expected on layer `index`. On a dead area it means nothing.
+#[inline(always)]
+pub fn crossing_at(view: EventView, index: u32, expected: Prediction) -> Crossing {
+    if is_dead_at(view, index, expected.path) {
+        Crossing { against_hole: 1.0, holes: 0 }
+    } else {
+        expected.crossing
+    }
 }
 
 /// The choices that a branch takes, once every cluster has been considered: a hole if it can afford one,
@@ -260,7 +272,7 @@ pub fn record_choice(view: EventView, mut branch: Branch, choice: Choice, holes:
         branch.holes += holes;
     } else {
         branch.length += 1;
-        branch.rofs = narrow(view, branch.rofs, rof_of(view.clusters[choice.cluster as usize]));
+        branch.time = time_with(view, branch.time, choice.cluster);
     }
     branch
 }

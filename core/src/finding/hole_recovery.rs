@@ -1,8 +1,8 @@
 //! Hole recovery: completes a road on the layers that its seeding skips or stops short of.
 
-use crate::data::{MAX_LAYERS, NONE, rof_of};
+use crate::data::{MAX_LAYERS, NONE, is_empty};
 use crate::finding::{Doublet, Tracklet, layer_step_between, search_window};
-use crate::index::{EventView, density_at, first_in, narrow, next_in, occupancy_of};
+use crate::index::{EventView, density_at, first_in, next_in, occupancy_of, rofs_during, time_with};
 use crate::math::{innermost, inside, outermost, outside, square};
 use crate::propagation::{odds_against_cluster, odds_against_hole, offset_of};
 use bytemuck::{Pod, Zeroable};
@@ -15,7 +15,9 @@ pub struct Road {
     pub clusters: [u32; MAX_LAYERS],
     /// The layers on which it has one.
     pub layers: u32,
-    /// Its innermost tracklet, with the readout frames in which the whole road may go on.
+    /// Those on which it has none, and that are dead where it crosses them.
+    pub dead_layers: u32,
+    /// Its innermost tracklet, with the time of the whole road.
     pub tracklet: Tracklet,
     /// What it costs: its fit, and the hole recovery's searches.
     pub work: u32,
@@ -44,12 +46,13 @@ fn missing_cluster(view: EventView, road: Road, target: u32) -> Addition {
             far = innermost(outside(road.layers, near));
         }
     }
+    let rofs = rofs_during(view, road.tracklet.time);
     let doublet = Doublet {
         far: view.clusters[road.clusters[far as usize] as usize],
         near: view.clusters[road.clusters[near as usize] as usize],
         estimate: road.tracklet.estimate,
-        rofs: road.tracklet.rofs,
-        occupancy: occupancy_of(view, road.tracklet.rofs, target),
+        rofs,
+        occupancy: occupancy_of(view, rofs, target),
     };
     let layer_step = layer_step_between(view, road.tracklet.config, far, near, target);
     let window = search_window(layer_step, doublet);
@@ -61,7 +64,8 @@ fn missing_cluster(view: EventView, road: Road, target: u32) -> Addition {
         let cluster = view.clusters[cursor.cluster as usize];
         let offset = offset_of(window.path, cluster.x, cluster.y, cluster.z);
         let distance = square(offset.across / window.across) + square(offset.z / window.along_z);
-        if distance < nearest || (best != NONE && distance == nearest && cursor.cluster < best) {
+        let is_better = distance < nearest || (best != NONE && distance == nearest && cursor.cluster < best);
+        if is_better && !is_empty(time_with(view, road.tracklet.time, cursor.cluster)) {
             nearest = distance;
             best = cursor.cluster;
         }
@@ -90,7 +94,7 @@ pub fn complete_road(view: EventView, mut road: Road) -> Road {
         if found != NONE {
             road.clusters[target as usize] = found;
             road.layers |= 1 << target;
-            road.tracklet.rofs = narrow(view, road.tracklet.rofs, rof_of(view.clusters[found as usize]));
+            road.tracklet.time = time_with(view, road.tracklet.time, found);
         }
     }
     road

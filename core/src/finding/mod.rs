@@ -2,18 +2,22 @@
 
 pub mod branch;
 pub mod cells;
+pub mod clones;
 pub mod following;
 pub mod hole_recovery;
 pub mod origin;
 pub mod roads;
 pub mod selection;
+pub mod spill;
 pub mod tracklets;
 
 pub use branch::*;
 pub use cells::*;
+pub use clones::*;
 pub use following::*;
 pub use hole_recovery::*;
 pub use origin::*;
 pub use roads::*;
 pub use selection::*;
+pub use spill::*;
 pub use tracklets::*;

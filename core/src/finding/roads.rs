@@ -5,10 +5,12 @@ use crate::data::{Cluster, MAX_LAYERS, NONE, cluster_or_none, radius_of, rof_of}
 use crate::detector::Layer;
 use crate::finding::{
     Branch, Cell, Crossing, Filter, Origin, Road, SeedEstimate, TargetLayer, complete_road,
-    constrain_to_origin, cross_layer, crossing_of, inner_moment, origin_of, target_layer_of,
+    constrain_to_origin, cross_layer, crossing_of, dead_layers_met, inner_moment, origin_of, target_layer_of,
 };
-use crate::index::{EventView, Occupancy, ROAD_WORK, density_at, grid_of, occupancy_of};
-use crate::math::{count_ones, innermost, inside, ln, max, outermost, sqrt, square};
+use crate::index::{
+    EventView, Occupancy, ROAD_WORK, density_at, effective_area, grid_of, occupancy_of, rofs_during,
+};
+use crate::math::{count_ones, innermost, inside, ln, max, outermost, outside, sqrt, square};
 use crate::propagation::{
     FilterStart, MaterialEffects, advance, cauchy_density, chord_between, has_field, inverse_pt_of,
     material_effects, odds_against_cluster, offset_of, path_through, spectrum, start_filter, tail_penalty,
@@ -66,7 +68,13 @@ pub struct LayerHit {
 pub fn road_of(view: EventView, cells: &[Cell], last: Cell) -> Road {
     let config = last.tracklet.config;
     let layers = view.configs[config as usize].seeding.layers;
-    let mut road = Road { clusters: [NONE; MAX_LAYERS], layers, tracklet: last.tracklet, work: ROAD_WORK };
+    let mut road = Road {
+        clusters: [NONE; MAX_LAYERS],
+        layers,
+        dead_layers: 0,
+        tracklet: last.tracklet,
+        work: ROAD_WORK,
+    };
     road.clusters[view.configs[config as usize].layers[(last.level + 1) as usize] as usize] =
         last.tracklet.inner;
     road.clusters[view.configs[config as usize].layers[last.level as usize] as usize] = last.tracklet.outer;
@@ -80,7 +88,23 @@ pub fn road_of(view: EventView, cells: &[Cell], last: Cell) -> Road {
             neighbour = cells[neighbour as usize].neighbour;
         }
     }
-    if view.setup.follower != 0 { complete_road(view, road) } else { road }
+    if view.setup.follower != 0 {
+        road = complete_road(view, road);
+    }
+    if view.setup.dead_layers != 0 {
+        let lacking = outside(!road.layers, innermost(layers));
+        let first = road.clusters[outermost(road.layers) as usize];
+        road.dead_layers =
+            dead_layers_met(view, lacking, first, last.tracklet.inner, last.tracklet.estimate.curvature);
+    }
+    road
+}
+
+/// How crowded layer `index` is for a road. Where it is dead, it counts as having no clusters.
+#[inline(always)]
+fn occupancy_for(view: EventView, road: Road, index: u32) -> Occupancy {
+    let occupancy = occupancy_of(view, rofs_during(view, road.tracklet.time), index);
+    if (road.dead_layers >> index) & 1 == 0 { occupancy } else { Occupancy { clusters: 0, ..occupancy } }
 }
 
 /// A road takes the scattering of the softest particle that its cells allow.
@@ -112,7 +136,7 @@ pub fn head_of(view: EventView, road: Road) -> RoadHead {
         let turn = turn_to_radius(path, target.layer.radius);
         let kink = effects_on_road(view.setup, target.seeding, estimate, path.tan_lambda).tan_lambda_variance
             * layer.thickness;
-        let occupancy = occupancy_of(view, road.tracklet.rofs, index);
+        let occupancy = occupancy_for(view, road, index);
         let crossing = crossing_of(target, occupancy, advance(path, turn), kink * square(turn.arc));
         beyond = Crossing {
             against_hole: max(beyond.against_hole, crossing.against_hole),
@@ -121,16 +145,13 @@ pub fn head_of(view: EventView, road: Road) -> RoadHead {
     }
     let grid = grid_of(view, rof_of(first), top);
     let last = view.clusters[road.tracklet.inner as usize];
-    RoadHead {
-        first,
-        second,
-        last,
-        layer,
-        top,
-        area: (grid.count + 1) as f32 / grid.density,
-        estimate,
-        beyond,
-    }
+    // The same number, but quicker, unless the density leaves out repeats.
+    let area = if view.setup.delta_rof == 0 {
+        (grid.count + 1) as f32 / grid.density
+    } else {
+        effective_area(layer)
+    };
+    RoadHead { first, second, last, layer, top, area, estimate, beyond }
 }
 
 /// The fit that stands on a road's outermost cluster.
@@ -164,7 +185,7 @@ pub fn start_road(setup: Setup, seeding: Seeding, head: RoadHead) -> RoadFit {
 #[inline(always)]
 pub fn layer_hit_of(view: EventView, road: Road, index: u32) -> LayerHit {
     let cluster = cluster_or_none(view.clusters, road.clusters[index as usize]);
-    LayerHit { cluster, occupancy: occupancy_of(view, road.tracklet.rofs, index) }
+    LayerHit { cluster, occupancy: occupancy_for(view, road, index) }
 }
 
 /// The fit inside the next layer. Layers from the road's outermost on leave it as it is.
@@ -230,7 +251,7 @@ pub fn branch_of(view: EventView, road: Road, fit: RoadFit) -> Branch {
         config: road.tracklet.config,
         vertex: road.tracklet.vertex,
         seed_rof: road.tracklet.seed_rof,
-        rofs: road.tracklet.rofs,
+        time: road.tracklet.time,
         layers_left,
         length: if may_grow && fit.holes != NONE { length } else { 0 },
         holes: fit.holes,

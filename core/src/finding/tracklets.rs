@@ -1,23 +1,28 @@
 //! Tracklets: pairs of clusters on a seeding's two outermost layers that point to its origin.
 
 use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding, Setup};
-use crate::data::{Cluster, NONE, RofRange, radius_of, rof_of};
+use crate::data::{Cluster, NONE, RofRange, is_empty, radius_of, rof_of};
 use crate::detector::Layer;
 use crate::finding::{Origin, origin_of};
 use crate::index::{
-    Area, EventView, Occupancy, Patch, Shell, azimuth_steps, density_at, narrow, occupancy_of, patch_around,
-    shell_of,
+    Area, EventView, Occupancy, Patch, Shell, azimuth_steps, common_time, density_at, is_dead_at,
+    is_dead_within, is_timed, occupancy_of, patch_around, rofs_during, shell_of, time_of_cluster,
+    time_of_rof, time_with,
 };
 use crate::math::{abs, innermost, max, min, outermost, outside, sqrt, square};
 use crate::propagation::{
-    arc_length, cauchy_density, chord_between, curvature_density, has_field, inverse_pt_of, material_effects,
-    tail_penalty,
+    advance, arc_length, cauchy_density, chord_between, curvature_density, has_field, inverse_pt_of,
+    material_effects, path_through, tail_penalty, turn_to_radius,
 };
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::PI;
 
 /// A track surely crosses a layer if a straight line from its vertex does so within this share of the length.
 const SURE_LENGTH: f32 = 0.97;
+
+/// A track may cross a layer this far in z from the straight line, and this share of its rise farther (cm).
+const Z_MARGIN: f32 = 0.3;
+const RISE_MARGIN: f32 = 0.04;
 
 /// What a few clusters say of their particle.
 #[repr(C)]
@@ -45,8 +50,8 @@ pub struct Tracklet {
     pub vertex: u32,
     /// The readout frame that is charged for its [work](crate::index::work).
     pub seed_rof: u32,
-    /// The readout frames in which it may go on.
-    pub rofs: RofRange,
+    /// Its [time](crate::index::time).
+    pub time: RofRange,
     /// What it says of its particle.
     pub estimate: SeedEstimate,
 }
@@ -94,7 +99,8 @@ pub fn tracklet_cuts_of(view: EventView, config: u32) -> TrackletCuts {
 fn sure_holes(view: EventView, rofs: RofRange, config: u32, outer: u32, vertex: u32) -> u32 {
     let layers = view.configs[config as usize].seeding.layers;
     let top = view.configs[config as usize].layers[0];
-    let mut skipped = outside(!layers, innermost(layers)) & ((1 << view.setup.layer_count) - 1);
+    let mut skipped = outside(!layers & !view.configs[config as usize].dead_layers, innermost(layers))
+        & ((1 << view.setup.layer_count) - 1);
     let mut within: u32 = 0;
     let mut beyond: u32 = 0;
     while skipped != 0 {
@@ -112,27 +118,62 @@ fn sure_holes(view: EventView, rofs: RofRange, config: u32, outer: u32, vertex: 
     within + beyond
 }
 
-/// A tracklet that has only its outer cluster, and no readout frames if it is not worth closing.
-/// `vertex` lies in a readout frame within that cluster's reach.
+/// Whether a track from a vertex through cluster `outer` may meet a dead area on each layer that a seeding steps over.
+#[inline(always)]
+fn may_meet_dead_areas(view: EventView, config: u32, outer: u32, vertex: u32) -> bool {
+    let mut layers = view.configs[config as usize].dead_layers;
+    while layers != 0 {
+        let index = outermost(layers);
+        layers ^= 1 << index;
+        let cluster = view.clusters[outer as usize];
+        let own = view.layers[view.configs[config as usize].layers[0] as usize].radius;
+        let share = view.layers[index as usize].radius / own - 1.0;
+        let rise = (cluster.z - view.vertices[vertex as usize].z) * share;
+        let margin = Z_MARGIN + RISE_MARGIN * abs(rise);
+        let half_phi = view.configs[config as usize].max_phi_slope * abs(share) * own;
+        let azimuth = azimuth_steps(cluster.x, cluster.y);
+        let patch = patch_around(azimuth, half_phi, cluster.z + rise - margin, cluster.z + rise + margin);
+        if !is_dead_within(view, index, patch) {
+            return false;
+        }
+    }
+    true
+}
+
+/// Those of `layers` that are dead where the helix of `curvature` through two clusters crosses them.
+#[inline(always)]
+pub fn dead_layers_met(view: EventView, layers: u32, outer: u32, inner: u32, curvature: f32) -> u32 {
+    let mut left = layers & view.setup.dead_layers;
+    let mut dead: u32 = 0;
+    while left != 0 {
+        let index = outermost(left);
+        left ^= 1 << index;
+        let path = path_through(view.clusters[outer as usize], view.clusters[inner as usize], curvature, 1.0);
+        let there = advance(path, turn_to_radius(path, view.layers[index as usize].radius));
+        dead |= (is_dead_at(view, index, there) as u32) << index;
+    }
+    dead
+}
+
+/// A tracklet that has only its outer cluster, and no time if it is not worth closing.
 #[inline(always)]
 pub fn open_tracklet(view: EventView, config: u32, outer: u32, vertex: u32) -> Tracklet {
     let seed_rof = rof_of(view.clusters[outer as usize]);
-    let mut rofs = view.reach[seed_rof as usize];
+    let mut time = time_of_cluster(view, outer);
     if vertex != NONE {
-        rofs = narrow(view, rofs, view.vertices[vertex as usize].rof);
-        if sure_holes(view, rofs, config, outer, vertex) > view.configs[config as usize].seeding.max_holes {
-            rofs.end = 0;
+        if is_timed(view.setup) {
+            time = common_time(time, time_of_rof(view, view.vertices[vertex as usize].rof));
+        }
+        let max_holes = view.configs[config as usize].seeding.max_holes;
+        if is_empty(time)
+            || !may_meet_dead_areas(view, config, outer, vertex)
+            || sure_holes(view, rofs_during(view, time), config, outer, vertex) > max_holes
+        {
+            time.end = 0;
         }
     }
-    Tracklet {
-        outer,
-        inner: NONE,
-        config,
-        vertex,
-        seed_rof,
-        rofs,
-        estimate: SeedEstimate { curvature: 0.0, variance: -1.0, odds: 0.0 },
-    }
+    let estimate = SeedEstimate { curvature: 0.0, variance: -1.0, odds: 0.0 };
+    Tracklet { outer, inner: NONE, config, vertex, seed_rof, time, estimate }
 }
 
 /// Where the partner of cluster `outer` may be.
@@ -166,7 +207,7 @@ pub fn tracklet_area(view: EventView, open: Tracklet) -> Area {
     let cuts = tracklet_cuts_of(view, open.config);
     let origin = origin_of(view, cuts.seeding, open.vertex);
     let patch = partner_patch(cuts, origin, view.clusters[open.outer as usize]);
-    Area { layer: cuts.inner_index, rofs: open.rofs, patch }
+    Area { layer: cuts.inner_index, rofs: rofs_during(view, open.time), patch }
 }
 
 /// The estimate of outer cluster `a` and inner cluster `b`, on whose layer the occupancy is given.
@@ -247,11 +288,23 @@ pub fn tracklet_between(
     if estimate.odds == 0.0 {
         return Tracklet { inner: NONE, ..tracklet };
     }
-    let rofs = narrow(view, tracklet.rofs, rof_of(view.clusters[inner as usize]));
-    Tracklet { outer, inner, rofs, estimate, ..tracklet }
+    let time = time_with(view, tracklet.time, inner);
+    Tracklet { outer, inner: if is_empty(time) { NONE } else { inner }, time, estimate, ..tracklet }
 }
 
-/// The open tracklet closed with cluster `inner`, or still open if the two do not point to its origin.
+/// The open tracklet closed with cluster `inner`, whose pair has this estimate. It stays open if they are refused.
+#[inline(always)]
+pub fn tracklet_with(view: EventView, open: Tracklet, inner: u32, mut estimate: SeedEstimate) -> Tracklet {
+    if view.setup.dead_layers != 0 && estimate.odds != 0.0 {
+        let layers = view.configs[open.config as usize].dead_layers;
+        if dead_layers_met(view, layers, open.outer, inner, estimate.curvature) != layers {
+            estimate.odds = 0.0;
+        }
+    }
+    tracklet_between(view, open, open.outer, inner, estimate)
+}
+
+/// The same, with the estimate that its clusters give.
 #[inline(always)]
 pub fn close_tracklet(view: EventView, open: Tracklet, inner: u32) -> Tracklet {
     let cuts = tracklet_cuts_of(view, open.config);
@@ -260,7 +313,7 @@ pub fn close_tracklet(view: EventView, open: Tracklet, inner: u32) -> Tracklet {
         origin_of(view, cuts.seeding, open.vertex),
         view.clusters[open.outer as usize],
         view.clusters[inner as usize],
-        occupancy_of(view, open.rofs, cuts.inner_index),
+        occupancy_of(view, rofs_during(view, open.time), cuts.inner_index),
     );
-    tracklet_between(view, open, open.outer, inner, estimate)
+    tracklet_with(view, open, inner, estimate)
 }

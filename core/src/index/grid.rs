@@ -29,8 +29,15 @@ pub struct Grid {
     pub columns_per_cm: f32,
     /// Half of the layer's length (cm).
     pub half_length: f32,
-    /// Clusters per cm² where they are densest, if they come from one collision.
+    /// Clusters per cm² where they are densest, if they come from one collision. Repeats do not count.
     pub density: f32,
+}
+
+/// A layer's clusters over their density where they are densest (cm²).
+#[inline(always)]
+pub fn effective_area(layer: Layer) -> f32 {
+    // Particles are spread evenly in pseudorapidity, not in z.
+    4.0 * PI * layer.radius * layer.radius * asinh(layer.half_length / layer.radius)
 }
 
 /// The grid for `count` clusters that start at `first_cluster`, with `earlier_grids` before it.
@@ -39,8 +46,6 @@ pub fn make_grid(layer: Layer, earlier_grids: u32, first_cluster: u32, count: u3
     let square_rows = to_i32(sqrt(count as f32 * PI * layer.radius / layer.half_length) * 1.4) as u32;
     let row_bits = 31 - leading_zeros(square_rows.min(count).min(1 << 15) | 1);
     let columns = (count >> row_bits).max(1);
-    // Particles are spread evenly in pseudorapidity, not in z.
-    let area = 4.0 * PI * layer.radius * layer.radius * asinh(layer.half_length / layer.radius);
     Grid {
         first_cluster,
         count,
@@ -49,7 +54,7 @@ pub fn make_grid(layer: Layer, earlier_grids: u32, first_cluster: u32, count: u3
         columns,
         columns_per_cm: columns as f32 / (2.0 * layer.half_length),
         half_length: layer.half_length,
-        density: (count + 1) as f32 / area,
+        density: (count + 1) as f32 / effective_area(layer),
     }
 }
 

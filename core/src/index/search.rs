@@ -9,7 +9,7 @@
 //! ```
 
 use crate::data::{Cluster, NONE, RofRange, is_used};
-use crate::index::{EventView, STEPS_PER_RADIAN, azimuth_steps, column_of, grid_of, row_of};
+use crate::index::{EventView, Grid, STEPS_PER_RADIAN, azimuth_steps, column_of, grid_of, row_of};
 use crate::math::{abs, clamp, max, min, sqrt, square, to_i32};
 use crate::propagation::{Path, angular_arm};
 use bytemuck::{Pod, Zeroable};
@@ -120,22 +120,27 @@ pub fn patch_along(shell: Shell, path: Path, across: f32, along_z: f32) -> Patch
     patch_around(azimuth_steps(path.x, path.y), half_phi, z_from, z_to)
 }
 
-/// The bins that an area touches in one of its readout frames; none if that is skipped.
+/// The bins that a patch touches in a grid.
 #[inline(always)]
-pub fn rows_in(view: EventView, area: Area, rof: u32) -> Rows {
-    let grid = grid_of(view, rof, area.layer);
-    let first = row_of(grid, area.patch.phi_from);
+pub fn rows_of(grid: Grid, patch: Patch) -> Rows {
+    let first = row_of(grid, patch.phi_from);
     let mask = (1 << grid.row_bits) - 1;
-    let count = (row_of(grid, area.patch.phi_to).wrapping_sub(first) & mask) + 1;
-    let column = column_of(grid, area.patch.z_from);
+    let column = column_of(grid, patch.z_from);
     Rows {
         first,
-        count: if view.reach[rof as usize].end == 0 { 0 } else { count },
+        count: (row_of(grid, patch.phi_to).wrapping_sub(first) & mask) + 1,
         mask,
         columns: grid.columns,
         first_bin: grid.first_bin + column,
-        width: column_of(grid, area.patch.z_to).max(column) + 1 - column,
+        width: column_of(grid, patch.z_to).max(column) + 1 - column,
     }
+}
+
+/// The bins that an area touches in one of its readout frames; none if that is skipped.
+#[inline(always)]
+pub fn rows_in(view: EventView, area: Area, rof: u32) -> Rows {
+    let rows = rows_of(grid_of(view, rof, area.layer), area.patch);
+    Rows { count: if view.reach[rof as usize].end == 0 { 0 } else { rows.count }, ..rows }
 }
 
 /// The first bin that is touched in a row, which may have wrapped round.

@@ -38,6 +38,10 @@ pub struct EventView<'a> {
     pub clusters: &'a [Cluster],
     /// For each readout frame, those that may share a track with it; none if it is skipped.
     pub reach: &'a [RofRange],
+    /// If the frame [is timed](super::is_timed), the last readout frame of each cluster.
+    pub last_rofs: &'a [u32],
+    /// The map of dead areas, for the setup's `dead_layers`.
+    pub dead_areas: &'a [u32],
     /// The vertices that tracks may point to.
     pub vertices: &'a [Vertex],
 }
@@ -48,7 +52,7 @@ pub fn grid_of(view: EventView, rof: u32, layer: u32) -> Grid {
     view.grids[(rof * view.setup.layer_count + layer) as usize]
 }
 
-/// The readout frames that are left to a track of `rofs` once it has a cluster or vertex in `rof`.
+/// The readout frames that are left to a line of `rofs` once it has a cluster in `rof`.
 #[inline(always)]
 pub fn narrow(view: EventView, rofs: RofRange, rof: u32) -> RofRange {
     let reach = view.reach[rof as usize];

@@ -1,6 +1,6 @@
 //! The whole job of a back end, as data.
 
-use crate::config::{POINTS_TO_NOTHING, SeedConfig, Seeding, Setup};
+use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, SeedConfig, Seeding, Setup};
 use crate::data::{Frame, MAX_LAYERS, MAX_PASSES, MAX_SEEDINGS, RofRange, Vertex};
 use crate::detector::Layer;
 use crate::index::rof_is_wanted;
@@ -61,8 +61,6 @@ pub struct Plan {
     pub beam: Option<[f32; 2]>,
     /// Where the seeding vertices come from.
     pub vertexing: Vertexing,
-    /// How far apart the numbers of a track's readout frames may be.
-    pub delta_rof: u32,
     /// Readout frames outside it are skipped.
     pub multiplicity_cut: Option<MultiplicityCut>,
     /// The most [work](crate::index::work) that one readout frame may take.
@@ -75,7 +73,21 @@ impl Plan {
     /// The seedings of all passes, in order.
     pub fn configs(&self) -> impl Iterator<Item = SeedConfig> {
         (0..).zip(&self.passes).flat_map(move |(index, pass)| {
-            pass.seedings.iter().map(move |seeding| self.config(index, *seeding))
+            let own = pass.seedings.iter().map(move |seeding| self.config(index, *seeding));
+            own.chain(pass.seedings.iter().flat_map(move |seeding| self.over_dead_areas(index, *seeding)))
+        })
+    }
+
+    /// The ways in which a seeding steps over dead areas: without any one of its layers or, if it allows holes, two.
+    /// Only a vertex tells cheaply enough where they are worth trying.
+    fn over_dead_areas(&self, pass: u32, seeding: Seeding) -> impl Iterator<Item = SeedConfig> {
+        let may_step = seeding.pointing == POINTS_TO_VERTEX && seeding.layers.count_ones() >= 4;
+        let dead = if may_step { seeding.layers & self.setup.dead_layers } else { 0 };
+        let most = if seeding.max_holes > 0 { 2 } else { 1 };
+        let sets = (1..=dead).filter(move |set| set & !dead == 0 && set.count_ones() <= most);
+        sets.map(move |dead_layers| SeedConfig {
+            dead_layers,
+            ..self.config(pass, Seeding { layers: seeding.layers & !dead_layers, ..seeding })
         })
     }
 
@@ -83,7 +95,7 @@ impl Plan {
     pub fn reach_within(&self, frame: Frame, rofs: Range<usize>) -> impl Iterator<Item = RofRange> {
         let start = rofs.start as u32;
         rofs.map(move |rof| {
-            let RofRange { first, end } = frame.reach(rof, self.delta_rof);
+            let RofRange { first, end } = frame.reach(rof, self.setup.delta_rof);
             let layers = &frame.layer[frame.rows_of(rof..rof + 1)];
             let is_wanted = rof_is_wanted(self.setup, layers.len() as u32)
                 && self.multiplicity_cut.is_none_or(|cut| cut.admits(layers, self.layers.len()));
@@ -167,6 +179,7 @@ impl Plan {
             pass,
             length: used.len() as u32,
             layers,
+            dead_layers: 0,
             kink_thickness,
             min_odds: core::array::from_fn(|level| {
                 let levels_left = used.len().saturating_sub(level + 2) as f32;

@@ -1,6 +1,6 @@
 //! The order in which a time frame is reconstructed. Both back ends walk this list.
 
-use crate::index::{BEAM_STEP, FIRST_PASS_STEP, LINES_STEP};
+use crate::index::{BEAM_STEP, FIRST_PASS_STEP, LINES_STEP, may_spill};
 use crate::plan::{Plan, Vertexing};
 
 /// One step of the reconstruction.
@@ -10,11 +10,15 @@ pub enum Step {
     Beam,
     /// Sorts the clusters into grids around the beam.
     Index,
+    /// Merges the clusters that one hit has left in several readout frames.
+    MergeRepeats,
     /// Finds the vertices that tracks will point to, from the three innermost layers.
     SeedVertices,
     /// Takes those vertices from the user, or from the diamond, or has none.
     KnownVertices,
-    /// Finds them again, from the tracks so far.
+    /// Tells which dense readout frames share a collision with a neighbour. The others are searched alone.
+    FindSpill,
+    /// Finds the vertices again, from the tracks so far.
     RefreshVertices,
     /// Makes the candidates of this pass: tracklets, cells, roads and following.
     Search(u32),
@@ -47,7 +51,9 @@ impl Plan {
         let start = [
             self.beam.is_none().then_some(Step::Beam),
             Some(Step::Index),
+            (self.setup.delta_rof > 0).then_some(Step::MergeRepeats),
             Some(if is_seeded { Step::SeedVertices } else { Step::KnownVertices }),
+            may_spill(self.setup).then_some(Step::FindSpill),
         ];
         let passes = (0..).zip(&self.passes).flat_map(move |(number, pass)| {
             let refresh = (pass.refresh_vertices && is_seeded).then_some(Step::RefreshVertices);

@@ -96,7 +96,8 @@ pub struct Match {
 #[inline(always)]
 pub fn line_sample(setup: Setup) -> u32 {
     let counts_contributors = setup.min_vertex_contributors > 0 || setup.max_vertex_contributors != NONE;
-    if counts_contributors { NONE } else { LINE_SAMPLE }
+    // Where hits repeat, about half of the sample is repeats.
+    if counts_contributors { NONE } else { LINE_SAMPLE << setup.delta_rof.min(1) }
 }
 
 /// The place among `count` clusters of the `nth` of an even sample of `size`, which is no more than `count`.

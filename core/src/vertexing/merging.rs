@@ -47,9 +47,12 @@ pub fn refit_vertex<'a>(
     Vertex { contributors: tracks.count() as u32, ..global_vertex(fitted, x, y) }
 }
 
-/// A collision's readout frame: the first of those with most of its clusters, whose own are given in order.
+/// A collision's readout frame, from those of its clusters, which are given in order. Hits come late and never
+/// early, so it is the first that has more of them than wrong clusters would explain.
 pub fn rof_of_collision(rofs_of_clusters: &[u32]) -> Option<u32> {
-    rofs_of_clusters.chunk_by(|a, b| a == b).rev().max_by_key(|run| run.len()).map(|run| run[0])
+    let mut runs = rofs_of_clusters.chunk_by(|a, b| a == b);
+    let most = runs.clone().map(<[u32]>::len).max()?;
+    runs.find(|run| 4 * run.len() >= most).map(|run| run[0])
 }
 
 /// A track takes the readout frame of its vertex, unless none of its clusters is in that one or the next.

@@ -24,7 +24,7 @@ pub struct Schedule {
 
 impl Schedule {
     pub fn new(plan: &Plan, frame: Frame) -> Self {
-        let batches = frame.runs(0..frame.rof_numbers.len(), plan.delta_rof, LEAST_BATCH);
+        let batches = frame.runs(0..frame.rof_numbers.len(), plan.setup.delta_rof, LEAST_BATCH);
         let mut queue: Vec<_> = batches.map(|rofs| (rofs.clone(), likely_bytes(plan, frame, rofs))).collect();
         queue.sort_by_key(|(rofs, _)| Reverse(frame.rows_of(rofs.clone()).len()));
         Self { queue, budget: Budget::new(0) }
@@ -32,7 +32,7 @@ impl Schedule {
 
     /// Replaces a batch by its runs of readout frames, and tells whether there are several.
     pub fn divide(&mut self, plan: &Plan, frame: Frame, batch: Range<usize>) -> bool {
-        let runs: Vec<_> = frame.runs(batch.clone(), plan.delta_rof, 0).collect();
+        let runs: Vec<_> = frame.runs(batch.clone(), plan.setup.delta_rof, 0).collect();
         let has_several = runs.len() > 1;
         if has_several {
             self.queue.retain(|(rofs, _)| *rofs != batch);

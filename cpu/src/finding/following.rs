@@ -2,13 +2,13 @@
 
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
-use itstrack_core::data::{Cluster, MAX_LAYERS, cluster_or_none};
+use itstrack_core::data::{Cluster, MAX_LAYERS, cluster_or_none, is_empty};
 use itstrack_core::finding::{
-    Approach, Branch, Candidate, Filter, Prediction, approach_of, candidate_of, consider, goes_on,
-    inner_moment, is_candidate, is_expected, no_choices, predict, record_choice, settle_choices,
+    Approach, Branch, Candidate, Filter, Prediction, approach_of, candidate_of, consider, crossing_at,
+    goes_on, inner_moment, is_candidate, is_expected, no_choices, predict, record_choice, settle_choices,
     state_after_choice, target_layer_of,
 };
-use itstrack_core::index::{Area, CHOICE_WORK};
+use itstrack_core::index::{Area, CHOICE_WORK, rofs_during, time_with};
 
 /// The most branches that cross a layer together.
 pub const MOST_PARENTS: usize = 256;
@@ -75,21 +75,25 @@ impl LayerCrossing {
             let mut weigh = |finds: &[Find]| {
                 for &(lane, index) in finds {
                     let (lane, cluster) = (lane as usize % LANES, view.clusters[index as usize]);
-                    choices[lane] =
-                        consider(target.layer, predictions.get(lane), choices[lane], index, cluster);
+                    if !is_empty(time_with(view, block[lane].time, index)) {
+                        choices[lane] =
+                            consider(target.layer, predictions.get(lane), choices[lane], index, cluster);
+                    }
                 }
             };
             let mut search = WindowSearch::new(slots, &mut counter, CHOICE_WORK, &mut weigh);
             for (lane, parent) in block.iter().enumerate() {
                 let expected = predictions.get(lane);
-                let area = Area { layer: target.index, rofs: parent.rofs, patch: expected.patch };
+                let area =
+                    Area { layer: target.index, rofs: rofs_during(view, parent.time), patch: expected.patch };
                 search.search(view, parent.seed_rof, area, lane as u32, |cluster| {
                     is_expected(expected, cluster)
                 });
             }
             search.finish();
             for (lane, parent) in block.iter().enumerate() {
-                let choices = settle_choices(target, *parent, predictions.get(lane).crossing, choices[lane]);
+                let crossing = crossing_at(view, target.index, predictions.get(lane));
+                let choices = settle_choices(target, *parent, crossing, choices[lane]);
                 for choice in &choices.items[..choices.count as usize] {
                     let child = record_choice(view, *parent, *choice, choices.holes);
                     if is_candidate(view, child) {

@@ -6,4 +6,5 @@ pub mod finder;
 mod following;
 mod roads;
 pub mod selection;
+pub mod spill;
 mod tracklets;

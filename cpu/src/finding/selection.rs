@@ -1,12 +1,17 @@
 //! The selection stage: a serial best-first loop.
 
 use itstrack_core::config::Setup;
-use itstrack_core::data::{Cluster, NONE, USED};
+use itstrack_core::data::{Cluster, NONE, is_used, used_by};
 use itstrack_core::finding::{Candidate, anchor_of, is_blocked, outranks};
 use std::cmp::Ordering;
 
 /// The place and anchor of each of `candidates` that is accepted. Their clusters are marked as used.
-pub fn select(setup: Setup, clusters: &mut [Cluster], candidates: &[Candidate]) -> Vec<(u32, u32)> {
+pub fn select(
+    setup: Setup,
+    pass: u32,
+    clusters: &mut [Cluster],
+    candidates: &[Candidate],
+) -> Vec<(u32, u32)> {
     // The score is kept beside the index, as it nearly always settles the order.
     let mut ranking: Vec<(f32, u32)> = candidates.iter().map(|candidate| candidate.score).zip(0..).collect();
     ranking.sort_unstable_by(|a, b| {
@@ -24,7 +29,8 @@ pub fn select(setup: Setup, clusters: &mut [Cluster], candidates: &[Candidate]) 
         if !is_blocked(setup, clusters, candidate) {
             winners.push((index, anchor_of(clusters, candidate)));
             for cluster in candidate.clusters.into_iter().filter(|&cluster| cluster != NONE) {
-                clusters[cluster as usize].tag |= USED;
+                let cluster = &mut clusters[cluster as usize];
+                cluster.tag |= if is_used(*cluster) { 0 } else { used_by(pass) };
             }
         }
     }

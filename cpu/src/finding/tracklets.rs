@@ -4,12 +4,14 @@ use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::config::POINTS_TO_VERTEX;
-use itstrack_core::data::{Cluster, NONE, rof_of};
+use itstrack_core::data::{Cluster, NONE, is_empty, rof_of};
 use itstrack_core::finding::{
-    Origin, SeedEstimate, Tracklet, judge_pair, open_tracklet, origin_of, partner_patch, tracklet_between,
-    tracklet_cuts_of,
+    Origin, SeedEstimate, Tracklet, judge_pair, open_tracklet, origin_of, partner_patch, tracklet_cuts_of,
+    tracklet_with,
 };
-use itstrack_core::index::{Area, EventView, FIND_WORK, Occupancy, Patch, occupancy_of, vertex_is_wanted};
+use itstrack_core::index::{
+    Area, EventView, FIND_WORK, Occupancy, Patch, occupancy_of, rofs_during, vertex_is_wanted,
+};
 
 /// Hands `take` each tracklet of `config` that is worth closing and has `cluster` as its outer one.
 #[inline(always)]
@@ -26,7 +28,7 @@ pub fn open_tracklets(
     let reach = view.reach[rof_of(view.clusters[cluster as usize]) as usize];
     for vertex in vertices.within(reach.first..reach.end) {
         let open = open_tracklet(view, config, cluster, vertex);
-        if open.rofs.first < open.rofs.end && vertex_is_wanted(view.setup, view.vertices[vertex as usize]) {
+        if !is_empty(open.time) && vertex_is_wanted(view.setup, view.vertices[vertex as usize]) {
             take(open);
         }
     }
@@ -55,14 +57,14 @@ pub fn find_tracklets(
                 origins.set(lane, origin_of(view, cuts.seeding, open.vertex));
                 outer.set(lane, view.clusters[open.outer as usize]);
                 inner.set(lane, view.clusters[partner as usize]);
-                occupancies.set(lane, occupancy_of(view, open.rofs, layer));
+                occupancies.set(lane, occupancy_of(view, rofs_during(view, open.time), layer));
             }
             compute!(vectors, estimates, |lane, _| {
                 judge_pair(cuts, origins.get(lane), outer.get(lane), inner.get(lane), occupancies.get(lane))
             });
             for (lane, &(place, partner)) in block.iter().enumerate() {
                 let open = open[place as usize];
-                let tracklet = tracklet_between(view, open, open.outer, partner, estimates.get(lane));
+                let tracklet = tracklet_with(view, open, partner, estimates.get(lane));
                 if tracklet.inner != NONE {
                     tracklets.push(tracklet);
                 }
@@ -79,7 +81,7 @@ pub fn find_tracklets(
         outer.fill(block, |open| view.clusters[open.outer as usize]);
         compute!(vectors, patches, |lane, _| partner_patch(cuts, origins.get(lane), outer.get(lane)));
         for (lane, open) in block.iter().enumerate() {
-            let area = Area { layer, rofs: open.rofs, patch: patches.get(lane) };
+            let area = Area { layer, rofs: rofs_during(view, open.time), patch: patches.get(lane) };
             search.search(view, open.seed_rof, area, first + lane as u32, |_| true);
         }
     }

@@ -1,5 +1,6 @@
 //! The index stage: a counting sort of a batch's clusters into their bins.
 
+mod repeats;
 pub mod search;
 
 use crate::execution::job::Job;
@@ -8,7 +9,8 @@ use crate::execution::work::WorkTotals;
 use bytemuck::Zeroable;
 use itstrack_core::data::{Cluster, MAX_LAYERS, RofRange, Truncation, Vertex, centred_cluster};
 use itstrack_core::detector::z_is_impossible;
-use itstrack_core::index::{EventView, Grid, azimuth_steps, bin_at, make_grid};
+use itstrack_core::finding::{Spill, reach_by_spill};
+use itstrack_core::index::{EventView, Grid, azimuth_steps, bin_at, make_grid, may_spill};
 use itstrack_core::observer::{StageOutput, StageTables};
 use std::ops::Range;
 
@@ -21,6 +23,9 @@ pub struct Index {
     /// Each cluster's position in the time frame's columns.
     pub rows: Vec<u32>,
     pub reach: Vec<RofRange>,
+    /// The reach by the readout frames' numbers alone.
+    pub neighbours: Vec<RofRange>,
+    pub last_rofs: Vec<u32>,
     pub impossible_z: u64,
     pub totals: WorkTotals,
     first_rof: u32,
@@ -101,8 +106,31 @@ impl Index {
         }
 
         let totals = WorkTotals::new(rofs.len(), plan.max_work);
-        let reach = plan.reach_within(frame, rofs).collect();
-        Self { grids, bins, clusters, rows, reach, impossible_z, totals, first_rof }
+        let reach: Vec<_> = plan.reach_within(frame, rofs).collect();
+        let last_rofs =
+            rows.iter().map_while(|&row| Some(frame.last_rof.get(row as usize)? - first_rof)).collect();
+        Self {
+            grids,
+            bins,
+            clusters,
+            rows,
+            neighbours: reach.clone(),
+            reach,
+            last_rofs,
+            impossible_z,
+            totals,
+            first_rof,
+        }
+    }
+
+    /// Parts the readout frames that share no collision. Until there are `spills`, that is every dense one.
+    pub fn part_rofs(&mut self, job: Job, spills: &[Spill]) {
+        if may_spill(job.plan.setup) {
+            let view = self.view(job, &[]);
+            let reach =
+                |(rof, &neighbours)| reach_by_spill(view, spills, !spills.is_empty(), rof, neighbours);
+            self.reach = (0..).zip(&self.neighbours).map(reach).collect();
+        }
     }
 
     /// The readout frames that have not been cut short by `step`.
@@ -134,6 +162,8 @@ impl Index {
             bins: &self.bins,
             clusters: &self.clusters,
             reach: &self.reach,
+            last_rofs: &self.last_rofs,
+            dead_areas: job.frame.dead_areas,
             vertices,
         }
     }

@@ -4,7 +4,7 @@ use crate::execution::job::Job;
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::index::Index;
 use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
-use itstrack_core::data::{Cluster, NONE, Stage, rof_of};
+use itstrack_core::data::{Cluster, NONE, Stage, is_used, rof_of};
 use itstrack_core::index::{Area, BEAM_STEP, FIND_WORK, LINE_WEIGHT, Patch, grid_of, narrow};
 use itstrack_core::vertexing::{
     Line, LineCuts, LineWindow, Match, better_match, inner_patch, is_inner_tracklet, is_match, line_cuts_of,
@@ -22,7 +22,8 @@ pub fn find_lines(job: Job, index: &Index, step: u32, sample: u32, beam_uncertai
     for rof in index.starting(job, step) {
         let grid = grid_of(view, rof, 1);
         let size = grid.count.min(sample);
-        middles.extend((0..size).map(|nth| grid.first_cluster + sampled(grid.count, size, nth)));
+        let sample = (0..size).map(|nth| grid.first_cluster + sampled(grid.count, size, nth));
+        middles.extend(sample.filter(|&middle| !is_used(view.clusters[middle as usize])));
     }
     let search = |piece| {
         let watch = job.timer.stopwatch(stage);

@@ -57,6 +57,8 @@ impl<'a> Chain<'a> {
             bins: &space.bins,
             clusters: &space.clusters,
             reach: &space.reach,
+            last_rofs: &space.last_rofs,
+            dead_areas: &space.dead_areas,
             vertices: &space.vertices,
         };
         Chain {
@@ -112,14 +114,16 @@ impl<'a> Chain<'a> {
             Step::Beam if self.sizes.goal == Goal::BeamLines => self.find_beam_lines().map(drop),
             Step::Beam => self.estimate_beam(),
             Step::Index => self.enter(Stage::Index).and_then(|()| self.sort_clusters()),
+            Step::MergeRepeats => self.merge_repeats(),
             Step::SeedVertices => self.seed_vertices().and_then(|()| self.begin_tracks()),
             Step::KnownVertices => self.known_vertices().and_then(|()| self.begin_tracks()),
+            Step::FindSpill => self.find_spill(),
             Step::RefreshVertices => {
                 self.order_tracks().and_then(|()| self.vertices_of_tracks(Report::Nowhere))
             }
             Step::Search(pass) => self.search(pass),
             // The candidates' memory serves the next pass, so each pass fits its own.
-            Step::Select(pass) => self.select(pass).and_then(|accepted| self.fit_tracks(accepted)),
+            Step::Select(pass) => self.select(pass).and_then(|accepted| self.fit_tracks(pass, accepted)),
             Step::Fit => self.order_tracks(),
             Step::FinalVertices => self.vertices_of_tracks(Report::FinalVertices),
             Step::Collect => self.gather_tracks(),

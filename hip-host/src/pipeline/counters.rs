@@ -10,6 +10,8 @@ pub enum Report {
     Nowhere,
     Frame(fn(&mut Summary) -> &mut u64),
     Pass(u32, fn(&mut PassCounts) -> &mut u64),
+    /// They were counted among the tracks of this pass.
+    Clones(u32),
     FinalVertices,
 }
 
@@ -50,6 +52,7 @@ impl Counters {
             match report {
                 Report::Frame(field) => *field(summary) += u64::from(count),
                 Report::Pass(pass, field) => *field(&mut summary.passes[pass as usize]) += u64::from(count),
+                Report::Clones(pass) => summary.passes[pass as usize].tracks -= u64::from(count),
                 Report::Nowhere | Report::FinalVertices => {}
             }
         }

@@ -16,7 +16,7 @@ impl Chain<'_> {
     }
 
     /// Adds the tracks of the candidates that a pass has accepted.
-    pub fn fit_tracks(&mut self, accepted: List<u64>) -> Result<()> {
+    pub fn fit_tracks(&mut self, pass: u32, accepted: List<u64>) -> Result<()> {
         let space = self.space;
         self.enter(Stage::Fit)?;
         let tracks = self.tracks.expect("the list has been begun");
@@ -27,6 +27,7 @@ impl Chain<'_> {
             errors: if self.sizes.has_errors { &space.errors } else { &Absent },
             candidates: &space.candidates,
             accepted,
+            clones: self.tally(Report::Clones(pass)),
             tracks,
             track_of_anchor: &space.track_of_anchor,
         };

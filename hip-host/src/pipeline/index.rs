@@ -6,7 +6,7 @@ use crate::{
     Result,
     primitives::{self, Bins, Pairs, Segments},
 };
-use itstrack_hip_kernels::{Count, index::*};
+use itstrack_hip_kernels::{Absent, Count, In, index::*};
 
 impl Chain<'_> {
     /// The part that does not depend on the beam position.
@@ -58,10 +58,23 @@ impl Chain<'_> {
         primitives::segmented_sort(queue, &space.scratch, segments, unsorted, Some(ties), sorted)?;
 
         let (Pairs { keys, values }, layer_count) = (sorted, self.plan.setup.layer_count);
-        let clusters = &space.clusters;
+        let (clusters, last_rofs, first_rof) =
+            (&space.clusters, &space.last_rofs, self.part.rofs.start as u32);
+        let last_rof: In<u32> = if self.sizes.has_last_rof { &space.last_rof } else { &Absent };
         queue.launch(
             Threads(rows.limit()),
-            GatherClusters { rows, layer_count, grid_of_row, keys, values, ties, clusters },
+            GatherClusters {
+                rows,
+                layer_count,
+                grid_of_row,
+                keys,
+                values,
+                ties,
+                last_rof,
+                first_rof,
+                clusters,
+                last_rofs,
+            },
         )
     }
 }

@@ -20,6 +20,7 @@ mod recovery;
 mod replay;
 mod sizes;
 mod splitting;
+mod time;
 mod vertexing;
 mod workspace;
 

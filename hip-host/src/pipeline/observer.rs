@@ -66,6 +66,8 @@ impl Chain<'_> {
             grids: &self.read(&space.grids, sizes.grids)?,
             bins: &self.read(&space.bins, sizes.bins + 1)?,
             clusters: &self.read(&space.clusters, sizes.clusters)?,
+            last_rofs: &[],
+            dead_areas: self.part.frame.dead_areas,
             reach: &self.read(&space.reach, sizes.rofs)?,
             vertices: &self.read(&space.vertices, self.room[Kind::Vertices])?,
         };

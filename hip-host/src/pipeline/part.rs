@@ -29,6 +29,8 @@ pub struct Part<'a> {
     pub rows: Range<usize>,
     pub rof_starts: Vec<u32>,
     pub reach: Vec<RofRange>,
+    /// 1 for each whose number is the next after that of the one before.
+    pub follows: Vec<u32>,
     /// The step from which each starts nothing.
     pub stops: Vec<u32>,
     pub configs: Vec<SeedConfig>,
@@ -47,6 +49,7 @@ impl<'a> Part<'a> {
                 .map(|row| row - rows.start as u32)
                 .collect(),
             reach: plan.reach_within(frame, rofs.clone()).collect(),
+            follows: frame.follows(rofs.clone()).collect(),
             stops: (first..rofs.end as u32).map(|rof| frame.stop_of(rof)).collect(),
             configs: plan.configs().collect(),
             beam: [Beam { x, y, lines: 0 }],
@@ -77,7 +80,7 @@ impl<'a> Part<'a> {
     /// The readout frame, nearest to half of its clusters, before which it can be split.
     pub fn middle(&self) -> Option<usize> {
         let Part { frame, rofs, rows, .. } = self;
-        let places = (rofs.start + 1..rofs.end).filter(|&rof| frame.is_apart(rof, self.plan.delta_rof));
+        let places = (rofs.start + 1..rofs.end).filter(|&rof| frame.is_apart(rof, self.plan.setup.delta_rof));
         places.min_by_key(|&rof| (frame.rof_starts[rof] as usize).abs_diff(rows.start + rows.len() / 2))
     }
 }

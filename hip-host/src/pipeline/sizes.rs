@@ -5,7 +5,8 @@ use super::{
     part::{Goal, Part},
 };
 use crate::{Error, Result};
-use itstrack_core::data::MAX_LAYERS;
+use itstrack_core::data::{MAX_LAYERS, PASS_SHIFT};
+use itstrack_core::index::is_timed;
 use itstrack_core::vertexing::{beam_share, line_sample};
 
 /// Kernels count in 32 bits, and stride up to a grid beyond their count.
@@ -27,6 +28,10 @@ pub struct Sizes {
     pub clusters: u32,
     pub has_alpha: bool,
     pub has_errors: bool,
+    pub has_last_rof: bool,
+    pub is_timed: bool,
+    /// The words of the map of dead areas.
+    pub dead_areas: usize,
     /// The seeding vertices that the host knows.
     pub known_vertices: u32,
     pub rofs: u32,
@@ -50,6 +55,10 @@ impl Sizes {
         let Part { plan, frame, configs, .. } = part;
         let rofs = part.rofs.len() as u64;
         let grids = rofs * plan.layers.len() as u64;
+        checked_count(
+            rofs << (31 - PASS_SHIFT),
+            "readout frames, each counted once for every pass that there may be",
+        )?;
         // The claims are cleared as two words for each cluster.
         checked_count(2 * clusters, "words of claims on clusters")?;
         let bins = checked_count(clusters + grids + 1, "bins")? - 1;
@@ -59,6 +68,9 @@ impl Sizes {
             clusters: clusters as u32,
             has_alpha: !frame.alpha.is_empty(),
             has_errors: !frame.errors.is_empty(),
+            has_last_rof: !frame.last_rof.is_empty(),
+            is_timed: is_timed(plan.setup),
+            dead_areas: frame.dead_areas.len(),
             known_vertices: checked_count(part.known_vertices.len() as u64, "vertices")?,
             rofs: rofs as u32,
             grids: grids as u32,

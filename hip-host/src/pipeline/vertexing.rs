@@ -16,6 +16,7 @@ impl<'a> Chain<'a> {
     pub fn find_beam_lines(&mut self) -> Result<List<'a, Line>> {
         self.enter(Stage::Beam)?;
         self.sort_clusters()?;
+        self.part_rofs(&Absent)?;
         self.find_lines(BEAM_STEP, self.sizes.beam_share, BEAM_RANGE, Report::Nowhere)
     }
 

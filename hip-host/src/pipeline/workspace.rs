@@ -10,8 +10,8 @@ use crate::{Buffer, Copies, Device, Queue, Result, Tuning, primitives};
 use itstrack_core::config::SeedConfig;
 use itstrack_core::data::{Cluster, Errors, MAX_LAYERS, RofRange, Stage, StageCosts, Track, Vertex};
 use itstrack_core::detector::Layer;
-use itstrack_core::finding::{Branch, Candidate, Cell, Tracklet};
-use itstrack_core::index::Grid;
+use itstrack_core::finding::{Branch, Candidate, Cell, Spill, Tracklet};
+use itstrack_core::index::{Grid, is_timed};
 use itstrack_core::vertexing::{BEAM_BINS, Beam, Line};
 use itstrack_hip_kernels::{Count, finding::BRANCH_GROUP};
 use std::mem::take;
@@ -82,6 +82,8 @@ workspace! {
         z: f32 = sizes.clusters, alive during(Upload, BeamLines);
         alpha: f32 = if sizes.has_alpha { sizes.clusters } else { 0 };
         errors: Errors = if sizes.has_errors { sizes.clusters } else { 0 };
+        last_rof: u32 = if sizes.has_last_rof { sizes.clusters } else { 0 }, alive during(Upload, BeamLines);
+        dead_areas: u32 = sizes.dead_areas;
         known_vertices: Vertex = sizes.known_vertices;
     }
     Beam {
@@ -102,6 +104,14 @@ workspace! {
         sorted_keys: u64 = sizes.clusters, alive during(Sort, Gather);
         rows: u32 = sizes.clusters, alive during(Sort, Collect);
         clusters: Cluster = sizes.clusters, alive during(Gather, Collect);
+    }
+    Index {
+        follows: u32 = if sizes.is_timed { sizes.rofs } else { 0 };
+        neighbours: RofRange = if sizes.is_timed { sizes.rofs } else { 0 };
+        spills: Spill = if sizes.is_timed { sizes.rofs } else { 0 };
+        repeats: u32 = if sizes.is_timed { sizes.clusters } else { 0 }, alive only(SeedVertices);
+        last_rofs: u32 = if sizes.is_timed || sizes.has_last_rof { sizes.clusters } else { 0 },
+            alive during(Gather, TrackVertices);
     }
     Lines {
         line_starts: u32 = sizes.rofs + 1;
@@ -228,6 +238,12 @@ impl Workspace {
         copies.upload(&part.plan.layers, &self.layers)?;
         copies.upload(&part.configs, &self.configs)?;
         copies.upload(&part.reach, &self.reach)?;
+        if is_timed(part.plan.setup) {
+            copies.upload(&part.reach, &self.neighbours)?;
+            copies.upload(&part.follows, &self.follows)?;
+        }
+        copies.upload(part.frame.dead_areas, &self.dead_areas)?;
+        copies.upload(part.column(part.frame.last_rof), &self.last_rof)?;
         copies.upload(&part.stops, &self.stops)?;
         copies.upload(&part.beam, &self.beam)?;
         copies.upload(&part.known_vertices, &self.known_vertices)?;

@@ -47,8 +47,8 @@ pub fn a_frame_that_is_split_gives_the_cpus_bits(queue: Queue) -> Result<()> {
         ("given vertices and beam", |plan| {
             (plan.vertexing, plan.beam) = (Vertexing::Given, Some([0.08, -0.05]))
         }),
-        ("runs of neighbours", |plan| plan.delta_rof = 1),
-        ("one run of neighbours", |plan| plan.delta_rof = 2),
+        ("runs of neighbours", |plan| plan.setup.delta_rof = 1),
+        ("one run of neighbours", |plan| plan.setup.delta_rof = 2),
         ("skipped and shared", |plan| (plan.setup.min_rof_clusters, plan.setup.shared_clusters) = (250, 1)),
     ];
     for (case, change) in changes {
@@ -109,7 +109,8 @@ pub fn the_work_limit_truncates_where_the_cpus_does_to_the_unit(queue: Queue) ->
     let (mut pipeline, cpu) = (pipeline(&queue)?, itstrack_cpu::Pipeline::new(2).unwrap());
     let mut steps = std::collections::BTreeSet::new();
     for (delta_rof, beam, is_split) in [(0, None, false), (1, Some([0.08, -0.05]), false), (0, None, true)] {
-        let mut plan = Plan { delta_rof, beam, ..plan(Preset::Async, SEVEN_RADII) };
+        let mut plan = Plan { beam, ..plan(Preset::Async, SEVEN_RADII) };
+        plan.setup.delta_rof = delta_rof;
         let mut toy = Toy::new(&plan, COLLISIONS);
         let most = same_as_the_cpu("no cuts", &mut pipeline, &plan, &toy)?.summary.most_work;
         plan.max_memory = is_split.then(|| advice(&mut pipeline, &plan, &toy));

@@ -44,6 +44,7 @@ macro_rules! suite {
         suite!($name, $needs, $api, $retune, [
             pipeline::every_mode_and_detector_gives_the_cpus_bits,
             pipeline::every_setting_off_its_default_gives_the_cpus_bits,
+            pipeline::dense_readout_frames_are_parted_as_on_the_cpu,
             pipeline::lists_that_start_at_one_element_grow_and_are_kept,
             pipeline::an_observer_sees_a_frame_once_however_often_it_is_redone,
             pipeline::the_finishing_loop_selects_what_the_rounds_would,

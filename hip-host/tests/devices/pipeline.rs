@@ -47,17 +47,22 @@ pub fn every_mode_and_detector_gives_the_cpus_bits(queue: Queue) -> Result<()> {
 
 pub fn every_setting_off_its_default_gives_the_cpus_bits(queue: Queue) -> Result<()> {
     type Change = fn(&mut Plan);
-    let changes: [(&str, Change); 14] = [
+    let changes: [(&str, Change); 17] = [
         ("given vertices", |plan| plan.vertexing = Vertexing::Given),
         ("a given beam", |plan| plan.beam = Some([0.08, -0.05])),
         ("a reversed field", |plan| plan.setup.bz = -0.2),
         ("no field", |plan| plan.setup.bz = 0.0),
-        ("neighbouring readout frames", |plan| plan.delta_rof = 1),
+        ("neighbouring readout frames", |plan| plan.setup.delta_rof = 1),
+        ("intervals of time", |plan| plan.setup.has_intervals = 1),
+        ("intervals and repeats", |plan| (plan.setup.has_intervals, plan.setup.delta_rof) = (1, 1)),
+        ("dead areas", |plan| plan.setup.dead_layers = 0b111_1111),
         ("shared clusters", |plan| plan.setup.shared_clusters = 6),
         ("no follower", |plan| plan.setup.follower = 0),
-        ("few clusters skipped", |plan| (plan.setup.min_rof_clusters, plan.delta_rof) = (150, 1)),
+        ("few clusters skipped", |plan| (plan.setup.min_rof_clusters, plan.setup.delta_rof) = (150, 1)),
         ("many clusters skipped", |plan| plan.setup.max_rof_clusters = 1000),
-        ("small vertices vetoed", |plan| (plan.setup.min_vertex_contributors, plan.delta_rof) = (20, 2)),
+        ("small vertices vetoed", |plan| {
+            (plan.setup.min_vertex_contributors, plan.setup.delta_rof) = (20, 2)
+        }),
         ("large vertices vetoed", |plan| plan.setup.max_vertex_contributors = 40),
         ("a diamond", |plan| {
             plan.vertexing =
@@ -91,6 +96,19 @@ pub fn every_setting_off_its_default_gives_the_cpus_bits(queue: Queue) -> Result
         .map(|row| Errors { rphi: 5e-4 * (1 + row % 3) as f32, z: 5e-4 * (1 + row % 5) as f32 })
         .collect();
     assert!(*same_as_the_cpu("own errors", &mut pipeline, &usual, &toy)?.tracks != *found.tracks);
+    Ok(())
+}
+
+pub fn dense_readout_frames_are_parted_as_on_the_cpu(queue: Queue) -> Result<()> {
+    let (mut pipeline, mut plan) = (pipeline(&queue)?, plan(Preset::Sync, SEVEN_RADII));
+    plan.setup.delta_rof = 1;
+    let found =
+        same_as_the_cpu("spill", &mut pipeline, &plan, &Toy::new(&plan, &[&[20], &[1800], &[30], &[1500]]))?;
+    assert!(found.summary.repeats > 1000);
+    // The first large collision has late hits, and the second has no readout frame after it.
+    let spanning =
+        |rof| found.tracks.iter().filter(|track| track.rof == rof && track.spans_rofs != 0).count();
+    assert!(spanning(1) > 50 && spanning(3) == 0, "{} and {}", spanning(1), spanning(3));
     Ok(())
 }
 

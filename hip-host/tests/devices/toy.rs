@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use itstrack_core::config::Setup;
-use itstrack_core::data::{Errors, Frame, Truncation, Vertex};
-use itstrack_core::detector::Layer;
+use itstrack_core::data::{Errors, Frame, RofRange, Truncation, Vertex};
+use itstrack_core::detector::{DEAD_LAYER_WORDS, DEAD_ROW_WORDS, Layer};
 use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
 use std::f32::consts::TAU;
 
@@ -34,6 +34,10 @@ pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
         max_rof_clusters: u32::MAX,
         max_vertex_contributors: u32::MAX,
         follower: 1,
+        delta_rof: 0,
+        pulse_rofs: 4,
+        has_intervals: 0,
+        dead_layers: 0,
         ..bytemuck::Zeroable::zeroed()
     };
     Plan {
@@ -42,7 +46,6 @@ pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
         layers: layers.into_iter().collect(),
         beam: None,
         vertexing: if preset == Preset::Cosmics { Vertexing::Off } else { Vertexing::Seeded },
-        delta_rof: 0,
         multiplicity_cut: None,
         max_work: itstrack_core::plan::DEFAULT_MAX_WORK,
         max_memory: None,
@@ -59,6 +62,9 @@ pub struct Toy {
     z: Vec<f32>,
     pub alpha: Vec<f32>,
     pub errors: Vec<Errors>,
+    pub last_rof: Vec<u32>,
+    pub overlaps: Vec<RofRange>,
+    pub dead_areas: Vec<u32>,
     pub truncations: Vec<Truncation>,
     /// Where the collisions were.
     vertices: Vec<Vertex>,
@@ -66,7 +72,8 @@ pub struct Toy {
 
 impl Toy {
     /// A readout frame for each list of multiplicities. Some clusters are lost, some are there twice or three
-    /// times, which ties keys and scores, and some fall into the next readout frame.
+    /// times, which ties keys and scores, and some fall into the next readout frame. It has the repeats,
+    /// intervals of time and dead areas that the plan expects.
     pub fn new(plan: &Plan, collisions: &[&[usize]]) -> Toy {
         let rng = &mut Rng::with_seed(1);
         let mut toy = Toy { rof_starts: vec![0], ..Toy::default() };
@@ -90,6 +97,10 @@ impl Toy {
                         0..2 => {}
                         2..4 => late.push(cluster),
                         4..6 => clusters.extend(vec![cluster; rng.usize(2..4)]),
+                        6..50 if plan.setup.delta_rof > 0 => {
+                            clusters.push(cluster);
+                            late.push(cluster);
+                        }
                         _ => clusters.push(cluster),
                     }
                 }
@@ -105,6 +116,20 @@ impl Toy {
             toy.rof_numbers.push(rof + rof / 3);
             toy.rof_starts.push(toy.layer.len() as u32);
         }
+        if plan.setup.has_intervals != 0 {
+            let rofs = toy.rof_numbers.len() as u32;
+            toy.overlaps = (0..rofs)
+                .map(|rof| RofRange { first: rof.saturating_sub(1), end: rofs.min(rof + 2) })
+                .collect();
+            let last = |(row, layer): (u32, &u8)| {
+                (toy.frame().rof_holding(row) + u32::from(layer % 2)).min(rofs - 1)
+            };
+            toy.last_rof = (0..).zip(&toy.layer).map(last).collect();
+        }
+        if plan.setup.dead_layers != 0 {
+            let words = 0..plan.layers.len() as u32 * DEAD_LAYER_WORDS;
+            toy.dead_areas = words.map(|word| if word % DEAD_ROW_WORDS < 2 { u32::MAX } else { 0 }).collect();
+        }
         toy
     }
 
@@ -119,8 +144,36 @@ impl Toy {
     }
 
     pub fn frame(&self) -> Frame<'_> {
-        let Toy { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, truncations, vertices } = self;
-        Frame { rof_numbers, rof_starts, layer, x, y, z, alpha, errors, vertices, truncations }
+        let Toy {
+            rof_numbers,
+            rof_starts,
+            layer,
+            x,
+            y,
+            z,
+            alpha,
+            errors,
+            truncations,
+            vertices,
+            last_rof,
+            overlaps,
+            dead_areas,
+        } = self;
+        Frame {
+            rof_numbers,
+            rof_starts,
+            layer,
+            x,
+            y,
+            z,
+            alpha,
+            errors,
+            vertices,
+            truncations,
+            last_rof,
+            overlaps,
+            dead_areas,
+        }
     }
 }
 

@@ -35,6 +35,7 @@ DEVICE bool make_claims(its_Setup setup, GLOBAL const its_Cluster* clusters, GLO
 DEVICE void accept_if_winner(GLOBAL its_Cluster* clusters, GLOBAL const its_Candidate* candidates, GLOBAL u64* claims,
                              u64 claim, GLOBAL u64* accepted, Capacity capacity) {
     its_Candidate candidate = ALIGNED(candidates)[(u32)claim];
+    u32 pass = (u32)(claim >> 32 & 0xff) - 1;
     // Other winners are marking their clusters meanwhile, so only the claims tell which were unused.
 #pragma unroll
     for (u32 layer = 0; layer < ITS_MAX_LAYERS; ++layer) {
@@ -47,6 +48,6 @@ DEVICE void accept_if_winner(GLOBAL its_Cluster* clusters, GLOBAL const its_Cand
 #pragma unroll
     for (u32 layer = 0; layer < ITS_MAX_LAYERS; ++layer) {
         u32 cluster = candidate.clusters[layer];
-        if (cluster != ITS_NONE && !its_is_used(clusters[cluster])) clusters[cluster].tag |= ITS_USED;
+        if (cluster != ITS_NONE && !its_is_used(clusters[cluster])) clusters[cluster].tag |= its_used_by(pass);
     }
 }

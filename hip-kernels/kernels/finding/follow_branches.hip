@@ -43,17 +43,22 @@ DEVICE its_Choices find_choices(its_EventView view, its_Branch parent, bool is_r
     its_Prediction expected =
         its_predict(target, its_inner_moment(view, parent.layers_left), its_approach_of(view, parent));
     its_Choices choices = its_no_choices();
-    WaveSearch find = start_search(make_area(target.index, parent.rofs, expected.patch), is_real, counter, ITS_CHOICE_WORK, words);
+    its_Area area = make_area(target.index, its_rofs_during(view, parent.time), expected.patch);
+    WaveSearch find = start_search(area, is_real, counter, ITS_CHOICE_WORK, words);
     FOR_EACH_FIND(find, view, owner_expects(expected, find)) {
         its_Choice choice = weigh_find(view, expected, find);
         f32 worst_held = wave_read_f32(choices.items[ITS_MAX_BRANCHES - 1].against, find.owner);
         bool may_do = find.is_real && choice.cluster != ITS_NONE && choice.against <= worst_held;
+        if (its_is_timed(view.setup)) {
+            its_RofRange time = {wave_read(parent.time.first, find.owner), wave_read(parent.time.end, find.owner)};
+            may_do = may_do && !its_is_empty(its_time_with(view, time, find.index));
+        }
         for (u64 senders = lanes_targeting(may_do, find.owner); wave_ballot(senders != 0); senders &= senders - 1) {
             its_Choice offered = wave_read_choice(choice, first_lane(senders));
             if (senders != 0) choices = its_offer(choices, offered);
         }
     }
-    return its_settle_choices(target, parent, expected.crossing, choices);
+    return its_settle_choices(target, parent, its_crossing_at(view, target.index, expected), choices);
 }
 
 KERNEL(follow_branches) {

@@ -3,7 +3,7 @@
 // Starts a slice of a pass, after begin_step. Listing the searches first gives each thread of find_tracklets exactly one.
 
 DEVICE void add_opening(its_Tracklet open, GLOBAL its_Tracklet* openings, Capacity capacity) {
-    if (open.rofs.first >= open.rofs.end) return;
+    if (its_is_empty(open.time)) return;
     u32 place = append(capacity);
     if (place != ITS_NONE) openings[place] = open;
 }

@@ -12,4 +12,6 @@
     s.bins = s##_bins;                  \
     s.clusters = ALIGNED(s##_clusters); \
     s.reach = ALIGNED(s##_reach);       \
+    s.last_rofs = s##_last_rofs;        \
+    s.dead_areas = s##_dead_areas;      \
     s.vertices = ALIGNED(s##_vertices)

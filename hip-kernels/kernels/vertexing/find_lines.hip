@@ -61,7 +61,7 @@ KERNEL(find_lines) {
         its_Match best = its_no_match();
         its_Area area = make_area(0, view.reach[rof], its_inner_patch(cuts, middle));
         WorkCounter counter = open_counter(work_spent, work_limit, rof, ITS_LINE_WEIGHT);
-        WaveSearch first = start_search(area, is_real, counter, ITS_FIND_WORK, inner_words);
+        WaveSearch first = start_search(area, is_real && !its_is_used(middle), counter, ITS_FIND_WORK, inner_words);
         FOR_EACH_FIND(first, view, its_is_inner_tracklet(cuts, first.tested, wave_read_position(middle, first.owner)))
             best = match_tracklets(view, cuts, view.clusters[wave_read(own, first.owner)], first, best, outer_words);
         if (is_real) ALIGNED(lines)[place] = its_line_of_match(view, cuts, middle, best);

@@ -2,7 +2,7 @@
 
 use super::{Artefacts, Item, Place, residuals, sort};
 use crate::backend::Output;
-use itstrack_core::data::{Frame, MAX_LAYERS, NONE, Truncation, rof_of};
+use itstrack_core::data::{Frame, MAX_LAYERS, NONE, Truncation, is_used, rof_of};
 use itstrack_core::finding::{Cell, Tracklet, ends_road, goes_on};
 use itstrack_core::index::{Area, EventView, LINES_STEP, first_in, grid_of, narrow, next_in};
 use itstrack_core::math::{atan2, unsigned_zero};
@@ -66,7 +66,8 @@ impl Recorder {
         for (rof, &reach) in (0..).zip(view.reach).filter(|(rof, _)| has_lines(rof)) {
             let grid = grid_of(view, rof, 1);
             let size = grid.count.min(line_sample(view.setup));
-            for index in (0..size).map(|nth| grid.first_cluster + sampled(grid.count, size, nth)) {
+            let sample = (0..size).map(|nth| grid.first_cluster + sampled(grid.count, size, nth));
+            for index in sample.filter(|&index| !is_used(view.clusters[index as usize])) {
                 let (middle, mut best) = (view.clusters[index as usize], no_match());
                 for first in within(view, Area { layer: 0, rofs: reach, patch: inner_patch(cuts, middle) }) {
                     let inner = view.clusters[first as usize];
