@@ -28,6 +28,7 @@ __all__ = [
 
 _Path: TypeAlias = str | PathLike[str]
 _Pairs: TypeAlias = Sequence[tuple[str, str]]
+_Pickle: TypeAlias = tuple[str, pa.RecordBatch, list[tuple[str, pa.RecordBatch]], list[str], int]
 
 VERSION: str
 
@@ -64,6 +65,8 @@ class Tracker:
 
 @final
 class Outcome:
+    def __new__(cls, pickle: _Pickle) -> Self: ...
+    def __getnewargs__(self) -> tuple[_Pickle]: ...
     @property
     def warnings(self) -> list[str]: ...
     def tracks(self) -> pa.RecordBatch: ...

@@ -38,7 +38,7 @@ class Report:
 
 
 class Result:
-    """The tracks and vertices of one time frame. Jupyter shows its report."""
+    """The tracks and vertices of one time frame. Jupyter shows its report, and it can be pickled."""
 
     def __init__(self, native: _native.Outcome) -> None:
         self._native = native
@@ -95,6 +95,10 @@ class Result:
     ) -> pa.Table:
         """`itstrack.propagate` of its tracks, in the field that they were fitted in."""
         return propagate(self.tracks, self.run["settings"]["bz"], radius=radius, point=point, start=start)
+
+    def __reduce__(self) -> tuple[type["Result"], tuple[_native.Outcome]]:
+        # Without the cached tables, which would be there twice.
+        return Result, (self._native,)
 
     def __repr__(self) -> str:
         return f"<itstrack.Result of {len(self.tracks):,} tracks and {len(self.vertices):,} vertices>"

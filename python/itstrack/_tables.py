@@ -1,5 +1,6 @@
 """Every kind of table in memory, as Arrow."""
 
+import os
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, TypeAlias
@@ -7,6 +8,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from ._extras import extra
 
 
 class ArrowStream(Protocol):
@@ -18,8 +21,33 @@ class ArrowStream(Protocol):
 TableLike: TypeAlias = ArrowStream | Mapping[str, Any] | NDArray[np.void]
 
 
+def as_source(given: Any, name: str) -> str | ArrowStream:
+    """The path of a file that the library reads itself, or else a table. A ROOT file is read here, with uproot."""
+    if not isinstance(given, str | os.PathLike):
+        return as_arrow(given, name)
+    path: str = os.fspath(given)
+    if not _is_root_file(path):
+        return path
+    with extra("root"):
+        from .root._tree import open_file
+    with open_file(path) as file:
+        return as_arrow(file, name)
+
+
+def _is_root_file(path: str) -> bool:
+    # Looking into a pipe would take its first bytes away.
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as stream:
+        return stream.read(5) == b"root\0"
+
+
 def as_arrow(table: Any, name: str) -> ArrowStream:
     """A view of `table`, which messages call `name`. Contiguous columns of numbers are not copied."""
+    if _package_of(table) in ("awkward", "uproot"):
+        from ._events import columns_of
+
+        return _of_columns(columns_of(table, name).items(), name)
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(table, pandas.DataFrame):
         # Its own stream would fail on a column of mixed objects, even one that is not needed.
@@ -36,6 +64,10 @@ def as_arrow(table: Any, name: str) -> ArrowStream:
     raise TypeError(f"{name} is a {kind}, but must be an Arrow table, a pandas or Polars frame, or a dict of arrays")
 
 
+def _package_of(value: object) -> str:
+    return type(value).__module__.partition(".")[0]
+
+
 def _of_columns(columns: Iterable[tuple[Any, Any]], name: str) -> ArrowStream:
     arrays = [(str(key), _array(values, f"{name}: column {key}")) for key, values in columns]
     for key, array in arrays[1:]:
@@ -50,6 +82,10 @@ def _of_columns(columns: Iterable[tuple[Any, Any]], name: str) -> ArrowStream:
 def _array(values: Any, name: str) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    if _package_of(values) == "awkward":
+        from ._events import as_column
+
+        return as_column(values)
     if getattr(values, "ndim", 1) != 1 or isinstance(values, str) or not hasattr(values, "__len__"):
         raise ValueError(f"{name} must be an array of one dimension")
     if isinstance(getattr(values, "dtype", None), np.dtype) and not values.dtype.isnative:

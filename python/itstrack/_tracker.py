@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from . import _native, _options
 from ._options import StrPath
 from ._result import Result
-from ._tables import TableLike, as_arrow
+from ._tables import TableLike, as_source
 
 
 class Device(NamedTuple):
@@ -138,8 +138,9 @@ class Tracker:
         Ctrl-C returns at once. The frame then ends in the background, and the tracker stays usable.
 
         Args:
-            clusters: A path, as `itstrack reco` takes it, an Arrow table, a pandas or Polars frame, or a dict of NumPy
-                arrays. It needs the columns `x`, `y` and `z`, and may have `rof`, `layer`, `alpha` and others.
+            clusters: A path, as `itstrack reco` takes it, an Arrow table, a pandas or Polars frame, a dict of NumPy
+                arrays, an awkward array, or a TTree or RNTuple, either from uproot or as the path of its `.root` file.
+                It needs the columns `x`, `y` and `z`, and may have `rof`, `layer`, `alpha` and others.
             detector: A preset's name or a detector file. By default the one in `set.json`, or else "its2".
             columns: The table's names for ours, such as `{"rof": "trigger"}`; `{"alpha": None}` ignores a column.
             units: Of positions and errors: "cm", "mm" or "m". By default cm, unless the columns' names say otherwise.
@@ -157,12 +158,10 @@ class Tracker:
             RuntimeError: The device has failed.
         """
         _refuse_keywords_of(Tracker, settings)
-        source = os.fspath(clusters) if isinstance(clusters, str | os.PathLike) else as_arrow(clusters, "clusters")
-        if vertices is None or isinstance(vertices, str | os.PathLike):
-            vertex_file, vertex_table = vertices, None
-        else:
-            vertex_file, vertex_table = None, as_arrow(vertices, "vertices")
+        given = None if vertices is None else as_source(vertices, "vertices")
+        vertex_file, vertex_table = (given, None) if isinstance(given, str) else (None, given)
         reading = _options.reading(detector, columns, units, where, first_layer, vertex_file)
+        source = as_source(clusters, "clusters")
         chosen = _options.changed(self._settings, settings) if settings else self._settings
         result = Result(self._native.reconstruct(source, vertex_table, reading, chosen, artefacts))
         _options.warn(result.warnings)
@@ -195,8 +194,8 @@ def reconstruct(
 ) -> Result:
     """Finds the vertices and tracks of one time frame, with the same bits as `itstrack reco`.
 
-    `clusters` is a path, an Arrow table, a pandas or Polars frame, or a dict of NumPy arrays. The other arguments are
-    those of `Tracker` and of `Tracker.reconstruct`. For many frames keep a `Tracker`, which opens its device once.
+    `clusters` is a path or any table that `Tracker.reconstruct` takes. The other arguments are those of `Tracker` and
+    of `Tracker.reconstruct`. For many frames keep a `Tracker`, which opens its device once.
     """
     about_input = take_keywords(options, Tracker.reconstruct)
     return Tracker(bz, mode, backend, **options).reconstruct(clusters, **about_input)

@@ -6,6 +6,7 @@
 mod errors;
 mod options;
 mod patterns;
+mod process;
 mod propagate;
 mod result;
 mod resume;

@@ -2,18 +2,28 @@
 
 use crate::errors::exception;
 use crate::options::choice;
+use crate::process::Unforkable;
 use crate::waiting::{interruptibly, pool};
 use arrow_array::RecordBatch;
 use arrow_pyarrow::PyArrowType;
-use itstrack::{Clusters, Reconstruction, WriteOptions};
+use itstrack::{Clusters, Reconstruction, Snapshot, WriteOptions};
 use pyo3::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+enum Source {
+    Made(Box<Unforkable<Reconstruction>>, Box<Clusters>),
+    Unpickled(Snapshot),
+}
+
+type Table = PyArrowType<RecordBatch>;
+/// A snapshot's JSON, clusters and tables, and then the warnings and the number of threads.
+type Pickle = (String, Table, Vec<(String, Table)>, Vec<String>, usize);
+
 #[pyclass(frozen, module = "itstrack._native")]
 pub struct Outcome {
-    clusters: Arc<Clusters>,
-    result: Arc<Reconstruction>,
+    source: Arc<Source>,
+    threads: usize,
     tracks: RecordBatch,
     vertices: RecordBatch,
     #[pyo3(get)]
@@ -27,35 +37,57 @@ impl Outcome {
         if let Some(Err(error)) = labels.map(|input| result.add_labels(input)) {
             warnings.push(format!("the tables have no labels: {error}"));
         }
-        let (tracks, vertices) = (result.track_table(), result.vertex_table());
-        Outcome { clusters: Arc::new(clusters), result: Arc::new(result), tracks, vertices, warnings }
+        let (tracks, vertices, threads) =
+            (result.track_table(), result.vertex_table(), result.settings().threads);
+        let source = Arc::new(Source::Made(Box::new(Unforkable::new(result)), Box::new(clusters)));
+        Outcome { source, threads, tracks, vertices, warnings }
     }
 
     /// Works out something of the result and its clusters, on as many threads as made it.
     fn derive<T: Send + 'static>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(&Reconstruction, &Clusters) -> itstrack::Result<T> + Send + 'static,
+        work: impl FnOnce(&Source) -> itstrack::Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        let (result, clusters) = (self.result.clone(), self.clusters.clone());
-        interruptibly(py, move |_| {
-            pool(result.settings().threads)?.install(|| work(&result, &clusters)).map_err(exception)
-        })
+        let (source, threads) = (self.source.clone(), self.threads);
+        interruptibly(py, move |_| pool(threads)?.install(|| work(&source)).map_err(exception))
     }
 }
 
 #[pymethods]
 impl Outcome {
-    fn tracks(&self) -> PyArrowType<RecordBatch> {
+    #[new]
+    fn unpickle(pickle: Pickle) -> PyResult<Outcome> {
+        let (json, clusters, tables, warnings, threads) = pickle;
+        let tables = tables.into_iter().map(|(stem, table)| (stem, table.0)).collect();
+        let snapshot = Snapshot { json, clusters: clusters.0, tables };
+        let table = |stem| snapshot.table(stem).cloned().map_err(exception);
+        let (tracks, vertices) = (table("tracks")?, table("vertices")?);
+        Ok(Outcome { source: Arc::new(Source::Unpickled(snapshot)), threads, tracks, vertices, warnings })
+    }
+
+    fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Pickle,)> {
+        let Snapshot { json, clusters, tables } = self.derive(py, |source| match source {
+            Source::Made(result, clusters) => Ok(Snapshot::of(result, clusters)),
+            Source::Unpickled(snapshot) => Ok(snapshot.clone()),
+        })?;
+        let tables = tables.into_iter().map(|(stem, table)| (stem, PyArrowType(table))).collect();
+        Ok(((json, PyArrowType(clusters), tables, self.warnings.clone(), self.threads),))
+    }
+
+    fn tracks(&self) -> Table {
         PyArrowType(self.tracks.clone())
     }
 
-    fn vertices(&self) -> PyArrowType<RecordBatch> {
+    fn vertices(&self) -> Table {
         PyArrowType(self.vertices.clone())
     }
 
-    fn run(&self) -> String {
-        self.result.run_json()
+    fn run(&self) -> PyResult<String> {
+        match &*self.source {
+            Source::Made(result, _) => Ok(result.run_json()),
+            Source::Unpickled(snapshot) => snapshot.run_json().map_err(exception),
+        }
     }
 
     /// Ctrl-C waits for it, so that no file appears after the call has ended.
@@ -63,17 +95,27 @@ impl Outcome {
         let mut options = WriteOptions::default();
         options.format = choice("format", format)?;
         options.overwrite = overwrite;
-        let write = || self.result.write(folder, &options).map_err(exception);
-        py.detach(|| pool(self.result.settings().threads)?.install(write))
+        let write = || match &*self.source {
+            Source::Made(result, _) => result.write(folder, &options),
+            Source::Unpickled(snapshot) => snapshot.write(&folder, &options),
+        };
+        py.detach(|| pool(self.threads)?.install(write).map_err(exception))
     }
 
     fn quality(&self, py: Python<'_>) -> PyResult<String> {
-        self.derive(py, Reconstruction::quality_json)
+        self.derive(py, |source| match source {
+            Source::Made(result, clusters) => result.quality_json(clusters),
+            Source::Unpickled(snapshot) => snapshot.quality_json(),
+        })
     }
 
     fn report(&self, py: Python<'_>, rofs: Vec<i64>) -> PyResult<Report> {
         let rofs: Vec<_> = rofs.into_iter().map(|rof| rof..=rof).collect();
-        self.derive(py, move |result, clusters| result.report(clusters, &rofs)).map(Report)
+        let report = self.derive(py, move |source| match source {
+            Source::Made(result, clusters) => result.report(clusters, &rofs),
+            Source::Unpickled(snapshot) => snapshot.report(&rofs),
+        });
+        report.map(Report)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::errors::exception;
 use crate::options::{Reading, Settings, choice};
+use crate::process::Unforkable;
 use crate::result::Outcome;
 use crate::tables::{Batches, batches};
 use crate::waiting::{interruptibly, pool};
@@ -53,10 +54,8 @@ impl Source {
 
 #[pyclass(frozen, module = "itstrack._native")]
 pub struct Tracker {
-    inner: Arc<Mutex<itstrack::Tracker>>,
-    pool: Arc<ThreadPool>,
-    /// The one that has its threads and its device.
-    process: u32,
+    inner: Unforkable<Arc<Mutex<itstrack::Tracker>>>,
+    pool: Unforkable<Arc<ThreadPool>>,
     #[pyo3(get)]
     device: Described,
 }
@@ -84,9 +83,8 @@ impl Tracker {
             let tracker = pool.install(open).map_err(exception)?;
             Ok(Tracker {
                 device: describe(tracker.device()),
-                inner: Arc::new(Mutex::new(tracker)),
-                pool: Arc::new(pool),
-                process: std::process::id(),
+                inner: Unforkable::new(Arc::new(Mutex::new(tracker))),
+                pool: Unforkable::new(Arc::new(pool)),
             })
         })
     }
@@ -100,7 +98,7 @@ impl Tracker {
         settings: &Settings,
         artefacts: bool,
     ) -> PyResult<Outcome> {
-        if self.process != std::process::id() {
+        if self.inner.is_inherited() {
             let problem = "a Tracker does not survive a fork; make it in the process that uses it";
             return Err(PyRuntimeError::new_err(problem));
         }

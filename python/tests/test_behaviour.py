@@ -4,6 +4,7 @@ import html
 import json
 import multiprocessing
 import os
+import pickle
 import re
 import signal
 import subprocess
@@ -170,6 +171,48 @@ def test_a_forked_process_makes_its_own_tracker(
     assert process.exitcode == 0
     for folder in ("own", "inherited"):
         reference("compare", stored, tmp_path / folder)
+
+
+FORK_AFTER_OPENCL = """
+import os, sys, itstrack
+tracker = itstrack.Tracker(backend="opencl")
+result = tracker.reconstruct(sys.argv[1])
+if os.fork() == 0:
+    for attempt in (lambda: tracker.reconstruct(sys.argv[1]), lambda: itstrack.Tracker(backend="opencl")):
+        try:
+            attempt()
+        except RuntimeError as error:
+            print(error)
+    print(itstrack.reconstruct(sys.argv[1]).tracks.equals(result.tracks), flush=True)
+    del tracker, result
+    os._exit(0)
+sys.exit(os.wait()[1])
+"""
+
+
+def test_a_child_that_is_forked_after_opencl_gets_errors_and_the_cpu(frame: Path) -> None:
+    if not any(device.backend == "opencl" for device in itstrack.devices()):
+        pytest.skip("needs an OpenCL device")
+    command = [sys.executable, "-c", FORK_AFTER_OPENCL, frame]
+    ended = subprocess.run(command, check=True, capture_output=True, text=True, timeout=600)
+    inherited, own, is_same = ended.stdout.splitlines()
+    assert "fork" in inherited and "forked" in own and is_same == "True"
+
+
+@pytest.mark.filterwarnings("ignore::itstrack.DataWarning")
+@pytest.mark.parametrize("format", ["parquet", "csv"])
+def test_an_unpickled_result_does_what_the_original_does(format: Any, frame: Path, tmp_path: Path) -> None:
+    original = itstrack.reconstruct(frame, backend="cpu", where={"rof": [1, 2, 4]}, artefacts=format == "csv")
+    copy = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(original))))
+    assert copy.tracks.equals(original.tracks) and copy.vertices.equals(original.vertices) and len(copy.tracks) > 20
+    assert (copy.run, copy.warnings, copy.quality()) == (original.run, original.warnings, original.quality())
+    assert "efficiency" in copy.quality() and copy.report().html == original.report().html
+    for name, result in (("original", original), ("copy", copy)):
+        result.write(tmp_path / name, format=format)
+    theirs, ours = (
+        {file.name: file.read_bytes() for file in (tmp_path / name).iterdir()} for name in ("original", "copy")
+    )
+    assert ours == theirs
 
 
 def page_data(page: str) -> Any:

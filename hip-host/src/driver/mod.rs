@@ -19,7 +19,7 @@ pub use toolchain::{Compiled, Toolchain};
 
 use crate::{Api, Result};
 use itstrack_hip_kernels::{Argument, Tuning};
-use std::ffi::CStr;
+use std::{ffi::CStr, process, sync::OnceLock};
 
 /// What a driver says of a device.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,9 +50,26 @@ pub struct DeviceInfo {
 
 /// The devices that `api` finds: at least one, or else the reason why there are none.
 pub fn devices(api: Api) -> Result<Vec<DeviceInfo>> {
+    // Listing starts a driver's threads. A forked child has none of them, and its calls would wait for ever.
+    static FIRST_LISTING: [OnceLock<(u32, Vec<DeviceInfo>)>; 3] = [const { OnceLock::new() }; 3];
+    let first = &FIRST_LISTING[api as usize];
+    if let Some((_, found)) = first.get().filter(|(lister, _)| *lister != process::id()) {
+        let reason = "its driver was started before this process was forked, and does not survive that; \
+                      spawn the process, or fork before the first use";
+        let lost = |info: &DeviceInfo| DeviceInfo {
+            unusable: Some(reason.into()),
+            lacks_only_a_compiler: false,
+            ..info.clone()
+        };
+        return Ok(found.iter().map(lost).collect());
+    }
     let found =
         if api == Api::OpenCl { opencl::devices()? } else { runtime::Runtime::get(api)?.devices()? };
-    if found.is_empty() { Err(api.absent("its driver finds no device")) } else { Ok(found) }
+    if found.is_empty() {
+        return Err(api.absent("its driver finds no device"));
+    }
+    first.get_or_init(|| (process::id(), found.clone()));
+    Ok(found)
 }
 
 pub(crate) fn open(info: &DeviceInfo) -> Result<Box<dyn Driver>> {

@@ -18,7 +18,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     inward = commands.add_parser("convert", help="turn hits or clusters into inputs of `itstrack reco`")
-    inward.add_argument("path", metavar="FILE.root", help="an o2sim_HitsITS.root or an o2clus_its.root")
+    inward.add_argument("path", metavar="FILE.root", help="an o2sim_HitsITS.root, an o2clus_its.root or a plain tree")
     inward.add_argument("-o", "--output", metavar="DIR", required=True, help="time frames get a folder each in it")
     inward.add_argument("--matrices", metavar="FILE", help="for clusters: a table of the chips' places")
     inward.add_argument("--dictionary", metavar="FILE", help="for clusters: the table of shapes they were made with")

@@ -5,15 +5,17 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .._options import StrPath
 from .._staging import check_free, staged
+from .._tables import as_arrow
 from . import _clusters, _hits
 from ._chips import Matrices
 from ._clusters import CLUSTERS, Frame
 from ._shapes import Dictionary
-from ._tree import open_tree
+from ._tree import O2_TREE, decoding, open_file, open_tree
 
 
 def convert(
@@ -32,7 +34,7 @@ def convert(
     `run7/run7-0003`, so that the frames of several files have different names.
 
     Args:
-        path: An `o2sim_HitsITS.root` or an `o2clus_its.root`; its content says which.
+        path: An `o2sim_HitsITS.root`, an `o2clus_its.root`, or a plain TTree or RNTuple; its content says which.
         output: A folder.
         matrices, dictionary, entries: For clusters, as in `read_clusters`.
         bz: The field in T, for `set.json`. O2's files do not state it.
@@ -41,6 +43,12 @@ def convert(
     output = Path(output)
     if bz is not None and not math.isfinite(bz):
         raise ValueError(f"bz is {bz}, but must be a finite number")
+    if (plain := _plain_table(path)) is not None:
+        if (matrices, dictionary, entries) != (None, None, None):
+            raise ValueError(f"{path} is not O2's, but --matrices, --dictionary and --entries are for its clusters")
+        _check([output], overwrite)
+        _store(plain, {}, output, bz)
+        return [output]
     with open_tree(path) as tree:
         if tree.suffixes(CLUSTERS):
             if matrices is None:
@@ -49,15 +57,26 @@ def convert(
             folders = {entry: output / f"{stem}-{entry:04}" for entry in _clusters.chosen(tree, entries)}
             _check(folders.values(), overwrite)
             for entry, folder in folders.items():
-                _store(_clusters.decode(tree, entry, shapes, places), folder, bz)
+                _store_frame(_clusters.decode(tree, entry, shapes, places), folder, bz)
             return list(folders.values())
         if not tree.suffixes(_hits.HITS):
             raise ValueError(f"{path}: there is neither {_hits.HITS} nor {CLUSTERS}; the branches are {tree.listing()}")
         if (matrices, dictionary, entries) != (None, None, None):
             raise ValueError(f"{path} holds hits, but --matrices, --dictionary and --entries are for clusters")
         _check([output], overwrite)
-        _store(Frame(_hits.decode(tree), tree.entries), output, bz)
+        _store_frame(Frame(_hits.decode(tree), tree.entries), output, bz)
         return [output]
+
+
+def _plain_table(path: StrPath) -> pa.Table | None:
+    """The file's only tree, unless the file has O2's tree or O2's branches."""
+    with open_file(path) as file:
+        with decoding(f"{path}: the file"):
+            trees = file.values(filter_classname="TTree")
+            is_o2 = any(
+                tree.name == O2_TREE or tree.keys(filter_name=[f"{_hits.HITS}*", f"{CLUSTERS}*"]) for tree in trees
+            )
+        return None if is_o2 else pa.table(as_arrow(file, str(path)))
 
 
 def _check(folders: Iterable[Path], overwrite: bool) -> None:
@@ -68,10 +87,14 @@ def _check(folders: Iterable[Path], overwrite: bool) -> None:
         check_free(folder / "set.json", overwrite)
 
 
-def _store(frame: Frame, folder: Path, bz: float | None) -> None:
-    facts = {"detector": "its2", "rofs": frame.rofs, "bz_tesla": None if bz is None else float(bz)}
-    repeating = [name for name in frame.clusters.column_names if name not in ("x", "y", "z")]
+def _store_frame(frame: Frame, folder: Path, bz: float | None) -> None:
+    _store(frame.clusters, {"detector": "its2", "rofs": frame.rofs}, folder, bz)
+
+
+def _store(clusters: pa.Table, facts: dict[str, object], folder: Path, bz: float | None) -> None:
+    facts = facts | {"bz_tesla": None if bz is None else float(bz)}
+    repeating = [name for name in clusters.column_names if name not in ("x", "y", "z")]
     with staged(folder) as made:
         made.mkdir()
-        pq.write_table(frame.clusters, made / "clusters.parquet", use_dictionary=repeating)
+        pq.write_table(clusters, made / "clusters.parquet", use_dictionary=repeating)
         (made / "set.json").write_text(json.dumps(facts, indent=2) + "\n")

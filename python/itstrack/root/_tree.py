@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from .._options import StrPath
 
-_NAME = "o2sim"
+O2_TREE = "o2sim"
 
 
 @contextmanager
-def _decoding(what: str) -> Iterator[None]:
+def decoding(what: str) -> Iterator[None]:
     """On damaged bytes, uproot and its decompressors raise errors of many kinds."""
     try:
         yield
@@ -66,7 +66,7 @@ class Tree:
         if branch is None:
             raise ValueError(f"{self.name}: there is no branch {name}; the branches are {self.listing()}")
         entries = range(self.entries) if entries is None else entries
-        with _decoding(f"{self.name}: branch {name}"):
+        with decoding(f"{self.name}: branch {name}"):
             array = branch.array(entry_start=entries.start, entry_stop=entries.stop, array_cache=None)
         if array.ndim == 2 and len(array) == len(entries) and not array.fields:
             values = ak.to_numpy(ak.flatten(array))
@@ -93,17 +93,26 @@ def _repeats_parent(path: str) -> bool:
 
 
 @contextmanager
-def open_tree(path: StrPath) -> Iterator[Tree]:
-    """The tree `o2sim` of a local file, or its only tree."""
+def open_file(path: StrPath) -> Iterator[uproot.ReadOnlyDirectory]:
+    """A local file. uproot gets it as a stream, since it takes a colon in a path for the start of an object's name."""
     name = os.fspath(path)
     with open(path, "rb") as stream:
         if stream.read(4) != b"root":
             raise ValueError(f"{name}: this is not a ROOT file")
-        with _decoding(f"{name}: the file"):
+        with decoding(f"{name}: the file"):
             file = uproot.open(stream)
+        yield file
+
+
+@contextmanager
+def open_tree(path: StrPath) -> Iterator[Tree]:
+    """The tree `o2sim` of a local file, or its only tree."""
+    name = os.fspath(path)
+    with open_file(path) as file:
+        with decoding(f"{name}: the file"):
             names = file.keys(filter_classname="TTree", cycle=False)
-            found = [_NAME] if _NAME in names else names
+            found = [O2_TREE] if O2_TREE in names else names
             tree = Tree(file[found[0]], name) if len(found) == 1 else None
         if tree is None:
-            raise ValueError(f"{name}: there is no tree {_NAME}; its trees are {', '.join(names) or 'none'}")
+            raise ValueError(f"{name}: there is no tree {O2_TREE}; its trees are {', '.join(names) or 'none'}")
         yield tree
