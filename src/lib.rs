@@ -24,7 +24,7 @@
 //! Lengths are in cm, momenta in GeV/c and the field in T; z runs along the beam.
 //!
 //! The source follows the same way, and each folder imports only from those before it: `base`, `table`, `geometry`,
-//! `clusters`, `input`, `settings`, `backend`, `result`, `tracker`, `output`, `simulate`, `evaluate`, `report`, `cli`.
+//! `clusters`, `input`, `settings`, `backend`, `result`, `tracker`, `output`, `simulate`, `evaluate`, `align`, `report`, `cli`.
 //!
 //! # Limits
 //!
@@ -53,6 +53,7 @@
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
 
+mod align;
 mod backend;
 mod base;
 mod cli;
@@ -70,6 +71,7 @@ mod simulate;
 mod table;
 mod tracker;
 
+pub use align::{AlignOptions, AlignedDetector, AlignmentRound, LayerResiduals, Survey, WeakMode};
 /// The version of Arrow that [`Clusters::from_arrow`] and [`Reconstruction::track_table`] speak.
 pub use arrow_array;
 pub use backend::frame::TimeFrame;
@@ -78,6 +80,7 @@ pub use backend::{Backend, Device};
 pub use base::error::{Error, Result};
 pub use cli::run_command;
 pub use clusters::{Clusters, Columns};
+pub use geometry::alignment::Alignment;
 pub use geometry::detector::Detector;
 pub use geometry::units::Units;
 pub use input::{ReadOptions, read_columns};

@@ -48,6 +48,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "data/limits.rs",
     "data/cluster.rs",
     "data/hit_list.rs",
+    "data/movement.rs",
     "data/results.rs",
     "detector/layer.rs",
     "detector/dead_areas.rs",

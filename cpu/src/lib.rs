@@ -21,6 +21,7 @@ pub use execution::memory::Shortage;
 use execution::schedule::Schedule;
 use execution::timer::StageTimer;
 use finding::{candidates, finder::Finder};
+use index::moved::MovedColumns;
 use itstrack_core::data::Frame;
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::{Plan, Step};
@@ -62,6 +63,14 @@ impl Pipeline {
         max_bytes: u64,
         observer: Option<&dyn Observer>,
     ) -> Result<Output, Shortage> {
+        if !frame.movements.is_empty() {
+            let bytes = MovedColumns::bytes(frame);
+            // With too little for them, it goes on to find what the rest needs.
+            let (moved, rest) =
+                (self.pool.install(|| MovedColumns::of(frame)), max_bytes.saturating_sub(bytes));
+            let outcome = self.reconstruct_observed(plan, moved.in_place_of(frame), rest, observer);
+            return outcome.map_err(|shortage| Shortage { needed: shortage.needed + bytes });
+        }
         let mut schedule = Schedule::new(plan, frame);
         let (mut largest, mut in_turn) = (schedule.largest(), false);
         let thread_bytes = Finder::bytes(plan.layers.len()) as u64;

@@ -1,12 +1,30 @@
 //! The kernels of the index stage: a counting sort of the clusters into the bins of their grids.
 
 use crate::arguments::kernels;
-use itstrack_core::data::Cluster;
+use itstrack_core::data::{Cluster, Movement};
 use itstrack_core::detector::Layer;
 use itstrack_core::index::Grid;
 use itstrack_core::vertexing::Beam;
 
 kernels! {
+    /// Takes each cluster, and its sensor's plane, to where the alignment says they are.
+    MoveClusters = "index/" move_clusters {
+        /// The number of rows in the frame's columns.
+        rows: Count,
+        /// Each sensor's movement.
+        movements: In<Movement>,
+        /// Each row's sensor.
+        sensors: In<u32>,
+        /// Each row's global x, which is read and then replaced.
+        x: Out<f32>,
+        /// The same of y.
+        y: Out<f32>,
+        /// The same of z.
+        z: Out<f32>,
+        /// The same of the azimuth of its sensor's normal; absent if the frame has none.
+        alpha: Out<f32>,
+    }
+
     /// Finds each row's grid, and counts the rows of each grid.
     CountLayers = "index/" count_layers {
         /// The number of rows in the frame's columns.

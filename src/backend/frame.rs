@@ -3,8 +3,10 @@
 use crate::backend::{Array, Engine};
 use crate::base::error::Result;
 use crate::clusters::{Clusters, Conditions, Origin};
+use crate::geometry::alignment::Alignment;
 use crate::geometry::calibration::Calibration;
 use crate::geometry::detector::Detector;
+use bytemuck::cast_slice;
 use itstrack_core::data::{Errors, Frame, Vertex};
 use rayon::prelude::*;
 use std::f32::consts::PI;
@@ -25,6 +27,9 @@ pub struct TimeFrame {
     reals: [Array<f32>; 4],
     errors: Vec<Errors>,
     dead_areas: Vec<u32>,
+    /// Those of [`Frame`], as words, since only reals and bytes come in pinned memory.
+    sensors: Array<f32>,
+    movements: Array<f32>,
     vertices: Vec<Vertex>,
 }
 
@@ -105,6 +110,8 @@ impl TimeFrame {
             .flatten_iter()
             .filter(|angle| is_beyond(angle))
             .for_each(|angle| *angle = angle.sin().atan2(angle.cos()));
+        let movements =
+            cast_slice(clusters.calibration.alignment.as_ref().map_or(&[][..], Alignment::movements));
         Ok(TimeFrame {
             info: Arc::new(info),
             conditions: clusters.conditions,
@@ -114,8 +121,15 @@ impl TimeFrame {
             layer: arranged_into(engine.allocate_bytes(clusters.len())?, &columns.layer, order),
             reals: [real(&columns.x)?, real(&columns.y)?, real(&columns.z)?, alpha],
             errors: arranged(&own_errors(clusters), order).into_owned(),
+            sensors: real(cast_slice(&clusters.sensors))?,
+            movements: arranged_into(engine.allocate_reals(movements.len())?, movements, None),
             vertices,
         })
+    }
+
+    /// Takes another alignment, of the same sensors as the one that it was loaded with.
+    pub(crate) fn realign(&mut self, alignment: &Alignment) {
+        self.movements.copy_from_slice(cast_slice(alignment.movements()));
     }
 
     /// The number of its clusters.
@@ -137,6 +151,8 @@ impl TimeFrame {
             last_rof: &[],
             overlaps: &[],
             dead_areas: &self.dead_areas,
+            sensors: cast_slice(&self.sensors),
+            movements: cast_slice(&self.movements),
             vertices: &self.vertices,
             truncations: &[],
         }

@@ -34,6 +34,12 @@ impl Inputs {
         self
     }
 
+    /// With the `others` as well.
+    pub fn with(mut self, others: &Inputs) -> Inputs {
+        Arc::make_mut(&mut self.0).extend(others.0.iter());
+        self
+    }
+
     /// Refuses a `path` that is one of them, under whichever name.
     pub fn spare(&self, path: &Path) -> Result<()> {
         if path.metadata().is_ok_and(|file| self.0.contains(&Identity::of(&file))) {

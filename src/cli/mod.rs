@@ -1,5 +1,6 @@
 //! The command line. Each command has a module with its arguments and a `run`.
 
+mod align;
 mod batch;
 mod bench;
 mod completions;
@@ -39,6 +40,8 @@ enum Command {
     Demo(demo::Demo),
     /// Turn clusters into vertices and fitted tracks
     Reco(reco::Reco),
+    /// Find where the sensors really are from the tracks, for `reco --alignment`
+    Align(align::Align),
     /// Time the reconstruction of one input
     Bench(bench::Bench),
     /// Say whether two results are identical, and where they first part
@@ -129,6 +132,7 @@ fn run(command: Command) -> Result<Outcome> {
     match command {
         Command::Demo(command) => command.run(),
         Command::Reco(command) => command.run(),
+        Command::Align(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Evaluate(command) => command.run(),

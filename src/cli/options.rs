@@ -186,11 +186,14 @@ pub struct InputOptions {
     /// The pixels to mask (chip_id, row, col), or `none` [default: the folder's hot_pixels.csv]
     #[arg(long, value_name = "FILE")]
     hot_pixels: Option<PathBuf>,
+    /// Where the chips really are, as `itstrack align` writes it; each cluster is moved there
+    #[arg(long, value_name = "FILE")]
+    alignment: Option<PathBuf>,
 }
 
 impl InputOptions {
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        let tables = [&self.vertices, &self.chips, &self.dead_chips, &self.hot_pixels];
+        let tables = [&self.vertices, &self.chips, &self.dead_chips, &self.hot_pixels, &self.alignment];
         self.detector.files().chain(tables.into_iter().flatten())
     }
 
@@ -202,6 +205,7 @@ impl InputOptions {
             chips: self.chips.clone(),
             dead_chips: self.dead_chips.clone(),
             hot_pixels: self.hot_pixels.clone(),
+            alignment: self.alignment.clone(),
             ..self.table.read_options()
         })
     }

@@ -1,12 +1,14 @@
 //! `itstrack selftest`: every device against one thread of the CPU.
 
 use super::{Outcome, console};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::staging::Staging;
 use crate::evaluate::Study;
 use crate::{
-    Backend, Clusters, Detector, Device, Reconstruction, Settings, Simulation, System, Tracker, WriteOptions,
+    Alignment, Backend, Clusters, Detector, Device, Reconstruction, Settings, Simulation, System, Tracker,
+    WriteOptions,
 };
+use itstrack_core::data::Movement;
 use std::fmt::Debug;
 
 /// Same bits prove nothing if the reference is wrong, so it must find this share of complete primaries.
@@ -65,7 +67,24 @@ fn cases() -> Result<Vec<Case>> {
         ("pp, cosmics", Simulation { rofs: Some(4), ..pp() }, "mode=cosmics"),
         ("no clusters", Simulation { rofs: Some(0), ..pp() }, ""),
     ];
-    list.into_iter().map(case).collect()
+    let mut aligned = case(("pp, with an alignment", pp(), ""))?;
+    aligned.clusters = aligned.clusters.with_alignment(&slight_alignment()?)?;
+    list.into_iter().map(case).chain([Ok(aligned)]).collect()
+}
+
+/// It moves each layer in every way, but so little that the tracks are still found.
+fn slight_alignment() -> Result<Alignment> {
+    let layers = 0..Detector::default().layer_count() as u8;
+    let movement = |layer: u8| {
+        let size = f32::from(layer) - 2.5;
+        Movement {
+            pivot: [0.5, -1.0, 2.0],
+            shift: [1e-4, -2e-4, 3e-4].map(|cm| size * cm),
+            turn: [3e-5, 2e-5, -size * 1e-5],
+        }
+    };
+    Alignment::of_parts(layers.clone().map(|layer| (layer, None)).collect(), layers.map(movement).collect())
+        .map_err(Error::Input)
 }
 
 /// Frames of about one size, which a GPU replays as a graph, each with the reference's result.

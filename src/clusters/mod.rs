@@ -1,5 +1,6 @@
 //! A time frame's clusters, in the user's order, checked against their detector.
 
+mod alignment;
 mod checks;
 
 pub(crate) use checks::misplaced;
@@ -34,6 +35,8 @@ pub struct Columns {
     pub sigma_rphi: Vec<f32>,
     /// The same along the beam (cm).
     pub sigma_z: Vec<f32>,
+    /// The number of its chip or module, by which an alignment moves it. It may be empty.
+    pub chip: Vec<u32>,
 }
 
 /// The lengths that a readout frame may have (ns).
@@ -87,6 +90,8 @@ pub struct Clusters {
     pub(crate) vertices: Vec<GivenVertex>,
     pub(crate) conditions: Conditions,
     pub(crate) calibration: Calibration,
+    /// Each cluster's place among the sensors of the alignment, if there is one.
+    pub(crate) sensors: Vec<u32>,
     pub(crate) origin: Origin,
 }
 
@@ -151,6 +156,7 @@ impl Clusters {
             vertices: Vec::new(),
             conditions: Conditions::default(),
             calibration: Calibration::default(),
+            sensors: Vec::new(),
             origin,
         })
     }

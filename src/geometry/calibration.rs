@@ -1,5 +1,6 @@
 //! What is known of a detector's chips while it takes data.
 
+use super::alignment::Alignment;
 use super::chips::Chips;
 
 /// A pixel that fires by itself.
@@ -14,6 +15,8 @@ pub(crate) struct HotPixel {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Calibration {
     pub chips: Option<Chips>,
+    /// Where the sensors really are, if not in their ideal places.
+    pub alignment: Option<Alignment>,
     /// The ids of the chips that give nothing, rising; none if there is no such map.
     pub dead_chips: Option<Vec<u16>>,
     /// Rising.

@@ -1,6 +1,7 @@
 //! The tables that say where the chips are, which are dead, and which pixels are hot.
 
 use super::ReadOptions;
+use super::alignment::{MOVEMENT, read_alignment};
 use super::names::{column_named, listing, per_cm, plain};
 use super::set::Set;
 use crate::base::error::{Error, Result};
@@ -12,25 +13,32 @@ use crate::geometry::units::Units;
 use crate::table::{Kind, Table, Values};
 use std::path::{Path, PathBuf};
 
-const ID: &[&str] = &["chip_id", "chip"];
+pub(super) const ID: &[&str] = &["chip_id", "chip"];
 const ROW: &[&str] = &["row"];
 const COL: &[&str] = &["col", "column"];
-const CENTRE: [&str; 3] = ["cx", "cy", "cz"];
-const ROTATION: [&str; 9] = ["r00", "r01", "r02", "r10", "r11", "r12", "r20", "r21", "r22"];
+pub const CENTRE: [&str; 3] = ["cx", "cy", "cz"];
+pub const ROTATION: [&str; 9] = ["r00", "r01", "r02", "r10", "r11", "r12", "r20", "r21", "r22"];
 
 /// Each table's name, in a folder and in `run.json`, and its file: the one that is given, or else the folder's.
-pub fn files(set: Option<&Set>, options: &ReadOptions) -> [(&'static str, Option<PathBuf>); 3] {
-    [("chips", &options.chips), ("dead_chips", &options.dead_chips), ("hot_pixels", &options.hot_pixels)].map(
-        |(stem, given)| match given {
-            Some(path) => (stem, (!path.as_os_str().eq_ignore_ascii_case("none")).then(|| path.clone())),
-            None => (stem, set.and_then(|set| set.table(stem))),
-        },
-    )
+pub fn files(set: Option<&Set>, options: &ReadOptions) -> [(&'static str, Option<PathBuf>); 4] {
+    let [chips, dead, hot] =
+        [("chips", &options.chips), ("dead_chips", &options.dead_chips), ("hot_pixels", &options.hot_pixels)]
+            .map(|(stem, given)| match given {
+                Some(path) => (stem, is_file(path).then(|| path.clone())),
+                None => (stem, set.and_then(|set| set.table(stem))),
+            });
+    // One that lay in a folder would be applied unawares.
+    [chips, dead, hot, ("alignment", options.alignment.clone().filter(|path| is_file(path)))]
+}
+
+/// Whether an option names a file, and does not leave one out.
+pub(super) fn is_file(path: &Path) -> bool {
+    !path.as_os_str().eq_ignore_ascii_case("none")
 }
 
 /// Opens one of these tables.
 pub fn open(path: &Path) -> Result<Table> {
-    let names = [ID, ROW, COL, &CENTRE, &ROTATION, &BODIES, &["layer"]].concat();
+    let names = [ID, ROW, COL, &CENTRE, &ROTATION, &MOVEMENT, &BODIES, &["layer"]].concat();
     Table::open(path, &|cell| names.iter().any(|name| plain(name) == plain(cell)))
 }
 
@@ -46,7 +54,15 @@ impl Clusters {
             }
             tables.push(table);
         }
-        let [chips, dead, hot] = [0, 1, 2].map(|nth| tables[nth].as_ref());
+        let [chips, dead, hot, alignment] = [0, 1, 2, 3].map(|nth| tables[nth].as_ref());
+        self = self.with_chips([chips, dead, hot])?;
+        let Some(table) = alignment else { return Ok(self) };
+        let (ideal, notices) = (self.calibration.chips.as_ref(), &mut self.origin.warnings);
+        let alignment = read_alignment(table, ideal, &self.detector, notices)?;
+        self.aligned(alignment)
+    }
+
+    fn with_chips(mut self, [chips, dead, hot]: [Option<&Table>; 3]) -> Result<Clusters> {
         let notices = &mut self.origin.warnings;
         let Some(chips) = chips.map(|table| read_chips(table, &self.detector, notices)).transpose()? else {
             notices.extend(dead.iter().chain(&hot).map(|table| {
@@ -62,6 +78,7 @@ impl Clusters {
             dead_chips: dead.map(|table| read_dead_chips(table, &chips, notices)).transpose()?,
             hot_pixels: hot.transpose()?.unwrap_or_default(),
             chips: Some(chips),
+            alignment: None,
         };
         Ok(self)
     }
@@ -133,7 +150,7 @@ fn known(chips: &Chips, id: i64) -> Result<u16, String> {
     chips.get(id).map(|chip| chip.id).ok_or_else(unknown)
 }
 
-fn narrow<T: TryFrom<i64> + PartialOrd + std::fmt::Display>(
+pub(super) fn narrow<T: TryFrom<i64> + PartialOrd + std::fmt::Display>(
     name: &str,
     value: i64,
     most: T,
@@ -148,13 +165,17 @@ fn distinct<T: Ord>(mut values: Vec<T>) -> Vec<T> {
     values
 }
 
-fn required(table: &Table, names: &[&str]) -> Result<usize> {
+pub(super) fn required(table: &Table, names: &[&str]) -> Result<usize> {
     column_named(table, names)?.ok_or_else(|| {
         Error::Input(format!("{}: there is no column {} among {}", table.name, names[0], listing(table)))
     })
 }
 
-fn read(table: &Table, wanted: &[(usize, Kind)], notices: &mut Vec<String>) -> Result<Vec<Values>> {
+pub(super) fn read(
+    table: &Table,
+    wanted: &[(usize, Kind)],
+    notices: &mut Vec<String>,
+) -> Result<Vec<Values>> {
     let selection = table.read(wanted, &[])?;
     notices.extend(selection.notices.iter().map(|notice| format!("{}: {notice}", table.name)));
     Ok(selection.values)
@@ -171,7 +192,11 @@ fn wholes<const N: usize>(
     Ok(names.map(|_| values.next().map(Values::into_whole).unwrap_or_default()))
 }
 
-fn each_row<T>(table: &Table, rows: usize, make: impl Fn(usize) -> Result<T, String>) -> Result<Vec<T>> {
+pub(super) fn each_row<T>(
+    table: &Table,
+    rows: usize,
+    make: impl Fn(usize) -> Result<T, String>,
+) -> Result<Vec<T>> {
     let made = |row| make(row).map_err(|problem| Error::Input(format!("{}: {problem}", table.place(row))));
     (0..rows).map(made).collect()
 }

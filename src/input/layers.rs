@@ -1,7 +1,7 @@
 //! From the ways in which files name a layer to its number.
 
-use super::Rows;
 use super::names::Role;
+use super::{ReadOptions, Rows};
 use crate::clusters::misplaced;
 use crate::geometry::detector::Detector;
 use crate::table::Values;
@@ -26,6 +26,26 @@ pub fn keep_barrel(rows: &mut Rows, detector: &Detector) -> usize {
     let kept: Vec<bool> = volumes.iter().map(|&volume| has_volume(detector, volume)).collect();
     rows.retain(&kept);
     kept.iter().filter(|&&kept| !kept).count()
+}
+
+/// Each row's chip, if that is asked for and the file has it. The error has the row at fault.
+pub fn chips(
+    rows: &mut Rows,
+    options: &ReadOptions,
+    detector: &Detector,
+) -> Result<Vec<u32>, (usize, String)> {
+    let Some(Values::Whole(chips)) = rows.values.get(&Role::Chip).filter(|_| options.needs_chips()) else {
+        return Ok(Vec::new());
+    };
+    if let Some(row) = chips.iter().position(|&chip| u32::try_from(chip).is_err()) {
+        return Err((row, format!("chip is {}, but must be from 0 to {}", chips[row], u32::MAX)));
+    }
+    let chips = chips.iter().map(|&chip| chip as u32).collect();
+    if detector.layers()[0].first_chip.is_none() {
+        // They then say nothing of the layers.
+        rows.values.remove(&Role::Chip);
+    }
+    Ok(chips)
 }
 
 /// Each row's layer; none if they must follow from the radii. The error has the row at fault.

@@ -1,5 +1,6 @@
 //! Reading the clusters that a user brings.
 
+pub(crate) mod alignment;
 pub(crate) mod calibration;
 mod columns;
 mod draft;
@@ -47,6 +48,16 @@ pub struct ReadOptions {
     pub dead_chips: Option<PathBuf>,
     /// A table of the pixels to mask. Unset, it is `hot_pixels` in the folder; `none` leaves that out.
     pub hot_pixels: Option<PathBuf>,
+    /// A table of where the sensors really are, such as `itstrack align` writes. Each cluster is moved there.
+    pub alignment: Option<PathBuf>,
+    /// Whether to fill [`Columns::chip`] even with no alignment, as [`Tracker::align`](crate::Tracker::align) needs it.
+    pub keep_chips: bool,
+}
+
+impl ReadOptions {
+    fn needs_chips(&self) -> bool {
+        self.keep_chips || self.alignment.as_deref().is_some_and(calibration::is_file)
+    }
 }
 
 impl Clusters {
@@ -88,11 +99,13 @@ impl Clusters {
         let [x, y, z, alpha, sigma_rphi, sigma_z] =
             [Role::X, Role::Y, Role::Z, Role::Alpha, Role::SigmaRphi, Role::SigmaZ]
                 .map(|role| read.real(role));
+        let chip = layers::chips(&mut read, options, detector)
+            .map_err(|(row, problem)| Error::Input(format!("{}: {problem}", place(row))))?;
         let layer = layers::assign(&mut read, [&x, &y], detector, options.first_layer)
             .map_err(|(row, problem)| Error::Input(format!("{}: {problem}", place(row))))?;
         let rof = read.whole(Role::Rof).unwrap_or_default();
         let has_rofs = !rof.is_empty();
-        let columns = Columns { rof, layer, x, y, z, alpha, sigma_rphi, sigma_z };
+        let columns = Columns { rof, layer, x, y, z, alpha, sigma_rphi, sigma_z, chip };
         let mut clusters = Clusters::checked(detector, columns, &place)?;
         for (name, role) in [("orbit", Role::Orbit), ("bc", Role::BunchCrossing)] {
             clusters.stamps.extend(read.whole(role).map(|values| (name, values)));

@@ -259,7 +259,7 @@ impl Mapping {
             _ if is_length(role) => Some(Kind::Real(per_cm(&table.columns[column], units))),
             Role::Geometry => (has_ids && !has(Role::Layer)).then_some(Kind::Whole),
             Role::Alpha => Some(Kind::Real(1.0)),
-            Role::Chip => by_chip.then_some(Kind::Whole),
+            Role::Chip => (by_chip || options.needs_chips()).then_some(Kind::Whole),
             Role::Volume => (by_volume && has_ids).then_some(Kind::Whole),
             _ => Some(Kind::Whole),
         };

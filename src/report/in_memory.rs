@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 /// The page of plots, with an event display, that `itstrack report` writes.
-pub struct Report(Page, Inputs);
+pub struct Report(pub(super) Page, pub(super) Inputs);
 
 impl Reconstruction {
     /// Its report, given the `clusters` that it was made of. If they were read from a file with truth, that is used.

@@ -1,5 +1,6 @@
 //! Pages that need no network. This side says what is in them, and the scripts in `assets/` draw it.
 
+mod alignment;
 mod chart;
 mod display;
 mod distributions;

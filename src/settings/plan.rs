@@ -10,7 +10,7 @@ use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
 use itstrack_core::propagation::CURVATURE_PER_TESLA;
 
 /// Layers within this radius (cm) are built, and surveyed, more precisely than those outside.
-const INNER_BARREL_RADIUS: f64 = 10.0;
+pub const INNER_BARREL_RADIUS: f64 = 10.0;
 /// Highland's constant (GeV/c).
 const SCATTERING_MOMENTUM: f64 = 0.0136;
 

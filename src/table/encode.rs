@@ -18,6 +18,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use rayon::prelude::*;
 use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 /// The key under which a Parquet file's metadata hold its format version.
@@ -65,6 +66,20 @@ impl Folder {
             Format::Csv => csv(table, file),
         })
     }
+}
+
+/// The contents of a file that is named `path`: Parquet for `.parquet`, and else CSV, compressed for `.gz`.
+pub fn encoded_for(path: &Path, table: &RecordBatch) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("parquet") => parquet(table, &mut bytes)?,
+        Some("gz") => {
+            let mut packed = flate2::write::GzEncoder::new(&mut bytes, flate2::Compression::default());
+            csv(table, &mut packed).and_then(|()| packed.try_finish())?;
+        }
+        _ => csv(table, &mut bytes)?,
+    }
+    Ok(bytes)
 }
 
 fn parquet(table: &RecordBatch, file: &mut (impl Write + Send)) -> io::Result<()> {

@@ -17,7 +17,7 @@ mod text;
 mod thrift;
 
 pub use content::IS_DECODING;
-pub use encode::{Format, Value};
+pub use encode::{Format, Value, encoded_for};
 pub use filter::Filter;
 
 use crate::base::error::{Error, Result};

@@ -9,9 +9,10 @@ use std::path::Path;
 const ORDERS: &[(&str, &str)] = &[
     (
         ".",
-        "base table geometry clusters input settings backend result tracker output simulate evaluate report cli",
+        "base table geometry clusters input settings backend result tracker output simulate evaluate align report cli",
     ),
     ("core", "math data detector config propagation index plan vertexing finding fitting observer"),
+    ("align", "algebra bodies elimination group residuals records equations modes solver"),
     ("cpu", "execution index vertexing finding fitting batch"),
 ];
 

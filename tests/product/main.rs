@@ -1,5 +1,6 @@
 //! The command and the library, as users meet them.
 
+mod alignment;
 mod artefacts;
 mod backends;
 mod bad_input;

@@ -1,6 +1,6 @@
 //! What a back end is handed.
 
-use crate::data::{Errors, HitList, NONE, RofRange, Vertex};
+use crate::data::{Errors, HitList, Movement, NONE, RofRange, SensorPoint, Vertex, moved_point};
 use core::ops::Range;
 
 /// A time frame's columns, grouped by readout frame and otherwise unsorted.
@@ -30,6 +30,10 @@ pub struct Frame<'a> {
     pub overlaps: &'a [RofRange],
     /// The [map](crate::detector::dead_areas) of dead areas; empty if there are none.
     pub dead_areas: &'a [u32],
+    /// Each cluster's sensor, as a place in `movements`; empty if nothing needs that.
+    pub sensors: &'a [u32],
+    /// What takes the clusters of each sensor to where they really are; empty if they are there already.
+    pub movements: &'a [Movement],
     /// For `Vertexing::Given`: vertices in global coordinates, in order of their readout frames.
     pub vertices: &'a [Vertex],
     /// The readout frames that are cut short, in order.
@@ -51,6 +55,17 @@ impl<'a> Frame<'a> {
         self.truncations
             .binary_search_by_key(&rof, |truncation| truncation.rof)
             .map_or(NONE, |place| self.truncations[place].step)
+    }
+
+    /// Where the cluster at this position in the columns really is.
+    #[inline]
+    pub fn point(&self, row: usize) -> SensorPoint {
+        let alpha = self.alpha.get(row).copied().unwrap_or_default();
+        let point = SensorPoint { x: self.x[row], y: self.y[row], z: self.z[row], alpha };
+        if self.movements.is_empty() {
+            return point;
+        }
+        moved_point(self.movements[self.sensors[row] as usize], point)
     }
 
     /// The positions in the columns of the clusters of some readout frames.

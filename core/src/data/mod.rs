@@ -4,6 +4,7 @@ pub mod cluster;
 pub mod frame;
 pub mod hit_list;
 pub mod limits;
+pub mod movement;
 pub mod results;
 pub mod summary;
 
@@ -11,5 +12,6 @@ pub use cluster::*;
 pub use frame::*;
 pub use hit_list::*;
 pub use limits::*;
+pub use movement::*;
 pub use results::*;
 pub use summary::*;

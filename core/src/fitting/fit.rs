@@ -6,7 +6,7 @@ use crate::detector::Layer;
 use crate::fitting::{End, FitSeed, FitStart, FitView, Hit, fit_seed_of, hit_of};
 use crate::math::{Direction, abs, asinh, atan2, direction_of, inside, max, outside, square, unsigned_zero};
 use crate::propagation::{
-    FilterStart, MaterialEffects, State, advance, arm_at_radius, chord_between, cross_material,
+    FilterStart, MaterialEffects, Path, State, advance, arm_at_radius, chord_between, cross_material,
     curvature_through, has_field, made_positive, material_effects, move_to_layer, path_through, start_filter,
     take_cluster, take_distant_point, transport, turn_to_point, unit_curvature,
 };
@@ -29,6 +29,16 @@ pub struct FitPass {
     pub chi2: f32,
     /// The layers that it visits; bit `MAX_LAYERS` is the beam pipe.
     pub layers: u32,
+}
+
+/// How well a hit places a track (cm²).
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct HitVariances {
+    /// Across the track.
+    pub across: f32,
+    /// Along the beam.
+    pub z: f32,
 }
 
 /// What the fit finds, by the names of [`Track`].
@@ -109,6 +119,15 @@ fn incidence(has_alpha: u32, hit: Hit, heading: Direction) -> f32 {
         / max(square(normal.cos) + square(normal.sin), 1e-6)
 }
 
+/// A hit's variances as a path beside it sees them.
+#[inline(always)]
+pub fn variances_of(has_alpha: u32, hit: Hit, path: Path) -> HitVariances {
+    // An error within the sensor is partly along the track, where it shows as an error in z.
+    let facing = max(incidence(has_alpha, hit, path.direction), 0.1);
+    let slipped = hit.variance_rphi * max(1.0 - facing, 0.0) * square(path.tan_lambda);
+    HitVariances { across: hit.variance_rphi * facing, z: hit.variance_z + slipped }
+}
+
 /// The pass on layer `index`, if it visits that; `travel` is 1 going outward, -1 inward.
 #[inline(always)]
 pub fn continue_pass(
@@ -128,10 +147,8 @@ pub fn continue_pass(
     let mut state = move_to_layer(beyond, layer.radius, has_cluster, hit.cluster);
     let mut chi2 = pass.chi2;
     if has_cluster {
-        // An error within the sensor is partly along the track, where it shows as an error in z.
-        let facing = max(incidence(has_alpha, hit, state.path.direction), 0.1);
-        let slipped = hit.variance_rphi * max(1.0 - facing, 0.0) * square(state.path.tan_lambda);
-        let update = take_cluster(state, hit.cluster, hit.variance_rphi * facing, hit.variance_z + slipped);
+        let variances = variances_of(has_alpha, hit, state.path);
+        let update = take_cluster(state, hit.cluster, variances.across, variances.z);
         state = update.state;
         chi2 += update.chi2;
     }
@@ -222,18 +239,25 @@ pub fn fitted_by(setup: Setup, beam_x: f32, beam_y: f32, inward: FitPass, outwar
     }
 }
 
-/// Fits three hits or more as a particle of `mass` (GeV/c²).
+/// The whole inward pass.
 #[inline(always)]
-pub fn fit_hits(view: FitView, hits: HitList, start: FitStart, mass: f32) -> Fitted {
+pub fn pass_to_beam(view: FitView, hits: HitList, seed: FitSeed) -> FitPass {
     let setup = view.setup;
-    let seed = fit_seed_of(view, hits, start, mass);
     let mut inward = start_inward(setup, seed);
     for step in 1..setup.layer_count {
         let index = setup.layer_count - 1 - step;
         let hit = hit_of(view, hits, index);
         inward = continue_pass(view.layers[index as usize], index, -1.0, view.has_alpha, inward, hit);
     }
-    inward = reach_beam(setup, seed.leans_on_beam, inward);
+    reach_beam(setup, seed.leans_on_beam, inward)
+}
+
+/// Fits three hits or more as a particle of `mass` (GeV/c²).
+#[inline(always)]
+pub fn fit_hits(view: FitView, hits: HitList, start: FitStart, mass: f32) -> Fitted {
+    let setup = view.setup;
+    let seed = fit_seed_of(view, hits, start, mass);
+    let inward = pass_to_beam(view, hits, seed);
     let mut outward = start_outward(setup, seed, inward);
     for index in 1..setup.layer_count {
         let hit = hit_of(view, hits, index);

@@ -1,11 +1,13 @@
 //! From a list of hits to track parameters and residuals.
 
+pub mod derivatives;
 pub mod fit;
 pub mod hits;
 pub mod residuals;
 pub mod stored;
 pub mod tracks;
 
+pub use derivatives::*;
 pub use fit::*;
 pub use hits::*;
 pub use residuals::*;

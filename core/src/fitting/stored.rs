@@ -1,8 +1,9 @@
 //! Fitting on the host, from a frame's own columns.
 
-use crate::data::{Cluster, Frame, HitList, NONE, Track, centred_cluster};
+use crate::data::{Cluster, Errors, Frame, HitList, NONE, SensorPoint, Track, centred_cluster};
 use crate::fitting::{FitStart, FitView, fit_start_of};
 use crate::plan::Plan;
+use bytemuck::Zeroable;
 
 impl<'a> FitView<'a> {
     /// The view of `clusters`, which are relative to `beam` and whose positions in the frame's columns are `rows`.
@@ -30,13 +31,15 @@ pub fn with_track<R>(
     fit: impl FnOnce(FitView, HitList, FitStart) -> R,
 ) -> R {
     let rows = track.hits.clusters;
-    let clusters = rows.map(|row| {
-        let [x, y, z] = [frame.x, frame.y, frame.z].map(|all| *all.get(row as usize).unwrap_or(&0.0));
-        centred_cluster(x, y, z, beam[0], beam[1], 0)
-    });
+    let points = rows.map(|row| if row == NONE { SensorPoint::zeroed() } else { frame.point(row as usize) });
+    let clusters = points.map(|point| centred_cluster(point.x, point.y, point.z, beam[0], beam[1], 0));
+    let alpha = points.map(|point| point.alpha);
+    let errors = rows.map(|row| frame.errors.get(row as usize).copied().unwrap_or(Errors::zeroed()));
     let places = core::array::from_fn(|place| if rows[place] == NONE { NONE } else { place as u32 });
     let seedings = &plan.passes[track.pass as usize].seedings;
     let seeding = seedings.iter().find(|seeding| seeding.layers & !track.hits.layers == 0);
     let start = fit_start_of(plan.setup, *seeding.unwrap_or(&seedings[0]));
-    fit(FitView::new(plan, frame, beam, &clusters, &rows), HitList { clusters: places, ..track.hits }, start)
+    let view =
+        FitView { alpha: &alpha, errors: &errors, ..FitView::new(plan, frame, beam, &clusters, &places) };
+    fit(view, HitList { clusters: places, ..track.hits }, start)
 }

@@ -82,13 +82,13 @@ pub struct Update {
 
 /// How `y` after a turn depends on the parameters before it.
 #[inline(always)]
-fn y_row(turn: Turn) -> Vector {
+pub fn y_row(turn: Turn) -> Vector {
     Vector { y: turn.cos, z: 0.0, p: turn.ahead, t: 0.0, k: turn.bow }
 }
 
 /// The same for `z`: a parallel on the inside of the bend is shorter, and so climbs less.
 #[inline(always)]
-fn z_row(path: Path, turn: Turn) -> Vector {
+pub fn z_row(path: Path, turn: Turn) -> Vector {
     let shortfall = -path.tan_lambda * path.curvature;
     Vector {
         y: shortfall * turn.ahead,
@@ -97,6 +97,12 @@ fn z_row(path: Path, turn: Turn) -> Vector {
         t: turn.arc,
         k: shortfall * turn.bow * turn.arc * (1.0 / 3.0),
     }
+}
+
+/// The same for the azimuth.
+#[inline(always)]
+pub fn p_row(path: Path, turn: Turn) -> Vector {
+    Vector { y: -path.curvature * turn.sin, z: 0.0, p: turn.cos, t: 0.0, k: turn.ahead }
 }
 
 /// The covariance times a row that has no `z` or `t`.
@@ -128,8 +134,9 @@ fn dot_bending(row: Vector, v: Vector) -> f32 {
     row.y * v.y + row.p * v.p + row.k * v.k
 }
 
+/// The product of a row and a change of the parameters.
 #[inline(always)]
-fn dot_row(row: Vector, v: Vector) -> f32 {
+pub fn dot_row(row: Vector, v: Vector) -> f32 {
     dot_bending(row, v) + (row.z * v.z + row.t * v.t)
 }
 
@@ -215,7 +222,7 @@ pub fn transport(state: State, turn: Turn) -> State {
     let c = state.covariance;
     let y = y_row(turn);
     let z = z_row(state.path, turn);
-    let p = Vector { y: -state.path.curvature * turn.sin, z: 0.0, p: turn.cos, t: 0.0, k: turn.ahead };
+    let p = p_row(state.path, turn);
     let with_y = times_bending(c, y);
     let with_z = times_row(c, z);
     let with_p = times_bending(c, p);

@@ -1,5 +1,6 @@
 //! The index stage: a counting sort of a batch's clusters into their bins.
 
+pub mod moved;
 mod repeats;
 pub mod search;
 

@@ -106,6 +106,7 @@ impl<'a> Chain<'a> {
         self.enter(Stage::Index)?;
         self.fill(&self.space.counts, self.sizes.slots() as u32, 0)?;
         self.fill(&self.space.work, self.sizes.rofs + 1, 0)?;
+        self.move_clusters()?;
         self.make_grids()
     }
 

@@ -6,9 +6,21 @@ use crate::{
     Result,
     primitives::{self, Bins, Pairs, Segments},
 };
-use itstrack_hip_kernels::{Absent, Count, In, index::*};
+use itstrack_hip_kernels::{Absent, Count, In, Out, index::*};
 
 impl Chain<'_> {
+    /// Applies the alignment, if there is one. It works in place, as each run of the chain has its own upload.
+    pub fn move_clusters(&self) -> Result<()> {
+        if self.sizes.movements == 0 {
+            return Ok(());
+        }
+        let (space, rows) = (self.space, self.cluster_count());
+        let (movements, sensors) = (&space.movements, &space.sensors);
+        let (x, y, z) = (&space.x, &space.y, &space.z);
+        let alpha: Out<f32> = if self.sizes.has_alpha { &space.alpha } else { &Absent };
+        self.queue.launch(Threads(rows.limit()), MoveClusters { rows, movements, sensors, x, y, z, alpha })
+    }
+
     /// The part that does not depend on the beam position.
     pub fn make_grids(&mut self) -> Result<()> {
         let (space, sizes, layer_count) = (self.space, self.sizes, self.plan.setup.layer_count);

@@ -32,6 +32,8 @@ pub struct Sizes {
     pub is_timed: bool,
     /// The words of the map of dead areas.
     pub dead_areas: usize,
+    /// The sensors of the alignment; 0 if there is none.
+    pub movements: u32,
     /// The seeding vertices that the host knows.
     pub known_vertices: u32,
     pub rofs: u32,
@@ -71,6 +73,7 @@ impl Sizes {
             has_last_rof: !frame.last_rof.is_empty(),
             is_timed: is_timed(plan.setup),
             dead_areas: frame.dead_areas.len(),
+            movements: checked_count(frame.movements.len() as u64, "sensors")?,
             known_vertices: checked_count(part.known_vertices.len() as u64, "vertices")?,
             rofs: rofs as u32,
             grids: grids as u32,

@@ -8,7 +8,9 @@ use super::{
 };
 use crate::{Buffer, Copies, Device, Queue, Result, Tuning, primitives};
 use itstrack_core::config::SeedConfig;
-use itstrack_core::data::{Cluster, Errors, MAX_LAYERS, RofRange, Stage, StageCosts, Track, Vertex};
+use itstrack_core::data::{
+    Cluster, Errors, MAX_LAYERS, Movement, RofRange, Stage, StageCosts, Track, Vertex,
+};
 use itstrack_core::detector::Layer;
 use itstrack_core::finding::{Branch, Candidate, Cell, Spill, Tracklet};
 use itstrack_core::index::{Grid, is_timed};
@@ -84,6 +86,8 @@ workspace! {
         errors: Errors = if sizes.has_errors { sizes.clusters } else { 0 };
         last_rof: u32 = if sizes.has_last_rof { sizes.clusters } else { 0 }, alive during(Upload, BeamLines);
         dead_areas: u32 = sizes.dead_areas;
+        movements: Movement = sizes.movements;
+        sensors: u32 = if sizes.movements > 0 { sizes.clusters } else { 0 }, alive only(Upload);
         known_vertices: Vertex = sizes.known_vertices;
     }
     Beam {
@@ -249,6 +253,10 @@ impl Workspace {
         copies.upload(&part.known_vertices, &self.known_vertices)?;
         copies.upload(part.column(part.frame.errors), &self.errors)?;
         copies.upload(&part.rof_starts, &self.rof_starts)?;
+        if !part.frame.movements.is_empty() {
+            copies.upload(part.frame.movements, &self.movements)?;
+            copies.upload(part.column(part.frame.sensors), &self.sensors)?;
+        }
         copies.upload(part.column(part.frame.layer), &self.layer)?;
         copies.upload(part.column(part.frame.x), &self.x)?;
         copies.upload(part.column(part.frame.y), &self.y)?;

@@ -173,6 +173,8 @@ impl Toy {
             last_rof,
             overlaps,
             dead_areas,
+            sensors: &[],
+            movements: &[],
         }
     }
 }

@@ -85,12 +85,12 @@ pub fn poor_fits(
 
     let residuals = Residuals::of(plan, frame.view(), output.summary.beam, tracks);
     let remedy = if settings.mode == Mode::Async || settings.mode == Mode::Sync {
-        "correct the positions, or allow for that with --mode sync-misaligned"
+        "find the positions with `itstrack align` and pass --alignment, or allow for that with --mode sync-misaligned"
     } else {
-        "correct the positions, or raise systematic_error_rphi and systematic_error_z"
+        "find the positions with `itstrack align` and pass --alignment, or raise systematic_error_rphi and systematic_error_z"
     };
     let cause = if let Some(shift) = residuals.rigid_shift() {
-        format!("{shift}; correct their positions")
+        format!("{shift}; correct their positions, or find them with `itstrack align`")
     } else if residuals.follow_the_sensors() {
         format!("The detector seems misaligned: {}; {remedy}", residuals.widest())
     } else if bz != 0.0 && soft * margin > *stiff {
