@@ -7,19 +7,23 @@ Lengths are in cm, momenta in GeV/c and the field in T; z runs along the beam. `
 and `itstrack.dask` spreads many files over a cluster.
 """
 
+from ._alignment import AlignedDetector, AlignmentRound
 from ._native import VERSION as __version__
 from ._options import DataWarning
 from ._propagate import propagate
 from ._result import Report, Result
-from ._tracker import Device, Tracker, devices, reconstruct
+from ._tracker import Device, Tracker, align, devices, reconstruct
 
 __all__ = [
+    "AlignedDetector",
+    "AlignmentRound",
     "DataWarning",
     "Device",
     "Report",
     "Result",
     "Tracker",
     "__version__",
+    "align",
     "devices",
     "propagate",
     "reconstruct",

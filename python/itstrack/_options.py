@@ -75,6 +75,8 @@ def reading(
     where: Mapping[str, Any] | None = None,
     first_layer: int = 0,
     vertices: StrPath | None = None,
+    chips: StrPath | None = None,
+    alignment: StrPath | None = None,
 ) -> _native.Reading:
     """The reading options that `Tracker.reconstruct` describes."""
     for keyword, value in (("columns", columns), ("where", where)):
@@ -89,4 +91,5 @@ def reading(
         if not values:
             raise ValueError(f"where gives no value for {column}, so no row would be kept")
         filters += [(column, str(value)) for value in values]
-    return _native.Reading(detector, names, units, filters, first_layer, vertices)
+    tables = {"chips": chips, "alignment": alignment}
+    return _native.Reading(detector, names, units, filters, first_layer, vertices).with_tables(tables)

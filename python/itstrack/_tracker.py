@@ -4,10 +4,11 @@ import inspect
 import numbers
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from . import _native, _options
+from ._alignment import AlignedDetector, AlignmentRound
 from ._options import StrPath
 from ._result import Result
 from ._tables import TableLike, as_source
@@ -130,6 +131,8 @@ class Tracker:
         where: Mapping[str, Any] | None = None,
         first_layer: int = 0,
         vertices: StrPath | TableLike | None = None,
+        chips: StrPath | None = None,
+        alignment: StrPath | None = None,
         artefacts: bool = False,
         **settings: Any,
     ) -> Result:
@@ -147,6 +150,8 @@ class Tracker:
             where: The value, or the values, that a row must have in a column, such as `{"det": 0}`.
             first_layer: The number that the table gives the innermost layer.
             vertices: A path or a table of vertices to seed tracks from, in place of the vertexer's.
+            chips: A table of the chips' ideal places, or "none". By default that of the input's folder.
+            alignment: A table of where the chips really are, such as `align` finds. Each cluster is moved there.
             artefacts: Whether `Result.write` is also to store what each stage made.
             **settings: Settings to change for this frame alone. The threads stay as they are.
 
@@ -160,12 +165,59 @@ class Tracker:
         _refuse_keywords_of(Tracker, settings)
         given = None if vertices is None else as_source(vertices, "vertices")
         vertex_file, vertex_table = (given, None) if isinstance(given, str) else (None, given)
-        reading = _options.reading(detector, columns, units, where, first_layer, vertex_file)
+        reading = _options.reading(detector, columns, units, where, first_layer, vertex_file, chips, alignment)
         source = as_source(clusters, "clusters")
         chosen = _options.changed(self._settings, settings) if settings else self._settings
         result = Result(self._native.reconstruct(source, vertex_table, reading, chosen, artefacts))
         _options.warn(result.warnings)
         return result
+
+    def align(
+        self,
+        inputs: StrPath | TableLike | Sequence[StrPath | TableLike],
+        *,
+        survey: Mapping[str, float | tuple[float, float]] | None = None,
+        max_rounds: int | None = None,
+        scattering_constraint: bool = True,
+        progress: Callable[[AlignmentRound], object] | None = None,
+        detector: StrPath | None = None,
+        columns: Mapping[str, str | None] | None = None,
+        units: str | None = None,
+        where: Mapping[str, Any] | None = None,
+        first_layer: int = 0,
+        chips: StrPath | None = None,
+        alignment: StrPath | None = None,
+        **settings: Any,
+    ) -> AlignedDetector:
+        """Finds where the sensors are from the tracks, as `itstrack align` does.
+
+        The keywords from `detector` on are those of `reconstruct`. An `alignment` is where it starts from.
+
+        Args:
+            inputs: What `reconstruct` takes, or a list of such. Files are read one at a time, in each round.
+            survey: How well each kind of body is placed beforehand (cm): in both barrels, or in the inner and the
+                outer one, such as `{"stave": (0.02, 0.05), "chip": 0.001}`.
+            max_rounds: The most times that it reconstructs and fits; 12 by default.
+            scattering_constraint: Whether to fix the curl by demanding that both charges scatter alike.
+            progress: Is called after each round, from another thread.
+
+        Raises:
+            ValueError: An input or an option cannot be used, the tracks are too few, or it does not converge.
+        """
+        _refuse_keywords_of(Tracker, settings)
+        reading = _options.reading(detector, columns, units, where, first_layer, None, chips, alignment)
+        sources = [as_source(each, "clusters") for each in (inputs if isinstance(inputs, list | tuple) else [inputs])]
+        errors = (survey or {}).items()
+        how = {
+            "survey": [(body, *(each if isinstance(each, Sequence) else (each, each))) for body, each in errors],
+            "max_rounds": max_rounds,
+            "scattering_constraint": scattering_constraint,
+            "progress": (lambda done: progress(AlignmentRound(*done))) if progress else None,
+        }
+        chosen = _options.changed(self._settings, settings) if settings else self._settings
+        aligned = AlignedDetector(self._native.align(sources, reading, chosen, how))
+        _options.warn(aligned.warnings)
+        return aligned
 
     def __repr__(self) -> str:
         return "<itstrack.Tracker on {} {} ({})>".format(*self.device)
@@ -199,3 +251,18 @@ def reconstruct(
     """
     about_input = take_keywords(options, Tracker.reconstruct)
     return Tracker(bz, mode, backend, **options).reconstruct(clusters, **about_input)
+
+
+def align(
+    inputs: StrPath | TableLike | Sequence[StrPath | TableLike],
+    bz: float | None = None,
+    mode: str | None = None,
+    backend: str = "auto",
+    **options: Any,
+) -> AlignedDetector:
+    """Finds where the sensors are from the tracks, with the same bits as `itstrack align`.
+
+    The other arguments are those of `Tracker` and of `Tracker.align`.
+    """
+    about_inputs = take_keywords(options, Tracker.align)
+    return Tracker(bz, mode, backend, **options).align(inputs, **about_inputs)

@@ -3,6 +3,7 @@
 
 #![forbid(unsafe_code)]
 
+mod alignment;
 mod errors;
 mod options;
 mod patterns;
@@ -21,6 +22,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        alignment::Aligned,
         options::{Reading, Settings, check_choices},
         patterns::pattern_centres,
         propagate::{at_radius, nearest_to},

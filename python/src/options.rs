@@ -61,6 +61,13 @@ impl Settings {
     }
 }
 
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Tables {
+    chips: Option<PathBuf>,
+    alignment: Option<PathBuf>,
+}
+
 #[pyclass(frozen, module = "itstrack._native")]
 pub struct Reading(pub ReadOptions);
 
@@ -83,5 +90,12 @@ impl Reading {
         options.first_layer = first_layer;
         options.vertices = vertices;
         Ok(Reading(options))
+    }
+
+    /// A copy that also reads the tables at these paths.
+    fn with_tables(&self, tables: Tables) -> Reading {
+        let mut options = self.0.clone();
+        Tables { chips: options.chips, alignment: options.alignment } = tables;
+        Reading(options)
     }
 }

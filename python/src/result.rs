@@ -120,7 +120,7 @@ impl Outcome {
 }
 
 #[pyclass(frozen, module = "itstrack._native")]
-pub struct Report(itstrack::Report);
+pub struct Report(pub itstrack::Report);
 
 #[pymethods]
 impl Report {

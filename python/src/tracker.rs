@@ -1,12 +1,13 @@
 //! An open device, which Python's threads may share.
 
+use crate::alignment::{Aligned, Aligning, round};
 use crate::errors::exception;
 use crate::options::{Reading, Settings, choice};
 use crate::process::Unforkable;
 use crate::result::Outcome;
 use crate::tables::{Batches, batches};
 use crate::waiting::{interruptibly, pool};
-use itstrack::{Backend, Clusters, Device, KernelOptions, ReadOptions};
+use itstrack::{AlignmentRound, Backend, Clusters, Device, Error, KernelOptions, ReadOptions};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -43,6 +44,19 @@ enum Source {
 }
 
 impl Source {
+    /// `clusters` is a path as a string, or else has `__arrow_c_stream__`.
+    fn of(clusters: &Bound<'_, PyAny>) -> PyResult<Source> {
+        if clusters.is_instance_of::<PyString>() {
+            clusters.extract().map(Source::File)
+        } else {
+            batches(clusters).map(Source::Memory)
+        }
+    }
+
+    fn path(&self) -> Option<PathBuf> {
+        if let Source::File(path) = self { Some(path.clone()) } else { None }
+    }
+
     fn read(self, options: &ReadOptions, vertices: Option<Batches>) -> itstrack::Result<Clusters> {
         let clusters = match self {
             Source::File(path) => Clusters::read(path, options)?,
@@ -58,6 +72,13 @@ pub struct Tracker {
     pool: Unforkable<Arc<ThreadPool>>,
     #[pyo3(get)]
     device: Described,
+}
+
+impl Tracker {
+    fn check_process(&self) -> PyResult<()> {
+        let problem = "a Tracker does not survive a fork; make it in the process that uses it";
+        if self.inner.is_inherited() { Err(PyRuntimeError::new_err(problem)) } else { Ok(()) }
+    }
 }
 
 #[pymethods]
@@ -98,16 +119,9 @@ impl Tracker {
         settings: &Settings,
         artefacts: bool,
     ) -> PyResult<Outcome> {
-        if self.inner.is_inherited() {
-            let problem = "a Tracker does not survive a fork; make it in the process that uses it";
-            return Err(PyRuntimeError::new_err(problem));
-        }
-        let path: Option<PathBuf> =
-            clusters.is_instance_of::<PyString>().then(|| clusters.extract()).transpose()?;
-        let source = match &path {
-            Some(path) => Source::File(path.clone()),
-            None => Source::Memory(batches(clusters)?),
-        };
+        self.check_process()?;
+        let source = Source::of(clusters)?;
+        let path = source.path();
         let vertices = vertices.map(batches).transpose()?;
         let (reading, settings) = (reading.0.clone(), settings.0.clone());
         let (inner, pool) = (self.inner.clone(), self.pool.clone());
@@ -126,6 +140,54 @@ impl Tracker {
             drop(guard);
             let result = result.map_err(exception)?;
             Ok(pool.install(|| Outcome::new(clusters, result, path.filter(|_| artefacts))))
+        })
+    }
+
+    /// Each of `inputs` is as the `clusters` of `reconstruct`.
+    fn align(
+        &self,
+        py: Python<'_>,
+        inputs: Vec<Bound<'_, PyAny>>,
+        reading: &Reading,
+        settings: &Settings,
+        how: Aligning,
+    ) -> PyResult<Aligned> {
+        self.check_process()?;
+        let (sources, options) =
+            (inputs.iter().map(Source::of).collect::<PyResult<Vec<_>>>()?, how.options()?);
+        let (mut reading, settings) = (reading.0.clone(), settings.0.clone());
+        reading.keep_chips = true;
+        let (inner, pool) = (self.inner.clone(), self.pool.clone());
+        interruptibly(py, move |caller| {
+            // A file is read anew in each round. A table can be read only once, and is in memory anyway.
+            let kept = |source: Source| match source {
+                Source::File(path) => Ok((path, None)),
+                table => Ok((PathBuf::new(), Some(table.read(&reading, None)?))),
+            };
+            let inputs: itstrack::Result<Vec<_>> = pool.install(|| sources.into_iter().map(kept).collect());
+            let inputs = inputs.map_err(exception)?;
+            let read = |nth: usize| {
+                inputs[nth].1.clone().map_or_else(|| Clusters::read(&inputs[nth].0, &reading), Ok)
+            };
+            let mut raised = None;
+            let progress = |done: &AlignmentRound| {
+                let tell = |progress: &Py<PyAny>| {
+                    Python::try_attach(|py| progress.call1(py, (round(done),)).map(drop))
+                };
+                raised = caller
+                    .still_waits()
+                    .and_then(|()| how.progress.as_ref().and_then(tell).unwrap_or(Ok(())))
+                    .err();
+                if raised.is_some() { Err(Error::Input("interrupted".into())) } else { Ok(()) }
+            };
+            let mut guard = inner.lock().unwrap_or_else(PoisonError::into_inner);
+            let tracker = &mut *guard;
+            let aligned = pool.install(|| {
+                tracker.set_settings(settings)?;
+                tracker.keep_artefacts(false);
+                tracker.align(inputs.len(), read, &options, progress)
+            });
+            aligned.map(Aligned).map_err(|error| raised.unwrap_or_else(|| exception(error)))
         })
     }
 }

@@ -38,7 +38,8 @@ impl OwnClusters {
     /// They get the conditions and the chips of the input.
     pub fn read(&self, options: &ReadOptions) -> Result<Clusters> {
         let detector = Some(options.detector.clone().map_or_else(|| self.set.detector(), Ok)?);
-        let [chips, dead_chips, hot_pixels] =
+        // They were made in their real places, so the alignment is not applied again.
+        let [chips, dead_chips, hot_pixels, _alignment] =
             calibration::files(Some(&self.set), options).map(|(_, path)| path);
         let options = ReadOptions { detector, chips, dead_chips, hot_pixels, ..ReadOptions::default() };
         let mut clusters = Clusters::read(&self.clusters, &options)?;

@@ -91,8 +91,11 @@ def plan(format: str, overwrite: bool, options: dict[str, Any]) -> Job:
     if not isinstance(reading.get("vertices"), str | os.PathLike | None):
         raise TypeError("vertices must be a path, since the workers read it")
     # A worker has another working folder. A detector may also be a preset's name.
-    for paths, key in ((kernels, "kernels"), (reading, "vertices"), (reading, "detector")):
-        if paths.get(key) is not None and (key != "detector" or os.path.isfile(paths[key])):
+    for paths, key in (
+        (kernels, "kernels"),
+        *((reading, key) for key in ("vertices", "chips", "alignment", "detector")),
+    ):
+        if paths.get(key) not in (None, "none") and (key != "detector" or os.path.isfile(paths[key])):
             paths[key] = os.path.abspath(paths[key])
     _options.reading(**reading)
     filed, config_key_values = _native.Settings(options.pop("config", None)), options.pop("config_key_values", "")

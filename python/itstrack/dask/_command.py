@@ -58,6 +58,8 @@ def _parser() -> argparse.ArgumentParser:
     reco.add_argument("--units", metavar="UNIT")
     reco.add_argument("--where", metavar="COLUMN=VALUE", type=_pair, action="append")
     reco.add_argument("--first-layer", metavar="N", type=int)
+    reco.add_argument("--chips", metavar="FILE")
+    reco.add_argument("--alignment", metavar="FILE")
     reco.add_argument("--artefacts", action="store_true")
     return parser
 
