@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pytest
 
-MANUAL = Path(__file__).resolve().parents[2] / "docs/python.md"
+MANUAL = Path(__file__).resolve().parents[2] / "docs/libraries.md"
 
 
 def test_the_examples_hold_for_frames_whose_index_has_gaps(
