@@ -1,14 +1,16 @@
 """Writes small valid inputs for each target: python .fuzz/seed.py ITSTRACK CORPUS."""
 
-import gzip
+import bz2
 import hashlib
 import io
 import json
+import lzma
 import re
 import struct
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -31,6 +33,10 @@ def tables() -> Iterator[pa.Table]:
     yield plain.append_column("part", pa.array(["barrel", None, "0", "disc"] * 2))
     yield plain.append_column("rof", pa.array(["7", "8"] * 4).dictionary_encode())
     yield plain.append_column("more", pa.array([[1, 2], None] * 4)).append_column("bc", pa.array([True] * 8))
+    yield plain.set_column(2, "z", plain["z"].cast(pa.decimal128(12, 6)))
+    hits = [plain.slice(0, 3).to_pylist(), None, plain.slice(3).to_pylist()]
+    yield pa.table({"event": [4, 5, 6], "hits": hits})
+    yield pa.table({axis: [plain[axis].to_pylist()] for axis in "xyz"} | {"part": [["barrel", "0"] * 4]})
 
 
 def parquet() -> Iterator[bytes]:
@@ -38,8 +44,9 @@ def parquet() -> Iterator[bytes]:
         {"compression": name} for name in ["none", "snappy", "gzip", "brotli", "zstd", "lz4"]
     ]
     forms.append({"compression": "none", "data_page_version": "2.0", "row_group_size": 5})
+    forms.append({"compression": "none", "write_page_checksum": True})
     for text in ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"]:
-        encodings = {"x": "BYTE_STREAM_SPLIT", "layer": "DELTA_BINARY_PACKED", "part": text}
+        encodings = {"x": "BYTE_STREAM_SPLIT", "layer": "DELTA_BINARY_PACKED", "part": text, "part.list.element": text}
         forms.append({"compression": "none", "use_dictionary": False, "column_encoding": encodings})
     for table in tables():
         for form in forms:
@@ -56,18 +63,30 @@ def arrow() -> Iterator[bytes]:
                 file = io.BytesIO()
                 with new(file, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
                     writer.write_table(table, max_chunksize=5)
-                yield file.getvalue()
+                yield file.getvalue() * (2 if new is pa.ipc.new_stream and not compression else 1)
 
 
 def text() -> Iterator[bytes | str]:
     rows = [",".join(f"{value:.5g}" for value in row.values()) for row in clusters().to_pylist()]
     csv = "\n".join([",".join(clusters().column_names), *rows, ""])
-    yield from [csv, csv.encode("utf-16"), gzip.compress(csv.encode()), "A title\r\n\r\n#" + csv + csv]
+    yield from [csv, csv.encode("utf-16"), "A title\r\n\r\n#" + csv + csv]
     yield from [csv.replace(",", mark) for mark in ["\t", "  ", " * ", "|"]]
     yield csv.replace(",", ";").replace(".", ",").replace("\n", "\r")
     yield 'x [mm],y_mm,z,chip,sigma_z,orbit,note\n"23.4",1,0,5,0.001,9,"a\nb"\n'
     yield "hit_id,x,y,z,volume_id,layer_id,module_id\n1,32,1,5,8,2,1\n2,50,0,600,9,2,1\n"
+    yield f"geometry_id,tx,ty,tz,tpx,rof\n{8 << 56 | 2 << 36},32,1,5,0,1.23457e+06\n"
     yield "rof,vx,vy,vz,sigma_x,cov_z_z\n3,0.03,-0.02,4.1,0.005,1e-4\n"
+
+
+def compressed() -> Iterator[bytes]:
+    csv = b"x,y,z\n2.3,0,1\n"
+    yield from [pa.compress(csv, codec, asbytes=True) * 2 for codec in ["gzip", "zstd", "lz4"]]
+    yield from [bz2.compress(csv), lzma.compress(csv, preset=0)]
+    for method in [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED]:
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w", method) as archive:
+            archive.writestr("hits.csv", csv)
+        yield file.getvalue()
 
 
 def assignments() -> Iterator[str]:
@@ -133,6 +152,8 @@ def main(program: str, corpus: Path) -> None:
     write("number", ["1.234", "-1,5", "\u22121.234,5", "1'234'567", "2,5E-03", "True", "9007199254740993"])
     write("parquet", parquet())
     write("arrow", arrow())
+    write("compressed", compressed())
+    write("parts", ["part.10.parquet\npart.9.parquet", "event=7/a.parquet\nevent=8/run=x/b.pq"])
     write("assignments", assignments())
     write("arguments", ["\n".join(["itstrack", *line.split()]) for line in arguments()])
     printed = [run("settings", "--expand", "--mode", mode) for mode in ["sync", "cosmics"]]

@@ -2,7 +2,7 @@
 
 use crate::evaluate::Study;
 use crate::table::number::{Cell, Mark, trim};
-use crate::table::{Filter, Kind, Table};
+use crate::table::{Filter, Kind, Selection, Table, Values};
 use crate::{Backend, Clusters, Detector, Format, Mode, Progress, ReadOptions, Settings, Tracker, Units};
 use clap::ValueEnum;
 use itstrack_hip_host::store::{Bundle, Cache, CodeObject, Digest, resources};
@@ -68,17 +68,22 @@ fn table(bytes: &[u8]) {
 }
 
 fn assert_columns_agree(table: &Table) {
-    let columns = 0..table.columns.len().min(8);
-    let rows = |column| Some(table.read(&[(column, Kind::RealOrEmpty)], &[]).ok()?.values[0].len());
+    // Lists may have any lengths, so there the table's own rows are compared.
+    let count = |read: Selection| match read.list_lengths.len() {
+        0 => read.values.first().map_or(read.kept.len(), Values::len),
+        rows => rows,
+    };
+    let columns = table.columns.len().saturating_sub(8)..table.columns.len();
+    let rows = |column| table.read(&[(column, Kind::RealOrEmpty)], &[]).ok().map(count);
     let filtered = columns.clone().last().and_then(|column| {
         let filter = Filter { column, values: vec!["0".into(), "barrel".into()] };
-        Some(table.read(&[], &[filter]).ok()?.kept.len())
+        table.read(&[], &[filter]).ok().map(count)
     });
     let lengths: Vec<usize> = columns.filter_map(rows).chain(filtered).collect();
     assert!(lengths.windows(2).all(|pair| pair[0] == pair[1]), "{lengths:?}");
 }
 
-/// CSV and TSV: headers, separators, encodings and gzip.
+/// CSV and TSV: headers, separators and encodings.
 pub fn text(bytes: &[u8]) {
     table(bytes);
 }
@@ -94,6 +99,32 @@ pub fn parquet(bytes: &[u8]) {
 pub fn arrow(bytes: &[u8]) {
     if bytes.starts_with(b"ARROW1") || bytes.starts_with(&[0xff; 4]) {
         table(bytes);
+    }
+}
+
+/// A table that is compressed as a whole.
+pub fn compressed(bytes: &[u8]) {
+    if crate::table::compressed::Codec::of(bytes).is_some() {
+        table(bytes);
+    }
+}
+
+/// A folder of parts, with a line for the path of each. Whatever `--resume` compares must be what was read.
+pub fn parts(bytes: &[u8]) {
+    let folder = folder_with("_SUCCESS", &[], &[]);
+    for line in String::from_utf8_lossy(bytes).lines().take(4) {
+        // The fuzzer is to stay in its own folder.
+        let names =
+            Path::new(line).components().filter(|name| matches!(name, std::path::Component::Normal(_)));
+        let path = folder.path().join(names.collect::<PathBuf>());
+        if path.parent().is_some_and(|home| fs::create_dir_all(home).is_ok()) {
+            let _ = fs::copy(stored("frame/collisions.parquet"), path);
+        }
+    }
+    if let Ok(table) = crate::input::vertices::open(folder.path()) {
+        assert_eq!(crate::table::checksum(folder.path()).unwrap().as_ref(), Some(&table.checksum));
+        assert_columns_agree(&table);
+        let _ = crate::input::vertices::read(&table, Units::Cm, &Detector::default());
     }
 }
 

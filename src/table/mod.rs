@@ -2,7 +2,7 @@
 
 mod arrow;
 mod cells;
-mod compressed;
+pub(crate) mod compressed;
 mod content;
 mod encode;
 mod filter;
