@@ -19,6 +19,7 @@ fn stored(name: &str) -> PathBuf {
 
 /// A new folder with `bytes` as the file `name`, and links to some stored files.
 fn folder_with(name: &str, bytes: &[u8], links: &[&str]) -> TempDir {
+    crate::table::hush_decoders();
     // Handing work to another thread would take longer than the work.
     #[cfg(fuzzing)]
     let _ = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global();

@@ -14,7 +14,8 @@ fn granted(memory: *mut u8) -> *mut u8 {
     if memory.is_null() {
         let _ = std::io::stderr()
             .write_all(b"error: the memory has run out; give the job more, or use fewer --threads\n");
-        std::process::exit(1);
+        // SAFETY: it only ends the process. The handlers that `exit` runs might wait for this thread.
+        unsafe { libc::_exit(1) };
     }
     memory
 }

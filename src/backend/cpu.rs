@@ -2,6 +2,7 @@
 
 use super::{Backend, Device, Engine, Output};
 use crate::base::error::{Error, Result};
+use crate::base::memory;
 use itstrack_core::data::Frame;
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
@@ -30,6 +31,8 @@ pub fn device(threads: usize) -> Device {
 
 impl Cpu {
     pub fn open(threads: usize) -> Result<Cpu> {
+        let wanted = if threads == 0 { available_parallelism().map_or(1, usize::from) } else { threads };
+        let threads = memory::room_for_threads().map_or(threads, |room| room.clamp(1, wanted));
         let pipeline = Pipeline::new(threads)
             .map_err(|error| Error::Backend(format!("the CPU's threads did not start: {error}")))?;
         Ok(Cpu { pipeline, device: device(threads) })
@@ -42,7 +45,7 @@ impl Engine for Cpu {
     }
 
     fn reconstruct(&mut self, plan: &Plan, frame: Frame, observer: Option<&dyn Observer>) -> Result<Output> {
-        let max_bytes = plan.max_memory.unwrap_or_else(crate::base::memory::spare_bytes);
+        let max_bytes = plan.max_memory.unwrap_or_else(memory::spare_bytes);
         let output = self.pipeline.reconstruct_observed(plan, frame, max_bytes, observer);
         output.map_err(|shortage| Error::memory(shortage.needed, plan.max_memory))
     }

@@ -39,8 +39,12 @@ pub fn require(bytes: u64) -> Result<(), String> {
     ))
 }
 
-/// The limit that `ulimit -v` sets.
-pub fn most_addresses() -> Option<u64> {
+/// How many threads a pool may have under `ulimit -v`, if that is set. Their stacks then take a tenth of what is free.
+pub fn room_for_threads() -> Option<usize> {
+    most_addresses().map(|_| (free_bytes() / (20 << 20)) as usize)
+}
+
+fn most_addresses() -> Option<u64> {
     cfg_select! {
         unix => rustix::process::getrlimit(rustix::process::Resource::As).current,
         _ => None,

@@ -91,29 +91,18 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString> + Clo
     };
     #[cfg(unix)]
     signals::watch();
-    let usual = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !crate::table::IS_DECODING.get() {
-            usual(panic)
-        }
-    }));
+    crate::table::hush_decoders();
     status(start_threads().and_then(|()| run(command)))
 }
 
 /// Starts no more threads for reading and writing than `ulimit -v` has room for. Left to itself, rayon would panic.
 fn start_threads() -> Result<()> {
-    /// A thread's stack takes 2 MiB, and the back end and a batch have threads too.
-    const BYTES_PER_THREAD: u64 = 20 << 20;
-    let Some(most) = memory::most_addresses() else { return Ok(()) };
-    let (room, cores) = (memory::free_bytes() / BYTES_PER_THREAD, std::thread::available_parallelism());
+    let Some(room) = memory::room_for_threads() else { return Ok(()) };
     if room == 0 {
-        return Err(Error::Backend(format!(
-            "`ulimit -v {}` leaves too little memory to work in; raise it",
-            most >> 10
-        )));
+        return Err(Error::Backend("`ulimit -v` leaves too little memory to work in; raise it".into()));
     }
-    if room < cores.map_or(1, usize::from) as u64 {
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(room as usize).build_global();
+    if room < std::thread::available_parallelism().map_or(1, usize::from) {
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(room).build_global();
     }
     Ok(())
 }

@@ -115,31 +115,29 @@ fn chosen<'a>(names: &[&str], options: &'a ReadOptions) -> Option<&'a str> {
         .map(|(_, theirs)| theirs.as_str())
 }
 
-/// What stands before the names of the columns in a struct or a branch, such as `hits.`. It is that of x.
+/// What stands before the names of the clusters' columns, as in a struct's `hits.x` or in uproot's list `hits_x`.
 fn prefix<'a>(table: &'a Table, options: &ReadOptions) -> Result<&'a str> {
     let names = NAMES[0].1;
-    let is_x = |name: &str| names.iter().any(|ours| plain(ours) == split_unit(name).0);
-    let of = |column: &'a String| {
-        column.rfind('.').map(|dot| column.split_at(dot + 1)).filter(|(_, own)| is_x(own) && !is_x(column))
+    let ours: Vec<String> = names.iter().map(|name| plain(name)).collect();
+    let is_x = |name: &str| ours.contains(&split_unit(name).0);
+    let of = |column: usize| {
+        let (name, has_lists) = (&table.columns[column], table.has_lists(column));
+        let marks = name.match_indices(|mark| mark == '.' || mark == '_' && has_lists).take(8);
+        let splits = marks.map(|(place, _)| name.split_at(place + 1));
+        splits.filter(|(_, own)| is_x(own)).map(|(prefix, _)| prefix).find(|_| has_lists || !is_x(name))
     };
     if let Some(theirs) = chosen(names, options) {
-        return Ok(find(table, theirs, "")
-            .ok()
-            .and_then(|column| of(&table.columns[column]))
-            .map_or("", |parts| parts.0));
+        return Ok(find(table, theirs, "").ok().and_then(of).unwrap_or_default());
     }
-    let mut found = table.columns.iter().filter_map(of);
-    match found.next() {
-        Some((first, x)) if !table.columns.iter().any(|name| is_x(name)) => {
-            match found.find(|other| other.0 != first) {
-                Some((second, other)) => {
-                    Err(ambiguous(table, "x", &format!("{first}{x}"), &format!("{second}{other}")))
-                }
-                None => Ok(first),
-            }
-        }
-        _ => Ok(""),
+    // A name that is known as it stands comes first.
+    if let Some(column) = column_named(table, names)? {
+        return Ok(of(column).unwrap_or_default());
     }
+    let mut found = (0..table.columns.len()).filter_map(|column| Some((of(column)?, &table.columns[column])));
+    let Some((prefix, first)) = found.next() else { return Ok("") };
+    found
+        .find(|other| other.0 != prefix)
+        .map_or(Ok(prefix), |(_, second)| Err(ambiguous(table, "x", first, second)))
 }
 
 fn ambiguous(table: &Table, ours: &str, first: &str, second: &str) -> Error {

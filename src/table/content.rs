@@ -112,8 +112,22 @@ pub fn check_single(rest: Option<&[u8]>, magic: &str) -> Result<(), String> {
 }
 
 thread_local! {
-    /// Whether a panic on this thread is about to become an error, so that the command need not print it.
-    pub static IS_DECODING: Cell<bool> = const { Cell::new(false) };
+    /// Whether a panic on this thread is about to become an error.
+    static IS_DECODING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Keeps the panics that [`decode`] turns into errors from being printed. The hook is the whole process's, so only
+/// the command sets it.
+pub fn hush_decoders() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_DECODING.get() {
+                usual(panic)
+            }
+        }));
+    });
 }
 
 /// Runs a decoder on a user's bytes. On some damage the decoders panic, where they should fail.

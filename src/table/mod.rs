@@ -16,7 +16,7 @@ pub(crate) mod parts;
 mod text;
 mod thrift;
 
-pub use content::IS_DECODING;
+pub use content::hush_decoders;
 pub use encode::{Format, Value, encoded_for};
 pub use filter::Filter;
 

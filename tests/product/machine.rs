@@ -33,7 +33,7 @@ fn no_limit_on_addresses_causes_a_panic_or_an_abort() {
     };
     let least = (20..).step_by(2).find(loads).unwrap() + 2;
     for megabytes in (least..least + 80).step_by(4) {
-        let (status, said) = within(&desk, megabytes, "frame last --threads 4");
+        let (status, said) = within(&desk, megabytes, "frame last --threads 16");
         assert!(
             status == "0" || status == "1" && said.contains("error: "),
             "{megabytes} MB: {status}\n{said}"

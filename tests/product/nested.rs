@@ -40,6 +40,11 @@ fn lists_and_structs_in_any_order_give_the_flat_tables_tracks() {
     sample.same_in_both_formats(&table(large.to_vec(), None), "");
     assert!(!sample.warnings().contains("one readout frame"));
 
+    let branches = NAMES.map(|name| format!("hit_{name}"));
+    let renamed =
+        branches.iter().zip(columns(clusters, &rofs)).map(|(name, (_, list))| (name.as_str(), list));
+    sample.same("branches", stream(&table(renamed.collect(), events)), "");
+
     let of_lists = Arc::new(StructArray::try_from(columns(clusters, &rofs)).unwrap()) as ArrayRef;
     sample.same_in_both_formats(&table(vec![("hits", of_lists.clone())], events), "");
     let (_, offsets, _, nulls) = lists(clusters, "x", &rofs).into_parts();
