@@ -31,8 +31,7 @@ pub fn device(threads: usize) -> Device {
 
 impl Cpu {
     pub fn open(threads: usize) -> Result<Cpu> {
-        let wanted = if threads == 0 { available_parallelism().map_or(1, usize::from) } else { threads };
-        let threads = memory::room_for_threads().map_or(threads, |room| room.clamp(1, wanted));
+        let threads = memory::threads(threads);
         let pipeline = Pipeline::new(threads)
             .map_err(|error| Error::Backend(format!("the CPU's threads did not start: {error}")))?;
         Ok(Cpu { pipeline, device: device(threads) })

@@ -39,12 +39,16 @@ pub fn require(bytes: u64) -> Result<(), String> {
     ))
 }
 
-/// How many threads a pool may have under `ulimit -v`, if that is set. Their stacks then take a tenth of what is free.
-pub fn room_for_threads() -> Option<usize> {
-    most_addresses().map(|_| (free_bytes() / (20 << 20)) as usize)
+/// What `ulimit -v` must leave free for each thread of a pool. Their stacks then take a tenth of it.
+pub const BYTES_PER_THREAD: u64 = 20 << 20;
+
+/// The `wanted` number of threads, where 0 is one for each core, or fewer if `ulimit -v` has no room for them.
+pub fn threads(wanted: usize) -> usize {
+    let all = if wanted == 0 { std::thread::available_parallelism().map_or(1, usize::from) } else { wanted };
+    most_addresses().map_or(wanted, |_| ((free_bytes() / BYTES_PER_THREAD) as usize).clamp(1, all))
 }
 
-fn most_addresses() -> Option<u64> {
+pub fn most_addresses() -> Option<u64> {
     cfg_select! {
         unix => rustix::process::getrlimit(rustix::process::Resource::As).current,
         _ => None,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// Takes those of the `old` files that are there out of `folder`, and puts in the files of `draft`, which lies
-/// in the folder's staging. Old and new are never there together.
+/// in its staging folder. Old and new are never there together.
 pub fn replace(folder: &Path, draft: &Path, old: &[PathBuf]) -> io::Result<()> {
     let draft = Path::new(draft.file_name().unwrap_or_default());
     let folder = folder.canonicalize()?;
@@ -22,7 +22,7 @@ pub fn replace(folder: &Path, draft: &Path, old: &[PathBuf]) -> io::Result<()> {
     }
 }
 
-/// After a failure or a kill at any step, the staging can tell how to make the folder whole again.
+/// After a failure or a kill at any step, the staging folder can tell how to make the folder whole again.
 fn change(folder: &Path, draft: &Path, old: &[PathBuf]) -> io::Result<()> {
     let [draft, leaving, arriving] =
         [draft, LEAVING.as_ref(), ARRIVING.as_ref()].map(|name| staging::inside(folder).join(name));

@@ -21,7 +21,7 @@ pub const ARRIVING: &str = "arriving";
 /// Without one of these a group of files is not whole, so it leaves first and arrives last.
 const MARKS: [&str; 3] = ["run.json", "clusters.parquet", "manifest.json"];
 
-/// The workplaces of this process.
+/// The staging folders of this process.
 static OPEN: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// While this is held, [`clear_all`] waits.

@@ -92,19 +92,26 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString> + Clo
     #[cfg(unix)]
     signals::watch();
     crate::table::hush_decoders();
-    status(start_threads().and_then(|()| run(command)))
+    if memory::most_addresses().is_some() && memory::free_bytes() < memory::BYTES_PER_THREAD {
+        return status(Err(Error::Backend(
+            "`ulimit -v` leaves too little memory to work in; raise it".into(),
+        )));
+    }
+    // The other commands do so when they know their settings.
+    if let Command::Compare(_)
+    | Command::Evaluate(_)
+    | Command::Report(_)
+    | Command::Simulate(_)
+    | Command::Detector(_) = command
+    {
+        start_threads(0);
+    }
+    status(run(command))
 }
 
-/// Starts no more threads for reading and writing than `ulimit -v` has room for. Left to itself, rayon would panic.
-fn start_threads() -> Result<()> {
-    let Some(room) = memory::room_for_threads() else { return Ok(()) };
-    if room == 0 {
-        return Err(Error::Backend("`ulimit -v` leaves too little memory to work in; raise it".into()));
-    }
-    if room < std::thread::available_parallelism().map_or(1, usize::from) {
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(room).build_global();
-    }
-    Ok(())
+/// Starts the threads that read and write. If this process has its pool already, that one stays.
+fn start_threads(wanted: usize) {
+    let _ = rayon::ThreadPoolBuilder::new().num_threads(memory::threads(wanted)).build_global();
 }
 
 fn status(outcome: Result<Outcome>) -> u8 {

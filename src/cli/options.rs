@@ -130,9 +130,8 @@ impl TrackerOptions {
     /// The same for each device that is asked for. There is at least one.
     pub fn open_each(&self) -> Result<Vec<Tracker>> {
         let (settings, warnings) = self.settings.settings()?;
-        // A job that is given one core must not read and write on all of them. If this process has
-        // its pool already, that one stays.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(settings.threads).build_global();
+        // A job that is given one core must not read and write on all of them.
+        super::start_threads(settings.threads);
         let (backend, kernels) = (self.backend, &self.kernels.options());
         let mut trackers = match self.device {
             Devices::One(number) => vec![Tracker::with_kernels(settings, backend, number, kernels)?],
@@ -217,7 +216,7 @@ pub struct TableOptions {
     /// `alpha=` ignores a column
     #[arg(long, value_name = "OURS=THEIRS,...", value_delimiter = ',', value_parser = name_and_value)]
     columns: Vec<(String, String)>,
-    /// The unit of positions and errors [default: cm, or mm for TrackML]
+    /// The unit of positions and errors whose names give none [default: cm, or mm for TrackML and ACTS]
     #[arg(long, value_enum, ignore_case = true)]
     units: Option<Units>,
     /// Keep only the rows with this value; may be repeated
