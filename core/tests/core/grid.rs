@@ -63,6 +63,8 @@ impl Index {
             bins,
             clusters,
             reach,
+            last_rofs: &[],
+            dead_areas: &[],
             vertices: &[],
         }
     }
