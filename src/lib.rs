@@ -24,7 +24,8 @@
 //! Lengths are in cm, momenta in GeV/c and the field in T; z runs along the beam.
 //!
 //! The source follows the same way, and each folder imports only from those before it: `base`, `table`, `geometry`,
-//! `clusters`, `input`, `settings`, `backend`, `result`, `tracker`, `output`, `simulate`, `evaluate`, `align`, `report`, `cli`.
+//! `clusters`, `input`, `settings`, `backend`, `result`, `tracker`, `output`, `simulate`, `evaluate`, `align`, `calibrate`,
+//! `report`, `cli`.
 //!
 //! # Limits
 //!
@@ -56,6 +57,7 @@
 mod align;
 mod backend;
 mod base;
+mod calibrate;
 mod cli;
 mod clusters;
 mod evaluate;
@@ -78,6 +80,7 @@ pub use backend::frame::TimeFrame;
 pub use backend::kernels::KernelOptions;
 pub use backend::{Backend, Device};
 pub use base::error::{Error, Result};
+pub use calibrate::FaultMaps;
 pub use cli::run_command;
 pub use clusters::{Clusters, Columns};
 pub use geometry::alignment::Alignment;

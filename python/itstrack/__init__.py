@@ -8,6 +8,7 @@ and `itstrack.dask` spreads many files over a cluster.
 """
 
 from ._alignment import AlignedDetector, AlignmentRound
+from ._calibrate import FaultMaps, calibrate
 from ._native import VERSION as __version__
 from ._options import DataWarning
 from ._propagate import propagate
@@ -19,11 +20,13 @@ __all__ = [
     "AlignmentRound",
     "DataWarning",
     "Device",
+    "FaultMaps",
     "Report",
     "Result",
     "Tracker",
     "__version__",
     "align",
+    "calibrate",
     "devices",
     "propagate",
     "reconstruct",

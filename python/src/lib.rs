@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod alignment;
+mod calibrate;
 mod errors;
 mod options;
 mod patterns;
@@ -23,6 +24,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         alignment::Aligned,
+        calibrate::FaultMaps,
         options::{Reading, Settings, check_choices},
         patterns::pattern_centres,
         propagate::{at_radius, nearest_to},

@@ -10,7 +10,8 @@ use crate::base::inputs::Inputs;
 use crate::base::staging::{self, Staging};
 use crate::evaluate::{Figures, Study};
 use crate::report::{self, PAGE};
-use crate::{Clusters, Detector, ReadOptions, Simulation, System, WriteOptions};
+use crate::{Clusters, Detector, Effect, ReadOptions, Settings, Simulation, System, WriteOptions};
+use clap::ValueEnum;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -27,6 +28,9 @@ pub struct Demo {
     /// The number of readout frames [default: a whole time frame]
     #[arg(long, value_name = "N")]
     rofs: Option<u32>,
+    /// Simulate the detector as operated, with repeated hits, dead chips and hot pixels; sets delta_rof=1
+    #[arg(long)]
+    operated: bool,
     #[command(flatten)]
     tracker: TrackerOptions,
 }
@@ -49,7 +53,13 @@ impl Demo {
         page_in(folder)?;
 
         let mut tracker = self.tracker.open()?;
-        let (usual, settings) = (Simulation::default(), tracker.settings());
+        let mut usual = Simulation::default();
+        if self.operated {
+            usual.operated = Effect::value_variants().into();
+            let settings = tracker.settings().clone();
+            tracker.set_settings(Settings { delta_rof: settings.delta_rof.max(1), ..settings })?;
+        }
+        let settings = tracker.settings();
         let beam = settings.beam.unwrap_or(usual.beam);
         let simulation = Simulation { system: self.system, rofs: self.rofs, bz: settings.bz, beam, ..usual };
         let frame = simulation.run(&Detector::default())?;

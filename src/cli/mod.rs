@@ -3,6 +3,7 @@
 mod align;
 mod batch;
 mod bench;
+mod calibrate;
 mod completions;
 mod console;
 mod demo;
@@ -42,6 +43,8 @@ enum Command {
     Reco(reco::Reco),
     /// Find where the sensors really are from the tracks, for `reco --alignment`
     Align(align::Align),
+    /// Find the dead chips and the hot pixels from the data
+    Calibrate(calibrate::Calibrate),
     /// Time the reconstruction of one input
     Bench(bench::Bench),
     /// Say whether two results are identical, and where they first part
@@ -129,6 +132,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Demo(command) => command.run(),
         Command::Reco(command) => command.run(),
         Command::Align(command) => command.run(),
+        Command::Calibrate(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Evaluate(command) => command.run(),

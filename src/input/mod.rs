@@ -2,6 +2,7 @@
 
 pub(crate) mod alignment;
 pub(crate) mod calibration;
+pub(crate) mod centres;
 mod columns;
 mod draft;
 mod duplicates;

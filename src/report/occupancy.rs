@@ -69,12 +69,12 @@ pub fn maps(input: &Input) -> Vec<Map> {
     maps
 }
 
-/// Without a pixel matrix, a chip is its centre.
+/// Without a pixel matrix, a chip is drawn 1 cm square.
 fn outline(input: &Input, chip: &Chip, hot_pixels: usize) -> Outline {
     let (centre, [x_axis, z_axis]) =
         (chip.centre.map(f64::from), [0, 2].map(|local| chip.axis(local).map(f64::from)));
     let corner = |end: f64| {
-        let [x, z] = input.detector.description().matrix.map_or([0.0; 2], |matrix| {
+        let [x, z] = input.detector.description().matrix.map_or([end - 0.5; 2], |matrix| {
             let counts = [matrix.rows, matrix.columns].map(f64::from);
             [0, 1].map(|axis| matrix.origin[axis] + matrix.pitch[axis] * (end * counts[axis] - 0.5))
         });

@@ -9,7 +9,7 @@ use std::path::Path;
 const ORDERS: &[(&str, &str)] = &[
     (
         ".",
-        "base table geometry clusters input settings backend result tracker output simulate evaluate align report cli",
+        "base table geometry clusters input settings backend result tracker output simulate evaluate align calibrate report cli",
     ),
     ("core", "math data detector config propagation index plan vertexing finding fitting observer"),
     ("align", "algebra bodies elimination group residuals records equations modes solver"),

@@ -4,6 +4,7 @@ mod alignment;
 mod artefacts;
 mod backends;
 mod bad_input;
+mod calibration;
 mod commands;
 mod faults;
 mod forms;

@@ -145,3 +145,13 @@ fn a_detector_that_chips_cannot_cover_is_refused_with_the_reason() {
         desk.fails("simulate -o frame --operated --detector changed.toml", 2, &[reason]);
     }
 }
+
+#[test]
+fn the_demo_of_the_operated_detector_finds_each_particle_once() {
+    let desk = Desk::new();
+    desk.ok("demo --operated --rofs 20 --backend cpu -o kept");
+    let figures = desk.ok("evaluate kept kept --json").json();
+    let [found, clones, in_time] =
+        ["efficiency", "clone_rate", "right_rof"].map(|name| number(&figures, name));
+    assert!(found > 0.97 && clones < 0.01 && in_time > 0.98, "{found} {clones} {in_time}");
+}

@@ -4,7 +4,8 @@ const MAP = { right: 84, top: 56, shades: 12 };
 
 /** A rectangle on a map as a path, in two parts if it lies across φ = ±π. */
 function patchOf(x, y, { z, phi }) {
-  const parts = [-2, 0, 2].map((turns) => phi.map((end) => Math.min(Math.max(end + turns * Math.PI, -Math.PI), Math.PI)));
+  const held = (angle) => Math.min(Math.max(angle, -Math.PI), Math.PI);
+  const parts = [-2, 0, 2].map((turns) => phi.map((end) => held(end + turns * Math.PI)));
   const drawn = parts.filter(([from, to], part) => part === 1 || from < to);
   return drawn.map(([from, to]) => `M${x(z[0])},${y(from)}H${x(z[1])}V${y(to)}H${x(z[0])}Z`).join("");
 }
@@ -46,10 +47,11 @@ function drawMap({ layer, half_length: reach, counts, dead_chips: dead, hot_chip
   kinds.filter((kind) => kind.chips).forEach(({ chips, name, fill, stroke }, place) => {
     const left = CHART.left + 140 * place;
     const shapes = [`M${left},36h12v9h-12Z`, ...chips.map((chip) => patchOf(x, y, chip))];
-    svg.append("path").attr("d", shapes.join("")).attr("fill", fill).attr("stroke", stroke).attr("stroke-linecap", "square");
+    svg.append("path").attr("d", shapes.join("")).attr("fill", fill).attr("stroke", stroke);
     addText(svg, `${name}: ${grouped(chips.length)}`, { x: left + 18, y: 45 });
   });
-  svg.append("path").attr("d", patchOf(x, y, { z: x.domain(), phi: y.domain() })).attr("fill", "none").attr("stroke", INK);
+  const frame = patchOf(x, y, { z: x.domain(), phi: y.domain() });
+  svg.append("path").attr("d", frame).attr("fill", "none").attr("stroke", INK);
   addMapAxis(svg, d3.axisBottom(x).ticks(6), [0, bottom]);
   addMapAxis(svg, d3.axisLeft(y).ticks(6), [CHART.left, 0]);
   const label = { "text-anchor": "middle", "font-size": 14 };
