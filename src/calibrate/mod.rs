@@ -1,4 +1,4 @@
-//! Dead chips and hot pixels, found from the data. `docs/calibration.md` gives the method.
+//! Dead chips and hot pixels, found from the data. `docs/operation.md` gives the method.
 
 mod dead;
 mod hot;
