@@ -82,13 +82,15 @@ pub fn weak_modes(bodies: &Bodies, coarse: &Cholesky, movements: &[Six]) -> Vec<
         let mut solved = by_coarse.clone();
         coarse.solve(&mut solved);
         let of_fine: f64 = variances[..variances.len() - by_coarse.len()].iter().sum();
-        let variance = dot(by_coarse.as_flattened(), solved.as_flattened()) + of_fine;
+        let (of_coarse, of_survey) =
+            (dot(by_coarse.as_flattened(), solved.as_flattened()), variances.iter().sum::<f64>());
+        let coarse_share = bodies.coarse_survey_chi2(&solved) / of_coarse.max(f64::MIN_POSITIVE);
         WeakMode {
             name,
-            survey_share: (bodies.coarse_survey_chi2(&solved) + of_fine) / variance,
+            survey_share: (coarse_share * (of_survey - of_fine) + of_fine) / of_survey,
             size: dot(&row[shapes..], movements.as_flattened()),
-            error: variance.sqrt(),
-            survey_error: variances.iter().sum::<f64>().sqrt(),
+            error: (of_coarse + of_fine).sqrt(),
+            survey_error: of_survey.sqrt(),
         }
     };
     matrix.chunks_exact(width).zip(&SHAPES).map(mode).filter(|mode| mode.survey_error > LEAST_ERROR).collect()

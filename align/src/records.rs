@@ -178,9 +178,10 @@ fn group_of(sample: Sample, tracks: &[&Track], uses_scattering: bool, sums: &mut
         let sensors = track.hits.as_slice().iter().map(|&row| frame.sensors[row as usize]);
         let points = crossings.iter().zip(origin.map(|_| NONE).into_iter().chain(sensors)).map(
             |(crossing, sensor)| {
-                let ([x, y, z], path) = (crossing.position, crossing.path);
+                // The track's own point, at which a movement of the whole detector cancels exactly.
+                let path = crossing.path;
                 let direction = [path.direction.cos, path.direction.sin, path.tan_lambda];
-                Point { sensor, position: [x + beam_x, y + beam_y, z], direction }
+                Point { sensor, position: [path.x + beam_x, path.y + beam_y, path.z], direction }
             },
         );
         let class = ((1.0 / (track.pt * CLASS_WIDTH)) as usize).min(CLASSES - 1);

@@ -20,9 +20,7 @@ const UNKNOWNS: usize = TRACK_PARAMETERS + 3 * (MAX_LAYERS + 1);
 /// the second along z.
 #[derive(Clone, Copy, Debug)]
 pub struct PointOnTrack {
-    /// The point, relative to the beam line (cm).
-    pub position: [f32; 3],
-    /// The track, which is not scattered. So its direction owes nothing to the residuals.
+    /// The track, relative to the beam line. It is not scattered, so it owes nothing to the residuals.
     pub path: Path,
     /// The point less the track (cm).
     pub offset: [f32; 2],
@@ -78,13 +76,7 @@ impl Reference {
             (derivatives[0][nth], derivatives[1][nth]) = (change.y.into(), change.z.into());
         }
         let offset = offset_of(path, x, y, z);
-        PointOnTrack {
-            position: [x, y, z],
-            path,
-            offset: [offset.across, offset.z],
-            variance: variance(path),
-            derivatives,
-        }
+        PointOnTrack { path, offset: [offset.across, offset.z], variance: variance(path), derivatives }
     }
 }
 
