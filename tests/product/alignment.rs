@@ -172,8 +172,10 @@ fn a_curl_is_taken_out_by_the_scattering_or_by_tracks_with_no_field() {
             desk.ok(&format!("align changed {options} {always}")).stderr.contains("not decided the curl");
         (charge_bias(&desk, "--detector thin.toml --alignment layers.csv.gz").abs(), warns)
     };
+    // The curl adds 0.053 c/GeV to q / pT, and the mean pT is 1.8 GeV/c.
+    let before = charge_bias(&desk, "--detector thin.toml").abs();
     let (bias, warns) = bias_after("--no-scattering-constraint");
-    assert!(bias > 0.08 && warns, "{bias}");
+    assert!(before > 0.09 && bias > 0.5 * before && warns, "{before}, and then {bias}");
     let (bias, warns) = bias_after("");
     assert!(bias < 0.025 && !warns, "{bias}");
     let (bias, warns) =
