@@ -1,4 +1,4 @@
-//! The columns of the artefacts' tables. `docs/artefacts.md` explains each.
+//! The columns of the artefacts' tables. `docs/files.md` explains each.
 
 use super::tables::Builder;
 use crate::result::Reconstruction;
