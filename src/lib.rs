@@ -86,6 +86,7 @@ pub use clusters::{Clusters, Columns};
 pub use geometry::alignment::Alignment;
 pub use geometry::detector::Detector;
 pub use geometry::units::Units;
+pub use input::readout::{ChipTables, CompactCluster, Pixel};
 pub use input::{ReadOptions, read_columns};
 pub use output::WriteOptions;
 pub use output::naming::result_folders;
@@ -94,6 +95,7 @@ pub use report::Report;
 // For the Python package, and no part of the API that is kept.
 #[doc(hidden)]
 pub use report::Snapshot;
+pub use result::clusters::MadeCluster;
 pub use result::truncation::{CutShort, TruncatedRof};
 pub use result::{Parameters, Reconstruction, Track, Vertex};
 pub use settings::{Mode, Pass, PerLayer, Pointing, Seeding, Settings};

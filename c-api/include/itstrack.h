@@ -59,6 +59,24 @@ typedef struct itstrack_result itstrack_result;
 // An open device with its kernels and buffers. Keep it for many frames. Calls from several threads take turns.
 typedef struct itstrack_tracker itstrack_tracker;
 
+// A cluster that was made of pixels, with its repeats merged into it.
+typedef struct itstrack_made_cluster {
+    // The readout frames in which it first and last appears.
+    int64_t rof;
+    int64_t last_rof;
+    // The global x, y and z of its centre of gravity.
+    float position[3];
+    // The azimuth of its chip's outward normal.
+    float alpha;
+    // Its errors across and along the beam.
+    float sigma_rphi;
+    float sigma_z;
+    // The number of its pixels. One that stays on counts once.
+    uint32_t pixels;
+    uint16_t chip;
+    uint16_t layer;
+} itstrack_made_cluster;
+
 // What a result holds.
 typedef struct itstrack_summary {
     size_t tracks;
@@ -88,7 +106,7 @@ typedef struct itstrack_parameters {
 typedef struct itstrack_track {
     // Its readout frame; the earliest, if it spans several.
     int64_t rof;
-    // For each layer, the place of its cluster in the caller's arrays, or -1.
+    // For each layer, the place of its cluster in the caller's arrays, or among those made of its pixels; or -1.
     int32_t clusters[ITSTRACK_MAX_LAYERS];
     // NaN without a field.
     float pt;
@@ -151,6 +169,31 @@ typedef struct itstrack_clusters {
     const float *sigma_z;
 } itstrack_clusters;
 
+// A fired pixel.
+typedef struct itstrack_pixel {
+    // Its chip's id.
+    uint16_t chip;
+    uint16_t row;
+    uint16_t col;
+} itstrack_pixel;
+
+// The pixels or the compact clusters of one time frame, in any order. Start from all zeros.
+typedef struct itstrack_readout {
+    // sizeof(itstrack_readout).
+    size_t size;
+    // The number of elements of `pixels`, and of `rof` and `pattern_id` if they are given.
+    size_t count;
+    // The pixels; or for each compact cluster, the one that O2 stores with it.
+    const struct itstrack_pixel *pixels;
+    // The readout frame: any number from 0 up. NULL if there is only one.
+    const int64_t *rof;
+    // Each compact cluster's shape in the dictionary, or 2047 if it has none there. NULL for pixels.
+    const uint16_t *pattern_id;
+    // The bytes that O2 stores for the clusters of groups and of unlisted shapes, in their order.
+    const uint8_t *patterns;
+    size_t pattern_bytes;
+} itstrack_readout;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -166,12 +209,21 @@ itstrack_status itstrack_options_create(struct itstrack_options **options);
 
 // Sets "backend", "device", "kernels" (a bundle's path), "detector" (a preset or a file), "config" (a file, which
 // replaces all settings so far), or any setting, such as "bz", by our key or by O2's. A failure changes nothing.
+// "chips", "dead_chips", "hot_pixels" and "dictionary" are paths of tables, which are read as a tracker is made.
 itstrack_status itstrack_options_set(struct itstrack_options *options,
                                      const char *key,
                                      const char *value);
 
 // Frees options, or does nothing with NULL. Trackers that were made with them live on.
 void itstrack_options_free(struct itstrack_options *options);
+
+// Gives the `count` of the clusters that were made of pixels and, unless `clusters` is NULL, copies them to that array,
+// which has room for `capacity`. A track's clusters are places in it. `size` is sizeof(itstrack_made_cluster).
+itstrack_status itstrack_result_clusters(const struct itstrack_result *result,
+                                         struct itstrack_made_cluster *clusters,
+                                         size_t capacity,
+                                         size_t size,
+                                         size_t *count);
 
 // Fills `summary`. `size` is sizeof(itstrack_summary).
 itstrack_status itstrack_result_summary(const struct itstrack_result *result,
@@ -209,6 +261,11 @@ itstrack_status itstrack_tracker_set(struct itstrack_tracker *tracker, const cha
 itstrack_status itstrack_reconstruct(struct itstrack_tracker *tracker,
                                      const struct itstrack_clusters *clusters,
                                      struct itstrack_result **result);
+
+// The same from pixels or from compact clusters, which need the option "chips".
+itstrack_status itstrack_reconstruct_readout(struct itstrack_tracker *tracker,
+                                             const struct itstrack_readout *readout,
+                                             struct itstrack_result **result);
 
 // Frees a tracker, or does nothing with NULL. Its results live on.
 void itstrack_tracker_free(struct itstrack_tracker *tracker);

@@ -12,11 +12,13 @@ mod boundary;
 mod clusters;
 mod growth;
 mod options;
+mod readout;
 mod results;
 mod tracker;
 
 pub use boundary::{Status, itstrack_last_error, itstrack_version};
 pub use clusters::Clusters;
 pub use options::*;
+pub use readout::*;
 pub use results::*;
 pub use tracker::*;

@@ -2,7 +2,7 @@
 
 use crate::boundary::{Failure, Result, Status, create, free, guarded, present, text};
 use clap::ValueEnum;
-use itstrack::{Backend, Detector, KernelOptions, Settings};
+use itstrack::{Backend, Detector, KernelOptions, ReadOptions, Settings};
 use std::ffi::c_char;
 
 /// The device, the detector and the settings for a tracker. Only one thread may change it at a time.
@@ -12,6 +12,8 @@ pub struct Options {
     pub(crate) device: usize,
     pub(crate) kernels: KernelOptions,
     pub(crate) detector: Detector,
+    /// The files of the chips' tables.
+    pub(crate) tables: ReadOptions,
     pub(crate) settings: Settings,
     /// Of O2's keys that have no meaning here.
     pub(crate) warnings: Vec<String>,
@@ -28,6 +30,10 @@ impl Options {
             "device" => self.device = value.parse().map_err(|_| wrong("a device's number"))?,
             "kernels" => self.kernels.bundle = Some(value.into()),
             "detector" => self.detector = Detector::load(value)?,
+            "chips" => self.tables.chips = Some(value.into()),
+            "dead_chips" => self.tables.dead_chips = Some(value.into()),
+            "hot_pixels" => self.tables.hot_pixels = Some(value.into()),
+            "dictionary" => self.tables.dictionary = Some(value.into()),
             "config" => self.settings = Settings::load(value)?,
             _ => self.warnings.extend(self.settings.set(key, value)?),
         }
@@ -44,6 +50,7 @@ pub unsafe extern "C" fn itstrack_options_create(options: *mut *mut Options) -> 
 
 /// Sets "backend", "device", "kernels" (a bundle's path), "detector" (a preset or a file), "config" (a file, which
 /// replaces all settings so far), or any setting, such as "bz", by our key or by O2's. A failure changes nothing.
+/// "chips", "dead_chips", "hot_pixels" and "dictionary" are paths of tables, which are read as a tracker is made.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn itstrack_options_set(
     options: *mut Options,

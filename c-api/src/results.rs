@@ -9,7 +9,7 @@ pub const MAX_LAYERS: usize = 16;
 
 /// The vertices and tracks of one time frame. Any number of threads may read it.
 pub struct Reconstruction {
-    result: itstrack::Reconstruction,
+    pub(crate) result: itstrack::Reconstruction,
     device: CString,
     warnings: Vec<CString>,
 }
@@ -46,7 +46,7 @@ pub struct Parameters {
 pub struct Track {
     /// Its readout frame; the earliest, if it spans several.
     pub rof: i64,
-    /// For each layer, the place of its cluster in the caller's arrays, or -1.
+    /// For each layer, the place of its cluster in the caller's arrays, or among those made of its pixels; or -1.
     pub clusters: [i32; MAX_LAYERS],
     /// NaN without a field.
     pub pt: f32,
@@ -163,7 +163,7 @@ impl From<itstrack::Vertex> for Vertex {
 }
 
 /// Writes all of `items` to an array with room for `capacity` of the caller's `size`, or none of them.
-unsafe fn copy_out<T: Growing>(
+pub(crate) unsafe fn copy_out<T: Growing>(
     items: impl ExactSizeIterator<Item = T>,
     to: *mut T,
     capacity: usize,

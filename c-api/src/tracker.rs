@@ -1,8 +1,8 @@
 //! An open device, and frames on it.
 
 use crate::boundary::{Failure, Result, Status, borrowed, create, free, guarded, text};
-use crate::{Clusters, Options, Reconstruction};
-use itstrack::{Columns, Detector};
+use crate::{Clusters, Options, Readout, Reconstruction};
+use itstrack::{ChipTables, Detector};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::ffi::c_char;
 use std::sync::{Mutex, MutexGuard};
@@ -13,6 +13,7 @@ const STACK_BYTES: usize = 8 << 20;
 /// An open device with its kernels and buffers. Keep it for many frames. Calls from several threads take turns.
 pub struct Tracker {
     detector: Detector,
+    tables: Option<ChipTables>,
     /// All the work is done here, so that it keeps to the setting `threads` and needs little of the caller's stack.
     pool: ThreadPool,
     state: Mutex<State>,
@@ -25,13 +26,20 @@ struct State {
 
 impl Tracker {
     fn open(options: &Options) -> Result<Tracker> {
-        let Options { backend, device, kernels, detector, settings, warnings } = options;
+        let Options { backend, device, kernels, detector, tables, settings, warnings } = options;
         let pool = ThreadPoolBuilder::new().num_threads(settings.threads).stack_size(STACK_BYTES).build();
         let pool = pool.map_err(|error| Failure(Status::Backend, format!("no thread starts: {error}")))?;
+        let mut files = tables.clone();
+        files.detector = Some(detector.clone());
+        let has_tables = [&files.chips, &files.dead_chips, &files.hot_pixels, &files.dictionary]
+            .iter()
+            .any(|path| path.is_some());
+        let tables = has_tables.then(|| pool.install(|| ChipTables::read(&files))).transpose()?;
         let tracker =
             pool.install(|| itstrack::Tracker::with_kernels(settings.clone(), *backend, *device, kernels))?;
         Ok(Tracker {
             detector: detector.clone(),
+            tables,
             pool,
             state: State { tracker, warnings: warnings.clone() }.into(),
         })
@@ -58,10 +66,13 @@ impl Tracker {
         Ok(())
     }
 
-    fn reconstruct(&self, columns: Columns) -> Result<Reconstruction> {
+    fn reconstruct(
+        &self,
+        input: impl FnOnce() -> itstrack::Result<itstrack::Clusters> + Send,
+    ) -> Result<Reconstruction> {
         let State { tracker, warnings } = &mut *self.state()?;
         let result = self.pool.install(|| {
-            let frame = tracker.load(&itstrack::Clusters::new(&self.detector, columns)?)?;
+            let frame = tracker.load(&input()?)?;
             tracker.reconstruct(&frame)
         })?;
         Ok(Reconstruction::new(result, warnings))
@@ -98,7 +109,32 @@ pub unsafe extern "C" fn itstrack_reconstruct(
 ) -> Status {
     // SAFETY: the crate's rules.
     unsafe {
-        create(result, "result", || borrowed(tracker, "tracker")?.reconstruct(Clusters::read(clusters)?))
+        create(result, "result", || {
+            let (tracker, columns) = (borrowed(tracker, "tracker")?, Clusters::read(clusters)?);
+            tracker.reconstruct(|| {
+                let clusters = itstrack::Clusters::new(&tracker.detector, columns)?;
+                tracker.tables.iter().try_fold(clusters, itstrack::Clusters::with_chips)
+            })
+        })
+    }
+}
+
+/// The same from pixels or from compact clusters, which need the option "chips".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_reconstruct_readout(
+    tracker: *mut Tracker,
+    readout: *const Readout,
+    result: *mut *mut Reconstruction,
+) -> Status {
+    let no_chips =
+        || Failure(Status::Settings, "a readout needs the places of its chips; set the option chips".into());
+    // SAFETY: the crate's rules.
+    unsafe {
+        create(result, "result", || {
+            let (tracker, input) = (borrowed(tracker, "tracker")?, Readout::read(readout)?);
+            let tables = tracker.tables.as_ref().ok_or_else(no_chips)?;
+            tracker.reconstruct(|| input(tables))
+        })
     }
 }
 

@@ -9,7 +9,7 @@
 //! | [`propagation`] | Helix, material, Kalman filter and odds |
 //! | [`index`] | Grids of clusters, searches in them, and the work limit |
 //! | [`plan`] | The passes of each mode, and the order of the steps |
-//! | [`vertexing`], [`finding`], [`fitting`] | The stages, each as the work on one item |
+//! | [`clustering`], [`vertexing`], [`finding`], [`fitting`] | The stages, each as the work on one item |
 //! | [`observer`] | How a back end shows the items of each stage |
 //!
 //! The loops over items belong to the back ends.
@@ -25,6 +25,7 @@
 #[cfg(feature = "std")]
 extern crate std;
 
+pub mod clustering;
 pub mod config;
 pub mod data;
 pub mod detector;
@@ -47,6 +48,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "math/layer_sets.rs",
     "data/limits.rs",
     "data/cluster.rs",
+    "data/chips.rs",
     "data/hit_list.rs",
     "data/movement.rs",
     "data/results.rs",
@@ -65,6 +67,9 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "index/repeats.rs",
     "index/dead.rs",
     "index/work.rs",
+    "clustering/pixels.rs",
+    "clustering/sums.rs",
+    "clustering/compact.rs",
     "vertexing/lines.rs",
     "vertexing/vertices.rs",
     "vertexing/beam.rs",

@@ -61,8 +61,8 @@ pub fn reconstruct(job: Job, rofs: Range<usize>, reservation: &Reservation) -> R
 impl Batch<'_> {
     fn run(&mut self, step: Step) -> Result<(), Retry> {
         match step {
-            // It has run already, over all batches.
-            Step::Beam => {}
+            // They have run already, over all batches.
+            Step::Cluster | Step::Beam => {}
             Step::Index => self.make_index(),
             Step::MergeRepeats => self.merge_repeats(),
             Step::SeedVertices => self.seed_vertices()?,

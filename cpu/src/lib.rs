@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 mod batch;
+mod clustering;
 mod execution;
 mod finding;
 mod fitting;
@@ -14,6 +15,7 @@ mod index;
 mod vertexing;
 
 use batch::Retry;
+pub use clustering::{after_clustering, clusters_of_items, make_clusters, merged_rofs};
 use execution::job::Job;
 pub use execution::lanes::Vectors;
 use execution::memory;
@@ -63,6 +65,10 @@ impl Pipeline {
         max_bytes: u64,
         observer: Option<&dyn Observer>,
     ) -> Result<Output, Shortage> {
+        if frame.readout.is_some() {
+            let rest = |frame: Frame| self.reconstruct_observed(plan, frame, max_bytes, observer);
+            return after_clustering(Some(&self.pool), plan, frame, rest);
+        }
         if !frame.movements.is_empty() {
             let bytes = MovedColumns::bytes(frame);
             // With too little for them, it goes on to find what the rest needs.

@@ -7,6 +7,7 @@
 
 mod arguments;
 mod baked;
+pub mod clustering;
 pub mod finding;
 pub mod fitting;
 pub mod index;
@@ -29,6 +30,7 @@ pub const CORE_HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/core.h"));
 pub fn kernels() -> impl Iterator<Item = &'static KernelSource> {
     [
         primitives::KERNELS,
+        clustering::KERNELS,
         index::KERNELS,
         time::KERNELS,
         vertexing::KERNELS,

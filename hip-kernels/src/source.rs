@@ -41,6 +41,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "primitives/tiles.h",
     "primitives/sort.h",
     "primitives/lists.h",
+    "clustering/components.h",
     "index/view.h",
     "index/work.h",
     "index/wave_search.h",

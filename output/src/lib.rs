@@ -5,10 +5,12 @@
 #![forbid(unsafe_code)]
 
 mod array;
+mod clusters;
 mod join;
 mod merging;
 
 pub use array::Array;
+pub use clusters::ClusterTable;
 use itstrack_core::data::{StageCosts, Summary, Track, Truncation, Vertex};
 pub use join::Placed;
 
@@ -19,6 +21,8 @@ pub struct Output {
     pub tracks: Array<Track>,
     /// The vertices, by readout frame.
     pub vertices: Array<Vertex>,
+    /// The clusters that were made of the frame's readout, if it had one.
+    pub clusters: Option<std::sync::Arc<ClusterTable>>,
     /// Counts, and the beam position.
     pub summary: Summary,
     /// Each stage's time, and the size of its buffers.

@@ -77,6 +77,10 @@ def reading(
     vertices: StrPath | None = None,
     chips: StrPath | None = None,
     alignment: StrPath | None = None,
+    dead_chips: StrPath | None = None,
+    hot_pixels: StrPath | None = None,
+    dictionary: StrPath | None = None,
+    patterns: StrPath | None = None,
 ) -> _native.Reading:
     """The reading options that `Tracker.reconstruct` describes."""
     for keyword, value in (("columns", columns), ("where", where)):
@@ -91,5 +95,6 @@ def reading(
         if not values:
             raise ValueError(f"where gives no value for {column}, so no row would be kept")
         filters += [(column, str(value)) for value in values]
-    tables = {"chips": chips, "alignment": alignment}
+    tables = {"chips": chips, "alignment": alignment, "dead_chips": dead_chips, "hot_pixels": hot_pixels}
+    tables |= {"dictionary": dictionary, "patterns": patterns}
     return _native.Reading(detector, names, units, filters, first_layer, vertices).with_tables(tables)

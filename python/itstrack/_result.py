@@ -53,6 +53,12 @@ class Result:
         """What `vertices.parquet` would hold. A track's `vertex` is a row of it, or -1."""
         return pa.Table.from_batches([self._native.vertices()])
 
+    @cached_property
+    def clusters(self) -> pa.Table | None:
+        """What `clusters.parquet` would hold if the input was pixels, and else None. The tracks name its rows."""
+        made = self._native.clusters()
+        return None if made is None else pa.Table.from_batches([made])
+
     @property
     def run(self) -> dict[str, Any]:
         """What `run.json` would hold: the device, the beam, counts, times, and the settings that held."""

@@ -133,6 +133,10 @@ class Tracker:
         vertices: StrPath | TableLike | None = None,
         chips: StrPath | None = None,
         alignment: StrPath | None = None,
+        dead_chips: StrPath | None = None,
+        hot_pixels: StrPath | None = None,
+        dictionary: StrPath | None = None,
+        patterns: StrPath | None = None,
         artefacts: bool = False,
         **settings: Any,
     ) -> Result:
@@ -143,7 +147,8 @@ class Tracker:
         Args:
             clusters: A path, as `itstrack reco` takes it, an Arrow table, a pandas or Polars frame, a dict of NumPy
                 arrays, an awkward array, or a TTree or RNTuple, either from uproot or as the path of its `.root` file.
-                It needs the columns `x`, `y` and `z`, and may have `rof`, `layer`, `alpha` and others.
+                It needs the columns `x`, `y` and `z`, and may have `rof`, `layer`, `alpha` and others. With `chip`,
+                `row` and `col` in place of a position it is pixels or, with `pattern_id` too, compact clusters.
             detector: A preset's name or a detector file. By default the one in `set.json`, or else "its2".
             columns: The table's names for ours, such as `{"rof": "trigger"}`; `{"alpha": None}` ignores a column.
             units: Of positions and errors: "cm", "mm" or "m". By default cm, unless the columns' names say otherwise.
@@ -152,6 +157,10 @@ class Tracker:
             vertices: A path or a table of vertices to seed tracks from, in place of the vertexer's.
             chips: A table of the chips' ideal places, or "none". By default that of the input's folder.
             alignment: A table of where the chips really are, such as `align` finds. Each cluster is moved there.
+            dead_chips: A table of the chips that give nothing, or "none". By default that of the input's folder.
+            hot_pixels: The same for the pixels to mask.
+            dictionary: The same for the shapes that compact clusters name.
+            patterns: The same for the bytes of their patterns.
             artefacts: Whether `Result.write` is also to store what each stage made.
             **settings: Settings to change for this frame alone. The threads stay as they are.
 
@@ -165,7 +174,8 @@ class Tracker:
         _refuse_keywords_of(Tracker, settings)
         given = None if vertices is None else as_source(vertices, "vertices")
         vertex_file, vertex_table = (given, None) if isinstance(given, str) else (None, given)
-        reading = _options.reading(detector, columns, units, where, first_layer, vertex_file, chips, alignment)
+        tables = (chips, alignment, dead_chips, hot_pixels, dictionary, patterns)
+        reading = _options.reading(detector, columns, units, where, first_layer, vertex_file, *tables)
         source = as_source(clusters, "clusters")
         chosen = _options.changed(self._settings, settings) if settings else self._settings
         result = Result(self._native.reconstruct(source, vertex_table, reading, chosen, artefacts))
@@ -187,6 +197,10 @@ class Tracker:
         first_layer: int = 0,
         chips: StrPath | None = None,
         alignment: StrPath | None = None,
+        dead_chips: StrPath | None = None,
+        hot_pixels: StrPath | None = None,
+        dictionary: StrPath | None = None,
+        patterns: StrPath | None = None,
         **settings: Any,
     ) -> AlignedDetector:
         """Finds where the sensors are from the tracks, as `itstrack align` does.
@@ -205,7 +219,8 @@ class Tracker:
             ValueError: An input or an option cannot be used, the tracks are too few, or it does not converge.
         """
         _refuse_keywords_of(Tracker, settings)
-        reading = _options.reading(detector, columns, units, where, first_layer, None, chips, alignment)
+        tables = (chips, alignment, dead_chips, hot_pixels, dictionary, patterns)
+        reading = _options.reading(detector, columns, units, where, first_layer, None, *tables)
         sources = [as_source(each, "clusters") for each in (inputs if isinstance(inputs, list | tuple) else [inputs])]
         errors = (survey or {}).items()
         how = {

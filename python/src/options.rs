@@ -66,6 +66,10 @@ impl Settings {
 struct Tables {
     chips: Option<PathBuf>,
     alignment: Option<PathBuf>,
+    dead_chips: Option<PathBuf>,
+    hot_pixels: Option<PathBuf>,
+    dictionary: Option<PathBuf>,
+    patterns: Option<PathBuf>,
 }
 
 #[pyclass(frozen, module = "itstrack._native")]
@@ -95,7 +99,14 @@ impl Reading {
     /// A copy that also reads the tables at these paths.
     fn with_tables(&self, tables: Tables) -> Reading {
         let mut options = self.0.clone();
-        Tables { chips: options.chips, alignment: options.alignment } = tables;
+        Tables {
+            chips: options.chips,
+            alignment: options.alignment,
+            dead_chips: options.dead_chips,
+            hot_pixels: options.hot_pixels,
+            dictionary: options.dictionary,
+            patterns: options.patterns,
+        } = tables;
         Reading(options)
     }
 }

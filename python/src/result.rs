@@ -83,6 +83,14 @@ impl Outcome {
         PyArrowType(self.vertices.clone())
     }
 
+    fn clusters(&self, py: Python<'_>) -> PyResult<Option<Table>> {
+        let table = self.derive(py, |source| match source {
+            Source::Made(result, _) => Ok(result.cluster_table()),
+            Source::Unpickled(snapshot) => Ok(snapshot.table("clusters").ok().cloned()),
+        });
+        Ok(table?.map(PyArrowType))
+    }
+
     fn run(&self) -> PyResult<String> {
         match &*self.source {
             Source::Made(result, _) => Ok(result.run_json()),

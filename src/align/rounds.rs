@@ -11,6 +11,7 @@ use crate::geometry::alignment::{Alignment, Sensors};
 use crate::settings::{Mode, PerLayer, Settings};
 use crate::tracker::Tracker;
 use itstrack_align::{Records, Sample, Six, solve};
+use itstrack_core::data::Frame;
 use std::io;
 
 /// The share of the survey's errors that is added to the clusters' in each stage.
@@ -51,6 +52,8 @@ pub struct Job<'a> {
     model: Model,
     /// If there is only one input, it is read and loaded once.
     only: Option<TimeFrame>,
+    /// Unless it is pixels or compact clusters, which are loaded with each round's places of the chips.
+    only_readout: Option<Clusters>,
     files: Inputs,
     warnings: Vec<String>,
 }
@@ -63,7 +66,7 @@ impl<'a> Job<'a> {
         options: &'a AlignOptions,
     ) -> Result<Job<'a>> {
         let (first, mut warnings) = (read(0)?, Vec::new());
-        let has_numbers = !first.columns().chip.is_empty();
+        let has_numbers = first.chip_data.is_some() || !first.columns().chip.is_empty();
         let model = match &first.calibration.chips {
             Some(chips) if has_numbers => Model::of_chips(&first, chips, &options.survey),
             chips => {
@@ -81,8 +84,12 @@ impl<'a> Job<'a> {
         let (settings, files) = (tracker.settings().clone(), first.origin.inputs.clone());
         let unmoved =
             model.alignment(&vec![Six::default(); model.bodies.all().len()]).map_err(Error::Input)?;
-        let only = (inputs == 1).then(|| tracker.load(&first.aligned(unmoved)?)).transpose()?;
-        Ok(Job { tracker, settings, options, inputs, read, model, only, files, warnings })
+        let (only, only_readout) = match inputs {
+            1 if first.chip_data.is_some() => (None, Some(first)),
+            1 => (Some(tracker.load(&first.aligned(unmoved)?)?), None),
+            _ => (None, None),
+        };
+        Ok(Job { tracker, settings, options, inputs, read, model, only, only_readout, files, warnings })
     }
 
     pub fn run(mut self, progress: &mut dyn FnMut(&AlignmentRound) -> Result<()>) -> Result<AlignedDetector> {
@@ -145,25 +152,35 @@ impl<'a> Job<'a> {
             Records::new(self.model.detector.layer_count(), uses_scattering).map_err(scratch_error)?;
         let mut warnings = Vec::new();
         for nth in 0..self.inputs {
-            let mut frame = self.only.take().map_or_else(|| self.load(nth, alignment), Ok)?;
-            frame.realign(alignment);
+            self.only.iter_mut().for_each(|frame| frame.realign(alignment));
+            let is_kept = self.only.is_some();
+            let frame = self.only.take().map_or_else(|| self.load(nth, alignment), Ok)?;
             let result = self.tracker.reconstruct(&frame)?;
             let (_, plan) = settings.plan(&frame.info.detector, frame.conditions)?;
             let (tracks, vertices) = (&result.output.tracks, &result.output.vertices);
-            let sample = Sample { plan: &plan, frame: frame.view(), tracks, vertices, beam: result.beam() };
+            let (made, given) = (result.output.clusters.as_deref(), frame.view());
+            let sources = made.iter().flat_map(|made| made.sources.iter().zip(made.layer.iter()));
+            // They were made on the chips of the model, so each has a place.
+            let sensors: Vec<u32> = sources
+                .map(|(source, &layer)| {
+                    self.model.sensors.place_of(layer, Some(source.chip)).unwrap_or(0) as u32
+                })
+                .collect();
+            let view = made.map_or(given, |made| Frame { sensors: &sensors, ..made.frame(given) });
+            let sample = Sample { plan: &plan, frame: view, tracks, vertices, beam: result.beam() };
             records.add(sample).map_err(scratch_error)?;
             for warning in result.warnings {
                 if !warnings.contains(&warning) {
                     warnings.push(warning);
                 }
             }
-            self.only = (self.inputs == 1).then_some(frame);
+            self.only = is_kept.then_some(frame);
         }
         Ok((records, warnings))
     }
 
     fn load(&mut self, nth: usize, alignment: &Alignment) -> Result<TimeFrame> {
-        let clusters = (self.read)(nth)?;
+        let clusters = self.only_readout.clone().map_or_else(|| (self.read)(nth), Ok)?;
         let has_other_chips = match (&self.model.sensors, &clusters.calibration.chips) {
             (Sensors::Chips(ours), Some(theirs)) => ours != theirs,
             _ => false,

@@ -1,13 +1,16 @@
 //! A time frame as the back ends take it: grouped by readout frame, in memory of their choosing.
 
+use crate::backend::readout::LoadedReadout;
 use crate::backend::{Array, Engine};
 use crate::base::error::Result;
+use crate::clusters::readout::ChipData;
 use crate::clusters::{Clusters, Conditions, Origin};
 use crate::geometry::alignment::Alignment;
 use crate::geometry::calibration::Calibration;
 use crate::geometry::detector::Detector;
 use bytemuck::cast_slice;
 use itstrack_core::data::{Errors, Frame, Vertex};
+use itstrack_output::ClusterTable;
 use rayon::prelude::*;
 use std::f32::consts::PI;
 use std::sync::Arc;
@@ -31,13 +34,19 @@ pub struct TimeFrame {
     sensors: Array<f32>,
     movements: Array<f32>,
     vertices: Vec<Vertex>,
+    /// In place of the columns: what the clusters are to be made of or, later, what has been made of that.
+    readout: Option<LoadedReadout>,
+    made: Option<Arc<ClusterTable>>,
 }
 
 /// What turns a back end's indices back into the user's numbers.
+#[derive(Clone)]
 pub(crate) struct FrameInfo {
     pub detector: Detector,
     #[allow(dead_code)]
     pub calibration: Calibration,
+    /// The pixels or compact clusters, if the input was such.
+    pub chip_data: Option<Arc<ChipData>>,
     pub origin: Origin,
     pub clusters: usize,
     /// The clusters on each layer.
@@ -50,6 +59,10 @@ pub(crate) struct FrameInfo {
 }
 
 impl FrameInfo {
+    pub fn has_pixels(&self) -> bool {
+        self.chip_data.as_ref().is_some_and(|data| data.are_pixels())
+    }
+
     pub fn row(&self, position: u32) -> u32 {
         self.rows.as_ref().map_or(position, |rows| rows[position as usize])
     }
@@ -68,7 +81,10 @@ impl TimeFrame {
         });
         let order = order.as_deref();
 
-        let (rof_numbers, rof_starts) = groups(&arranged(&columns.rof, order));
+        let (rof_numbers, rof_starts) = match &clusters.chip_data {
+            Some(data) => (data.rof_numbers.clone(), vec![0; data.starts.len()]),
+            None => groups(&arranged(&columns.rof, order)),
+        };
         let least = |values: &[i64]| {
             let values = arranged(values, order);
             let of_rof = |ends: &[u32]| values[ends[0] as usize..ends[1] as usize].iter().copied().min();
@@ -86,16 +102,20 @@ impl TimeFrame {
         let info = FrameInfo {
             detector: clusters.detector.clone(),
             calibration: clusters.calibration.clone(),
+            chip_data: clusters.chip_data.clone(),
             origin,
-            clusters: clusters.len(),
-            layer_counts: layer_counts(clusters),
+            clusters: columns.x.len(),
+            layer_counts: layer_counts(&columns.layer, &clusters.detector),
             rows: clusters
                 .rows
                 .as_ref()
                 .map(|rows| arranged(rows, order).into_owned())
                 .or(order.map(<[u32]>::to_vec)),
             rof_numbers,
-            stamps: clusters.stamps.iter().map(|(name, values)| (*name, least(values))).collect(),
+            stamps: match &clusters.chip_data {
+                Some(data) => data.stamps.clone(),
+                None => clusters.stamps.iter().map(|(name, values)| (*name, least(values))).collect(),
+            },
         };
 
         let real = |values: &[f32]| Ok(arranged_into(engine.allocate_reals(values.len())?, values, order));
@@ -110,20 +130,23 @@ impl TimeFrame {
             .flatten_iter()
             .filter(|angle| is_beyond(angle))
             .for_each(|angle| *angle = angle.sin().atan2(angle.cos()));
-        let movements =
-            cast_slice(clusters.calibration.alignment.as_ref().map_or(&[][..], Alignment::movements));
+        // A readout's chips are put where they really are, so its clusters need no moving.
+        let alignment = clusters.calibration.alignment.as_ref().filter(|_| clusters.chip_data.is_none());
+        let movements = cast_slice(alignment.map_or(&[][..], Alignment::movements));
         Ok(TimeFrame {
             info: Arc::new(info),
             conditions: clusters.conditions,
             fault: None,
             dead_areas: super::dead_map::of_chips(&clusters.detector, &clusters.calibration),
             rof_starts,
-            layer: arranged_into(engine.allocate_bytes(clusters.len())?, &columns.layer, order),
+            layer: arranged_into(engine.allocate_bytes(columns.layer.len())?, &columns.layer, order),
             reals: [real(&columns.x)?, real(&columns.y)?, real(&columns.z)?, alpha],
             errors: arranged(&own_errors(clusters), order).into_owned(),
             sensors: real(cast_slice(&clusters.sensors))?,
             movements: arranged_into(engine.allocate_reals(movements.len())?, movements, None),
             vertices,
+            readout: LoadedReadout::of(clusters, |words| engine.allocate_words(words))?,
+            made: None,
         })
     }
 
@@ -132,14 +155,41 @@ impl TimeFrame {
         self.movements.copy_from_slice(cast_slice(alignment.movements()));
     }
 
-    /// The number of its clusters.
+    /// The same frame, with the clusters that have been made of its readout in place of that.
+    pub(crate) fn with_clusters(&self, table: Arc<ClusterTable>) -> TimeFrame {
+        // A compact cluster keeps its row in the input, while a cluster of pixels has none but its own.
+        let compact = self.info.chip_data.as_ref().filter(|data| !data.are_pixels());
+        let info = FrameInfo {
+            clusters: table.x.len(),
+            layer_counts: layer_counts(&table.layer, &self.info.detector),
+            rows: compact.map(|data| table.sources.iter().map(|source| data.row(source.first)).collect()),
+            ..FrameInfo::clone(&self.info)
+        };
+        TimeFrame {
+            info: Arc::new(info),
+            conditions: self.conditions,
+            dead_areas: self.dead_areas.clone(),
+            vertices: self.vertices.clone(),
+            made: Some(table),
+            fault: None,
+            rof_starts: Vec::new(),
+            layer: Array::default(),
+            reals: Default::default(),
+            errors: Vec::new(),
+            sensors: Array::default(),
+            movements: Array::default(),
+            readout: None,
+        }
+    }
+
+    /// The number of its clusters, or of the pixels or compact clusters that they are still to be made of.
     pub fn cluster_count(&self) -> usize {
-        self.info.clusters
+        self.readout.as_ref().map_or(self.info.clusters, |readout| readout.data.len())
     }
 
     pub(crate) fn view(&self) -> Frame<'_> {
         let [x, y, z, alpha] = &self.reals;
-        Frame {
+        let frame = Frame {
             rof_numbers: &self.info.rof_numbers,
             rof_starts: &self.rof_starts,
             layer: &self.layer,
@@ -155,7 +205,9 @@ impl TimeFrame {
             movements: cast_slice(&self.movements),
             vertices: &self.vertices,
             truncations: &[],
-        }
+            readout: self.readout.as_ref().map(LoadedReadout::view),
+        };
+        self.made.as_ref().map_or(frame, |table| table.frame(frame))
     }
 }
 
@@ -177,14 +229,14 @@ fn groups(sorted: &[i64]) -> (Vec<u64>, Vec<u32>) {
 }
 
 /// Counted layer by layer, since that is vectorised.
-fn layer_counts(clusters: &Clusters) -> Vec<usize> {
+fn layer_counts(layers: &[u8], detector: &Detector) -> Vec<usize> {
     let count = |layer: usize| {
-        let pieces = clusters.columns.layer.chunks(u8::MAX.into());
+        let pieces = layers.chunks(u8::MAX.into());
         pieces
             .map(|piece| usize::from(piece.iter().map(|&own| u8::from(own == layer as u8)).sum::<u8>()))
             .sum()
     };
-    (0..clusters.detector.layer_count()).into_par_iter().map(count).collect()
+    (0..detector.layer_count()).into_par_iter().map(count).collect()
 }
 
 /// Each cluster's errors, its layer's where it has none of its own; nothing if no cluster has.

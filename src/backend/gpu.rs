@@ -7,6 +7,7 @@ use bytemuck::Pod;
 use itstrack_core::data::Frame;
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
+use itstrack_cpu::after_clustering;
 use itstrack_hip_host::{Api, DeviceInfo, Error as HostError, Pool};
 
 struct Gpu {
@@ -17,6 +18,7 @@ struct Gpu {
     device: Device,
     bytes: Pool<u8>,
     reals: Pool<f32>,
+    words: Pool<u32>,
 }
 
 impl From<HostError> for Error {
@@ -96,8 +98,8 @@ impl Gpu {
         let device = describe(&DeviceInfo { unusable: None, ..hardware.info().clone() });
         let variant = options.variant(hardware.info().tuning, None)?;
         let loaded = variant.map(|variant| Loaded::new(&hardware, variant, options)).transpose()?;
-        let (bytes, reals) = (Pool::new(&hardware), Pool::new(&hardware));
-        Ok(Gpu { hardware, options: options.clone(), loaded, device, bytes, reals })
+        let (bytes, reals, words) = (Pool::new(&hardware), Pool::new(&hardware), Pool::new(&hardware));
+        Ok(Gpu { hardware, options: options.clone(), loaded, device, bytes, reals, words })
     }
 
     /// A lost device pins nothing, and its successor is opened only once there is a frame.
@@ -137,16 +139,26 @@ impl Engine for Gpu {
         self.pin(&self.reals, count)
     }
 
+    fn allocate_words(&self, count: usize) -> Result<Array<u32>> {
+        self.pin(&self.words, count)
+    }
+
     fn prepare(&mut self, plan: &Plan) -> Result<()> {
         self.loaded_for(plan).map(drop)
     }
 
     fn reconstruct(&mut self, plan: &Plan, frame: Frame, observer: Option<&dyn Observer>) -> Result<Output> {
-        self.loaded_for(plan)?.pipeline.reconstruct_observed(plan, frame, observer).map_err(|error| {
-            match error {
-                HostError::TooLittleMemory { needed } => Error::memory(needed, plan.max_memory),
-                error => error.into(),
-            }
+        let pipeline = &mut self.loaded_for(plan)?.pipeline;
+        let mut run = |frame: Frame| pipeline.reconstruct_observed(plan, frame, observer);
+        // The host has to know the clusters, to split a frame by them or to skip readout frames by their number.
+        let on_device = (frame.readout.is_some() && !plan.counts_clusters()).then(|| run(frame));
+        let output = match on_device {
+            None | Some(Err(HostError::TooLittleMemory { .. })) => after_clustering(None, plan, frame, run),
+            Some(output) => output,
+        };
+        output.map_err(|error| match error {
+            HostError::TooLittleMemory { needed } => Error::memory(needed, plan.max_memory),
+            error => error.into(),
         })
     }
 
@@ -170,6 +182,7 @@ impl Engine for Gpu {
                 device: self.device.clone(),
                 bytes: self.bytes.clone(),
                 reals: self.reals.clone(),
+                words: self.words.clone(),
             }) as Box<dyn Engine>
         });
         Ok(clones.collect())

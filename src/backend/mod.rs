@@ -5,6 +5,7 @@ pub(crate) mod dead_map;
 pub(crate) mod frame;
 mod gpu;
 pub(crate) mod kernels;
+pub(crate) mod readout;
 
 use crate::base::error::{Error, Result};
 use itstrack_core::data::Frame;
@@ -120,6 +121,11 @@ pub(crate) trait Engine: Send {
     /// Room for one of a frame's other columns.
     fn allocate_reals(&self, count: usize) -> Result<Array<f32>> {
         Ok(Array::new(vec![0.0; count]))
+    }
+
+    /// Room for a frame's readout.
+    fn allocate_words(&self, count: usize) -> Result<Array<u32>> {
+        Ok(Array::new(vec![0; count]))
     }
 
     /// Compiles what `plan` needs, so that this is not timed as part of a frame.

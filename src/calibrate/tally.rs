@@ -3,11 +3,14 @@
 use super::hot::{Firings, MIN_PULSES};
 use super::{dead, fault};
 use crate::base::error::Result;
+use crate::clusters::readout::ChipData;
 use crate::geometry::calibration::HotPixel;
 use crate::geometry::chips::{Chip, Chips};
 use crate::geometry::matrix::Matrix;
 use crate::input::centres::read_centres;
 use crate::{Clusters, ReadOptions, Settings};
+use itstrack_core::clustering::packed_chip;
+use itstrack_core::data::Items;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -26,6 +29,21 @@ pub struct Tally {
     pulse_rofs: u64,
 }
 
+/// Each pixel with its readout frame. A compact cluster counts as the one pixel that it names.
+fn pixels_of(data: &ChipData) -> Vec<(HotPixel, i64)> {
+    let pixel = |item: u32| match data.items() {
+        Items::Pixels(pixels) => pixels[item as usize],
+        Items::Compact { clusters, .. } => {
+            let cluster = clusters[item as usize];
+            [packed_chip(cluster), cluster.row_and_col >> 16, cluster.row_and_col].map(|part| part as u16)
+        }
+    };
+    let rofs = data.starts.windows(2).zip(&data.rof_numbers);
+    let items = rofs.flat_map(|(ends, &rof)| (ends[0]..ends[1]).map(move |item| (item, rof as i64)));
+    let fired = items.map(|(item, rof)| (pixel(item), rof));
+    fired.map(|([chip, row, col], rof)| (HotPixel { chip, row, col }, rof)).collect()
+}
+
 impl Tally {
     pub fn new(first: &Clusters) -> Result<Tally, &'static str> {
         let chips = first.calibration.chips.clone().ok_or(
@@ -36,7 +54,11 @@ impl Tally {
     }
 
     pub fn add(&mut self, clusters: &Clusters, input: &Path, options: &ReadOptions) -> Result<()> {
-        let Some(fired) = self.add_clusters(clusters, input, options)? else { return Ok(()) };
+        let fired = match &clusters.chip_data {
+            Some(data) => Some(pixels_of(data)),
+            None => self.add_clusters(clusters, input, options)?,
+        };
+        let Some(fired) = fired else { return Ok(()) };
         for (pixel, _) in &fired {
             let unknown =
                 || fault(input, format!("chip {} is not among the first input's chips", pixel.chip));

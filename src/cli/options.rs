@@ -188,11 +188,25 @@ pub struct InputOptions {
     /// Where the chips really are, as `itstrack align` writes it; each cluster is moved there
     #[arg(long, value_name = "FILE")]
     alignment: Option<PathBuf>,
+    /// The shapes that compact clusters name, or `none` [default: the folder's cluster_dictionary.csv]
+    #[arg(long, value_name = "FILE")]
+    dictionary: Option<PathBuf>,
+    /// The bytes of their patterns (byte), or `none` [default: the folder's cluster_patterns.parquet]
+    #[arg(long, value_name = "FILE")]
+    patterns: Option<PathBuf>,
 }
 
 impl InputOptions {
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        let tables = [&self.vertices, &self.chips, &self.dead_chips, &self.hot_pixels, &self.alignment];
+        let tables = [
+            &self.vertices,
+            &self.chips,
+            &self.dead_chips,
+            &self.hot_pixels,
+            &self.dictionary,
+            &self.patterns,
+            &self.alignment,
+        ];
         self.detector.files().chain(tables.into_iter().flatten())
     }
 
@@ -205,6 +219,8 @@ impl InputOptions {
             dead_chips: self.dead_chips.clone(),
             hot_pixels: self.hot_pixels.clone(),
             alignment: self.alignment.clone(),
+            dictionary: self.dictionary.clone(),
+            patterns: self.patterns.clone(),
             ..self.table.read_options()
         })
     }

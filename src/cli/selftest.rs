@@ -4,11 +4,16 @@ use super::{Outcome, console};
 use crate::base::error::{Error, Result};
 use crate::base::staging::Staging;
 use crate::evaluate::Study;
+use crate::simulate::Effect;
+use crate::table::{Kind, Table, Values};
 use crate::{
     Alignment, Backend, Clusters, Detector, Device, Reconstruction, Settings, Simulation, System, Tracker,
     WriteOptions,
 };
+use crate::{ChipTables, CompactCluster, Pixel, ReadOptions};
+use clap::ValueEnum;
 use itstrack_core::data::Movement;
+use itstrack_core::data::UNLISTED_SHAPE;
 use std::fmt::Debug;
 
 /// Same bits prove nothing if the reference is wrong, so it must find this share of complete primaries.
@@ -69,7 +74,10 @@ fn cases() -> Result<Vec<Case>> {
     ];
     let mut aligned = case(("pp, with an alignment", pp(), ""))?;
     aligned.clusters = aligned.clusters.with_alignment(&slight_alignment()?)?;
-    list.into_iter().map(case).chain([Ok(aligned)]).collect()
+    let readouts = ["pp, pixels", "pp, compact clusters"].into_iter().zip(readouts()?);
+    let readouts =
+        readouts.map(|(name, clusters)| Ok(Case { name, clusters, settings: Settings::default() }));
+    list.into_iter().map(case).chain([Ok(aligned)]).chain(readouts).collect()
 }
 
 /// It moves each layer in every way, but so little that the tracks are still found.
@@ -85,6 +93,41 @@ fn slight_alignment() -> Result<Alignment> {
     };
     Alignment::of_parts(layers.clone().map(|layer| (layer, None)).collect(), layers.map(movement).collect())
         .map_err(Error::Input)
+}
+
+/// The pixels of a detector as operated, and the first pixel of each group of rows as a compact cluster.
+fn readouts() -> Result<[Clusters; 2]> {
+    let scratch = Staging::scratch()?;
+    let folder = &scratch.path().join("frame");
+    let operated = Simulation { rofs: Some(6), operated: Effect::value_variants().to_vec(), ..pp() };
+    operated.run(&Detector::default())?.write(folder, false)?;
+    let [chips, dead_chips, hot_pixels] =
+        ["chips.csv.gz", "dead_chips.csv", "hot_pixels.csv"].map(|name| Some(folder.join(name)));
+    let tables = ChipTables::read(&ReadOptions { chips, dead_chips, hot_pixels, ..ReadOptions::default() })?;
+    let columns = Table::open(&folder.join("pixels.parquet"), &|_| true)?
+        .read_named(&["rof", "chip", "row", "col"], Kind::Whole)?;
+    let columns: Vec<Vec<i64>> = columns.into_iter().map(Values::into_whole).collect();
+    let pixel = |nth: usize| Pixel {
+        chip: columns[1][nth] as u16,
+        row: columns[2][nth] as u16,
+        col: columns[3][nth] as u16,
+    };
+    let pixels: Vec<Pixel> = (0..columns[0].len()).map(pixel).collect();
+    let (rof, pattern_id) = (&columns[0], UNLISTED_SHAPE as u16);
+    let is_first = |&nth: &usize| {
+        nth == 0
+            || pixels[nth - 1].chip != pixels[nth].chip
+            || pixels[nth].row.abs_diff(pixels[nth - 1].row) > 1
+    };
+    let (rofs, compact): (Vec<_>, Vec<_>) = (0..pixels.len())
+        .filter(is_first)
+        .map(|nth| (rof[nth], CompactCluster { pixel: pixels[nth], pattern_id }))
+        .unzip();
+    Ok([
+        Clusters::from_pixels(&tables, rof, &pixels)?.with_bz(0.5)?,
+        Clusters::from_compact(&tables, &rofs, &compact, &[1, 1, 0x80].repeat(compact.len()))?
+            .with_bz(0.5)?,
+    ])
 }
 
 /// Frames of about one size, which a GPU replays as a graph, each with the reference's result.
@@ -210,6 +253,13 @@ fn same(result: &Reconstruction, reference: &Reconstruction) -> Result<(), Strin
     let (output, expected) = (&result.output, &reference.output);
     same_bits("vertices", &output.vertices, &expected.vertices)?;
     same_bits("tracks", &output.tracks, &expected.tracks)?;
+    if let Some((made, expected)) = output.clusters.as_ref().zip(expected.clusters.as_ref()) {
+        same_bits("clusters", &made.sources, &expected.sources)?;
+        same_bits("clusters' errors", &made.errors, &expected.errors)?;
+        for (made, expected) in [(&made.x, &expected.x), (&made.y, &expected.y), (&made.z, &expected.z)] {
+            same_bits("clusters' positions", made, expected)?;
+        }
+    }
     if output.summary != expected.summary {
         return Err(format!(
             "the counts differ\n{:?}\nagainst the reference's\n{:?}",

@@ -15,7 +15,9 @@ impl Clusters {
     }
 
     pub(crate) fn aligned(mut self, alignment: Alignment) -> Result<Clusters> {
-        self.sensors = self.places_among(alignment.sensors())?;
+        if self.chip_data.is_none() {
+            self.sensors = self.places_among(alignment.sensors())?;
+        }
         self.calibration.alignment = Some(alignment);
         Ok(self)
     }

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod checks;
+pub(crate) mod readout;
 
 pub(crate) use checks::misplaced;
 
@@ -49,6 +50,8 @@ pub(crate) struct Conditions {
     pub beam: Option<[f64; 2]>,
     /// The user gives the vertices, though perhaps none.
     pub has_vertices: bool,
+    /// The frame is given as pixels or as compact clusters.
+    pub has_pixels: bool,
 }
 
 impl Conditions {
@@ -76,7 +79,8 @@ pub(crate) struct Origin {
     pub warnings: Vec<String>,
 }
 
-/// The clusters of one time frame, known to be finite and to lie on their detector's layers.
+/// The clusters of one time frame, known to be finite and to lie on their detector's layers; or the pixels that
+/// they are to be made of.
 #[derive(Clone, Debug)]
 pub struct Clusters {
     pub(crate) detector: Detector,
@@ -92,6 +96,8 @@ pub struct Clusters {
     pub(crate) calibration: Calibration,
     /// Each cluster's place among the sensors of the alignment, if there is one.
     pub(crate) sensors: Vec<u32>,
+    /// The pixels or compact clusters that they are still to be made of. The columns are empty then.
+    pub(crate) chip_data: Option<std::sync::Arc<readout::ChipData>>,
     pub(crate) origin: Origin,
 }
 
@@ -114,9 +120,9 @@ impl Clusters {
         self
     }
 
-    /// Their number.
+    /// Their number, or that of the pixels or compact clusters that stand for them.
     pub fn len(&self) -> usize {
-        self.columns.x.len()
+        self.chip_data.as_ref().map_or(self.columns.x.len(), |data| data.len())
     }
 
     /// Whether there are none.
@@ -124,7 +130,7 @@ impl Clusters {
         self.len() == 0
     }
 
-    /// Their arrays, with `rof` and `layer` filled in.
+    /// Their arrays, with `rof` and `layer` filled in; empty if they are still to be made of pixels.
     pub fn columns(&self) -> &Columns {
         &self.columns
     }
@@ -157,6 +163,7 @@ impl Clusters {
             conditions: Conditions::default(),
             calibration: Calibration::default(),
             sensors: Vec::new(),
+            chip_data: None,
             origin,
         })
     }

@@ -5,7 +5,7 @@ use super::vertices::{Point, pair_up};
 use crate::base::error::{Error, Result};
 use crate::input::set::Set;
 use crate::result::Reconstruction;
-use crate::result::labels::{Label, TruthLabels};
+use crate::result::labels::{Label, TruthLabels, leading_particles};
 use itstrack_core::data::NONE;
 use std::collections::HashMap;
 use std::path::Path;
@@ -16,12 +16,24 @@ impl Reconstruction {
     pub fn add_labels(&mut self, input: impl AsRef<Path>) -> Result<bool> {
         let set = Set::locate(input.as_ref())?;
         let Some(by_row) = read_owners(&set.clusters)? else { return Ok(false) };
-        if by_row.len() != self.info.clusters + self.info.origin.skipped_rows {
+        let items = self.info.chip_data.as_ref().map_or(self.info.clusters, |data| data.len());
+        if by_row.len() != items + self.info.origin.skipped_rows {
             let name = set.clusters.display();
             return Err(Error::Input(format!("{name} is not the input of this reconstruction")));
         }
         let rows = (0..self.info.clusters as u32).map(|position| self.info.row(position) as usize);
-        let owners = rows.map(|row| by_row[row]).collect();
+        let owners = match self.artefacts.as_ref().and_then(|artefacts| artefacts.pixel_clusters.as_ref()) {
+            Some(clusters) => {
+                let clusters = clusters.iter().map(|&cluster| i64::from(cluster as i32));
+                leading_particles(clusters.zip(by_row.iter().map(|owners| owners[0])), self.info.clusters)
+            }
+            None if self.info.has_pixels() => {
+                return Err(Error::Input(
+                    "a result of pixels can be labelled only if it keeps its artefacts".into(),
+                ));
+            }
+            None => rows.map(|row| by_row[row]).collect(),
+        };
         let mut truth = TruthLabels { owners, vertices: None, seed_vertices: None };
 
         if let Some(particles) = read_particles(&set.clusters)? {

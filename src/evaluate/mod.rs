@@ -91,7 +91,7 @@ impl Study {
         let vertices = find_table(result, "vertices").map(|path| columns::open(&path)).transpose()?;
         Study::new(
             [input_path.to_owned(), result.to_owned()],
-            &clusters,
+            &*clusters.placed(None)?,
             own,
             record,
             &tracks,
@@ -101,6 +101,7 @@ impl Study {
 
     /// The same for a result that is in memory. Only clusters that were read from a file can have truth.
     pub fn of(result: &Reconstruction, clusters: &Clusters) -> Result<Study> {
+        let clusters = &*clusters.placed(result.output.clusters.as_deref())?;
         Study::of_tables(clusters, run::record(result, &[]), [&result.track_table(), &result.vertex_table()])
     }
 

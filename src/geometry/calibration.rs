@@ -2,6 +2,8 @@
 
 use super::alignment::Alignment;
 use super::chips::Chips;
+use super::dictionary::Dictionary;
+use std::sync::Arc;
 
 /// A pixel that fires by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,4 +23,6 @@ pub(crate) struct Calibration {
     pub dead_chips: Option<Vec<u16>>,
     /// Rising.
     pub hot_pixels: Vec<HotPixel>,
+    /// The shapes that compact clusters name.
+    pub dictionary: Option<Arc<Dictionary>>,
 }

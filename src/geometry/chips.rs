@@ -107,6 +107,12 @@ impl Chips {
         self.0.by_id.get(usize::try_from(id).ok()?).copied()?.map(usize::from)
     }
 
+    /// The same id, if it is that of one of them.
+    pub(crate) fn known(&self, id: i64) -> Result<u16, String> {
+        let unknown = || format!("chip {id} is not among the {} chips whose places are given", self.len());
+        self.index_of(id).map(|_| id as u16).ok_or_else(unknown)
+    }
+
     pub(crate) fn get(&self, id: i64) -> Option<&Chip> {
         self.index_of(id).map(|index| &self.all()[index])
     }

@@ -163,6 +163,17 @@ impl Detector {
         &self.0.layers
     }
 
+    /// Its pixel matrix, which `items` need.
+    pub(crate) fn matrix(&self, items: &str) -> Result<Matrix> {
+        self.0.matrix.ok_or_else(|| {
+            Error::Detector(format!(
+                "{items} need a pixel matrix, but {} has none; add the key `matrix` to its file, as \
+                 `itstrack detector show its2` has it",
+                self.name()
+            ))
+        })
+    }
+
     /// The nearest layer, if it admits a cluster at `radius`.
     pub(crate) fn layer_at(&self, radius: f64) -> Option<usize> {
         let distance = |layer: &Layer| (layer.radius - radius).abs();

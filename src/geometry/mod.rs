@@ -4,6 +4,7 @@ pub mod alignment;
 pub mod calibration;
 pub mod chips;
 pub mod detector;
+pub mod dictionary;
 pub mod helix;
 pub mod matrix;
 pub mod units;

@@ -23,10 +23,7 @@ pub const ROTATION: [&str; 9] = ["r00", "r01", "r02", "r10", "r11", "r12", "r20"
 pub fn files(set: Option<&Set>, options: &ReadOptions) -> [(&'static str, Option<PathBuf>); 4] {
     let [chips, dead, hot] =
         [("chips", &options.chips), ("dead_chips", &options.dead_chips), ("hot_pixels", &options.hot_pixels)]
-            .map(|(stem, given)| match given {
-                Some(path) => (stem, is_file(path).then(|| path.clone())),
-                None => (stem, set.and_then(|set| set.table(stem))),
-            });
+            .map(|(stem, given)| chosen(set, stem, given));
     // One that lay in a folder would be applied unawares.
     [chips, dead, hot, ("alignment", options.alignment.clone().filter(|path| is_file(path)))]
 }
@@ -36,33 +33,63 @@ pub(super) fn is_file(path: &Path) -> bool {
     !path.as_os_str().eq_ignore_ascii_case("none")
 }
 
+/// The same for the tables that compact clusters are decoded with.
+pub fn compact_files(set: Option<&Set>, options: &ReadOptions) -> [(&'static str, Option<PathBuf>); 2] {
+    [
+        chosen(set, "cluster_dictionary", &options.dictionary),
+        chosen(set, "cluster_patterns", &options.patterns),
+    ]
+}
+
+fn chosen(set: Option<&Set>, stem: &'static str, given: &Option<PathBuf>) -> (&'static str, Option<PathBuf>) {
+    match given {
+        Some(path) => (stem, is_file(path).then(|| path.clone())),
+        None => (stem, set.and_then(|set| set.table(stem))),
+    }
+}
+
 /// Opens one of these tables.
 pub fn open(path: &Path) -> Result<Table> {
-    let names = [ID, ROW, COL, &CENTRE, &ROTATION, &MOVEMENT, &BODIES, &["layer"]].concat();
+    let names = [
+        ID,
+        ROW,
+        COL,
+        &CENTRE,
+        &ROTATION,
+        &MOVEMENT,
+        &BODIES,
+        &["layer", "pattern_id", "xCOG", "zCOG", "is_group", "byte"],
+    ]
+    .concat();
     Table::open(path, &|cell| names.iter().any(|name| plain(name) == plain(cell)))
 }
 
 impl Clusters {
-    /// Reads the tables that go with these clusters, and notes their checksums.
+    /// Opens a table that goes with these clusters, and notes its checksum.
+    pub(super) fn open_beside(&mut self, stem: &str, path: Option<PathBuf>) -> Result<Option<Table>> {
+        let table = path.as_deref().map(open).transpose()?;
+        self.origin.inputs = std::mem::take(&mut self.origin.inputs).and(&path);
+        if let Some((made_from, table)) = self.origin.made_from.as_object_mut().zip(table.as_ref()) {
+            made_from.insert(stem.into(), table.checksum.clone().into());
+        }
+        Ok(table)
+    }
+
+    /// Reads the tables that go with these clusters.
     pub(super) fn calibrated(mut self, set: Option<&Set>, options: &ReadOptions) -> Result<Clusters> {
         let mut tables = Vec::new();
         for (stem, path) in files(set, options) {
-            let table = path.as_deref().map(open).transpose()?;
-            self.origin.inputs = self.origin.inputs.and(&path);
-            if let Some((made_from, table)) = self.origin.made_from.as_object_mut().zip(table.as_ref()) {
-                made_from.insert(stem.into(), table.checksum.clone().into());
-            }
-            tables.push(table);
+            tables.push(self.open_beside(stem, path)?);
         }
         let [chips, dead, hot, alignment] = [0, 1, 2, 3].map(|nth| tables[nth].as_ref());
-        self = self.with_chips([chips, dead, hot])?;
+        self = self.with_chip_tables([chips, dead, hot])?;
         let Some(table) = alignment else { return Ok(self) };
         let (ideal, notices) = (self.calibration.chips.as_ref(), &mut self.origin.warnings);
         let alignment = read_alignment(table, ideal, &self.detector, notices)?;
         self.aligned(alignment)
     }
 
-    fn with_chips(mut self, [chips, dead, hot]: [Option<&Table>; 3]) -> Result<Clusters> {
+    fn with_chip_tables(mut self, [chips, dead, hot]: [Option<&Table>; 3]) -> Result<Clusters> {
         let notices = &mut self.origin.warnings;
         let Some(chips) = chips.map(|table| read_chips(table, &self.detector, notices)).transpose()? else {
             notices.extend(dead.iter().chain(&hot).map(|table| {
@@ -79,6 +106,7 @@ impl Clusters {
             hot_pixels: hot.transpose()?.unwrap_or_default(),
             chips: Some(chips),
             alignment: None,
+            dictionary: None,
         };
         Ok(self)
     }
@@ -126,7 +154,7 @@ pub fn read_chips(table: &Table, detector: &Detector, notices: &mut Vec<String>)
 /// The ids in a table of dead chips, rising, and each once.
 pub fn read_dead_chips(table: &Table, chips: &Chips, notices: &mut Vec<String>) -> Result<Vec<u16>> {
     let [ids] = wholes(table, [ID], notices)?;
-    each_row(table, ids.len(), |row| known(chips, ids[row])).map(distinct)
+    each_row(table, ids.len(), |row| chips.known(ids[row])).map(distinct)
 }
 
 /// The pixels in a table of hot pixels, rising, and each once.
@@ -140,14 +168,9 @@ pub fn read_hot_pixels(
     let pixel = |nth: usize| {
         detector.description().matrix.map_or(Ok(()), |matrix| matrix.check(rows[nth], cols[nth]))?;
         let (row, col) = (narrow("row", rows[nth], u16::MAX)?, narrow("col", cols[nth], u16::MAX)?);
-        Ok(HotPixel { chip: known(chips, ids[nth])?, row, col })
+        Ok(HotPixel { chip: chips.known(ids[nth])?, row, col })
     };
     each_row(table, ids.len(), pixel).map(distinct)
-}
-
-fn known(chips: &Chips, id: i64) -> Result<u16, String> {
-    let unknown = || format!("chip {id} is not among the {} chips whose places are given", chips.len());
-    chips.get(id).map(|chip| chip.id).ok_or_else(unknown)
 }
 
 pub(super) fn narrow<T: TryFrom<i64> + PartialOrd + std::fmt::Display>(

@@ -25,10 +25,12 @@ impl Clusters {
     /// ```
     pub fn from_arrow(table: impl RecordBatchReader, options: &ReadOptions) -> Result<Clusters> {
         let detector = options.detector.clone().unwrap_or_default();
-        let mut clusters = Clusters::of_table(&Table::of_batches("clusters", table)?, options, &detector)?;
+        let table = Table::of_batches("clusters", table)?;
+        let (mut clusters, readout) = Clusters::unless_readout(&table, None, options, &detector)?;
         clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices);
         let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
-        of_vertices.iter().try_fold(clusters.calibrated(None, options)?, Clusters::seeded_from)
+        let clusters = clusters.calibrated(None, options)?.decoded(readout, None, options)?;
+        of_vertices.iter().try_fold(clusters, Clusters::seeded_from)
     }
 
     /// Gives the vertices to seed tracks from, as [`ReadOptions::vertices`] does with a file.

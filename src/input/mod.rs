@@ -4,12 +4,14 @@ pub(crate) mod alignment;
 pub(crate) mod calibration;
 pub(crate) mod centres;
 mod columns;
+mod dictionary;
 mod draft;
 mod duplicates;
 mod layers;
 mod memory;
 mod names;
 pub(crate) mod provenance;
+pub(crate) mod readout;
 mod rofs;
 pub(crate) mod set;
 pub(crate) mod vertices;
@@ -49,6 +51,10 @@ pub struct ReadOptions {
     pub dead_chips: Option<PathBuf>,
     /// A table of the pixels to mask. Unset, it is `hot_pixels` in the folder; `none` leaves that out.
     pub hot_pixels: Option<PathBuf>,
+    /// A table of the shapes that compact clusters name. Unset, it is `cluster_dictionary` in the folder.
+    pub dictionary: Option<PathBuf>,
+    /// A table of the bytes of the compact clusters' patterns. Unset, it is `cluster_patterns` in the folder.
+    pub patterns: Option<PathBuf>,
     /// A table of where the sensors really are, such as `itstrack align` writes. Each cluster is moved there.
     pub alignment: Option<PathBuf>,
     /// Whether to fill [`Columns::chip`] even with no alignment, as [`Tracker::align`](crate::Tracker::align) needs it.
@@ -65,17 +71,35 @@ impl Clusters {
     /// Reads a cluster file, a folder with `clusters.parquet` and perhaps `set.json`, a folder of Parquet parts,
     /// or, for `-`, standard input.
     ///
+    /// A table with `chip`, `row` and `col` and no position is pixels or, with `pattern_id`, compact clusters. A
+    /// folder may hold `pixels.parquet` in place of clusters.
+    ///
     /// The format is recognised from the content: Parquet, Arrow IPC, CSV or TSV, compressed or not.
     pub fn read(input: impl AsRef<Path>, options: &ReadOptions) -> Result<Clusters> {
         let set = Set::locate(input.as_ref())?;
         let detector = options.detector.clone().map_or_else(|| set.detector(), Ok)?;
         let table = open(&set.clusters, options)?;
-        let mut clusters = set.describe(Clusters::of_table(&table, options, &detector)?)?;
+        let (clusters, readout) = Clusters::unless_readout(&table, Some(&set), options, &detector)?;
+        let mut clusters = set.describe(clusters)?;
         let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
         clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices);
         let checksum = of_vertices.as_ref().map(|table| table.checksum.as_str());
         clusters.origin.made_from = provenance::made_from(&table.checksum, checksum, &set, options);
-        of_vertices.iter().try_fold(clusters.calibrated(Some(&set), options)?, Clusters::seeded_from)
+        let clusters = clusters.calibrated(Some(&set), options)?.decoded(readout, Some(&set), options)?;
+        of_vertices.iter().try_fold(clusters, Clusters::seeded_from)
+    }
+
+    /// The clusters of a table; or none and the table, if it holds a readout, which needs the chips to be read.
+    fn unless_readout<'a>(
+        table: &'a Table,
+        set: Option<&Set>,
+        options: &ReadOptions,
+        detector: &Detector,
+    ) -> Result<(Clusters, Option<&'a Table>)> {
+        if readout::is_readout(table, set, options)? {
+            return Ok((Clusters::new(detector, Columns::default())?, Some(table)));
+        }
+        Ok((Clusters::of_table(table, options, detector)?, None))
     }
 
     fn seeded_from(mut self, table: &Table) -> Result<Clusters> {

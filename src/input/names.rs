@@ -147,6 +147,20 @@ fn ambiguous(table: &Table, ours: &str, first: &str, second: &str) -> Error {
     ))
 }
 
+/// The column with these `names`, by the user's word or else by its name.
+pub fn column_of(names: &[&str], table: &Table, options: &ReadOptions) -> Result<Option<usize>> {
+    match chosen(names, options) {
+        Some("") => Ok(None),
+        Some(theirs) => find(table, theirs, "--columns").map(Some),
+        None => column_named(table, names),
+    }
+}
+
+/// Whether a table has a column for x.
+pub fn has_position(table: &Table, options: &ReadOptions) -> Result<bool> {
+    Ok(column_of(NAMES[0].1, table, options)?.is_some() || !prefix(table, options)?.is_empty())
+}
+
 /// The column with the first of `names` that the table has.
 pub fn column_named(table: &Table, names: &[&str]) -> Result<Option<usize>> {
     column_within(table, "", names)

@@ -54,7 +54,9 @@ impl Set {
             return Ok(Set { clusters: input.to_owned(), folder: PathBuf::new(), facts: Facts::default() });
         }
         let mut set = Set {
-            clusters: match require_table(input, "clusters") {
+            clusters: match require_table(input, "clusters")
+                .or_else(|lack| find_table(input, "pixels").ok_or(lack))
+            {
                 Err(_) if !parts::list(input)?.is_empty() => input.to_owned(),
                 found => found?,
             },
@@ -84,7 +86,7 @@ impl Set {
     /// The cluster file, and those that may go with it.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> + use<> {
         let home = self.clusters.parent().unwrap_or(Path::new(""));
-        let others = ["particles", "collisions", "chips", "dead_chips", "hot_pixels"]
+        let others = ["clusters", "pixels", "particles", "collisions", "chips", "dead_chips", "hot_pixels"]
             .map(|stem| find_table(home, stem));
         let detector = self.facts.detector.as_ref().map(|name| self.folder.join(name));
         let parts = parts::list(&self.clusters).into_iter().flatten().map(|part| self.clusters.join(part));
@@ -118,7 +120,7 @@ impl Set {
             return Err(self.fault("give both beam_x and beam_y, or neither"));
         }
         bz.map_or(Ok(()), Conditions::check_field).map_err(|problem| self.fault(problem))?;
-        Ok(Conditions { bz, beam: beam_x.zip(beam_y).map(Into::into), has_vertices: false })
+        Ok(Conditions { bz, beam: beam_x.zip(beam_y).map(Into::into), ..Conditions::default() })
     }
 
     /// Attaches what is known to the clusters that were read.

@@ -1,6 +1,7 @@
 //! Storing a reconstruction.
 
 mod artefacts;
+mod clusters;
 pub(crate) mod naming;
 pub(crate) mod resume;
 pub(crate) mod run;
@@ -13,6 +14,8 @@ use crate::result::Reconstruction;
 use crate::result::artefacts::TABLES;
 use crate::table::Format;
 use arrow_array::RecordBatch;
+use clap::ValueEnum;
+use clusters::PIXEL_CLUSTERS;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 
@@ -43,8 +46,15 @@ impl WriteOptions {
 /// are the user's.
 fn result_files(folder: &Path) -> Vec<String> {
     let record = run::parse(folder).ok().flatten();
-    let artefacts = TABLES.iter().filter_map(|stem| run::artefact(record.as_ref()?, stem));
-    RESULT_FILES.iter().copied().chain(artefacts).map(String::from).collect()
+    RESULT_FILES.iter().copied().map(String::from).chain(record.iter().flat_map(further_files)).collect()
+}
+
+/// The files that the result with this record has beyond the [`RESULT_FILES`].
+fn further_files(record: &Value) -> Vec<String> {
+    let artefacts = TABLES.iter().chain([&PIXEL_CLUSTERS]).filter_map(|stem| run::artefact(record, stem));
+    let clusters = Format::value_variants().iter().map(|format| format.file_name("clusters"));
+    let clusters = clusters.filter(|name| !record["checksums"][name].is_null());
+    artefacts.map(String::from).chain(clusters).collect()
 }
 
 /// The paths of the same.
@@ -76,13 +86,16 @@ impl Reconstruction {
 
     /// The files of its artefacts, if it has any.
     pub(crate) fn artefact_names(&self, format: Format) -> Vec<String> {
-        TABLES.iter().filter(|_| self.artefacts.is_some()).map(|stem| format.file_name(stem)).collect()
+        let stems = TABLES.into_iter().chain(self.info.has_pixels().then_some(PIXEL_CLUSTERS));
+        stems.filter(|_| self.artefacts.is_some()).map(|stem| format.file_name(stem)).collect()
     }
 
     /// Every table that is stored, by its stem. They are made one at a time, since artefacts are large.
     pub(crate) fn tables(&self) -> impl Iterator<Item = (&'static str, RecordBatch)> {
         let stages = self.artefacts.iter().flat_map(|all| TABLES.map(|stem| (stem, all)));
         let stages = stages.map(|(stem, all)| (stem, artefacts::table(self, all, stem)));
+        let of_pixels = [(PIXEL_CLUSTERS, self.pixel_table()), ("clusters", self.cluster_table())];
+        let stages = stages.chain(of_pixels.into_iter().filter_map(|(stem, table)| Some((stem, table?))));
         stages.chain([("tracks", tables::tracks(self)), ("vertices", tables::vertices(self))])
     }
 }
@@ -95,10 +108,10 @@ pub(crate) fn store<'a>(
     tables: impl Iterator<Item = (&'a str, RecordBatch)>,
     mut record: Value,
 ) -> Result<()> {
-    let artefacts = TABLES.iter().filter_map(|stem| run::artefact(&record, stem));
-    let artefacts: Vec<String> = artefacts.map(String::from).collect();
+    let mut further = further_files(&record);
+    further.extend(record["counts"]["pixels"].is_u64().then(|| options.format.file_name("clusters")));
     let check = || {
-        let names = [result_files(target), artefacts.clone()].concat();
+        let names = [result_files(target), further.clone()].concat();
         folder::check(target, &names, options.overwrite, &[&options.inputs, inputs])
     };
     Folder::write(target, check, |folder| {

@@ -1,6 +1,6 @@
 //! Whether a folder holds the result that a run would write.
 
-use super::{RESULT_FILES, run, tables};
+use super::{RESULT_FILES, further_files, run, tables};
 use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::clusters::Conditions;
@@ -112,7 +112,9 @@ fn other_way(
         return Ok(Some("its run.json does not say what it was made from".into()));
     };
     let detector = read.detector.clone().map_or_else(|| set.detector(), Ok)?;
-    let conditions = Conditions { has_vertices: read.vertices.is_some(), ..set.conditions()? };
+    // Whether the input is still the same is asked later.
+    let has_pixels = ["pixels", "compact_clusters"].iter().any(|items| record["counts"][items].is_u64());
+    let conditions = Conditions { has_vertices: read.vertices.is_some(), has_pixels, ..set.conditions()? };
     let (settings, _) = settings.plan(&detector, conditions)?;
     let had_artefacts = record["artefacts"].as_array().is_some_and(|names| !names.is_empty());
     let with = |had: bool, what: &str| format!("it was made {} {what}", if had { "with" } else { "without" });
@@ -154,7 +156,11 @@ fn changed(then: &Value, now: &Value) -> Option<String> {
 /// Which of the files to be read is not the one that the stored run read.
 fn other_files(source: &Value, set: &Set, read: &ReadOptions, artefacts: bool) -> Result<Option<String>> {
     let main = [("clusters", Some(set.clusters.clone())), ("vertices", read.vertices.clone())];
-    for (stem, path) in main.into_iter().chain(calibration::files(Some(set), read)) {
+    for (stem, path) in main
+        .into_iter()
+        .chain(calibration::files(Some(set), read))
+        .chain(calibration::compact_files(Some(set), read))
+    {
         let (then, key) = (&source[stem], stem.replace('_', " "));
         let path = match (path, then.is_null()) {
             (None, true) => continue,
@@ -176,14 +182,11 @@ fn other_files(source: &Value, set: &Set, read: &ReadOptions, artefacts: bool) -
 
 /// What is wrong with the tables, if anything.
 fn damage(folder: &Path, record: &Value, format: Format) -> Option<String> {
-    let artefacts = crate::result::artefacts::TABLES.iter().filter_map(|stem| run::artefact(record, stem));
     let names = ["tracks", "vertices"].map(|stem| format.file_name(stem));
-    names.iter().map(String::as_str).chain(artefacts).find_map(|name| {
-        match digest::of_file(&folder.join(name)) {
-            Ok(Some(checksum)) if record["checksums"][name] == checksum => None,
-            Ok(_) => Some(format!("{name} has changed since it was written")),
-            Err(_) => Some(format!("{name} is missing or cannot be read")),
-        }
+    names.iter().chain(&further_files(record)).find_map(|name| match digest::of_file(&folder.join(name)) {
+        Ok(Some(checksum)) if record["checksums"][name] == checksum => None,
+        Ok(_) => Some(format!("{name} has changed since it was written")),
+        Err(_) => Some(format!("{name} is missing or cannot be read")),
     })
 }
 

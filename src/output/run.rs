@@ -20,7 +20,7 @@ pub fn record(result: &Reconstruction, artefacts: &[String]) -> Value {
     if let Some(clusters) = info.origin.file.as_ref().filter(|_| !artefacts.is_empty()) {
         made_from["truth"] = provenance::truth(clusters);
     }
-    json!({
+    let mut record = json!({
         "format_version": FORMAT_VERSION,
         "version": env!("CARGO_PKG_VERSION"),
         "input": info.origin.file.as_ref().map(|file| file.to_string_lossy()),
@@ -52,7 +52,11 @@ pub fn record(result: &Reconstruction, artefacts: &[String]) -> Value {
         "warnings": result.warnings,
         "settings": result.settings,
         "detector": info.detector.description(),
-    })
+    });
+    if let Some(data) = &info.chip_data {
+        record["counts"][if data.are_pixels() { "pixels" } else { "compact_clusters" }] = data.len().into();
+    }
+    record
 }
 
 /// The number of readout frames, empty ones included if the input stated them.

@@ -37,9 +37,11 @@ struct Description {
 impl Snapshot {
     /// That of a result, and of the `clusters` that it was made of.
     pub fn of(result: &Reconstruction, clusters: &Clusters) -> Snapshot {
+        let placed = clusters.placed(result.output.clusters.as_deref());
+        let clusters = placed.as_deref().unwrap_or(clusters);
         let run = run::record(result, &result.artefact_names(Format::Parquet));
         let Columns { rof, layer, x, y, z, .. } = clusters.columns.clone();
-        let rows = clusters.rows.clone().unwrap_or_else(|| (0..clusters.len() as u32).collect());
+        let rows = clusters.rows.clone().unwrap_or_else(|| (0..x.len() as u32).collect());
         let numbers = [("row", u32::array(rows)), ("rof", i64::array(rof)), ("layer", u8::array(layer))];
         let positions = [("x", x), ("y", y), ("z", z)].map(|(name, values)| (name, f32::array(values)));
         Snapshot {
@@ -112,7 +114,8 @@ impl Snapshot {
         clusters.rows = Some(rows.into_iter().map(|row| row as u32).collect());
         clusters.conditions.bz = bz;
         clusters.origin.skipped_rows = run["counts"]["skipped_rows"].as_u64().unwrap_or(0) as usize;
-        clusters.origin.file = input_file(&run);
+        // The truth in a file of pixels is not that of these clusters.
+        clusters.origin.file = input_file(&run).filter(|_| run["counts"]["pixels"].is_null());
         clusters.origin.inputs =
             clusters.origin.inputs.and(input_file(&run).iter().flat_map(|file| files_of(file)));
         Ok(clusters)

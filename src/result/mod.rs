@@ -1,6 +1,7 @@
 //! A frame's tracks and vertices, in the user's own numbering.
 
 pub(crate) mod artefacts;
+pub(crate) mod clusters;
 pub(crate) mod labels;
 mod propagate;
 pub(crate) mod truncation;
@@ -35,7 +36,7 @@ pub struct Reconstruction {
 pub struct Track {
     /// The number of its readout frame; the earliest, if it spans several.
     pub rof: u64,
-    /// For each layer, the row of its cluster in the input, from 0.
+    /// For each layer, the row of its cluster in the input, from 0; with pixels, among [`Reconstruction::made_clusters`].
     pub clusters: Vec<Option<usize>>,
     /// Transverse momentum (GeV/c); `None` without a field.
     pub pt: Option<f32>,

@@ -52,6 +52,13 @@ impl Settings {
             let index = index.ok_or("write an element of a list as key[2]; change passes with --config")?;
             Some(with_element(name, table.get(name), index, value)?)
         };
+        if name == "delta_rof" {
+            // The default is 0 as well, so one that is asked for has to be noted.
+            match whole.clone().filter(|value| value.as_integer() == Some(0)) {
+                Some(zero) => table.insert("pixel_delta_rof".into(), zero),
+                None => table.remove("pixel_delta_rof"),
+            };
+        }
         match whole {
             Some(value) => table.insert(name.to_owned(), value),
             None => table.remove(name),

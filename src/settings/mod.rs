@@ -100,6 +100,8 @@ settings! {
     diamond_width: [f64; 3] = [0.05, 0.05, 6.0], "cm" in 1e-4..=100.0;
     /// Above 0, repeated clusters are merged, and a track's clusters may be this many readout frames apart.
     delta_rof: u32 = 0, "" in 0.0..=4.0;
+    /// What a delta_rof of 0 stands for with pixels and compact clusters. Unset, it is 1; --set delta_rof=0 sets it to 0.
+    pixel_delta_rof: Option<u32> = None, "" in 0.0..=4.0;
     /// The length of a readout frame, with which a hit's repeats narrow its time. Unset, it is the input's.
     rof_length_ns: Option<f64> = None, "ns" in ROF_LENGTH;
     /// The longest time from a collision until the pixels that it has fired go off.

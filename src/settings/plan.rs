@@ -30,8 +30,16 @@ impl Settings {
             .passes
             .clone()
             .or_else(|| conditions.has_vertices.then(|| preset_passes(self, detector, true)));
-        let settings =
-            Settings { bz: Some(bz), beam, ..Settings { passes, ..self.clone() }.expanded(detector)? };
+        let is_for_pixels = conditions.has_pixels && self.delta_rof == 0;
+        let delta_rof = if is_for_pixels { self.pixel_delta_rof.unwrap_or(1) } else { self.delta_rof };
+        let pixel_delta_rof = (is_for_pixels && delta_rof == 0).then_some(0);
+        let settings = Settings {
+            bz: Some(bz),
+            beam,
+            delta_rof,
+            pixel_delta_rof,
+            ..Settings { passes, ..self.clone() }.expanded(detector)?
+        };
         let [beam_x, beam_y] = beam.unwrap_or_default();
         let diamond = settings.diamond_position.unwrap_or_default();
         check_inside("the beam", [beam_x, beam_y], detector)?;
@@ -53,7 +61,7 @@ impl Settings {
             min_vertex_contributors,
             max_vertex_contributors,
             follower: self.follower.into(),
-            delta_rof: self.delta_rof,
+            delta_rof,
             // A collision at the end of its readout frame is seen longest.
             pulse_rofs: self
                 .rof_length_ns

@@ -9,9 +9,11 @@ mod warnings;
 
 use crate::backend::frame::TimeFrame;
 use crate::backend::kernels::KernelOptions;
+use crate::backend::readout::pixel_clusters;
 use crate::backend::{self, Backend, Device, Engine, Output};
 use crate::base::error::Result;
 use crate::result::Reconstruction;
+use crate::result::artefacts::Artefacts;
 use crate::settings::Settings;
 use fallback::Fallback;
 
@@ -86,10 +88,15 @@ impl Tracker {
     fn reconstruct_here(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
         let (settings, plan) = self.settings.plan(&frame.info.detector, frame.conditions)?;
         self.engine.prepare(&plan)?;
-        let (view, start) = (frame.view(), Instant::now());
-        let (output, recorder) = self.run(&plan, view, self.keeps_artefacts)?;
+        let (given, start) = (frame.view(), Instant::now());
+        let (output, recorder) = self.run(&plan, given, self.keeps_artefacts)?;
         let elapsed = start.elapsed();
-        let artefacts = recorder.as_ref().map(|recorder| recorder.finish(&plan, view, &output));
+        let made = output.clusters.clone().map(|table| frame.with_clusters(table));
+        let frame = made.as_ref().unwrap_or(frame);
+        let artefacts = recorder.as_ref().map(|recorder| Artefacts {
+            pixel_clusters: pixel_clusters(frame.info.chip_data.as_deref(), &plan, given),
+            ..recorder.finish(&plan, frame.view(), &output)
+        });
         let mut warnings = self.warnings.clone();
         warnings.extend(warnings::about_frame(&self.settings, &plan, frame, &output));
         Ok(Reconstruction {

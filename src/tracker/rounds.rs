@@ -4,7 +4,7 @@ use super::Tracker;
 use crate::backend::{Output, dead_map};
 use crate::base::error::{Error, Result};
 use crate::result::artefacts::Recorder;
-use itstrack_core::data::{Frame, Truncation};
+use itstrack_core::data::{Frame, Stage, Truncation};
 use itstrack_core::index::{BEAM_STEP, dead_layers_of, is_timed};
 use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::vertexing::beam_of_tracks;
@@ -19,10 +19,22 @@ impl Tracker {
     ) -> Result<(Output, Option<Recorder>)> {
         let (mut plan, mut truncations) = (plan.clone(), Vec::new());
         let is_unmapped = frame.dead_areas.is_empty() && plan.vertexing != Vertexing::Off;
-        let noticed = is_unmapped.then(|| dead_map::of_clusters(&plan.layers, frame));
+        let noticed =
+            (is_unmapped && frame.readout.is_none()).then(|| dead_map::of_clusters(&plan.layers, frame));
         let frame = Frame { dead_areas: noticed.as_deref().unwrap_or(frame.dead_areas), ..frame };
         plan.setup.dead_layers = dead_layers_of(frame.dead_areas);
         let mut output = self.run_within_work_limit(&plan, frame, &mut truncations)?;
+
+        // Later rounds take the clusters that the first has made. Only those can show dead areas.
+        let (clusters, clustering) = (output.clusters.clone(), output.costs[Stage::Clustering as usize]);
+        let mut frame = clusters.as_ref().map_or(frame, |table| table.frame(frame));
+        let noticed = (is_unmapped && clusters.is_some()).then(|| dead_map::of_clusters(&plan.layers, frame));
+        if let Some(map) = noticed.as_deref().filter(|map| !map.is_empty()) {
+            (frame.dead_areas, plan.setup.dead_layers) = (map, dead_layers_of(map));
+            truncations.clear();
+            drop(output);
+            output = self.run_within_work_limit(&plan, frame, &mut truncations)?;
+        }
         let mut beam_lines = output.summary.beam_lines;
         // With an inner layer dead there are no lines, but there may be tracks.
         let lacks_beam = plan.beam.is_none() && beam_lines == 0 && plan.vertexing != Vertexing::Off;
@@ -44,6 +56,7 @@ impl Tracker {
             )?;
         }
         (output.summary.beam_lines, output.truncations) = (beam_lines, truncations);
+        (output.clusters, output.costs[Stage::Clustering as usize]) = (clusters.clone(), clustering);
         if is_timed(plan.setup) {
             output.merge_vertices(&plan, frame);
         }

@@ -257,6 +257,27 @@ fn resuming_heeds_the_alignment() {
     desk.fails(&format!("{reco} --alignment chips.csv"), 1, &["other alignment"]);
 }
 
+#[test]
+fn pixels_are_aligned_too() {
+    let desk = Desk::simulating(
+        "--operated pixels --system pbpb --rofs 4 --collisions 2 --multiplicity 300 --pt 0.3,3 --noise 10",
+    );
+    // A table that has layer 1 a tenth of a millimetre too far along z.
+    desk.shell(
+        r#"gzip -dc frame/chips.csv.gz | awk -F, -v OFS=, 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+           NR > 1 && $at["layer"] == 1 { $at["cz"] += 0.01 } 1' > wrong.csv"#,
+    );
+    desk.ok("align frame/pixels.parquet --bz 0.5 --chips wrong.csv -o found.csv --backend cpu");
+    let whole = |options: &str| {
+        let tracks = desk.tracks(&format!("frame/pixels.parquet --bz 0.5 {options}"));
+        (0..tracks.rows()).filter(|&row| tracks.clusters_of(row).len() == RADII.len()).count() as f64
+    };
+    let [right, wrong, aligned] =
+        ["--chips frame/chips.csv.gz", "--chips wrong.csv", "--chips wrong.csv --alignment found.csv"]
+            .map(whole);
+    assert!(wrong < 0.7 * right && aligned > 0.98 * right, "{right}, {wrong}, {aligned}");
+}
+
 fn assert_same_file_on(backend: &str) {
     let desk = misaligned("--system pbpb --rofs 2 --collisions 2 --multiplicity 300 --pt 0.3,3 --noise 10");
     for name in ["cpu", backend] {

@@ -61,6 +61,9 @@ fn inputs_add_up_and_the_maps_serve_reco() {
     assert!(hot(&desk, "maps").is_empty() && found(&desk, &["half_stave", "stave"]) == 1.0);
 
     assert!(calibrate(&desk, "frame second").contains("silent chips are not called dead"));
+    let of_clusters = dead(&desk, "maps");
+    calibrate(&desk, "frame/pixels.parquet second/pixels.parquet --chips frame/chips.csv.gz");
+    assert!(dead(&desk, "maps").symmetric_difference(&of_clusters).count() < 30);
     assert!(found(&desk, LARGE) == 1.0 && alone < 1.0 && found(&desk, &["chip"]) < 0.1, "{alone}");
     assert!(hot(&desk, "maps").len() as f64 > 0.97 * hot(&desk, "frame").len() as f64);
     let run = desk.ok(

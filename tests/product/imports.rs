@@ -11,9 +11,12 @@ const ORDERS: &[(&str, &str)] = &[
         ".",
         "base table geometry clusters input settings backend result tracker output simulate evaluate align calibrate report cli",
     ),
-    ("core", "math data detector config propagation index plan vertexing finding fitting observer"),
+    (
+        "core",
+        "math data detector config propagation index plan clustering vertexing finding fitting observer",
+    ),
     ("align", "algebra bodies elimination group residuals records equations modes solver"),
-    ("cpu", "execution index vertexing finding fitting batch"),
+    ("cpu", "execution clustering index vertexing finding fitting batch"),
 ];
 
 /// For each module at the root of a crate, the others that it names.

@@ -25,6 +25,7 @@ mod overwriting;
 mod own_data;
 mod pages;
 mod physics;
+mod pixels;
 mod random;
 mod released;
 mod results;

@@ -118,6 +118,15 @@ fn every_field_has_the_bits_of_the_commands_column() {
 }
 
 #[test]
+fn pixels_and_compact_clusters_go_in() {
+    let desk = Desk::new();
+    let chips = "chip_id,cx,cy,cz,r00,r01,r02,r10,r11,r12,r20,r21,r22\n4,2.3,0,1,0,-1,0,1,0,0,0,0,1\n";
+    fs::write(desk.path("chips.csv"), chips).unwrap();
+    fs::write(desk.path("clusters.csv"), "").unwrap();
+    assert_eq!(desk.run(C, "tests/c/readout.c", &[]).stdout, b"done\n");
+}
+
+#[test]
 fn misuse_gets_a_status_and_a_message() {
     let desk = Desk::new();
     desk.write_clusters(5);

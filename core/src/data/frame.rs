@@ -1,6 +1,6 @@
 //! What a back end is handed.
 
-use crate::data::{Errors, HitList, Movement, NONE, RofRange, SensorPoint, Vertex, moved_point};
+use crate::data::{Errors, HitList, Movement, NONE, Readout, RofRange, SensorPoint, Vertex, moved_point};
 use core::ops::Range;
 
 /// A time frame's columns, grouped by readout frame and otherwise unsorted.
@@ -34,6 +34,8 @@ pub struct Frame<'a> {
     pub sensors: &'a [u32],
     /// What takes the clusters of each sensor to where they really are; empty if they are there already.
     pub movements: &'a [Movement],
+    /// What the clusters are still to be made of, if anything. Every readout frame has none until then.
+    pub readout: Option<Readout<'a>>,
     /// For `Vertexing::Given`: vertices in global coordinates, in order of their readout frames.
     pub vertices: &'a [Vertex],
     /// The readout frames that are cut short, in order.

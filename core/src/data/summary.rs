@@ -25,6 +25,8 @@ macro_rules! stages {
 stages! {
     /// Copies to and from a device.
     Transfer = "transfer",
+    /// Making clusters of pixels, or of compact clusters.
+    Clustering = "clustering",
     /// Estimating the beam position.
     Beam = "beam",
     /// Sorting clusters into grids.

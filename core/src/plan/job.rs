@@ -103,6 +103,13 @@ impl Plan {
         })
     }
 
+    /// Whether readout frames are skipped by the number of their clusters.
+    pub fn counts_clusters(&self) -> bool {
+        self.multiplicity_cut.is_some()
+            || !rof_is_wanted(self.setup, 0)
+            || !rof_is_wanted(self.setup, u32::MAX)
+    }
+
     /// Whether [`Plan::known_vertices`] are global, rather than relative to the beam line already.
     pub fn knows_global_vertices(&self) -> bool {
         !matches!(self.vertexing, Vertexing::Diamond { position: None, .. })

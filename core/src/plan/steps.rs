@@ -6,7 +6,9 @@ use crate::plan::{Plan, Vertexing};
 /// One step of the reconstruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
-    /// Estimates the beam position. This is the only step that needs the whole time frame at once.
+    /// Makes the clusters, if the frame has a readout in their place, and counts them.
+    Cluster,
+    /// Estimates the beam position. From here on, this is the only step that needs the whole time frame at once.
     Beam,
     /// Sorts the clusters into grids around the beam.
     Index,
@@ -49,6 +51,7 @@ impl Plan {
     pub fn steps(&self) -> impl Iterator<Item = Step> + Clone {
         let is_seeded = self.vertexing == Vertexing::Seeded;
         let start = [
+            Some(Step::Cluster),
             self.beam.is_none().then_some(Step::Beam),
             Some(Step::Index),
             (self.setup.delta_rof > 0).then_some(Step::MergeRepeats),

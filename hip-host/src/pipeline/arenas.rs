@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 /// to last into the next round is alive throughout them.
 #[derive(Clone, Copy)]
 pub enum Phase {
+    /// With the clustering.
     Upload,
     Bin,
     Scatter,

@@ -15,6 +15,7 @@ use itstrack_core::observer::Observer;
 use itstrack_core::plan::Step;
 use itstrack_core::vertexing::{Beam, Line};
 use itstrack_output::Array;
+use std::sync::Arc;
 
 /// One run of the chain, in which lists may have overflowed.
 pub struct Attempt {
@@ -42,7 +43,9 @@ impl Pipeline {
         if workspace.reserve(queue, sizes, room, limit)? {
             replay.iter_mut().for_each(Replay::forget);
         }
-        let likely_tracks = (self.track_share * part.rows.len() as f64 * 1.03) as usize + 64;
+        let clusters = if part.frame.readout.is_some() { sizes.clusters as usize } else { part.rows.len() };
+        let mut table = part.frame.readout.map(|_| self.table_pools.take(sizes)).transpose()?;
+        let likely_tracks = (self.track_share * clusters as f64 * 1.03) as usize + 64;
         let wanted = |count: usize| if part.goal == Goal::Tracks { count } else { 0 };
         let mut tracks = self.track_pool.take(wanted(likely_tracks.min(room[Kind::Tracks] as usize)))?;
         let mut vertices = self.vertex_pool.take(wanted(room[Kind::Vertices] as usize))?;
@@ -67,6 +70,7 @@ impl Pipeline {
             copies.download(&workspace.beam, beam)?;
             copies.download(&workspace.vertices, &mut vertices)?;
             copies.download(&workspace.ordered_tracks, &mut tracks)?;
+            table.iter_mut().try_for_each(|table| workspace.download_clusters(copies, table))?;
             clock.stop(stream)?;
             Ok((counters, is_replayed))
         });
@@ -87,7 +91,11 @@ impl Pipeline {
             clock.add_times(&mut costs)?;
         }
         workspace.add_bytes(&mut costs);
+        if let Some((table, made)) = table.as_mut().zip(counters.made_clusters(&counts)) {
+            table.truncate(made as usize);
+        }
         let output = Output {
+            clusters: table.map(Arc::new),
             tracks,
             vertices,
             summary,
@@ -145,7 +153,8 @@ impl Pipeline {
                 .with_copies(|copies| copies.download(&self.workspace.ordered_tracks, &mut output.tracks))?;
         }
         output.tracks.truncate(tracks);
-        self.track_share = tracks as f64 / part.rows.len().max(1) as f64;
+        let clusters = output.clusters.as_ref().map_or(part.rows.len(), |table| table.x.len());
+        self.track_share = tracks as f64 / clusters.max(1) as f64;
         Ok(Output { redone, ..output })
     }
 }

@@ -105,13 +105,16 @@ impl<'a> Chain<'a> {
     fn begin(&mut self) -> Result<()> {
         self.enter(Stage::Index)?;
         self.fill(&self.space.counts, self.sizes.slots() as u32, 0)?;
-        self.fill(&self.space.work, self.sizes.rofs + 1, 0)?;
-        self.move_clusters()?;
-        self.make_grids()
+        self.fill(&self.space.work, self.sizes.rofs + 1, 0)
     }
 
     fn queue_step(&mut self, step: Step) -> Result<()> {
         match step {
+            Step::Cluster => {
+                self.make_clusters()?;
+                self.move_clusters()?;
+                self.make_grids()
+            }
             Step::Beam if self.sizes.goal == Goal::BeamLines => self.find_beam_lines().map(drop),
             Step::Beam => self.estimate_beam(),
             Step::Index => self.enter(Stage::Index).and_then(|()| self.sort_clusters()),

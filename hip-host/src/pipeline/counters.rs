@@ -13,6 +13,8 @@ pub enum Report {
     /// They were counted among the tracks of this pass.
     Clones(u32),
     FinalVertices,
+    /// The clusters that were made of a readout.
+    Clusters,
 }
 
 /// One entry for each count after the overflow flag, in the order of the chain.
@@ -53,9 +55,14 @@ impl Counters {
                 Report::Frame(field) => *field(summary) += u64::from(count),
                 Report::Pass(pass, field) => *field(&mut summary.passes[pass as usize]) += u64::from(count),
                 Report::Clones(pass) => summary.passes[pass as usize].tracks -= u64::from(count),
-                Report::Nowhere | Report::FinalVertices => {}
+                Report::Nowhere | Report::FinalVertices | Report::Clusters => {}
             }
         }
+    }
+
+    /// The clusters that were made, whether they had room or not; none if the frame brought them.
+    pub fn made_clusters(&self, counts: &[u32]) -> Option<u32> {
+        self.read(counts).find(|(_, report, _)| matches!(report, Report::Clusters)).map(|(.., count)| count)
     }
 
     pub fn final_vertices(&self, counts: &[u32]) -> usize {

@@ -8,6 +8,7 @@ mod attempt;
 mod capacities;
 mod chain;
 mod clock;
+mod clustering;
 mod fitting;
 mod index;
 
@@ -31,6 +32,7 @@ pub use pool::Pool;
 use crate::{Device, Event, HostBuffer, Module, Queue, Result, probe_arithmetic};
 use capacities::Capacities;
 use clock::StageClock;
+use clustering::TablePools;
 use finding::SELECTION_ROUNDS;
 use itstrack_core::data::{Track, Vertex};
 use itstrack_core::vertexing::Beam;
@@ -62,6 +64,9 @@ pub struct Pipeline {
     vertex_pool: Pool<Vertex>,
     count_pool: Pool<u32>,
     work_pool: Pool<u64>,
+    table_pools: TablePools,
+    /// Clusters per pixel, or per compact cluster, in the last frame that had such.
+    cluster_share: Option<f64>,
     /// Tracks per cluster in the last frame. The copy of the tracks is queued before their number is known.
     track_share: f64,
     selection_rounds: u32,
@@ -97,6 +102,8 @@ impl Pipeline {
             vertex_pool: Pool::new(device),
             count_pool: Pool::new(device),
             work_pool: Pool::new(device),
+            table_pools: TablePools::new(device),
+            cluster_share: None,
             track_share: 1.0,
             selection_rounds: SELECTION_ROUNDS,
         })
@@ -120,7 +127,13 @@ impl Pipeline {
         let clone = |_| {
             let clone = Pipeline::with_module(self.queue.module().clone())?;
             let (capacities, turns) = (self.capacities.clone(), self.turns.clone());
-            Ok(Pipeline { capacities, turns, track_share: self.track_share, ..clone })
+            Ok(Pipeline {
+                capacities,
+                turns,
+                track_share: self.track_share,
+                cluster_share: self.cluster_share,
+                ..clone
+            })
         };
         (1..in_flight).map(clone).collect()
     }
@@ -138,6 +151,7 @@ impl Pipeline {
     /// Starts every list with room for one element, instead of a guess from the number of clusters.
     pub fn start_with_least_room(&mut self) {
         (self.capacities, self.first_capacities) = (Capacities::least(), Capacities::least());
+        self.cluster_share = Some(0.0);
     }
 
     /// Leaves all but the first `rounds` of each selection to its finishing loop. No result depends on it.

@@ -65,7 +65,9 @@ impl<'a> Part<'a> {
 
     /// The plan's steps, as far as they serve its goal.
     pub fn steps(&self) -> impl Iterator<Item = Step> {
-        self.plan.steps().filter(|&step| self.goal == Goal::Tracks || step == Step::Beam)
+        self.plan
+            .steps()
+            .filter(|&step| self.goal == Goal::Tracks || matches!(step, Step::Cluster | Step::Beam))
     }
 
     pub fn is_whole(&self) -> bool {

@@ -1,6 +1,7 @@
 //! The sizes that are known before a frame is run.
 
 use super::{
+    clustering::ReadoutSizes,
     finding::SELECTION_ROUNDS,
     part::{Goal, Part},
 };
@@ -26,6 +27,7 @@ pub struct Sizes {
     pub goal: Goal,
     /// No fewer than the frame's. Kernels read the true number on the device, so a graph serves many frames.
     pub clusters: u32,
+    pub readout: ReadoutSizes,
     pub has_alpha: bool,
     pub has_errors: bool,
     pub has_last_rof: bool,
@@ -65,12 +67,14 @@ impl Sizes {
         checked_count(2 * clusters, "words of claims on clusters")?;
         let bins = checked_count(clusters + grids + 1, "bins")? - 1;
         let beam_share = beam_share(frame.rof_numbers.len() as u32);
+        let is_made = frame.readout.is_some();
         Ok(Sizes {
             goal: part.goal,
             clusters: clusters as u32,
-            has_alpha: !frame.alpha.is_empty(),
-            has_errors: !frame.errors.is_empty(),
-            has_last_rof: !frame.last_rof.is_empty(),
+            readout: frame.readout.map(ReadoutSizes::of).unwrap_or_default(),
+            has_alpha: is_made || !frame.alpha.is_empty(),
+            has_errors: is_made || !frame.errors.is_empty(),
+            has_last_rof: is_made || !frame.last_rof.is_empty(),
             is_timed: is_timed(plan.setup),
             dead_areas: frame.dead_areas.len(),
             movements: checked_count(frame.movements.len() as u64, "sensors")?,
@@ -91,6 +95,6 @@ impl Sizes {
     /// The most counts that the frame uses.
     pub fn slots(self) -> usize {
         let of_slice = 8 + 2 * MAX_LAYERS;
-        16 + self.passes * (8 + SELECTION_ROUNDS as usize + self.slices as usize * of_slice)
+        17 + self.passes * (8 + SELECTION_ROUNDS as usize + self.slices as usize * of_slice)
     }
 }

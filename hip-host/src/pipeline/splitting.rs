@@ -30,6 +30,16 @@ enum Outcome {
     TooLarge(u64),
 }
 
+impl Outcome {
+    /// The same, after one more attempt.
+    fn redone(mut self) -> Outcome {
+        if let Outcome::Done(attempt) = &mut self {
+            attempt.redone += 1;
+        }
+        self
+    }
+}
+
 impl Pipeline {
     /// The frame whole if it fits, and else in parts.
     pub(super) fn run(
@@ -42,6 +52,8 @@ impl Pipeline {
         match self.settle(&whole)? {
             Outcome::Done(attempt) => self.complete(&whole, *attempt),
             Outcome::Truncation(truncations) => Ok(Output::truncated(truncations)),
+            // Parts are parted by their clusters, so the caller has to make those first.
+            Outcome::TooLarge(needed) if frame.readout.is_some() => Err(Error::TooLittleMemory { needed }),
             Outcome::TooLarge(bytes) if whole.middle().is_none() => Err(self.refusal(plan, frame, bytes)?),
             Outcome::TooLarge(_) => self.run_in_parts(plan.clone(), frame, observer),
         }
@@ -108,7 +120,7 @@ impl Pipeline {
 
     /// Redoes a part until every list has room.
     fn settle(&mut self, part: &Part) -> Result<Outcome> {
-        let clusters = part.rows.len() as u64;
+        let clusters = self.likely_clusters(part);
         let replay = self.replay.as_ref().filter(|_| part.is_whole() && part.observer.is_none());
         let room_for = replay.map_or(clusters, |replay| replay.room_for_clusters(clusters));
         let sizes = Sizes::of(part, room_for, self.selection_rounds)?;
@@ -120,12 +132,24 @@ impl Pipeline {
         for redone in 0.. {
             let limit = self.limit_for(&shape)?;
             while self.bytes_for(&shape) > limit {
-                if shape.sizes.slices == MOST_SLICES || part.middle().is_some() {
+                if shape.sizes.slices == MOST_SLICES
+                    || part.frame.readout.is_some()
+                    || part.middle().is_some()
+                {
                     return Ok(Outcome::TooLarge(self.bytes_for(&shape)));
                 }
                 shape.slice_finer();
             }
             let attempt = self.attempt(part, &shape, limit, None)?;
+            if let Some((made, readout)) =
+                attempt.counters.made_clusters(&attempt.counts).zip(part.frame.readout)
+            {
+                self.cluster_share = Some(f64::from(made) / readout.count().max(1) as f64);
+                if made > sizes.clusters {
+                    drop(attempt);
+                    return self.settle(part).map(Outcome::redone);
+                }
+            }
             let truncations = self.truncations(part, &attempt)?;
             if !truncations.is_empty() {
                 return Ok(Outcome::Truncation(truncations));

@@ -1,13 +1,15 @@
 //! Every buffer on the device: its stage, how large a frame needs it, and when it is alive.
 
 use super::{
-    arenas::{ALWAYS, Need, Phase::*, during, only, share_memory},
+    arenas::{ALWAYS, Lifetime, Need, Phase::*, during, only, share_memory},
     capacities::{Capacities, Kind},
     part::Part,
     sizes::{MOST_ITEMS, Sizes},
 };
 use crate::{Buffer, Copies, Device, Queue, Result, Tuning, primitives};
+use itstrack_core::clustering::{PixelBox, PixelSums};
 use itstrack_core::config::SeedConfig;
+use itstrack_core::data::{ChipPlacement, ClusterShape, ClusterSource, PackedCluster};
 use itstrack_core::data::{
     Cluster, Errors, MAX_LAYERS, Movement, RofRange, Stage, StageCosts, Track, Vertex,
 };
@@ -78,24 +80,42 @@ workspace! {
         configs: SeedConfig = sizes.configs;
         rof_starts: u32 = sizes.rofs + 1;
         reach: RofRange = sizes.rofs;
-        layer: u8 = sizes.clusters, alive only(Upload);
-        x: f32 = sizes.clusters, alive during(Upload, BeamLines);
-        y: f32 = sizes.clusters, alive during(Upload, BeamLines);
-        z: f32 = sizes.clusters, alive during(Upload, BeamLines);
+        layer: u8 = sizes.clusters, alive column(sizes, only(Upload));
+        x: f32 = sizes.clusters, alive column(sizes, during(Upload, BeamLines));
+        y: f32 = sizes.clusters, alive column(sizes, during(Upload, BeamLines));
+        z: f32 = sizes.clusters, alive column(sizes, during(Upload, BeamLines));
         alpha: f32 = if sizes.has_alpha { sizes.clusters } else { 0 };
         errors: Errors = if sizes.has_errors { sizes.clusters } else { 0 };
-        last_rof: u32 = if sizes.has_last_rof { sizes.clusters } else { 0 }, alive during(Upload, BeamLines);
+        last_rof: u32 = if sizes.has_last_rof { sizes.clusters } else { 0 }, alive column(sizes, during(Upload, BeamLines));
         dead_areas: u32 = sizes.dead_areas;
         movements: Movement = sizes.movements;
         sensors: u32 = if sizes.movements > 0 { sizes.clusters } else { 0 }, alive only(Upload);
         known_vertices: Vertex = sizes.known_vertices;
+    }
+    Clustering {
+        item_starts: u32 = sizes.readout.only(sizes.rofs + 1);
+        placements: ChipPlacement = sizes.readout.placements, alive only(Upload);
+        mask: u32 = sizes.readout.mask, alive only(Upload);
+        pixels: u16 = 3 * sizes.readout.pixels(), alive only(Upload);
+        compact: PackedCluster = sizes.readout.compact(), alive only(Upload);
+        patterns: u32 = sizes.readout.patterns, alive only(Upload);
+        shapes: ClusterShape = sizes.readout.shapes, alive only(Upload);
+        boxes: PixelBox = sizes.readout.compact(), alive only(Upload);
+        decoded: PixelSums = sizes.readout.compact(), alive only(Upload);
+        item_keys: u64 = sizes.readout.items, alive only(Upload);
+        item_parents: u32 = sizes.readout.items, alive only(Upload);
+        item_repeats: u32 = sizes.readout.items, alive only(Upload);
+        cluster_numbers: u32 = sizes.readout.only(sizes.readout.items + 1), alive only(Upload);
+        cluster_sums: PixelSums = sizes.readout.only(sizes.clusters), alive only(Upload);
+        cluster_sources: ClusterSource = sizes.readout.only(sizes.clusters);
     }
     Beam {
         beam: Beam = 1;
         beam_votes: u32 = BEAM_BINS;
     }
     Index {
-        scratch: u64 = primitives::scan_scratch_len(tuning, sizes.bins).max(sort_scratch_len(sizes));
+        scratch: u64 = primitives::scan_scratch_len(tuning, sizes.bins.max(sizes.readout.items))
+            .max(sort_scratch_len(sizes));
         grid_of_row: u32 = sizes.clusters, alive during(Upload, BeamLines);
         grid_starts: u32 = sizes.grids + 1;
         grids: Grid = sizes.grids;
@@ -157,6 +177,11 @@ workspace! {
         track_order: u32 = room[Kind::Tracks], alive during(TrackVertices, Collect);
         ordered_tracks: Track = room[Kind::Tracks], alive only(Collect);
     }
+}
+
+/// The lifetime of a column. One that is made on the device has to last until it is downloaded.
+fn column(sizes: Sizes, uploaded: Lifetime) -> Lifetime {
+    if sizes.readout.items > 0 { ALWAYS } else { uploaded }
 }
 
 fn most_branches(room: &Capacities) -> u32 {
@@ -257,6 +282,7 @@ impl Workspace {
             copies.upload(part.frame.movements, &self.movements)?;
             copies.upload(part.column(part.frame.sensors), &self.sensors)?;
         }
+        self.upload_readout(copies, part)?;
         copies.upload(part.column(part.frame.layer), &self.layer)?;
         copies.upload(part.column(part.frame.x), &self.x)?;
         copies.upload(part.column(part.frame.y), &self.y)?;

@@ -175,6 +175,7 @@ impl Toy {
             dead_areas,
             sensors: &[],
             movements: &[],
+            readout: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from .._options import StrPath
@@ -51,6 +52,16 @@ class Matrices:
         normal = self._rotation[:2, 1]
         outward = normal * np.sign((normal * self._centre[:2]).sum(axis=0))
         self._alpha = np.arctan2(outward[1], outward[0]).astype(np.float32)
+
+    def table(self) -> pa.Table:
+        """The chips, as `itstrack reco --chips` takes them."""
+        chips = np.flatnonzero(self._is_known)
+        rotation = self._rotation[:, :, chips]
+        # The normal's sign places nothing, and the other one makes a reflection a rotation.
+        rotation[:, 1] *= np.sign(np.linalg.det(rotation.transpose(2, 0, 1)))
+        places = zip(_CENTRE + _ROTATION, [*self._centre[:, chips], *rotation.reshape(9, -1)], strict=True)
+        columns = {name: values.astype(np.float32) for name, values in places}
+        return pa.table({"chip_id": chips, "layer": layers(chips, str(self._path)), **columns})
 
     def place(self, chips: NDArray[Any], x: NDArray[Any], z: NDArray[Any]) -> dict[str, NDArray[np.float32]]:
         """The global `x`, `y`, `z` and the sensor's `alpha` of local positions on ITS2's chips."""

@@ -9,17 +9,18 @@ import pyarrow as pa
 from .._options import StrPath
 from ._chips import Matrices, layers
 from ._rofs import merge, read_rofs
-from ._shapes import Dictionary
+from ._shapes import Dictionary, unpack
 from ._tree import Tree, open_tree
 
 CLUSTERS, _ROFS, _PATTERNS = "ITSClusterComp", "ITSClustersROF", "ITSClusterPatt"
 
 
 class Frame(NamedTuple):
-    """A time frame's clusters, and the number of its readout frames, empty ones included."""
+    """A time frame's clusters, and the number of its readout frames, empty ones included, and O2's patterns."""
 
     clusters: pa.Table
     rofs: int
+    patterns: bytes = b""
 
 
 def read_clusters(
@@ -37,8 +38,8 @@ def read_clusters(
         entries: Which time frames, from 0. By default all.
 
     Yields:
-        `rof`, `layer`, `x`, `y`, `z`, `alpha`, `chip`, `orbit` and `bc`, and with the dictionary's errors `sigma_rphi`
-        and `sigma_z`. The rows are in the file's order.
+        `rof`, `layer`, `x`, `y`, `z`, `alpha`, `chip`, `row`, `col`, `pattern_id`, `orbit` and `bc`, and with the
+        dictionary's errors `sigma_rphi` and `sigma_z`. The rows are in the file's order.
 
     Raises:
         ValueError: One of the files is damaged, or they do not belong together.
@@ -61,7 +62,7 @@ def chosen(tree: Tree, entries: Iterable[int] | None) -> list[int]:
 def decode(tree: Tree, entry: int, dictionary: Dictionary, matrices: Matrices) -> Frame:
     """One entry, whether its clusters are in one branch or in one for each layer."""
     name, only = f"{tree.name}, entry {entry}", range(entry, entry + 1)
-    parts, rofs = [], []
+    parts, rofs, streams = [], [], []
     for suffix in tree.suffixes(CLUSTERS) or [""]:
         chips, data = (column.values for column in tree.read_all(CLUSTERS + suffix, ["mChipID", "mData"], only))
         patterns = b""
@@ -70,8 +71,12 @@ def decode(tree: Tree, entry: int, dictionary: Dictionary, matrices: Matrices) -
         layer = layers(chips, name)
         local = dictionary.locate(data, patterns, f"{name}, {CLUSTERS}{suffix}")
         place = matrices.place(chips, local.x, local.z)
-        parts.append(pa.table({"layer": layer, **place, **local.errors, "chip": chips.astype(np.uint16)}))
+        parts.append(
+            pa.table({"layer": layer, **place, **local.errors, "chip": chips.astype(np.uint16)} | unpack(data))
+        )
+        streams.append(patterns)
         rofs.append(read_rofs(tree, _ROFS + suffix, entry, len(chips)))
     orbit, bc, rof = merge(rofs, name)
     table = pa.concat_tables(parts).add_column(0, "rof", pa.array(rof.astype(np.uint32)))
-    return Frame(table.append_column("orbit", pa.array(orbit[rof])).append_column("bc", pa.array(bc[rof])), len(orbit))
+    table = table.append_column("orbit", pa.array(orbit[rof])).append_column("bc", pa.array(bc[rof]))
+    return Frame(table, len(orbit), b"".join(streams))

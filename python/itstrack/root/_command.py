@@ -20,7 +20,7 @@ def _parser() -> argparse.ArgumentParser:
     inward = commands.add_parser("convert", help="turn hits or clusters into inputs of `itstrack reco`")
     inward.add_argument("path", metavar="FILE.root", help="an o2sim_HitsITS.root, an o2clus_its.root or a plain tree")
     inward.add_argument("-o", "--output", metavar="DIR", required=True, help="time frames get a folder each in it")
-    inward.add_argument("--matrices", metavar="FILE", help="for clusters: a table of the chips' places")
+    inward.add_argument("--chips", "--matrices", dest="matrices", metavar="FILE", help="for clusters: chips' places")
     inward.add_argument("--dictionary", metavar="FILE", help="for clusters: the table of shapes they were made with")
     inward.add_argument("--entries", metavar="N,...", type=_entries, help="for clusters: time frames, such as 3,10-12")
     inward.add_argument("--bz", metavar="TESLA", type=float, help="the field along z, signed, for set.json")

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from .. import _native
@@ -15,6 +16,14 @@ _UNLISTED = 2047
 # No shape's bounding box is larger than this in rows or columns.
 _MAX_SPAN = 128
 _ERRORS = ["errX", "errZ"]
+_EXTENT = ["npixels", "row_span", "col_span"]
+
+
+def unpack(data: NDArray[Any]) -> dict[str, NDArray[np.uint16]]:
+    """The `row`, `col` and `pattern_id` in compact clusters' `mData`."""
+    data = data.astype(np.uint32)
+    fields = {"row": data & 0x1FF, "col": data >> 9 & 0x3FF, "pattern_id": data >> 19 & 0x7FF}
+    return {name: values.astype(np.uint16) for name, values in fields.items()}
 
 
 class Local(NamedTuple):
@@ -34,8 +43,10 @@ class Dictionary:
         if path is None:
             is_known, table = np.zeros(_UNLISTED, bool), dict.fromkeys(needed, np.zeros(_UNLISTED))
         else:
-            is_known, table = read_table(path, "pattern_id", _UNLISTED, needed, _ERRORS)
+            is_known, table = read_table(path, "pattern_id", _UNLISTED, needed, _ERRORS + _EXTENT)
             _check(path, is_known, table)
+        listed = np.flatnonzero(is_known)
+        self.table = pa.table({"pattern_id": listed, **{name: values[listed] for name, values in table.items()}})
         self._is_known = np.append(is_known, True)
         self._has_bitmap = np.append(table["is_group"] == 1, True)
         self._x, self._z = (np.append(table[name], 0) * ~self._has_bitmap for name in ("xCOG", "zCOG"))
@@ -47,12 +58,12 @@ class Dictionary:
 
     def locate(self, data: NDArray[Any], patterns: bytes, name: str) -> Local:
         """The centres of gravity of the clusters with these `mData`. `name` is what a message calls them."""
-        data = data.astype(np.uint32)
-        shape = (data >> 19 & 0x7FF).astype(np.intp)
+        fields = unpack(data)
+        shape = fields["pattern_id"].astype(np.intp)
         if not (is_known := self._is_known[shape]).all():
             lack = f"{self._path} does not list" if self._path else "needs a dictionary; name one"
             raise ValueError(f"{name}: cluster {is_known.argmin()} has pattern id {shape[~is_known][0]}, which {lack}")
-        row, column = (data & 0x1FF).astype(np.float64), (data >> 9 & 0x3FF).astype(np.float64)
+        row, column = fields["row"].astype(np.float64), fields["col"].astype(np.float64)
 
         drawn = np.flatnonzero(self._has_bitmap[shape])
         try:

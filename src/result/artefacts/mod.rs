@@ -49,6 +49,8 @@ pub struct Artefacts {
     pub candidates: Vec<Item<MAX_LAYERS, 1>>,
     /// Each with the row of its track.
     pub residuals: Vec<(u32, Item<1, 4>)>,
+    /// If the input was pixels, each row's cluster, or `NONE`.
+    pub pixel_clusters: Option<Vec<u32>>,
 }
 
 /// Sorts by every bit of an item, so that the order in which items came leaves no trace.

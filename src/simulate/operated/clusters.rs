@@ -1,10 +1,11 @@
 //! The clusters that a frame's pixels amount to, with nothing masked and nothing joined across readout frames.
 
-use super::layout::Layout;
+use super::layout::{Layout, MAX_CHIPS};
 use super::response::Pixel;
 use crate::clusters::Columns;
 use crate::result::labels::leading_particles;
-use std::collections::HashMap;
+use itstrack_core::data::{Items, Readout};
+use itstrack_cpu::clusters_of_items;
 
 /// A centre of gravity is rounded to this fraction of a pixel.
 const CENTRE_STEPS: f64 = 64.0;
@@ -36,12 +37,14 @@ impl PixelCluster {
 
 /// Each pixel's cluster. They are numbered in the order of their first pixels.
 fn numbers(pixels: &[Pixel]) -> Vec<i64> {
-    let mut known = HashMap::new();
-    let number = |pixel: &Pixel| {
-        let next = known.len() as i64;
-        *known.entry(u64::from(pixel.rof) << 32 | u64::from(pixel.source)).or_insert(next)
-    };
-    pixels.iter().map(number).collect()
+    let addresses: Vec<[u16; 3]> = pixels.iter().map(|pixel| pixel.address).collect();
+    let mut starts = vec![0];
+    for of_rof in pixels.chunk_by(|a, b| a.rof == b.rof) {
+        starts.push(starts[starts.len() - 1] + of_rof.len() as u32);
+    }
+    let (items, mask) = (Items::Pixels(&addresses), &vec![0; MAX_CHIPS + 1]);
+    let numbers = clusters_of_items(Readout { starts: &starts, items, placements: &[], mask }, &[]);
+    numbers.into_iter().map(i64::from).collect()
 }
 
 pub fn of(pixels: &[Pixel]) -> Vec<PixelCluster> {

@@ -36,7 +36,6 @@ pub struct Pixel {
     pub particle: i32,
     /// In thresholds.
     charge: f32,
-    pub source: u32,
 }
 
 pub struct Readout<'a> {
@@ -58,7 +57,6 @@ impl<'a> Readout<'a> {
         let total = CHARGE * path * gaussian(STRAGGLING, &mut self.random).exp();
         let counts = [self.layout.matrix.rows, self.layout.matrix.columns];
         let [rows, cols] = [0, 1].map(|axis| shares(crossing.position[axis], slopes[axis], counts[axis]));
-        let source = self.pixels.len() as u32;
         for &(row, of_row) in &rows {
             for &(col, of_col) in &cols {
                 let charge = total * of_row * of_col;
@@ -70,7 +68,7 @@ impl<'a> Readout<'a> {
                     let (address, charge) = ([crossing.chip as u16, row, col], charge as f32);
                     let pulse = self.pulse(over, time_ns);
                     let rofs = if self.simulation.has(Effect::Time) { pulse } else { rof..=rof };
-                    self.pixels.extend(rofs.map(|rof| Pixel { rof, address, particle, charge, source }));
+                    self.pixels.extend(rofs.map(|rof| Pixel { rof, address, particle, charge }));
                 }
             }
         }
@@ -89,8 +87,7 @@ impl<'a> Readout<'a> {
         let count = poisson(self.simulation.noise, &mut self.random);
         let noise = (0..count).map(|_| any_pixel(self.layout, &mut self.random));
         for address in noise.chain(hot.iter().copied()) {
-            let source = self.pixels.len() as u32;
-            self.pixels.push(Pixel { rof, address, particle: -1, charge: 0.0, source });
+            self.pixels.push(Pixel { rof, address, particle: -1, charge: 0.0 });
         }
     }
 

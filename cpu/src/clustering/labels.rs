@@ -1,0 +1,182 @@
+//! Connected components in one sweep: an item takes the label of an earlier one that it touches, or a new one, and
+//! labels that meet are united.
+
+use itstrack_core::clustering::*;
+use itstrack_core::data::{Items, NONE, Readout};
+use std::mem::swap;
+use std::ops::Range;
+
+/// The clusters of some chips, in all readout frames.
+#[derive(Default)]
+pub struct Components {
+    /// Each one's sums and first item, in the order of those.
+    pub clusters: Vec<(PixelSums, u32)>,
+    /// Where each readout frame starts among them, and then their number.
+    pub starts: Vec<u32>,
+    /// If they are asked for: each item that is not masked, and its place among the clusters.
+    pub members: Vec<(u32, u32)>,
+}
+
+/// Components whose clusters are still in pieces, one for each label.
+struct Labels {
+    pieces: Components,
+    /// For each label, itself or a lower one of its cluster.
+    parents: Vec<u32>,
+    keeps_members: bool,
+}
+
+/// `shares` has, for each readout frame, the items on these chips, and whether it continues the one before.
+pub fn components(
+    readout: Readout,
+    shares: impl Iterator<Item = (Range<usize>, bool)>,
+    keeps_members: bool,
+) -> Components {
+    let pieces = Components { starts: vec![0], ..Components::default() };
+    let mut labels = Labels { pieces, parents: Vec::new(), keeps_members };
+    match readout.items {
+        Items::Pixels(pixels) => labels.sweep(shares, |labels, rof, items, before, now| {
+            labels.add_pixels(rof, items.start, &pixels[items], readout.mask, before, now)
+        }),
+        Items::Compact { clusters, patterns, shapes } => {
+            labels.sweep(shares, |labels, rof, items, before, now| {
+                for item in items {
+                    let shape = shapes[packed_shape(clusters[item]) as usize];
+                    let own = box_of(clusters[item], shape, patterns);
+                    let mut sums = sums_of_box(own, shape, rof, patterns, readout.mask);
+                    if sums.pixels == 0 {
+                        continue;
+                    }
+                    let from_chip = &before
+                        [before.partition_point(|(other, _): &(PixelBox, u32)| other.chip < own.chip)..];
+                    let mut label = NONE;
+                    for &(other, its_label) in
+                        from_chip.iter().take_while(|(other, _)| other.chip == own.chip)
+                    {
+                        let shared = shared_pixels(own, other, patterns, readout.mask);
+                        if shared > 0 {
+                            sums.repeats = sums.pixels.min(sums.repeats + shared);
+                            label = labels.unite(label, its_label);
+                        }
+                    }
+                    now.push((own, labels.add(label, sums, item)));
+                }
+            })
+        }
+    }
+    labels.finish()
+}
+
+impl Labels {
+    /// Calls `add` for each readout frame, with the labelled items of the one that it continues, and room for its own.
+    fn sweep<T>(
+        &mut self,
+        shares: impl Iterator<Item = (Range<usize>, bool)>,
+        add: impl Fn(&mut Labels, u32, Range<usize>, &[(T, u32)], &mut Vec<(T, u32)>),
+    ) {
+        let (mut before, mut now) = (Vec::new(), Vec::new());
+        for (rof, (items, continues)) in (0..).zip(shares) {
+            swap(&mut before, &mut now);
+            now.clear();
+            add(self, rof, items, if continues { &before } else { &[] }, &mut now);
+            self.pieces.starts.push(self.parents.len() as u32);
+        }
+    }
+
+    fn add_pixels(
+        &mut self,
+        rof: u32,
+        first: usize,
+        pixels: &[[u16; 3]],
+        mask: &[u32],
+        mut before: &[(u64, u32)],
+        now: &mut Vec<(u64, u32)>,
+    ) {
+        let mut nearby = 0;
+        for (item, pixel) in (first..).zip(pixels) {
+            let [chip, row, col] = pixel.map(u32::from);
+            if is_hot(mask, chip, row, col) {
+                continue;
+            }
+            let key = pixel_key(rof, chip, row, col);
+            while now.get(nearby).is_some_and(|&(other, _)| other < first_neighbour(key)) {
+                nearby += 1;
+            }
+            let mut label = now.last().filter(|last| pixels_touch(last.0, key)).map_or(NONE, |last| last.1);
+            for &(other, its_label) in now[nearby..].iter().take(3) {
+                if its_label != label && pixels_touch(other, key) {
+                    label = self.unite(label, its_label);
+                }
+            }
+            while before.first().is_some_and(|&(other, _)| other + NEXT_ROF < key) {
+                before = &before[1..];
+            }
+            let mut sums = sums_of_pixel(key);
+            if let Some(&(_, its_label)) = before.first().filter(|same| same.0 + NEXT_ROF == key) {
+                (label, sums.repeats) = (self.unite(label, its_label), 1);
+            }
+            now.push((key, self.add(label, sums, item)));
+        }
+    }
+
+    /// Adds an item to `label`, or to a new one for `NONE`, and gives that.
+    #[inline(always)]
+    fn add(&mut self, mut label: u32, sums: PixelSums, item: usize) -> u32 {
+        match self.pieces.clusters.get_mut(label as usize) {
+            Some((so_far, _)) => *so_far = joined_sums(*so_far, sums),
+            None => {
+                label = self.parents.len() as u32;
+                self.parents.push(label);
+                self.pieces.clusters.push((sums, item as u32));
+            }
+        }
+        if self.keeps_members {
+            self.pieces.members.push((item as u32, label));
+        }
+        label
+    }
+
+    /// A label of the cluster that has both `own`, unless that is `NONE`, and `other`.
+    #[inline(always)]
+    fn unite(&mut self, own: u32, other: u32) -> u32 {
+        if own == NONE || own == other {
+            return other;
+        }
+        let (own, other) = (self.root(own), self.root(other));
+        self.parents[own.max(other) as usize] = own.min(other);
+        own.min(other)
+    }
+
+    fn root(&mut self, mut label: u32) -> u32 {
+        while self.parents[label as usize] != label {
+            let grandparent = self.parents[self.parents[label as usize] as usize];
+            self.parents[label as usize] = grandparent;
+            label = grandparent;
+        }
+        label
+    }
+
+    /// Joins the pieces of each cluster. A parent is lower than its child, so it has its number by then.
+    fn finish(self) -> Components {
+        let Labels {
+            pieces: Components { mut clusters, mut starts, mut members }, parents: mut numbers, ..
+        } = self;
+        let (mut count, mut first_label) = (0, 0);
+        for end in &mut starts {
+            for label in first_label..*end as usize {
+                let parent = numbers[label] as usize;
+                if parent == label {
+                    (clusters[count], numbers[label]) = (clusters[label], count as u32);
+                    count += 1;
+                } else {
+                    numbers[label] = numbers[parent];
+                    let whole = numbers[label] as usize;
+                    clusters[whole].0 = joined_sums(clusters[whole].0, clusters[label].0);
+                }
+            }
+            (first_label, *end) = (*end as usize, count as u32);
+        }
+        clusters.truncate(count);
+        members.iter_mut().for_each(|(_, label)| *label = numbers[*label as usize]);
+        Components { clusters, starts, members }
+    }
+}
