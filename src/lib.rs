@@ -25,7 +25,7 @@
 //!
 //! The source follows the same way, and each folder imports only from those before it: `base`, `table`, `geometry`,
 //! `clusters`, `input`, `settings`, `backend`, `result`, `tracker`, `output`, `simulate`, `evaluate`, `align`, `calibrate`,
-//! `report`, `cli`.
+//! `refit`, `report`, `cli`.
 //!
 //! # Limits
 //!
@@ -66,6 +66,7 @@ pub mod fuzzing;
 mod geometry;
 mod input;
 mod output;
+mod refit;
 mod report;
 mod result;
 mod settings;
@@ -85,6 +86,7 @@ pub use cli::run_command;
 pub use clusters::{Clusters, Columns};
 pub use geometry::alignment::Alignment;
 pub use geometry::detector::Detector;
+pub use geometry::species::Species;
 pub use geometry::units::Units;
 pub use input::readout::{ChipTables, CompactCluster, Pixel};
 pub use input::{ReadOptions, read_columns};
@@ -96,6 +98,7 @@ pub use report::Report;
 #[doc(hidden)]
 pub use report::Snapshot;
 pub use result::clusters::MadeCluster;
+pub use result::impact::VertexDca;
 pub use result::truncation::{CutShort, TruncatedRof};
 pub use result::{Parameters, Reconstruction, Track, Vertex};
 pub use settings::{Mode, Pass, PerLayer, Pointing, Seeding, Settings};

@@ -72,6 +72,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "clustering/compact.rs",
     "vertexing/lines.rs",
     "vertexing/vertices.rs",
+    "vertexing/splitting.rs",
     "vertexing/beam.rs",
     "finding/origin.rs",
     "finding/tracklets.rs",

@@ -107,7 +107,7 @@ impl Batch<'_> {
         let lines = find_lines(job, &self.index, LINES_STEP, line_sample(setup), 0.0);
         self.within_work_limit(Step::SeedVertices)?;
         self.index.show(job, &[], StageOutput::Lines(&lines));
-        self.vertices = Vertices::of_lines(job, self.rofs.len(), &lines, |_, _| ());
+        self.vertices = Vertices::of_lines(job, self.rofs.len(), &lines, None);
         for (rof, reach) in (0..).zip(&mut self.index.reach) {
             let own = self.vertices.within(rof..rof + 1);
             if vertices_veto_rof(setup, &self.vertices.all, own.start, own.end) {
@@ -167,11 +167,9 @@ impl Batch<'_> {
 
     /// Finds the vertices of the tracks, and links each track to its own.
     fn vertices_of_tracks(&mut self) -> Vertices {
-        let lines = || self.tracks.iter().map(|track| line_of_track(*track)).collect();
+        let lines = || self.tracks.iter().map(|track| line_of_track(self.job.plan.setup, *track)).collect();
         let lines: Vec<Line> = self.job.timer.time(Stage::Vertices, lines);
-        Vertices::of_lines(self.job, self.rofs.len(), &lines, |track, vertex| {
-            self.tracks[track].vertex = vertex
-        })
+        Vertices::of_lines(self.job, self.rofs.len(), &lines, Some(&mut self.tracks))
     }
 
     fn collect(&mut self) {

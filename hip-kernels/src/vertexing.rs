@@ -42,6 +42,8 @@ kernels! {
 
     /// Makes the lines of the tracks so far.
     MakeTrackLines = "vertexing/" make_track_lines {
+        /// What holds for every pass.
+        setup: Value<Setup>,
         /// The number of readout frames.
         rofs: Value<u32>,
         /// The tracks, as they were fitted.
@@ -78,6 +80,8 @@ kernels! {
         setup: Value<Setup>,
         /// The number of readout frames.
         rofs: Value<u32>,
+        /// 1 if the lines are those of fitted tracks, 0 if they are seeding lines.
+        of_tracks: Value<u32>,
         /// The lines, by readout frame.
         lines: In<Line>,
         /// Where each readout frame's lines start, and then their number.

@@ -50,7 +50,7 @@ impl Output {
                 collision.spans_rofs |= track.spans_rofs != 0;
             } else if track.spans_rofs != 0 {
                 let found = between(track.rof, end_of(track.rof))
-                    .find(|&late| comes_from(track, all[late].vertex, beam));
+                    .find(|&late| comes_from(plan.setup, track, all[late].vertex, beam));
                 found.inspect(|&late| strays[late].push(place));
             }
         }

@@ -12,6 +12,7 @@ from ._calibrate import FaultMaps, calibrate
 from ._native import VERSION as __version__
 from ._options import DataWarning
 from ._propagate import propagate
+from ._refit import refit
 from ._result import Report, Result
 from ._tracker import Device, Tracker, align, devices, reconstruct
 
@@ -30,4 +31,5 @@ __all__ = [
     "devices",
     "propagate",
     "reconstruct",
+    "refit",
 ]

@@ -98,3 +98,14 @@ def reading(
     tables = {"chips": chips, "alignment": alignment, "dead_chips": dead_chips, "hot_pixels": hot_pixels}
     tables |= {"dictionary": dictionary, "patterns": patterns}
     return _native.Reading(detector, names, units, filters, first_layer, vertices).with_tables(tables)
+
+
+def hypothesis(particle: str | None, mass: float | None, charge: int | None) -> tuple[float, int]:
+    """The mass and the size of the charge that `Result.refit` is given, in either of its ways."""
+    if particle is not None and mass is None and charge is None:
+        return _native.species(particle)
+    if particle is not None or mass is None:
+        raise TypeError("give either a particle, or a mass and perhaps a charge")
+    if charge is not None and charge < 1:
+        raise ValueError(f"charge is {charge}, but must be 1 or more; the fit finds its sign")
+    return mass, charge or 1

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._options import StrPath
+from ._options import StrPath, hypothesis
 from ._propagate import propagate
 
 
@@ -101,6 +101,16 @@ class Result:
     ) -> pa.Table:
         """`itstrack.propagate` of its tracks, in the field that they were fitted in."""
         return propagate(self.tracks, self.run["settings"]["bz"], radius=radius, point=point, start=start)
+
+    def refit(self, particle: str | None = None, *, mass: float | None = None, charge: int | None = None) -> "Result":
+        """The same tracks in the same rows, each fitted as another kind of particle, with no new search.
+
+        Args:
+            particle: "electron", "muon", "pion", "kaon", "proton", "deuteron", "triton", "helium3" or "helium4".
+            mass: Or its mass, in GeV/c².
+            charge: And the size of its charge, by default 1. `pt` is the rigidity times that.
+        """
+        return Result(self._native.refit(*hypothesis(particle, mass, charge)))
 
     def __reduce__(self) -> tuple[type["Result"], tuple[_native.Outcome]]:
         # Without the cached tables, which would be there twice.

@@ -10,6 +10,7 @@ mod options;
 mod patterns;
 mod process;
 mod propagate;
+mod refit;
 mod result;
 mod resume;
 mod tables;
@@ -28,6 +29,7 @@ mod _native {
         options::{Reading, Settings, check_choices},
         patterns::pattern_centres,
         propagate::{at_radius, nearest_to},
+        refit::{refit_stored, species},
         result::{Outcome, Report},
         resume::{progress, result_folders, stored_run},
         tables::read_columns,

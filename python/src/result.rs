@@ -110,6 +110,17 @@ impl Outcome {
         py.detach(|| pool(self.threads)?.install(write).map_err(exception))
     }
 
+    fn refit(&self, py: Python<'_>, mass: f64, charge: u32) -> PyResult<Outcome> {
+        self.derive(py, move |source| match source {
+            Source::Made(result, clusters) => {
+                Ok(Outcome::new((**clusters).clone(), result.refit(clusters, mass, charge)?, None))
+            }
+            Source::Unpickled(_) => Err(itstrack::Error::Input(
+                "a pickled result keeps too little of its clusters for a refit; write it, and use itstrack.refit".into(),
+            )),
+        })
+    }
+
     fn quality(&self, py: Python<'_>) -> PyResult<String> {
         self.derive(py, |source| match source {
             Source::Made(result, clusters) => result.quality_json(clusters),

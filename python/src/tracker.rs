@@ -38,14 +38,14 @@ struct Kernels {
     profile: bool,
 }
 
-enum Source {
+pub enum Source {
     File(PathBuf),
     Memory(Batches),
 }
 
 impl Source {
     /// `clusters` is a path as a string, or else has `__arrow_c_stream__`.
-    fn of(clusters: &Bound<'_, PyAny>) -> PyResult<Source> {
+    pub fn of(clusters: &Bound<'_, PyAny>) -> PyResult<Source> {
         if clusters.is_instance_of::<PyString>() {
             clusters.extract().map(Source::File)
         } else {
@@ -57,7 +57,7 @@ impl Source {
         if let Source::File(path) = self { Some(path.clone()) } else { None }
     }
 
-    fn read(self, options: &ReadOptions, vertices: Option<Batches>) -> itstrack::Result<Clusters> {
+    pub fn read(self, options: &ReadOptions, vertices: Option<Batches>) -> itstrack::Result<Clusters> {
         let clusters = match self {
             Source::File(path) => Clusters::read(path, options)?,
             Source::Memory(table) => Clusters::from_arrow(table, options)?,

@@ -15,6 +15,7 @@ mod options;
 mod quality;
 mod queue;
 mod reco;
+mod refit;
 mod selftest;
 mod settings;
 #[cfg(unix)]
@@ -45,6 +46,8 @@ enum Command {
     Align(align::Align),
     /// Find the dead chips and the hot pixels from the data
     Calibrate(calibrate::Calibrate),
+    /// Fit the tracks of a result again as another kind of particle
+    Refit(refit::Refit),
     /// Time the reconstruction of one input
     Bench(bench::Bench),
     /// Say whether two results are identical, and where they first part
@@ -103,6 +106,7 @@ pub fn run_command(arguments: impl IntoIterator<Item = impl Into<OsString> + Clo
     // The other commands do so when they know their settings.
     if let Command::Compare(_)
     | Command::Evaluate(_)
+    | Command::Refit(_)
     | Command::Report(_)
     | Command::Simulate(_)
     | Command::Detector(_) = command
@@ -133,6 +137,7 @@ fn run(command: Command) -> Result<Outcome> {
         Command::Reco(command) => command.run(),
         Command::Align(command) => command.run(),
         Command::Calibrate(command) => command.run(),
+        Command::Refit(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Compare(command) => command.run(),
         Command::Evaluate(command) => command.run(),

@@ -68,6 +68,7 @@ fn cases() -> Result<Vec<Case>> {
         ("Pb-Pb, async", pbpb.clone(), ""),
         ("Pb-Pb, sync", pbpb, "mode=sync"),
         ("pp, reversed field and options", Simulation { bz: Some(-0.2), ..pp() }, options),
+        ("pp, piled up", Simulation { rofs: Some(1), collisions: Some(120.0), ..pp() }, "mode=sync"),
         ("pp, no field", Simulation { bz: Some(0.0), ..pp() }, ""),
         ("pp, cosmics", Simulation { rofs: Some(4), ..pp() }, "mode=cosmics"),
         ("no clusters", Simulation { rofs: Some(0), ..pp() }, ""),

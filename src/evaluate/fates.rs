@@ -5,9 +5,12 @@ use super::statistics::{Estimate, share};
 use super::truth::Particle;
 use super::{Study, tracks};
 use crate::base::error::Result;
+use itstrack_core::propagation::CURVATURE_PER_TESLA;
 
-/// Slower particles are not expected to be found (GeV/c).
+/// Slower primaries are soft, and slower secondaries are not expected to be found (GeV/c).
 const MIN_PT: f64 = 0.1;
+/// A soft primary is expected to be found if it has so many layers, or all.
+const MIN_SOFT_LAYERS: usize = 5;
 
 /// A kind of particle that has an efficiency of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,11 +20,14 @@ pub enum Class {
     /// A primary that misses one layer or two.
     Gapped,
     Secondary,
+    /// Any other primary that is slow, or that turns back before the outermost layer.
+    Soft,
 }
 
 impl Class {
-    pub const ALL: [Class; 3] = [Class::Long, Class::Gapped, Class::Secondary];
+    pub const ALL: [Class; 4] = [Class::Long, Class::Gapped, Class::Secondary, Class::Soft];
 
+    /// The class that the particle has in any field.
     pub fn of(particle: &Particle, layers: usize) -> Option<Class> {
         let class = match (particle.primary, layers - particle.crossed()) {
             (true, 0) => Some(Class::Long),
@@ -33,7 +39,7 @@ impl Class {
     }
 
     pub fn name(self) -> &'static str {
-        ["long_primaries", "gapped_primaries", "secondaries"][self as usize]
+        ["long_primaries", "gapped_primaries", "secondaries", "soft_primaries"][self as usize]
     }
 }
 
@@ -64,11 +70,18 @@ pub fn of_particles(study: &Study) -> Result<Vec<Fate>> {
         }
     }
     let losses = losses::trace(study, truth)?;
+    let outermost = study.input.detector.layers().last().map_or(0.0, |layer| layer.radius);
+    let turning_pt = 0.5 * outermost * (f64::from(CURVATURE_PER_TESLA) * study.bz.unwrap_or(0.0)).abs();
+    let is_soft = |particle: &Particle| {
+        particle.primary
+            && particle.pt < turning_pt.max(MIN_PT)
+            && particle.crossed() >= study.layer_count().min(MIN_SOFT_LAYERS)
+    };
     let fate = |(place, particle): (usize, &Particle)| {
         let found = found[place];
         Some(Fate {
             particle: place,
-            class: Class::of(particle, study.layer_count())?,
+            class: Class::of(particle, study.layer_count()).or(is_soft(particle).then_some(Class::Soft))?,
             found,
             complete: complete[place],
             loss: losses.as_ref().filter(|_| !found).map(|losses| losses[place]),

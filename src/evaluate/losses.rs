@@ -78,9 +78,9 @@ pub fn trace(study: &Study, truth: &Truth) -> Result<Option<Vec<Loss>>> {
 }
 
 /// How many of each class each stage lost, if that is known.
-pub fn counts(study: &Study) -> Option<[[usize; 3]; 7]> {
+pub fn counts(study: &Study) -> Option<[[usize; 4]; 7]> {
     study.truth.as_ref().and(study.artefact("candidates"))?;
-    let mut counts = [[0; 3]; 7];
+    let mut counts = [[0; 4]; 7];
     for (loss, class) in study.fates.iter().filter_map(|fate| Some((fate.loss?, fate.class))) {
         counts[loss as usize][class as usize] += 1;
     }
@@ -88,7 +88,7 @@ pub fn counts(study: &Study) -> Option<[[usize; 3]; 7]> {
 }
 
 pub fn summary(study: &Study) -> Figures {
-    let row = |(stage, counts): (&str, [usize; 3])| {
+    let row = |(stage, counts): (&str, [usize; 4])| {
         let mut row = figures([("stage", stage.into())]);
         row.extend(Class::ALL.map(|class| (class.name().to_owned(), counts[class as usize].into())));
         row

@@ -109,11 +109,12 @@ pub fn score(study: &Study, truth: &Truth, labelled: &[Labelled]) -> Figures {
     let uses = labelled.iter().flat_map(|each| &each.track.clusters);
 
     let of_class = |class| study.fates.iter().filter(move |fate| fate.class == class);
-    let [[long, long_full], [gapped, gapped_full], [secondary, secondary_full]] =
+    let [[long, long_full], [gapped, gapped_full], [secondary, secondary_full], [soft, soft_full]] =
         Class::ALL.map(|class| efficiencies(of_class(class)));
     let counts = figures([
         ("tracks", labelled.len().into()),
         ("long_primaries", of_class(Class::Long).count().into()),
+        ("soft_primaries", of_class(Class::Soft).count().into()),
         ("shared_clusters", uses.filter(|&&row| std::mem::replace(&mut used[row], true)).count().into()),
     ]);
     let mut all = measured(
@@ -125,6 +126,8 @@ pub fn score(study: &Study, truth: &Truth, labelled: &[Labelled]) -> Figures {
             ("efficiency_gapped_full", gapped_full),
             ("efficiency_secondary", secondary),
             ("efficiency_secondary_full", secondary_full),
+            ("efficiency_soft", soft),
+            ("efficiency_soft_full", soft_full),
             ("fake_rate", fake_rate(&|_| true)),
             ("fake_rate_full", fake_rate(&is_full)),
             ("clone_rate", share(matches.iter().filter(|&&count| count > 0).map(|&count| count > 1))),

@@ -6,11 +6,13 @@ use serde_json::Value;
 const MEANINGS: &[(&str, &str)] = &[
     ("tracks", "of four clusters or more"),
     ("long_primaries", "from 0.1 GeV/c up, with a cluster on every layer"),
+    ("soft_primaries", "under 0.1 GeV/c, or turning back early, with five layers or more"),
     ("shared_clusters", "uses of a cluster beyond its first"),
     ("efficiency", "long primaries that have a track with no foreign cluster"),
     ("efficiency_full", "found with all of their clusters' layers"),
     ("efficiency_gapped", "primaries that miss one or two layers"),
     ("efficiency_secondary", "secondaries that cross four layers or more"),
+    ("efficiency_soft", "soft primaries"),
     ("fake_rate", "tracks whose clusters are not all one particle's"),
     ("fake_rate_full", "the same among tracks with every layer"),
     ("clone_rate", "particles that were found more than once"),

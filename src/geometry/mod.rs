@@ -7,4 +7,5 @@ pub mod detector;
 pub mod dictionary;
 pub mod helix;
 pub mod matrix;
+pub mod species;
 pub mod units;

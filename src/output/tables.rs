@@ -2,14 +2,16 @@
 
 use crate::backend::frame::FrameInfo;
 use crate::base::error::Result;
+use crate::result::impact::VertexDca;
 use crate::result::labels::{Label, TruthLabels};
 use crate::result::{Parameters, Reconstruction};
 use crate::table::{Table, Value};
-use arrow_array::{ArrayRef, RecordBatch, new_null_array};
+use arrow_array::{ArrayRef, Float32Array, RecordBatch, new_null_array};
 use itstrack_core::data;
 use itstrack_core::data::{NONE, Track, cluster_on};
 use rayon::prelude::*;
 use std::path::Path;
+use std::sync::Arc;
 
 /// The five track parameters, as the columns name them.
 pub const PARAMETERS: [&str; 5] = ["y", "z", "sin_phi", "tan_lambda", "q_over_pt"];
@@ -84,7 +86,8 @@ impl<'a, R: Sync> Builder<'a, R> {
         let make = |(name, column): (String, Box<dyn Column<R> + 'a>)| {
             let (array, null) = (column.finish(), unknown(&name));
             let array = if null { new_null_array(array.data_type(), array.len()) } else { array };
-            let nullable = null || array.null_count() > 0;
+            // Frames of one run must have one schema, whether or not each has a track with no vertex.
+            let nullable = null || array.null_count() > 0 || name.contains("vertex_dca");
             (name, array, nullable)
         };
         let columns: Vec<_> = self.columns.into_iter().map(make).collect();
@@ -171,6 +174,16 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     table.column("spans_rofs", |track| track.spans_rofs != 0);
     state_columns(&mut table, "inner_", |track| &track.inner);
     state_columns(&mut table, "outer_", |track| &track.outer);
+    // Each is worked out with the others of its vertex, so these columns come whole.
+    let dcas = result.vertex_dcas();
+    let mut dca_column = |name: &str, part: fn(&VertexDca) -> f32| {
+        let values: Float32Array = dcas.iter().map(|dca| dca.as_ref().map(part)).collect();
+        table.columns.push((name.into(), Box::new(Arc::new(values) as ArrayRef)));
+    };
+    dca_column("vertex_dca_xy", |dca| dca.xy);
+    dca_column("vertex_dca_z", |dca| dca.z);
+    dca_column("sigma_vertex_dca_xy", |dca| dca.sigma_xy);
+    dca_column("sigma_vertex_dca_z", |dca| dca.sigma_z);
     table.particle_columns(result, |track, truth| truth.of(track.hits.as_slice()));
     let has_field = result.has_field();
     table.finish(|name| !has_field && (name == "pt" || name == "charge" || name.ends_with("q_over_pt")))

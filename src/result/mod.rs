@@ -2,6 +2,7 @@
 
 pub(crate) mod artefacts;
 pub(crate) mod clusters;
+pub(crate) mod impact;
 pub(crate) mod labels;
 mod propagate;
 pub(crate) mod truncation;
@@ -11,6 +12,7 @@ use crate::backend::kernels::KernelReport;
 use crate::backend::{Device, Output};
 use crate::settings::Settings;
 use artefacts::Artefacts;
+use itstrack_core::config::Setup;
 use itstrack_core::data;
 use itstrack_core::data::{NONE, Stage, cluster_on};
 use labels::TruthLabels;
@@ -25,6 +27,8 @@ pub struct Reconstruction {
     pub(crate) truth: Option<TruthLabels>,
     pub(crate) info: Arc<FrameInfo>,
     pub(crate) settings: Settings,
+    /// With the luminous region that held in the end.
+    pub(crate) setup: Setup,
     pub(crate) device: Device,
     pub(crate) elapsed: Duration,
     pub(crate) warnings: Vec<String>,
@@ -44,7 +48,7 @@ pub struct Track {
     pub eta: f32,
     /// Azimuth of the momentum (rad), -π to π.
     pub phi: f32,
-    /// +1 or -1; `None` without a field.
+    /// +1 or -1, times `fit_charge`; `None` without a field.
     pub charge: Option<i8>,
     /// Signed distance from the beam line (cm).
     pub dca_xy: f32,

@@ -76,7 +76,9 @@ settings! {
     beam: Option<[f64; 2]> = None, "cm" in -100.0..=100.0;
     /// Estimate the beam position even if one is given.
     estimate_beam: bool = false;
-    /// Collisions lie within this distance of z = 0. Unset, it is the detector's.
+    /// The standard deviation of the collisions in x and in y. Unset, it is the detector's, or more if the tracks show that.
+    beam_width: Option<f64> = None, "cm" in 1e-5..=1.0;
+    /// Collisions lie within this distance of z = 0. Unset, it is the detector's, or more if the tracks show that.
     luminous_half_length: Option<f64> = None, "cm" in 0.01..=1000.0;
     /// The least transverse momentum sought. Unset, it is that of the loosest pass.
     min_pt: Option<f64> = None, "GeV/c" in PT;
@@ -112,6 +114,8 @@ settings! {
     short_primaries: bool = false;
     /// The mass that the final fit assumes.
     fit_mass: f64 = 0.13957, "GeV/c²" in MASS;
+    /// The size of the charge that the final fit assumes.
+    fit_charge: u32 = 1, "" in 1.0..=8.0;
     /// Readout frames with fewer clusters are skipped.
     min_rof_clusters: u32 = 0, "" in COUNT;
     /// Readout frames with more clusters are skipped.

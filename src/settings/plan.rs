@@ -26,20 +26,14 @@ impl Settings {
                 "--vertices goes neither with the diamond nor with mode cosmics".into(),
             ));
         }
-        let passes = self
-            .passes
-            .clone()
-            .or_else(|| conditions.has_vertices.then(|| preset_passes(self, detector, true)));
+        let mut settings = Settings { bz: Some(bz), beam, ..self.clone() };
+        if conditions.has_vertices && self.passes.is_none() {
+            settings.passes = Some(preset_passes(&settings, detector, true));
+        }
         let is_for_pixels = conditions.has_pixels && self.delta_rof == 0;
         let delta_rof = if is_for_pixels { self.pixel_delta_rof.unwrap_or(1) } else { self.delta_rof };
         let pixel_delta_rof = (is_for_pixels && delta_rof == 0).then_some(0);
-        let settings = Settings {
-            bz: Some(bz),
-            beam,
-            delta_rof,
-            pixel_delta_rof,
-            ..Settings { passes, ..self.clone() }.expanded(detector)?
-        };
+        let settings = Settings { delta_rof, pixel_delta_rof, ..settings.expanded(detector)? };
         let [beam_x, beam_y] = beam.unwrap_or_default();
         let diamond = settings.diamond_position.unwrap_or_default();
         check_inside("the beam", [beam_x, beam_y], detector)?;
@@ -51,10 +45,12 @@ impl Settings {
             bz: bz as f32,
             pipe_radius: description.pipe.radius as f32,
             pipe_thickness: description.pipe.thickness as f32,
-            beam_width: description.beam_width as f32,
+            beam_width: self.beam_width.unwrap_or(description.beam_width) as f32,
             luminous_half_length: self.luminous_half_length.unwrap_or(description.luminous_half_length)
                 as f32,
+            inner_half_length: detector.layers()[0].half_length as f32,
             fit_mass: self.fit_mass as f32,
+            fit_charge: self.fit_charge,
             shared_clusters: self.shared_clusters,
             min_rof_clusters: self.min_rof_clusters,
             max_rof_clusters: self.max_rof_clusters.unwrap_or(u32::MAX),
@@ -176,7 +172,8 @@ fn preset_passes(settings: &Settings, detector: &Detector, vertices_given: bool)
         Mode::Cosmics => Preset::Cosmics,
     };
     let layers: Vec<Layer> = layers(settings, detector).collect();
-    let options = PresetOptions { short_primaries: settings.short_primaries, vertices_given };
+    let bz = settings.bz.unwrap_or(detector.description().nominal_bz) as f32;
+    let options = PresetOptions { bz, short_primaries: settings.short_primaries, vertices_given };
     passes_of(preset, &layers, options).iter().map(Pass::from_core).collect()
 }
 

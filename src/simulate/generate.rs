@@ -2,6 +2,7 @@
 
 use super::{Collision, Particle, Random, Simulation, System, gaussian, poisson};
 use crate::geometry::detector::Detector;
+use crate::geometry::species::Species;
 use rand::RngExt;
 use rand_distr::{Distribution, Exp1, UnitSphere};
 use std::f64::consts::PI;
@@ -15,8 +16,8 @@ const CENTRAL_DENSITY: f64 = 2000.0;
 const CENTRALITY_POWER: f64 = 3.2;
 
 const PION_MASS: f64 = 0.13957;
-/// The PDG code of the positive one, its mass, and the share of primaries up to and including it.
-const SPECIES: [(i32, f64, f64); 3] = [(211, PION_MASS, 0.83), (321, 0.49368, 0.95), (2212, 0.93827, 1.0)];
+/// Each with the share of primaries up to and including it.
+const SPECIES: [(Species, f64); 3] = [(Species::Pion, 0.83), (Species::Kaon, 0.95), (Species::Proton, 1.0)];
 
 /// K⁰ₛ → π⁺π⁻ is the source of secondaries: its mass, its cτ (cm) and its number per charged primary.
 const KAON_MASS: f64 = 0.49761;
@@ -74,10 +75,12 @@ fn momentum(simulation: &Simulation, mass: f64, random: &mut Random) -> [f64; 3]
 
 fn primary(simulation: &Simulation, position: [f64; 3], random: &mut Random) -> Particle {
     let draw: f64 = random.random();
-    let (pdg, mass, _) = SPECIES.into_iter().find(|&(.., share)| draw < share).unwrap_or(SPECIES[0]);
-    let charge: i8 = if random.random() { 1 } else { -1 };
+    let (drawn, _) = SPECIES.into_iter().find(|&(_, share)| draw < share).unwrap_or(SPECIES[0]);
+    let species = simulation.particle.unwrap_or(drawn);
+    let sign = if random.random() { 1 } else { -1 };
+    let (mass, charge) = (species.mass(), (sign * species.charge() as i32) as i8);
     let momentum = momentum(simulation, mass, random);
-    Particle { pdg: pdg * i32::from(charge), charge, mass, position, momentum, primary: true }
+    Particle { pdg: sign * species.pdg(), charge, mass, position, momentum, primary: true }
 }
 
 fn kaon_decay(simulation: &Simulation, origin: [f64; 3], random: &mut Random) -> [Particle; 2] {

@@ -11,6 +11,7 @@ use crate::base::error::{Error, Result};
 use crate::base::stored::check_range;
 use crate::clusters::{Clusters, Columns, Conditions};
 use crate::geometry::detector::Detector;
+use crate::geometry::species::Species;
 use operated::Operation;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -60,6 +61,9 @@ pub struct Simulation {
     /// Draw pT evenly in its logarithm between these, in GeV/c [default: a thermal spectrum]
     #[arg(long, value_name = "LEAST,MOST", value_parser = crate::base::numbers::two_numbers)]
     pub pt: Option<[f64; 2]>,
+    /// Make every primary one of these [default: pions, kaons and protons]
+    #[arg(long, value_enum, ignore_case = true)]
+    pub particle: Option<Species>,
     /// The mean number of noise clusters in a readout frame
     #[arg(long, value_name = "MEAN", default_value_t = 126.0)]
     pub noise: f64,

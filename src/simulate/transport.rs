@@ -140,11 +140,12 @@ pub fn traverse(
     let (mass, lambda) = (particle.mass, there.tan_lambda.atan());
     let incidence = (there.phi - normal).cos() * lambda.cos();
     let (momentum, thickness) = (dot(particle.momentum, particle.momentum).sqrt(), thickness / incidence);
-    let energy = momentum.hypot(mass) - energy_loss(momentum / mass, thickness);
+    let charge = f64::from(particle.charge).abs();
+    let energy = momentum.hypot(mass) - charge * charge * energy_loss(momentum / mass, thickness);
     if incidence < MIN_INCIDENCE || energy < mass + MIN_ENERGY {
         return None;
     }
-    let angle = scattering_angle(momentum, mass, thickness);
+    let angle = charge * scattering_angle(momentum, mass, thickness);
     let (phi, lambda) =
         (there.phi + gaussian(angle, random) / lambda.cos(), lambda + gaussian(angle, random));
     let momentum = (energy * energy - mass * mass).sqrt();

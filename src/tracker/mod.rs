@@ -2,6 +2,7 @@
 
 mod devices;
 mod fallback;
+mod luminous_region;
 mod rounds;
 mod stream;
 
@@ -86,10 +87,10 @@ impl Tracker {
 
     /// [`Tracker::reconstruct`] with no fallback.
     fn reconstruct_here(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
-        let (settings, plan) = self.settings.plan(&frame.info.detector, frame.conditions)?;
+        let (settings, mut plan) = self.settings.plan(&frame.info.detector, frame.conditions)?;
         self.engine.prepare(&plan)?;
-        let (given, start) = (frame.view(), Instant::now());
-        let (output, recorder) = self.run(&plan, given, self.keeps_artefacts)?;
+        let (first, given, start) = (plan.setup, frame.view(), Instant::now());
+        let (output, recorder) = self.run(&mut plan, &frame.info.detector, given, self.keeps_artefacts)?;
         let elapsed = start.elapsed();
         let made = output.clusters.clone().map(|table| frame.with_clusters(table));
         let frame = made.as_ref().unwrap_or(frame);
@@ -98,6 +99,7 @@ impl Tracker {
             ..recorder.finish(&plan, frame.view(), &output)
         });
         let mut warnings = self.warnings.clone();
+        warnings.extend(luminous_region::warnings(first, plan.setup));
         warnings.extend(warnings::about_frame(&self.settings, &plan, frame, &output));
         Ok(Reconstruction {
             kernels: self.engine.kernel_report(&output),
@@ -106,6 +108,7 @@ impl Tracker {
             truth: None,
             info: frame.info.clone(),
             settings,
+            setup: plan.setup,
             device: self.device().clone(),
             elapsed,
             warnings,
@@ -114,8 +117,8 @@ impl Tracker {
 
     /// What `bench` times: [`Tracker::reconstruct`] without the search for warnings in its result.
     pub(crate) fn reconstruct_quietly(&mut self, frame: &TimeFrame) -> Result<Output> {
-        let (_, plan) = self.settings.plan(&frame.info.detector, frame.conditions)?;
-        Ok(self.run(&plan, frame.view(), false)?.0)
+        let (_, mut plan) = self.settings.plan(&frame.info.detector, frame.conditions)?;
+        Ok(self.run(&mut plan, &frame.info.detector, frame.view(), false)?.0)
     }
 }
 

@@ -1,8 +1,9 @@
 //! The rounds that a frame takes. Nearly always there is one; more follow from what only the whole frame shows.
 
-use super::Tracker;
+use super::{Tracker, luminous_region};
 use crate::backend::{Output, dead_map};
 use crate::base::error::{Error, Result};
+use crate::geometry::detector::Detector;
 use crate::result::artefacts::Recorder;
 use itstrack_core::data::{Frame, Stage, Truncation};
 use itstrack_core::index::{BEAM_STEP, dead_layers_of, is_timed};
@@ -11,13 +12,15 @@ use itstrack_core::vertexing::beam_of_tracks;
 
 impl Tracker {
     /// The frame's result, with all its truncations, and what each stage made if that is `recorded`.
+    /// `plan` is left with the luminous region that held in the end.
     pub(super) fn run(
         &mut self,
-        plan: &Plan,
+        first_plan: &mut Plan,
+        detector: &Detector,
         frame: Frame,
         recorded: bool,
     ) -> Result<(Output, Option<Recorder>)> {
-        let (mut plan, mut truncations) = (plan.clone(), Vec::new());
+        let (mut plan, mut truncations) = (first_plan.clone(), Vec::new());
         let is_unmapped = frame.dead_areas.is_empty() && plan.vertexing != Vertexing::Off;
         let noticed =
             (is_unmapped && frame.readout.is_none()).then(|| dead_map::of_clusters(&plan.layers, frame));
@@ -38,12 +41,25 @@ impl Tracker {
         let mut beam_lines = output.summary.beam_lines;
         // With an inner layer dead there are no lines, but there may be tracks.
         let lacks_beam = plan.beam.is_none() && beam_lines == 0 && plan.vertexing != Vertexing::Off;
-        if let Some(beam) = lacks_beam.then(|| beam_of_tracks(&output.tracks, output.summary.beam)).flatten()
+        if let Some(beam) =
+            lacks_beam.then(|| beam_of_tracks(plan.setup, &output.tracks, output.summary.beam)).flatten()
         {
             (plan.beam, beam_lines) = (Some([beam.x, beam.y]), beam.lines.into());
             truncations.retain(|truncation| truncation.step == BEAM_STEP);
             drop(output);
             output = self.run_within_work_limit(&plan, frame, &mut truncations)?;
+        }
+        // A region that is far too small hides most of the tracks that would tell its size, so this may repeat.
+        // The tracks of a readout frame that is cut short are mostly coincidences, and must not decide for the rest.
+        while truncations.is_empty()
+            && let Some(setup) = luminous_region::enlarged(&self.settings, detector, &plan, &output.tracks)
+        {
+            (plan.setup, first_plan.setup) = (setup, setup);
+            drop(output);
+            output = self.run_within_work_limit(&plan, frame, &mut truncations)?;
+            if plan.beam.is_none() {
+                beam_lines = output.summary.beam_lines;
+            }
         }
         // Only now, so that nothing is recorded of a round that does not stand.
         let recorder = recorded.then(|| Recorder::new(&truncations));

@@ -9,7 +9,7 @@ use std::path::Path;
 const ORDERS: &[(&str, &str)] = &[
     (
         ".",
-        "base table geometry clusters input settings backend result tracker output simulate evaluate align calibrate report cli",
+        "base table geometry clusters input settings backend result tracker output simulate evaluate align calibrate refit report cli",
     ),
     (
         "core",

@@ -10,7 +10,8 @@ use std::process::Stdio;
 fn tracks(desk: &Desk, backend: &str, options: &str) -> Sheet {
     let tracks = desk.tracks(&format!("changed {options}"));
     for (name, values) in tracks.0.iter().chain(&desk.sheet("out/vertices").0) {
-        assert!(values.iter().all(|value| value.is_finite()), "{name}, with `{options}`");
+        let is_null = |value: &f64| value.is_nan() && name.contains("vertex_dca");
+        assert!(values.iter().all(|value| value.is_finite() || is_null(value)), "{name}, with `{options}`");
     }
     if backend != "cpu" {
         desk.ok(&format!("reco changed {options} --backend {backend} -o other --overwrite"));
@@ -216,6 +217,9 @@ const COMMANDS: &[(&str, bool)] = &[
     ("demo --rofs 1 --backend cpu -o new", true),
     ("reco frame --backend cpu -o new", false),
     ("reco frame frame/particles.parquet --backend cpu -o new --resume", false),
+    ("align frame -o new --backend cpu", false),
+    ("calibrate frame -o new", false),
+    ("refit frame out -o new --particle kaon", false),
     ("bench frame --backend cpu --frames 1", true),
     ("compare out out -o new", true),
     ("evaluate frame out", true),

@@ -18,8 +18,12 @@ pub struct Setup {
     pub beam_width: f32,
     /// Collisions lie within this distance of z = 0 (cm).
     pub luminous_half_length: f32,
+    /// A collision farther than this from z = 0 lies beyond the end of the innermost layer (cm).
+    pub inner_half_length: f32,
     /// The mass that the final fit assumes (GeV/c²).
     pub fit_mass: f32,
+    /// The size of the charge that it assumes, in elementary charges.
+    pub fit_charge: u32,
     /// How many of its clusters a track may share with better tracks of its pass.
     pub shared_clusters: u32,
     /// Readout frames with fewer clusters are skipped.

@@ -39,7 +39,7 @@ pub struct Track {
     pub eta: f32,
     /// Azimuth of the momentum at the closest approach to the beam line, -π to π.
     pub phi: f32,
-    /// +1 or -1; 0 without a field.
+    /// The charge that the fit assumes, with its sign; 0 without a field.
     pub charge: i32,
     /// Signed distance from the beam line at the closest approach (cm).
     pub dca_xy: f32,

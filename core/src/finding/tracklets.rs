@@ -210,17 +210,20 @@ pub fn tracklet_area(view: EventView, open: Tracklet) -> Area {
     Area { layer: cuts.inner_index, rofs: rofs_during(view, open.time), patch }
 }
 
-/// The estimate of outer cluster `a` and inner cluster `b`, on whose layer the occupancy is given.
+/// The estimate of cluster `outer` and cluster `inner`, on whose layer the occupancy is given.
 #[inline(always)]
 pub fn judge_pair(
     cuts: TrackletCuts,
     origin: Origin,
-    a: Cluster,
-    b: Cluster,
+    outer: Cluster,
+    inner: Cluster,
     occupancy: Occupancy,
 ) -> SeedEstimate {
     let setup = cuts.setup;
     let seeding = cuts.seeding;
+    // In a wide luminous region a vertex lies far enough off the beam line to bend a stiff track.
+    let a = Cluster { x: outer.x - origin.x, y: outer.y - origin.y, ..outer };
+    let b = Cluster { x: inner.x - origin.x, y: inner.y - origin.y, ..inner };
     let outer_radius = radius_of(a);
     let inner_radius = radius_of(b);
     let sin_phi = (b.x * a.y - b.y * a.x) / (outer_radius * inner_radius);

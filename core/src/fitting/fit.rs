@@ -93,8 +93,9 @@ pub fn start_inward(setup: Setup, seed: FitSeed) -> FitPass {
         curvature = curvature_through(start, seed.middle, outer);
         inverse_pt = abs(curvature / unit_curvature(setup));
     }
-    let effects =
+    let mut effects =
         material_effects(inverse_pt, path_through(outer, inner, curvature, 1.0).tan_lambda, seed.mass);
+    effects.loss *= seed.charge;
     let before_birth = if seed.from_beam != 0 { 0 } else { inside(NONE, seed.inner.index) };
     let layers = (inside(NONE, seed.outer.index) & !before_birth) | (seed.from_beam << MAX_LAYERS as u32);
     start_pass(seed.outer, curvature, lever_of(setup, seed), -1.0, effects, layers)

@@ -39,6 +39,8 @@ pub struct FitStart {
     pub is_primary: u32,
     /// The 1 / pT that it scatters with if there is no field (c/GeV).
     pub straight_inverse_pt: f32,
+    /// The size of its charge.
+    pub charge: f32,
 }
 
 /// One end of a track.
@@ -71,8 +73,10 @@ pub struct FitSeed {
     pub leans_on_beam: u32,
     /// The 1 / pT that it scatters with if there is no field (c/GeV).
     pub straight_inverse_pt: f32,
-    /// The mass that it scatters and loses energy with (GeV/c²).
+    /// Its mass over its charge (GeV/c²). It scatters as a particle of that mass and unit charge would.
     pub mass: f32,
+    /// The size of its charge, by which it loses more energy than that particle.
+    pub charge: f32,
 }
 
 /// What a track meets on one layer.
@@ -126,7 +130,8 @@ pub fn fit_seed_of(view: FitView, hits: HitList, start: FitStart, mass: f32) -> 
         from_beam: (start.is_primary != 0 || bottom == 0) as u32,
         leans_on_beam: (start.is_primary != 0 && count_ones(hits.layers) == 3) as u32,
         straight_inverse_pt: start.straight_inverse_pt,
-        mass,
+        mass: mass / start.charge,
+        charge: start.charge,
     }
 }
 

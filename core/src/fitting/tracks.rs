@@ -25,6 +25,7 @@ pub fn fit_start_of(setup: Setup, seeding: Seeding) -> FitStart {
     FitStart {
         is_primary: (seeding.pointing != POINTS_TO_NOTHING) as u32,
         straight_inverse_pt: inverse_pt_of(setup, seeding, 0.0),
+        charge: setup.fit_charge as f32,
     }
 }
 
@@ -40,13 +41,14 @@ pub fn track_of(view: FitView, mut hits: HitList, anchor: u32, pass: u32, fitted
             spans_rofs |= (rof_of(view.clusters[cluster as usize]) != rof) as u32;
         }
     }
+    let sign = if fitted.inner.q_over_pt < 0.0 { -1 } else { has_field(view.setup) as i32 };
     Track {
         rof,
         hits,
-        pt: fitted.pt,
+        pt: fitted.pt * view.setup.fit_charge as f32,
         eta: fitted.eta,
         phi: fitted.inner.alpha,
-        charge: if fitted.inner.q_over_pt < 0.0 { -1 } else { has_field(view.setup) as i32 },
+        charge: sign * view.setup.fit_charge as i32,
         dca_xy: fitted.dca_xy,
         z: fitted.inner.z,
         chi2: fitted.chi2,

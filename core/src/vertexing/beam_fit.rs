@@ -1,5 +1,6 @@
 //! The loop of [`beam`](super::beam), for lines that are on the host.
 
+use crate::config::Setup;
 use crate::data::{NONE, Track};
 use crate::vertexing::{
     BEAM_BINS, BEAM_ITERATIONS, BEAM_STEPS, Beam, Line, add_sums, beam_at, beam_bin, beam_sums,
@@ -25,8 +26,8 @@ pub fn fit_beam(lines: impl Iterator<Item = Line> + Clone) -> Beam {
 }
 
 /// Where a sample of `tracks`, which were fitted around `beam`, puts the beam; `None` if too few agree.
-pub fn beam_of_tracks(tracks: &[Track], [x, y]: [f32; 2]) -> Option<Beam> {
+pub fn beam_of_tracks(setup: Setup, tracks: &[Track], [x, y]: [f32; 2]) -> Option<Beam> {
     let sample = tracks.iter().step_by(1 + tracks.len() / SAMPLE_TRACKS);
-    let offset = fit_beam(sample.map(|track| line_of_track(*track)));
+    let offset = fit_beam(sample.map(|track| line_of_track(setup, *track)));
     (offset.lines > 0).then_some(Beam { x: x + offset.x, y: y + offset.y, ..offset })
 }

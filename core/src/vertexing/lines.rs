@@ -260,12 +260,13 @@ pub fn line_of_match(view: EventView, cuts: LineCuts, middle: Cluster, best: Mat
 }
 
 /// The line of a fitted track. One that fits badly, as a slow proton does, counts as that much less precise.
-/// One with no cluster on the two innermost layers is likely a decay product, and has no say.
+/// One with no cluster on the two innermost layers is likely a decay product, and has no say, unless it starts
+/// beyond their end.
 #[inline(always)]
-pub fn line_of_track(track: Track) -> Line {
+pub fn line_of_track(setup: Setup, track: Track) -> Line {
     // A track of three clusters was fitted through the beam line, so it says nothing new across that.
     let leans_on_beam = track.ndf <= 2;
-    let starts_inside = track.hits.layers & 0b11 != 0;
+    let may_be_primary = track.hits.layers & 0b11 != 0 || abs(track.z) > setup.inner_half_length;
     let scale = max(track.chi2 / track.ndf.max(4) as f32, 1.0);
     Line {
         rof: track.rof,
@@ -278,6 +279,6 @@ pub fn line_of_track(track: Track) -> Line {
         } else {
             max(track.inner.covariance[0] * scale, LEAST_VARIANCE)
         },
-        variance_z: if starts_inside { max(track.inner.covariance[2] * scale, LEAST_VARIANCE) } else { 1.0 },
+        variance_z: if may_be_primary { max(track.inner.covariance[2] * scale, LEAST_VARIANCE) } else { 1.0 },
     }
 }

@@ -6,14 +6,17 @@
 //! 1. start from [`vertex_at`] that bin, and `VERTEX_ITERATIONS` times [`solve_vertex`] with the sum of the
 //!    remaining voters' [`line_sums`];
 //! 2. keep the vertex if it [`stands_out`]; its tracks are the lines that [`contributes`] to the last iteration;
-//! 3. withdraw the votes of the lines that it [`takes`], whether it was kept or not.
+//! 3. if the lines are fitted tracks, see whether it is [two](super::splitting);
+//! 4. withdraw the votes of the lines that it [`takes`], whether it was kept or not.
+//!
+//! Seeding lines that are [piled up](is_piled_up) are not searched, and give the [`whole_region`] instead.
 //!
 //! All sums are integers, so their order does not matter.
 
 use crate::config::Setup;
 use crate::data::{NONE, Vertex};
 use crate::math::{abs, clamp, max, sqrt, square, to_i32, to_i64, unsigned_zero};
-use crate::vertexing::Line;
+use crate::vertexing::{Line, line_sample};
 use bytemuck::{Pod, Zeroable};
 
 /// Bins of the histogram along the luminous region.
@@ -29,8 +32,10 @@ const MIN_VOTE_BINS: f32 = 2.0;
 const MAX_VOTE_BINS: f32 = 10.0;
 /// A line that is less precise than this in z says nothing of where collisions are (cm).
 const MAX_VOTER_ERROR: f32 = 0.3;
+/// Lines that make a less precise vertex than this have met by chance (cm).
+const MAX_VERTEX_ERROR: f32 = 0.1;
 /// A line's weight in a fit falls to nothing at this χ².
-const OUTLIER_CHI2: f32 = 25.0;
+pub const OUTLIER_CHI2: f32 = 25.0;
 /// Lines within this χ² of a vertex are its tail, and seed no other.
 const TAIL_CHI2: f32 = 36.0;
 /// A vertex right beside another needs this share of its lines; the share halves at `TAIL_WIDTH` (cm).
@@ -39,6 +44,14 @@ const TAIL_WIDTH: f32 = 0.015;
 /// The same for the products of strange particles' decays, which reach much farther.
 const HALO_SHARE: f32 = 0.002;
 const HALO_WIDTH: f32 = 1.0;
+/// A vertex whose lines have a larger error in z than this gathers more of those, in proportion (cm).
+const HALO_ERROR: f32 = 0.03;
+/// Collisions are piled up if there are so many seeding lines, and the highest peak has under this share of them:
+/// some thirty collisions of protons. One of lead has over half.
+const PILE_UP_VOTERS: u32 = 200;
+const PILE_UP_SHARE: f32 = 0.1;
+/// The half length of the luminous region, in standard deviations of the collisions along it.
+const REGION_SIGMAS: f32 = 3.3;
 /// Fixed-point steps per unit of a sum.
 const SUM_STEPS: f32 = 4096.0;
 
@@ -137,6 +150,24 @@ pub fn is_peak(height: u32, voters: u32) -> bool {
     height as f32 > FULL_VOTE * (1.0 + chance + 4.0 * sqrt(max(chance - 0.05, 0.0)))
 }
 
+/// Whether seeding lines come from too many collisions to find them all; `height` is that of the highest bin.
+/// A cut on the size of vertices still needs each of them.
+#[inline(always)]
+pub fn is_piled_up(setup: Setup, height: u32, voters: u32) -> bool {
+    voters >= PILE_UP_VOTERS
+        && (height as f32) < FULL_VOTE * PILE_UP_SHARE * voters as f32
+        && line_sample(setup) != NONE
+}
+
+/// The seeding vertex that stands for all collisions of a readout frame. Where they are piled up it finds more
+/// tracks than those that can be told apart do, and sooner.
+#[inline(always)]
+pub fn whole_region(setup: Setup, rof: u32) -> Vertex {
+    let mut vertex = Vertex { z: 0.0, ..vertex_at(setup, rof, 0) };
+    vertex.covariance[5] = square(setup.luminous_half_length / REGION_SIGMAS);
+    vertex
+}
+
 /// The guess that a vertex's fit starts from.
 #[inline(always)]
 pub fn vertex_at(setup: Setup, rof: u32, bin: u32) -> Vertex {
@@ -158,8 +189,9 @@ pub fn miss_across(line: Line, x: f32, y: f32) -> f32 {
     line.dca - (y * line.direction.cos - x * line.direction.sin)
 }
 
+/// How far above a vertex a line passes (cm).
 #[inline(always)]
-fn miss_in_z(line: Line, vertex: Vertex) -> f32 {
+pub fn miss_in_z(line: Line, vertex: Vertex) -> f32 {
     line.z + line.tan_lambda * (vertex.x * line.direction.cos + vertex.y * line.direction.sin) - vertex.z
 }
 
@@ -254,15 +286,18 @@ pub fn solve_vertex(setup: Setup, vertex: Vertex, sums: Sums) -> Vertex {
 /// One that is not is a piece split off from them.
 #[inline(always)]
 pub fn stands_out(vertex: Vertex, found: &[Vertex], first: u32, end: u32) -> bool {
+    let line_error = sqrt(max(vertex.covariance[5], 0.0) * vertex.contributors as f32);
+    let halo = HALO_SHARE * max(line_error / HALO_ERROR, 1.0);
     let mut tails: f32 = 0.0;
     for index in first..end {
         let other = found[index as usize];
         let distance = abs(vertex.z - other.z);
-        let share =
-            TAIL_SHARE / (1.0 + square(distance / TAIL_WIDTH)) + HALO_SHARE / (1.0 + distance / HALO_WIDTH);
+        let share = TAIL_SHARE / (1.0 + square(distance / TAIL_WIDTH)) + halo / (1.0 + distance / HALO_WIDTH);
         tails += share * other.contributors as f32;
     }
-    vertex.contributors >= 2 && vertex.contributors as f32 > 1.0 + tails + 2.0 * sqrt(tails)
+    vertex.contributors >= 2
+        && vertex.covariance[5] < square(MAX_VERTEX_ERROR)
+        && vertex.contributors as f32 > 1.0 + tails + 2.0 * sqrt(tails)
 }
 
 /// Whether a voter is spent once the peak in `bin` has been fitted to `vertex`. All that voted for the bin

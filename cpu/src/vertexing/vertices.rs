@@ -2,10 +2,11 @@
 
 use crate::execution::job::Job;
 use itstrack_core::config::Setup;
-use itstrack_core::data::{Stage, Vertex};
+use itstrack_core::data::{NONE, Stage, Track, Vertex};
 use itstrack_core::vertexing::{
-    Line, VERTEX_ITERATIONS, Votes, Z_BINS, add_sums, contributes, is_peak, is_voter, line_sums, no_sums,
-    solve_vertex, stands_out, takes, vertex_at, vote, votes_of,
+    Line, PeakFit, SPLIT_ITERATIONS, VERTEX_ITERATIONS, Votes, Z_BINS, add_sums, are_two, continue_split,
+    contributes, either_takes, is_peak, is_piled_up, is_voter, line_sums, may_be_two, no_sums, prefers,
+    solve_vertex, stands_out, start_split, unsplit, vertex_at, vertex_of_line, vote, votes_of, whole_region,
 };
 use std::ops::Range;
 
@@ -25,13 +26,15 @@ pub struct Vertices {
 }
 
 impl Vertices {
-    /// The vertices of `lines`, which are in order of their readout frames. `link` is told each line's vertex.
-    pub fn of_lines(job: Job, rofs: usize, lines: &[Line], mut link: impl FnMut(usize, u32)) -> Vertices {
+    /// The vertices of `lines`, which are in order of their readout frames.
+    /// If they are those of `tracks` rather than seeding lines, each track is linked to its vertex.
+    pub fn of_lines(job: Job, rofs: usize, lines: &[Line], mut tracks: Option<&mut [Track]>) -> Vertices {
         let _watch = job.timer.stopwatch(Stage::Vertices);
         let (mut vertices, mut first) = (Vertices::default(), 0);
         for rof in 0..rofs as u32 {
             let end = lines.partition_point(|line| line.rof <= rof);
-            vertices.find_next(job.plan.setup, &lines[first..end], |line, vertex| link(first + line, vertex));
+            let tracks = tracks.as_deref_mut().map(|tracks| &mut tracks[first..end]);
+            vertices.find_next(job.plan.setup, &lines[first..end], tracks);
             first = end;
         }
         job.timer.holds(Stage::Vertices, &vertices.all);
@@ -52,8 +55,8 @@ impl Vertices {
         start_of(rofs.start)..start_of(rofs.end)
     }
 
-    /// Adds the vertices of the next readout frame, and calls `link` with each contributing line and its vertex.
-    fn find_next(&mut self, setup: Setup, lines: &[Line], mut link: impl FnMut(usize, u32)) {
+    /// Adds the vertices of the next readout frame.
+    fn find_next(&mut self, setup: Setup, lines: &[Line], mut tracks: Option<&mut [Track]>) {
         let (rof, first) = (self.ends.len() as u32, self.all.len() as u32);
         let mut voters: Vec<Voter> = Vec::with_capacity(lines.len());
         let mut histogram = [0; Z_BINS as usize];
@@ -73,35 +76,54 @@ impl Vertices {
         while !voters.is_empty() {
             let keys = raised.iter().map(|&bin| u64::from(histogram[bin as usize]) << 32 | u64::from(!bin));
             let peak = keys.max().map_or(0, |key| !key as u32);
-            if !is_peak(histogram[peak as usize], voters.len() as u32) {
+            let (height, next) = (histogram[peak as usize], self.all.len() as u32);
+            if tracks.is_none() && next == first && is_piled_up(setup, height, voters.len() as u32) {
+                self.all.push(whole_region(setup, rof));
+                break;
+            }
+            if !is_peak(height, voters.len() as u32) {
                 break;
             }
             let mut vertex = vertex_at(setup, rof, peak);
             let mut previous = vertex;
             for _ in 0..VERTEX_ITERATIONS {
                 previous = vertex;
-                let sums = voters
-                    .iter()
-                    .filter(|voter| contributes(voter.line, vertex))
-                    .fold(no_sums(), |sums, voter| add_sums(sums, line_sums(voter.line, vertex)));
-                vertex = solve_vertex(setup, vertex, sums);
+                vertex = iterate(setup, &voters, vertex, |line| contributes(line, vertex));
             }
-            let kept = stands_out(vertex, &self.all, first, self.all.len() as u32);
+            let kept = stands_out(vertex, &self.all, first, next);
+            let pair =
+                (kept && tracks.is_some() && may_be_two(vertex)).then(|| split(setup, &voters, vertex));
+            let fit = pair.filter(|&pair| are_two(pair, vertex)).unwrap_or(unsplit(vertex, previous));
             voters.retain(|&Voter { place, line, bins }| {
-                let contributed = contributes(line, previous);
-                if kept && contributed {
-                    link(place, self.all.len() as u32);
+                let own = vertex_of_line(fit, line);
+                if let Some(tracks) = tracks.as_deref_mut().filter(|_| kept && own != NONE) {
+                    tracks[place].vertex = next + own;
                 }
-                let spent = contributed || takes(vertex, peak, line, bins);
+                let spent = own != NONE || either_takes(fit, peak, line, bins);
                 if spent {
                     (bins.first..bins.end).for_each(|bin| histogram[bin as usize] -= vote(bins, bin));
                 }
                 !spent
             });
             if kept {
-                self.all.push(vertex);
+                self.all.extend(&[fit.lower, fit.upper][..fit.count as usize]);
             }
         }
         self.ends.push(self.all.len() as u32);
     }
+}
+
+/// A vertex after one iteration with the voters that are `its_own`.
+#[inline(always)]
+fn iterate(setup: Setup, voters: &[Voter], vertex: Vertex, its_own: impl Fn(Line) -> bool) -> Vertex {
+    let lines = voters.iter().map(|voter| voter.line).filter(|&line| its_own(line));
+    solve_vertex(setup, vertex, lines.fold(no_sums(), |sums, line| add_sums(sums, line_sums(line, vertex))))
+}
+
+/// The two vertices that might replace one.
+fn split(setup: Setup, voters: &[Voter], vertex: Vertex) -> PeakFit {
+    let against = |own, other| iterate(setup, voters, own, |line| prefers(line, own, other));
+    (0..SPLIT_ITERATIONS).fold(start_split(vertex), |fit, _| {
+        continue_split(fit, against(fit.lower, fit.upper), against(fit.upper, fit.lower))
+    })
 }

@@ -57,7 +57,7 @@ impl<'a> Chain<'a> {
         )?;
         self.show_by_rof(&space.line_starts, &space.lines, |all| StageOutput::Lines(all))?;
         self.enter(Stage::Vertices)?;
-        self.find_vertices(Report::Frame(|summary| &mut summary.seed_vertices))?;
+        self.find_vertices(false, Report::Frame(|summary| &mut summary.seed_vertices))?;
         let veto = VetoRofs {
             setup: self.plan.setup,
             rofs,
@@ -100,19 +100,20 @@ impl<'a> Chain<'a> {
         let order = self.track_order.expect("the tracks are put in order first");
         let (space, rofs) = (self.space, self.sizes.rofs);
         let (tracks, lines, line_starts) = (&space.tracks, &space.lines, &space.line_starts);
-        let make = MakeTrackLines { rofs, tracks, order, lines, line_starts };
+        let make = MakeTrackLines { setup: self.plan.setup, rofs, tracks, order, lines, line_starts };
         self.queue.launch(Threads(order.limit.max(rofs + 1)), make)?;
-        self.find_vertices(report)
+        self.find_vertices(true, report)
     }
 
     /// The vertices of the lines on the device. The final ones are global, and all others relative to the beam.
-    fn find_vertices(&mut self, report: Report) -> Result<()> {
+    fn find_vertices(&mut self, of_tracks: bool, report: Report) -> Result<()> {
         let (space, rofs) = (self.space, self.sizes.rofs);
         let (found, line_starts, vertex_starts) =
             (&space.found_vertices, &space.line_starts, &space.vertex_starts);
         let find = FindVertices {
             setup: self.plan.setup,
             rofs,
+            of_tracks: of_tracks.into(),
             lines: &space.lines,
             line_starts,
             voters: &space.voters,

@@ -2,7 +2,7 @@
 
 use crate::toy::{SEVEN_RADII, Toy, plan};
 use bytemuck::{Pod, bytes_of};
-use itstrack_core::data::{Errors, Stage};
+use itstrack_core::data::{Errors, Stage, Vertex};
 use itstrack_core::observer::{Observer, StageOutput, StageTables};
 use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
 use itstrack_hip_host::{Output, Pipeline, Queue, Result};
@@ -42,6 +42,14 @@ pub fn every_mode_and_detector_gives_the_cpus_bits(queue: Queue) -> Result<()> {
             assert!(found.tracks.len() > 100, "{case} finds too little to compare");
         }
     }
+    // Among so many collisions some lie close enough to make one peak.
+    let plan = plan(Preset::Sync, SEVEN_RADII);
+    let found = same_as_the_cpu("pile-up", &mut pipeline, &plan, &Toy::new(&plan, &[&[20; 120]]))?;
+    let is_close = |a: &Vertex, b: &Vertex| (a.z - b.z).abs() < 0.03;
+    assert!(
+        found.summary.seed_vertices == 1
+            && found.vertices.windows(2).any(|pair| is_close(&pair[0], &pair[1]))
+    );
     Ok(())
 }
 

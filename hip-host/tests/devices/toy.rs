@@ -30,6 +30,8 @@ pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
         pipe_thickness: 0.002,
         beam_width: 0.005,
         luminous_half_length: 20.0,
+        inner_half_length: 13.56,
+        fit_charge: 1,
         fit_mass: 0.14,
         max_rof_clusters: u32::MAX,
         max_vertex_contributors: u32::MAX,

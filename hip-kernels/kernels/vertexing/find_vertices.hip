@@ -1,5 +1,5 @@
-// lines  ->  votes along z  ->  the highest peak  ->  fit  ->  withdraw its lines' votes
-//                                      ^-------------------------------'
+// lines  ->  votes along z  ->  the highest peak  ->  fit, perhaps as two  ->  withdraw its lines' votes
+//                                      ^-----------------------------------------------'
 //
 // A block to a readout frame. Each thread keeps a list of the voters that are left of its share, at every
 // BLOCK-th place of `voters`, so later peaks cost only what the earlier ones left. A voter is a copy of its
@@ -34,6 +34,16 @@ DEVICE Walk start_walk(GLOBAL const its_Line* own, u32 count) {
     return walk;
 }
 
+// One of two vertices after an iteration. Every thread of the block must call it.
+DEVICE its_Vertex iterate_against(its_Setup setup, its_Vertex vertex, its_Vertex other, GLOBAL const its_Line* own,
+                                  u32 own_count, LOCAL u64* words) {
+    its_Sums sums = its_no_sums();
+    for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
+        if (its_prefers(walk.line, vertex, other)) sums = its_add_sums(sums, its_line_sums(walk.line, vertex));
+    }
+    return its_solve_vertex(setup, vertex, block_add_sums(sums, words));
+}
+
 KERNEL(find_vertices) {
     SHARED u32 histogram[ITS_Z_BINS];
     SHARED u64 words[ITS_SUM_TERMS];
@@ -61,8 +71,11 @@ KERNEL(find_vertices) {
         for (;;) {
             u32 voter_count = block_scan(own_count, scan_words).total;
             u32 peak = block_highest_bin(histogram, ITS_Z_BINS, words);
-            bool goes_on = voter_count != 0 && its_is_peak(histogram[peak], voter_count);
+            bool is_piled_up = !of_tracks && vertex_count == 0 && its_is_piled_up(setup, histogram[peak], voter_count);
+            bool goes_on = voter_count != 0 && !is_piled_up && its_is_peak(histogram[peak], voter_count);
             barrier_all();  // all have read the height, and the last vertex is in `found`
+            if (is_piled_up && thread_index() == 0) found[first_found] = its_whole_region(setup, rof);
+            vertex_count += is_piled_up;
             if (!goes_on) break;
 
             its_Vertex vertex = its_vertex_at(setup, rof, peak);
@@ -77,16 +90,31 @@ KERNEL(find_vertices) {
             }
 
             bool kept = its_stands_out(vertex, found, first_found, first_found + vertex_count);
+            its_PeakFit fit = its_unsplit(vertex, previous);
+            if (kept && of_tracks && its_may_be_two(vertex)) {
+                its_PeakFit pair = its_start_split(vertex);
+                for (u32 iteration = 0; iteration < ITS_SPLIT_ITERATIONS; ++iteration) {
+                    its_Vertex lower = iterate_against(setup, pair.lower, pair.upper, own, own_count, words);
+                    its_Vertex upper = iterate_against(setup, pair.upper, pair.lower, own, own_count, words);
+                    pair = its_continue_split(pair, lower, upper);
+                }
+                if (its_are_two(pair, vertex)) fit = pair;
+            }
+
             for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
                 its_Line line = walk.line;
-                bool contributed = its_contributes(line, previous);
-                if (kept && contributed) links[line.rof] = vertex_count;
-                if (!contributed && !its_takes(vertex, peak, line, its_votes_of(setup, line))) continue;
+                u32 nth = its_vertex_of_line(fit, line);
+                if (kept && nth != ITS_NONE) links[line.rof] = vertex_count + nth;
+                if (nth == ITS_NONE && !its_either_takes(fit, peak, line, its_votes_of(setup, line))) continue;
                 cast_votes(setup, line, histogram, -1);
                 if (walk.nth != --own_count) own[BLOCK * walk.nth] = own[BLOCK * own_count];
             }
-            if (kept && thread_index() == 0) found[first_found +  vertex_count] = vertex;
-            vertex_count += kept;
+            if (!kept) continue;
+            if (thread_index() == 0) {
+                found[first_found + vertex_count] = fit.lower;
+                if (fit.count == 2) found[first_found + vertex_count + 1] = fit.upper;
+            }
+            vertex_count += fit.count;
         }
         if (thread_index() == 0) sizes[rof] = vertex_count;
     }

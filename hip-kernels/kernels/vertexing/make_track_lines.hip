@@ -4,7 +4,7 @@
 
 KERNEL(make_track_lines) {
     u32 count = COUNT(order);
-    FOR_EACH_THREAD(place, count) ALIGNED(lines)[place] = its_line_of_track(ALIGNED(tracks)[order[place]]);
+    FOR_EACH_THREAD(place, count) ALIGNED(lines)[place] = its_line_of_track(setup, ALIGNED(tracks)[order[place]]);
     FOR_EACH_THREAD(rof, rofs + 1) {
         u32 low = 0;
         u32 high = count;

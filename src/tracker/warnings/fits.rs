@@ -7,6 +7,7 @@ use super::alignment::Residuals;
 use super::{MIN_TRACKS, median};
 use crate::backend::Output;
 use crate::backend::frame::TimeFrame;
+use crate::geometry::species::Species;
 use crate::settings::{Mode, Settings};
 use itstrack_core::data::Track;
 use itstrack_core::plan::Plan;
@@ -32,26 +33,33 @@ struct Quality {
     /// The factor within which both are known.
     margin: f32,
     median_pt: f32,
+    /// The median 1 / (βγ)² of the softest third, as pions.
+    slowness: f32,
 }
 
 impl Quality {
     fn of(tracks: &[&Track]) -> Quality {
-        let mut fits: Vec<[f32; 2]> =
-            tracks.iter().map(|track| [track.pt, track.chi2 / track.ndf as f32]).collect();
+        let mut fits: Vec<[f32; 3]> = tracks
+            .iter()
+            .map(|track| [track.pt, track.chi2 / track.ndf as f32, track.pt * track.eta.cosh()])
+            .collect();
         fits.sort_by(|a, b| a[0].total_cmp(&b[0]));
         let third = fits.len() / 3;
-        let chi2 = |part: &[[f32; 2]]| median(part.iter().map(|[_, chi2]| *chi2));
+        let chi2 = |part: &[[f32; 3]]| median(part.iter().map(|[_, chi2, _]| *chi2));
         Quality {
             soft: chi2(&fits[..third]),
             stiff: chi2(&fits[fits.len() - third..]),
             margin: 1.0 + MEDIAN_SPREAD / (third as f32).sqrt(),
             median_pt: fits[fits.len() / 2][0],
+            slowness: median(fits[..third].iter().map(|[.., p]| (Species::Pion.mass() as f32 / p).powi(2))),
         }
     }
 
     /// The field in which soft tracks would scatter as they do, to two digits (T).
     fn likely_field(&self, bz: f32) -> String {
-        let field = bz * (USUAL_CHI2 / self.soft.max(1e-3)).sqrt();
+        // χ² goes as 1 / (βp)², and both follow the field.
+        let excess = (1.0 + self.slowness) * self.soft.max(1e-3) / USUAL_CHI2;
+        let field = bz * ((1.0 + (1.0 + 4.0 * self.slowness * excess).sqrt()) / (2.0 * excess)).sqrt();
         format!("{field:.*} T", if field.abs() < 1.0 { 2 } else { 1 })
     }
 }

@@ -135,7 +135,7 @@ fn idle_vertices(settings: &Settings, plan: &Plan, output: &Output) -> Option<St
 
 fn contradicted_beam(plan: &Plan, output: &Output) -> Option<String> {
     let [x, y] = plan.beam?;
-    let found = beam_of_tracks(&output.tracks, output.summary.beam)
+    let found = beam_of_tracks(plan.setup, &output.tracks, output.summary.beam)
         .filter(|found| found.lines as usize >= MIN_TRACKS)?;
     ((found.x - x).hypot(found.y - y) > BEAM_TOLERANCE + 4.0 * plan.setup.beam_width).then(|| {
         format!(

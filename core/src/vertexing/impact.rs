@@ -1,0 +1,47 @@
+//! A finished track's distance from a vertex. This runs on the host.
+
+use crate::config::Setup;
+use crate::data::{Track, Vertex};
+use crate::math::{sqrt, square};
+use crate::vertexing::{Sums, line_of_track, line_sums, miss_across, miss_in_z, solve_vertex};
+
+/// A track's distance from a vertex at their closest approach across the beam, and the errors of both together (cm).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Impact {
+    /// Across the beam; positive if the track passes to the left.
+    pub xy: f32,
+    /// Along the beam; positive if the track passes at a larger z.
+    pub z: f32,
+    /// The standard deviation of `xy`.
+    pub sigma_xy: f32,
+    /// The standard deviation of `z`.
+    pub sigma_z: f32,
+}
+
+/// What a track adds to the fit of a vertex. Here and below, vertices are relative to the beam line.
+pub fn track_sums(setup: Setup, track: &Track, vertex: Vertex) -> Sums {
+    line_sums(line_of_track(setup, *track), vertex)
+}
+
+/// A vertex fitted again without `track`, from the [`track_sums`] of `all` its tracks; `None` if none is left.
+pub fn vertex_without(setup: Setup, track: &Track, vertex: Vertex, all: Sums) -> Option<Vertex> {
+    let own = track_sums(setup, track, vertex);
+    let terms = core::array::from_fn(|term| all.terms[term].wrapping_sub(own.terms[term]));
+    Some(solve_vertex(setup, vertex, Sums { terms })).filter(|others| others.contributors > 0)
+}
+
+/// A track's distance from a vertex that was fitted without it.
+pub fn impact_of(setup: Setup, track: &Track, vertex: Vertex) -> Impact {
+    let line = line_of_track(setup, *track);
+    let [xx, xy, yy, xz, yz, zz] = vertex.covariance;
+    let variance_along = |x: f32, y: f32, z: f32| {
+        square(x) * xx + square(y) * yy + square(z) * zz + 2.0 * (x * y * xy + x * z * xz + y * z * yz)
+    };
+    let (cos, sin, slope) = (line.direction.cos, line.direction.sin, line.tan_lambda);
+    Impact {
+        xy: miss_across(line, vertex.x, vertex.y),
+        z: miss_in_z(line, vertex),
+        sigma_xy: sqrt(track.inner.covariance[0] + variance_along(sin, -cos, 0.0).max(0.0)),
+        sigma_z: sqrt(track.inner.covariance[2] + variance_along(slope * cos, slope * sin, -1.0).max(0.0)),
+    }
+}
