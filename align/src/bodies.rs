@@ -51,8 +51,6 @@ pub struct Sensor {
 pub struct Body {
     /// Its level, from 0 for the largest.
     pub level: usize,
-    /// One of its sensors.
-    pub sensor: usize,
     pub extent: Extent,
     pub(crate) parent: Option<usize>,
     error: f64,
@@ -107,7 +105,6 @@ impl Bodies {
         let depth = sensors.first().map_or(0, |sensor| sensor.carriers.len());
         let body = |level: usize, sensor: usize, extent| Body {
             level,
-            sensor,
             extent,
             parent: None,
             error: sensors[sensor].errors[level],
@@ -194,16 +191,6 @@ impl Bodies {
     fn on_parent(&self, nth: usize, movements: &[Six]) -> Six {
         let parent = self.all[nth].parent.map_or(Six::default(), |parent| movements[parent]);
         from_fn(|i| movements[nth][i] - parent[i])
-    }
-
-    /// The survey's χ² for these movements of the coarse bodies, which take their parts along.
-    pub(crate) fn coarse_survey_chi2(&self, of_coarse: &[Six]) -> f64 {
-        let movements = [&vec![Six::default(); self.first_coarse], of_coarse].concat();
-        let pulls = (self.first_coarse..self.all.len()).flat_map(|nth| {
-            let own = self.on_parent(nth, &movements);
-            self.all[nth].survey().map(|row| dot(&row, &own))
-        });
-        pulls.map(|pull| pull * pull).sum()
     }
 
     /// Adds half the gradient of the survey's χ² at `movements`.

@@ -94,6 +94,7 @@ fn gradient_at(values: &[Quad], record: &Record, nth: usize) -> [f64; 3] {
 }
 
 /// The parts of the normal matrix that are small enough to keep.
+#[derive(Default)]
 pub struct Blocks {
     /// Each sensor's block on the diagonal.
     pub diagonal: Vec<Block>,
@@ -110,6 +111,20 @@ impl Blocks {
     pub fn new(bodies: &Bodies) -> Blocks {
         let blocks = |count: usize| vec![Block::default(); count];
         Blocks { diagonal: blocks(bodies.sensors().len()), coarse: blocks(place(0, bodies.coarse().len())) }
+    }
+
+    pub fn sum(parts: Vec<Blocks>) -> Blocks {
+        let add = |mut sum: Blocks, part: Blocks| {
+            for (sum, part) in [(&mut sum.diagonal, part.diagonal), (&mut sum.coarse, part.coarse)] {
+                add_scaled(
+                    sum.as_flattened_mut().as_flattened_mut(),
+                    1.0,
+                    part.as_flattened().as_flattened(),
+                );
+            }
+            sum
+        };
+        parts.into_iter().reduce(add).unwrap_or_default()
     }
 
     pub fn add(&mut self, group: &Group, bodies: &Bodies) {

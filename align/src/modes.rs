@@ -1,8 +1,13 @@
 //! The movements of a whole barrel that turn tracks into other tracks, or nearly so.
 
-use crate::algebra::{Cholesky, Six, add_scaled, derivative_along, dot, whiten};
+use crate::algebra::{Six, add_scaled, derivative_along, dot, whiten};
 use crate::bodies::{Bodies, Body};
+use crate::solver::{Solution, dot_all};
 use std::array::from_fn;
+use std::io;
+
+/// Enough for an error, whose square converges as χ² does.
+const TOLERANCE: f64 = 1e-2;
 
 /// A shape that the survey limits to less than this is one that the bodies cannot take (cm).
 const LEAST_ERROR: f64 = 1e-7;
@@ -48,9 +53,8 @@ fn points_of(sensor: &Body) -> [[f64; 3]; 8] {
     from_fn(|nth| [around[nth / 2][0], around[nth / 2][1], z + (nth as f64 % 2.0 - 0.5) * dz])
 }
 
-/// `coarse` is the factor of the coarse bodies' normal matrix. What the smaller bodies add to a mode's error is
-/// little, and is taken from the survey alone.
-pub fn weak_modes(bodies: &Bodies, coarse: &Cholesky, movements: &[Six]) -> Vec<WeakMode> {
+/// For each shape, the derivatives of its size by the bodies' movements.
+fn derivatives_of_shapes(bodies: &Bodies) -> Vec<Vec<Six>> {
     // Each row has a shape's products with all shapes, and then with each sensor's six movements.
     let (shapes, sensors) = (SHAPES.len(), bodies.sensors());
     let (width, share) = (shapes + 6 * sensors.len(), 1.0 / (8 * sensors.len()) as f64);
@@ -68,30 +72,43 @@ pub fn weak_modes(bodies: &Bodies, coarse: &Cholesky, movements: &[Six]) -> Vec<
     if whiten(&mut matrix, width).is_none() {
         return Vec::new();
     }
-    let mode = |(row, (name, _)): (&[f64], &(&'static str, Shape))| {
-        let (derivatives, _) = row[shapes..].as_chunks::<6>();
-        let mut carried = derivatives.to_vec();
-        carried.resize(bodies.all().len(), Six::default());
-        let mut variances = Vec::new();
-        for (nth, body) in bodies.all().iter().enumerate() {
-            let own = carried[nth];
-            variances.push(body.variance_of(&own));
-            body.parent.iter().for_each(|&parent| add_scaled(&mut carried[parent], 1.0, &own));
-        }
-        let by_coarse = bodies.by_coarse(derivatives);
-        let mut solved = by_coarse.clone();
-        coarse.solve(&mut solved);
-        let of_fine: f64 = variances[..variances.len() - by_coarse.len()].iter().sum();
-        let (of_coarse, of_survey) =
-            (dot(by_coarse.as_flattened(), solved.as_flattened()), variances.iter().sum::<f64>());
-        let coarse_share = bodies.coarse_survey_chi2(&solved) / of_coarse.max(f64::MIN_POSITIVE);
-        WeakMode {
-            name,
-            survey_share: (coarse_share * (of_survey - of_fine) + of_fine) / of_survey,
-            size: dot(&row[shapes..], movements.as_flattened()),
-            error: (of_coarse + of_fine).sqrt(),
-            survey_error: of_survey.sqrt(),
-        }
+    let of_shape = |row: &[f64]| {
+        let mut derivatives = row[shapes..].as_chunks().0.to_vec();
+        derivatives.resize(bodies.all().len(), Six::default());
+        derivatives
     };
-    matrix.chunks_exact(width).zip(&SHAPES).map(mode).filter(|mode| mode.survey_error > LEAST_ERROR).collect()
+    matrix.chunks_exact(width).map(of_shape).collect()
+}
+
+/// The variance that the survey alone leaves to a quantity with these derivatives.
+fn survey_variance(bodies: &Bodies, mut derivatives: Vec<Six>) -> f64 {
+    let of_body = |(nth, body): (usize, &Body)| {
+        // A body takes its parts along.
+        let own = derivatives[nth];
+        body.parent.iter().for_each(|&parent| add_scaled(&mut derivatives[parent], 1.0, &own));
+        body.variance_of(&own)
+    };
+    bodies.all().iter().enumerate().map(of_body).sum()
+}
+
+impl Solution<'_> {
+    /// How much of each shape it has, and how well that is known with all bodies free.
+    pub fn weak_modes(&self) -> io::Result<Vec<WeakMode>> {
+        let (matrix, mut modes) = (&self.matrix, Vec::new());
+        for (derivatives, (name, _)) in derivatives_of_shapes(matrix.bodies).into_iter().zip(SHAPES) {
+            let survey_error = survey_variance(matrix.bodies, derivatives.clone()).sqrt();
+            if survey_error > LEAST_ERROR {
+                let solved = matrix.solve(&derivatives, TOLERANCE)?;
+                let variance = dot_all(&derivatives, &solved);
+                modes.push(WeakMode {
+                    name,
+                    size: dot_all(&derivatives, &self.movements),
+                    error: variance.sqrt(),
+                    survey_error,
+                    survey_share: dot_all(&matrix.with_survey(Vec::new(), &solved), &solved) / variance,
+                });
+            }
+        }
+        Ok(modes)
+    }
 }

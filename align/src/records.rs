@@ -4,7 +4,8 @@ use crate::elimination::eliminate;
 use crate::group::{FREE, Group, Point};
 use crate::residuals::Histogram;
 use itstrack_core::data::{Frame, NONE, Track, Vertex};
-use itstrack_core::fitting::{linearised, unbiased_residuals, with_track};
+use itstrack_core::detector::Layer;
+use itstrack_core::fitting::{FitView, linearised, unbiased_residuals, with_track};
 use itstrack_core::plan::Plan;
 use itstrack_core::propagation::has_field;
 use rayon::prelude::*;
@@ -31,6 +32,8 @@ const RESIDUAL_PT: f32 = 0.5;
 #[derive(Clone, Copy)]
 pub struct Sample<'a> {
     pub plan: &'a Plan,
+    /// The plan's layers with their errors not widened, so that the residuals of all rounds can be compared.
+    pub own_layers: &'a [Layer],
     /// With each cluster's sensor.
     pub frame: Frame<'a>,
     pub tracks: &'a [Track],
@@ -161,6 +164,7 @@ fn group_of(sample: Sample, tracks: &[&Track], uses_scattering: bool, sums: &mut
         let mut crossings = Vec::with_capacity(track.hits.as_slice().len() + 1);
         let curvature = with_track(plan, frame, sample.beam, track, |view, hits, start| {
             if track.pt >= RESIDUAL_PT || !has_field(plan.setup) {
+                let view = FitView { layers: sample.own_layers, ..view };
                 let residuals = unbiased_residuals(view, hits, start, plan.setup.fit_mass);
                 for (histograms, residual) in sums.residuals.iter_mut().zip(residuals) {
                     let values = residual.iter().flat_map(|residual| residual.value);

@@ -3,41 +3,32 @@
 use crate::algebra::{Block, Cholesky, Six, add_scaled, dot};
 use crate::bodies::{Bodies, Body};
 use crate::equations::{Blocks, Gradient, place};
-use crate::modes::{WeakMode, weak_modes};
 use crate::records::Records;
 use std::io;
 
 /// The iterations end when the fall in χ² that the preconditioner still expects is this share of the first.
 const TOLERANCE: f64 = 1e-4;
 
-/// Or when it is below this, which is nothing beside the statistical errors.
-const NEGLIGIBLE_CHI2: f64 = 0.05;
-
 /// What more iterations would gain is left to the next round.
 const MAX_ITERATIONS: usize = 200;
 
-pub struct Solution {
+pub struct Solution<'a> {
     /// The whole movement of each body.
     pub movements: Vec<Six>,
     /// How much the step to there lowers χ².
     pub gain: f64,
     /// The sensors that have a hit.
     pub sensors_hit: usize,
-    pub iterations: usize,
-    /// The covariance of the coarse bodies' movements.
-    coarse: Cholesky,
-}
-
-impl Solution {
-    /// How well the movements are known that tracks can hardly tell.
-    pub fn weak_modes(&self, bodies: &Bodies) -> Vec<WeakMode> {
-        weak_modes(bodies, &self.coarse, &self.movements)
-    }
+    pub(crate) matrix: NormalMatrix<'a>,
 }
 
 /// The movements that best fit the survey and the `records`, which were made with `movements`. There is none if
 /// rounding has left the equations without a minimum.
-pub fn solve(bodies: &Bodies, records: &Records, movements: &[Six]) -> io::Result<Option<Solution>> {
+pub fn solve<'a>(
+    bodies: &'a Bodies,
+    records: &'a Records,
+    movements: &[Six],
+) -> io::Result<Option<Solution<'a>>> {
     let means = records.mean_log_chi2();
     let parts = records.fold(
         || (Gradient::new(bodies), Blocks::new(bodies)),
@@ -47,57 +38,73 @@ pub fn solve(bodies: &Bodies, records: &Records, movements: &[Six]) -> io::Resul
         },
     )?;
     let (gradients, blocks): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-    let Some(blocks) = blocks.into_iter().reduce(|mut sum, part| {
-        let pairs =
-            sum.diagonal.iter_mut().zip(&part.diagonal).chain(sum.coarse.iter_mut().zip(&part.coarse));
-        pairs.for_each(|(sum, part)| add_all(sum, 1.0, part));
-        sum
-    }) else {
-        return Ok(None);
-    };
+    let blocks = Blocks::sum(blocks);
     let sensors_hit = blocks.diagonal.iter().filter(|&block| *block != Block::default()).count();
     let (fine, coarse) =
         rayon::join(|| fine_factor(bodies, blocks.diagonal), || coarse_factor(bodies, blocks.coarse));
     let Some((fine, coarse)) = fine.zip(coarse) else { return Ok(None) };
-    // The one knows all bodies but not how tracks tie them together; the other knows that, but only of the largest.
-    let preconditioned = |gradient: &[Six]| {
-        let (mut step, mut of_coarse) = (gradient.to_vec(), bodies.by_coarse(gradient));
-        rayon::join(|| fine.solve(&mut step), || coarse.solve(&mut of_coarse));
-        for (nth, step) in step.iter_mut().enumerate() {
-            bodies.coarse_of(nth).iter().for_each(|&coarse| add_scaled(step, 1.0, &of_coarse[coarse]));
-        }
-        step
-    };
-    let with_survey = |parts: Vec<Gradient>, movements: &[Six]| {
-        let mut sum = vec![Six::default(); movements.len()];
-        parts.iter().for_each(|part| add_all(&mut sum, 1.0, &part.sums));
-        bodies.add_survey_gradient(movements, &mut sum);
-        sum
-    };
+    let matrix = NormalMatrix { bodies, records, fine, coarse };
 
-    let mut gradient = with_survey(gradients, movements);
-    let mut uphill = preconditioned(&gradient);
-    let mut expected = dot_all(&gradient, &uphill);
-    let enough = (TOLERANCE * expected).max(NEGLIGIBLE_CHI2);
-    let (mut movements, mut gain, mut iterations) = (movements.to_vec(), 0.0, 0);
-    while expected > enough && iterations < MAX_ITERATIONS {
-        let parts = records.fold(|| Gradient::new(bodies), |sum, group| sum.add_change(group, &uphill))?;
-        let change = with_survey(parts, &uphill);
-        let length = expected / dot_all(&uphill, &change);
-        add_all(&mut movements, -length, &uphill);
-        add_all(&mut gradient, -length, &change);
-        (gain, iterations) = (gain + length * expected, iterations + 1);
-
-        let mut next = preconditioned(&gradient);
-        let before = std::mem::replace(&mut expected, dot_all(&gradient, &next));
-        add_all(&mut next, expected / before, &uphill);
-        uphill = next;
-    }
-    let is_sound = expected.is_finite() && gain >= 0.0;
-    Ok(is_sound.then_some(Solution { movements, gain, sensors_hit, iterations, coarse }))
+    let gradient = matrix.with_survey(gradients, movements);
+    let (uphill, mut movements) = (matrix.solve(&gradient, TOLERANCE)?, movements.to_vec());
+    add_all(&mut movements, -1.0, &uphill);
+    let gain = dot_all(&gradient, &uphill);
+    Ok((gain >= 0.0).then_some(Solution { movements, gain, sensors_hit, matrix }))
 }
 
-fn dot_all(a: &[Six], b: &[Six]) -> f64 {
+/// That of the tracks and the survey together. Its inverse is the covariance of the movements.
+pub(crate) struct NormalMatrix<'a> {
+    pub bodies: &'a Bodies,
+    records: &'a Records,
+    /// The one knows all bodies but not how tracks tie them together; the other knows that, but only of the largest.
+    fine: Cholesky,
+    coarse: Cholesky,
+}
+
+impl NormalMatrix<'_> {
+    /// Its inverse times `values`.
+    pub fn solve(&self, values: &[Six], tolerance: f64) -> io::Result<Vec<Six>> {
+        let (mut solution, mut left) = (vec![Six::default(); values.len()], values.to_vec());
+        let mut direction = self.preconditioned(&left);
+        let mut expected = dot_all(&left, &direction);
+        let enough = tolerance * expected;
+        for _ in 0..MAX_ITERATIONS {
+            if expected <= enough {
+                break;
+            }
+            let add = |sum: &mut Gradient, group: &_| sum.add_change(group, &direction);
+            let change = self.with_survey(self.records.fold(|| Gradient::new(self.bodies), add)?, &direction);
+            let length = expected / dot_all(&direction, &change);
+            add_all(&mut solution, length, &direction);
+            add_all(&mut left, -length, &change);
+
+            let mut next = self.preconditioned(&left);
+            let before = std::mem::replace(&mut expected, dot_all(&left, &next));
+            add_all(&mut next, expected / before, &direction);
+            direction = next;
+        }
+        Ok(solution)
+    }
+
+    fn preconditioned(&self, values: &[Six]) -> Vec<Six> {
+        let (mut sum, mut of_coarse) = (values.to_vec(), self.bodies.by_coarse(values));
+        rayon::join(|| self.fine.solve(&mut sum), || self.coarse.solve(&mut of_coarse));
+        for (nth, sum) in sum.iter_mut().enumerate() {
+            self.bodies.coarse_of(nth).iter().for_each(|&coarse| add_scaled(sum, 1.0, &of_coarse[coarse]));
+        }
+        sum
+    }
+
+    /// The sum of the tracks' `parts` of a gradient, and of the survey's at `movements`.
+    pub fn with_survey(&self, parts: Vec<Gradient>, movements: &[Six]) -> Vec<Six> {
+        let mut sum = vec![Six::default(); movements.len()];
+        parts.iter().for_each(|part| add_all(&mut sum, 1.0, &part.sums));
+        self.bodies.add_survey_gradient(movements, &mut sum);
+        sum
+    }
+}
+
+pub(crate) fn dot_all(a: &[Six], b: &[Six]) -> f64 {
     dot(a.as_flattened(), b.as_flattened())
 }
 

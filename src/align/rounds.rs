@@ -129,7 +129,7 @@ impl<'a> Job<'a> {
                     alignment,
                     rounds,
                     histograms: [std::mem::take(before), records.residuals()],
-                    weak_modes: solution.weak_modes(&self.model.bodies).into_iter().map(mode).collect(),
+                    weak_modes: solution.weak_modes().map_err(scratch_error)?.into_iter().map(mode).collect(),
                     bodies: self.model.movements_by_level(&fitted),
                     files: self.files,
                     warnings: self.warnings,
@@ -157,6 +157,7 @@ impl<'a> Job<'a> {
             let frame = self.only.take().map_or_else(|| self.load(nth, alignment), Ok)?;
             let result = self.tracker.reconstruct(&frame)?;
             let (_, plan) = settings.plan(&frame.info.detector, frame.conditions)?;
+            let (_, own) = self.widened(0.0)?.plan(&frame.info.detector, frame.conditions)?;
             let (tracks, vertices) = (&result.output.tracks, &result.output.vertices);
             let (made, given) = (result.output.clusters.as_deref(), frame.view());
             let sources = made.iter().flat_map(|made| made.sources.iter().zip(made.layer.iter()));
@@ -167,7 +168,14 @@ impl<'a> Job<'a> {
                 })
                 .collect();
             let view = made.map_or(given, |made| Frame { sensors: &sensors, ..made.frame(given) });
-            let sample = Sample { plan: &plan, frame: view, tracks, vertices, beam: result.beam() };
+            let sample = Sample {
+                plan: &plan,
+                own_layers: &own.layers,
+                frame: view,
+                tracks,
+                vertices,
+                beam: result.beam(),
+            };
             records.add(sample).map_err(scratch_error)?;
             for warning in result.warnings {
                 if !warnings.contains(&warning) {

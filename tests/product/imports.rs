@@ -15,7 +15,7 @@ const ORDERS: &[(&str, &str)] = &[
         "core",
         "math data detector config propagation index plan clustering vertexing finding fitting observer",
     ),
-    ("align", "algebra bodies elimination group residuals records equations modes solver"),
+    ("align", "algebra bodies elimination group residuals records equations solver modes"),
     ("cpu", "execution clustering index vertexing finding fitting batch"),
 ];
 
