@@ -1,6 +1,7 @@
 //! Connected components in one sweep: an item takes the label of an earlier one that it touches, or a new one, and
 //! labels that meet are united.
 
+use super::runs::{Run, count_while, find_runs};
 use itstrack_core::clustering::*;
 use itstrack_core::data::{Items, NONE, Readout};
 use std::mem::swap;
@@ -58,7 +59,7 @@ pub fn components(
                             label = labels.unite(label, its_label);
                         }
                     }
-                    now.push((own, labels.add(label, sums, item)));
+                    now.push((own, labels.add(label, sums, item as u32..item as u32 + 1)));
                 }
             })
         }
@@ -82,55 +83,52 @@ impl Labels {
         }
     }
 
+    /// Labels runs of pixels side by side, which are about half as many as the pixels.
     fn add_pixels(
         &mut self,
         rof: u32,
-        first: usize,
+        first_item: usize,
         pixels: &[[u16; 3]],
         mask: &[u32],
-        mut before: &[(u64, u32)],
-        now: &mut Vec<(u64, u32)>,
+        before: &[(Run, u32)],
+        now: &mut Vec<(Run, u32)>,
     ) {
-        let mut nearby = 0;
-        for (item, pixel) in (first..).zip(pixels) {
-            let [chip, row, col] = pixel.map(u32::from);
-            if is_hot(mask, chip, row, col) {
-                continue;
+        find_runs(rof, first_item, pixels, mask, now);
+        let (mut above, mut earlier) = (0, 0);
+        for nth in 0..now.len() {
+            let (own, mut label) = (now[nth].0, NONE);
+            above += count_while(&now[above..], |other| other.last < first_neighbour(own.first));
+            for &(_, its_label) in
+                now[above..].iter().take_while(|(other, _)| other.first + NEXT_ROW <= own.last + 1)
+            {
+                label = self.unite(label, its_label);
             }
-            let key = pixel_key(rof, chip, row, col);
-            while now.get(nearby).is_some_and(|&(other, _)| other < first_neighbour(key)) {
-                nearby += 1;
+            let mut sums = own.sums();
+            earlier += count_while(&before[earlier..], |other| other.last + NEXT_ROF < own.first);
+            for &(other, its_label) in
+                before[earlier..].iter().take_while(|(other, _)| other.first + NEXT_ROF <= own.last)
+            {
+                sums.repeats +=
+                    (own.last.min(other.last + NEXT_ROF) + 1 - own.first.max(other.first + NEXT_ROF)) as u32;
+                label = self.unite(label, its_label);
             }
-            let mut label = now.last().filter(|last| pixels_touch(last.0, key)).map_or(NONE, |last| last.1);
-            for &(other, its_label) in now[nearby..].iter().take(3) {
-                if its_label != label && pixels_touch(other, key) {
-                    label = self.unite(label, its_label);
-                }
-            }
-            while before.first().is_some_and(|&(other, _)| other + NEXT_ROF < key) {
-                before = &before[1..];
-            }
-            let mut sums = sums_of_pixel(key);
-            if let Some(&(_, its_label)) = before.first().filter(|same| same.0 + NEXT_ROF == key) {
-                (label, sums.repeats) = (self.unite(label, its_label), 1);
-            }
-            now.push((key, self.add(label, sums, item)));
+            now[nth].1 = self.add(label, sums, own.end - sums.pixels..own.end);
         }
     }
 
-    /// Adds an item to `label`, or to a new one for `NONE`, and gives that.
+    /// Adds items to `label`, or to a new one for `NONE`, and gives that.
     #[inline(always)]
-    fn add(&mut self, mut label: u32, sums: PixelSums, item: usize) -> u32 {
+    fn add(&mut self, mut label: u32, sums: PixelSums, items: Range<u32>) -> u32 {
         match self.pieces.clusters.get_mut(label as usize) {
             Some((so_far, _)) => *so_far = joined_sums(*so_far, sums),
             None => {
                 label = self.parents.len() as u32;
                 self.parents.push(label);
-                self.pieces.clusters.push((sums, item as u32));
+                self.pieces.clusters.push((sums, items.start));
             }
         }
         if self.keeps_members {
-            self.pieces.members.push((item as u32, label));
+            self.pieces.members.extend(items.map(|item| (item, label)));
         }
         label
     }

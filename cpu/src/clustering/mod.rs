@@ -1,6 +1,7 @@
 //! The clustering stage. No cluster spans two chips, so each thread takes some chips through all readout frames.
 
 mod labels;
+mod runs;
 
 use itstrack_core::clustering::{PixelSums, packed_chip, packed_shape, place_cluster, source_of_sums};
 use itstrack_core::data::{Errors, Frame, Items, NONE, Readout, Stage, StageCost};
