@@ -3,6 +3,7 @@
 use crate::backend::readout::LoadedReadout;
 use crate::backend::{Array, Engine};
 use crate::base::error::Result;
+use crate::clusters::intervals::Coverage;
 use crate::clusters::readout::ChipData;
 use crate::clusters::{Clusters, Conditions, Origin};
 use crate::geometry::alignment::Alignment;
@@ -29,6 +30,7 @@ pub struct TimeFrame {
     /// x, y, z and alpha.
     reals: [Array<f32>; 4],
     errors: Vec<Errors>,
+    coverage: Coverage,
     dead_areas: Vec<u32>,
     /// Those of [`Frame`], as words, since only reals and bytes come in pinned memory.
     sensors: Array<f32>,
@@ -85,10 +87,16 @@ impl TimeFrame {
             Some(data) => (data.rof_numbers.clone(), vec![0; data.starts.len()]),
             None => groups(&arranged(&columns.rof, order)),
         };
-        let least = |values: &[i64]| {
+        let least = |values: &[i64]| -> Vec<i64> {
             let values = arranged(values, order);
             let of_rof = |ends: &[u32]| values[ends[0] as usize..ends[1] as usize].iter().copied().min();
             rof_starts.windows(2).filter_map(of_rof).collect()
+        };
+        let coverage = match columns.time_from.is_empty() {
+            true => Coverage::default(),
+            false => {
+                Coverage::new(&least(&columns.time_from), &rof_starts, &arranged(&columns.time_to, order))
+            }
         };
         let in_frame = |&(number, vertex): &(u64, Vertex)| {
             Some(Vertex { rof: rof_numbers.binary_search(&number).ok()? as u32, ..vertex })
@@ -135,7 +143,8 @@ impl TimeFrame {
         let movements = cast_slice(alignment.map_or(&[][..], Alignment::movements));
         Ok(TimeFrame {
             info: Arc::new(info),
-            conditions: clusters.conditions,
+            conditions: Conditions { has_intervals: !coverage.overlaps.is_empty(), ..clusters.conditions },
+            coverage,
             fault: None,
             dead_areas: super::dead_map::of_chips(&clusters.detector, &clusters.calibration),
             rof_starts,
@@ -171,6 +180,7 @@ impl TimeFrame {
             dead_areas: self.dead_areas.clone(),
             vertices: self.vertices.clone(),
             made: Some(table),
+            coverage: Coverage::default(),
             fault: None,
             rof_starts: Vec::new(),
             layer: Array::default(),
@@ -198,8 +208,8 @@ impl TimeFrame {
             z,
             alpha,
             errors: &self.errors,
-            last_rof: &[],
-            overlaps: &[],
+            last_rof: &self.coverage.last_rof,
+            overlaps: &self.coverage.overlaps,
             dead_areas: &self.dead_areas,
             sensors: cast_slice(&self.sensors),
             movements: cast_slice(&self.movements),

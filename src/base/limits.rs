@@ -82,3 +82,6 @@ impl Allowance {
         self.check_bytes(rows * ROW_BYTES).map_err(|problem| format!("with its {rows} rows, {problem}"))
     }
 }
+
+// A cluster's tag has only so many bits for its readout frame.
+const _: () = assert!(MAX_ROFS <= 1 << itstrack_core::data::PASS_SHIFT);

@@ -66,7 +66,7 @@ impl Tally {
         }
         let rofs = BTreeSet::from_iter(fired.chunk_by(|a, b| a.1 == b.1).map(|same| same[0].1));
         *self.rofs.get_or_insert(0) += rofs.len() as u64;
-        let length = clusters.origin.made_from["set"]["rof_length_ns"].as_f64().unwrap_or(USUAL_ROF_NS);
+        let length = clusters.conditions.rof_length_ns.unwrap_or(USUAL_ROF_NS);
         self.pulse_rofs = self.pulse_rofs.max((Settings::default().pulse_length_ns / length) as u64 + 2);
         self.firings.add(fired);
         Ok(())

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod checks;
+pub(crate) mod intervals;
 pub(crate) mod readout;
 
 pub(crate) use checks::misplaced;
@@ -22,6 +23,11 @@ use std::path::PathBuf;
 pub struct Columns {
     /// The readout frame or event: any number from 0 up. Empty if there is only one.
     pub rof: Vec<i64>,
+    /// When the cluster's readout frame begins (ns). With `time_to` it stands in for `rof`, where layers are not
+    /// read out together. Empty if they are.
+    pub time_from: Vec<i64>,
+    /// When that readout frame ends (ns).
+    pub time_to: Vec<i64>,
     /// The layer, from 0. Empty if it is to follow from the radius.
     pub layer: Vec<u8>,
     /// Global x (cm).
@@ -48,6 +54,9 @@ pub(crate) const ROF_LENGTH: std::ops::RangeInclusive<f64> = 1.0..=1e12;
 pub(crate) struct Conditions {
     pub bz: Option<f64>,
     pub beam: Option<[f64; 2]>,
+    pub rof_length_ns: Option<f64>,
+    /// Some clusters' intervals of time cover several readout frames.
+    pub has_intervals: bool,
     /// The user gives the vertices, though perhaps none.
     pub has_vertices: bool,
     /// The frame is given as pixels or as compact clusters.
@@ -146,6 +155,7 @@ impl Clusters {
         mut columns: Columns,
         place: &dyn Fn(usize) -> String,
     ) -> Result<Clusters> {
+        let stamps = intervals::number_rofs(&mut columns, place).map_err(Error::Input)?;
         let warning = checks::check(&columns, detector, place).map_err(Error::Input)?;
         let count = columns.x.len();
         columns.rof.resize(count, 0);
@@ -158,7 +168,7 @@ impl Clusters {
             detector: detector.clone(),
             columns,
             rows: None,
-            stamps: Vec::new(),
+            stamps: stamps.map(|starts| (intervals::STAMP, starts)).into_iter().collect(),
             vertices: Vec::new(),
             conditions: Conditions::default(),
             calibration: Calibration::default(),

@@ -129,8 +129,10 @@ impl Clusters {
         let layer = layers::assign(&mut read, [&x, &y], detector, options.first_layer)
             .map_err(|(row, problem)| Error::Input(format!("{}: {problem}", place(row))))?;
         let rof = read.whole(Role::Rof).unwrap_or_default();
-        let has_rofs = !rof.is_empty();
-        let columns = Columns { rof, layer, x, y, z, alpha, sigma_rphi, sigma_z, chip };
+        let [time_from, time_to] =
+            [Role::TimeFrom, Role::TimeTo].map(|role| read.whole(role).unwrap_or_default());
+        let has_rofs = !rof.is_empty() && time_from.is_empty();
+        let columns = Columns { rof, time_from, time_to, layer, x, y, z, alpha, sigma_rphi, sigma_z, chip };
         let mut clusters = Clusters::checked(detector, columns, &place)?;
         for (name, role) in [("orbit", Role::Orbit), ("bc", Role::BunchCrossing)] {
             clusters.stamps.extend(read.whole(role).map(|values| (name, values)));

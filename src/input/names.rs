@@ -19,6 +19,8 @@ pub enum Role {
     Rof,
     /// What the numbers of readout frames start afresh with, as in `--columns rof=orbit+rof`.
     RofPeriod,
+    TimeFrom,
+    TimeTo,
     Layer,
     Chip,
     Volume,
@@ -40,6 +42,8 @@ const NAMES: &[(Role, &[&str])] = &[
     (Role::SigmaRphi, &["sigma_rphi", "error_rphi"]),
     (Role::SigmaZ, &["sigma_z", "error_z"]),
     (Role::Rof, ROF_NAMES),
+    (Role::TimeFrom, &["time_from", "time_from_ns"]),
+    (Role::TimeTo, &["time_to", "time_to_ns"]),
     (Role::Layer, &["layer", "layer_id"]),
     (Role::Chip, &["chip", "chip_id", "mChipID", "fSubdetId"]),
     (Role::Volume, &["volume", "volume_id"]),
@@ -249,7 +253,7 @@ impl Mapping {
             !has(Role::Layer) && detector.is_some_and(|detector| detector.layers()[0].first_chip.is_some());
         let mut notices = Vec::new();
         let has_lists = found.iter().any(|&(_, column)| table.has_lists(column));
-        if !(has(Role::Rof) || has_lists || is_trackml || is_acts)
+        if !(has(Role::Rof) || has(Role::TimeFrom) || has_lists || is_trackml || is_acts)
             && detector.is_some()
             && chosen(ROF_NAMES, options).is_none()
         {
@@ -270,6 +274,7 @@ impl Mapping {
         let kind = |role, column: usize| match role {
             _ if is_length(role) => Some(Kind::Real(per_cm(&table.columns[column], units))),
             Role::Geometry => (has_ids && !has(Role::Layer)).then_some(Kind::Whole),
+            Role::TimeFrom | Role::TimeTo => Some(Kind::Rounded),
             Role::Alpha => Some(Kind::Real(1.0)),
             Role::Chip => (by_chip || options.needs_chips()).then_some(Kind::Whole),
             Role::Volume => (by_volume && has_ids).then_some(Kind::Whole),

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Error, Result};
 use crate::base::stored;
-use crate::clusters::{Clusters, Conditions};
+use crate::clusters::{Clusters, Conditions, ROF_LENGTH};
 use crate::geometry::detector::Detector;
 use crate::table::parts;
 use serde::Deserialize;
@@ -37,6 +37,7 @@ pub fn files_of(input: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 struct Facts {
     detector: Option<PathBuf>,
     rofs: Option<u64>,
+    rof_length_ns: Option<f64>,
     bz_tesla: Option<f64>,
     beam_x: Option<f64>,
     beam_y: Option<f64>,
@@ -101,9 +102,9 @@ impl Set {
         Error::Input(format!("{}: {problem}", self.folder.join("set.json").display()))
     }
 
-    /// What `set.json` says, the detector apart.
+    /// What `set.json` says, but for the detector and the readout frames' length, which the settings record.
     pub fn facts(&self) -> serde_json::Value {
-        let Facts { rofs, bz_tesla, beam_x, beam_y, detector: _ } = self.facts;
+        let Facts { rofs, bz_tesla, beam_x, beam_y, .. } = self.facts;
         serde_json::json!({ "rofs": rofs, "bz_tesla": bz_tesla, "beam_x": beam_x, "beam_y": beam_y })
     }
 
@@ -120,7 +121,14 @@ impl Set {
             return Err(self.fault("give both beam_x and beam_y, or neither"));
         }
         bz.map_or(Ok(()), Conditions::check_field).map_err(|problem| self.fault(problem))?;
-        Ok(Conditions { bz, beam: beam_x.zip(beam_y).map(Into::into), ..Conditions::default() })
+        // Other programs write 0 for a length that they do not know.
+        let rof_length_ns = self.facts.rof_length_ns.filter(|length| ROF_LENGTH.contains(length));
+        Ok(Conditions {
+            bz,
+            rof_length_ns,
+            beam: beam_x.zip(beam_y).map(Into::into),
+            ..Conditions::default()
+        })
     }
 
     /// Attaches what is known to the clusters that were read.

@@ -39,6 +39,7 @@ pub fn record(result: &Reconstruction, artefacts: &[String]) -> Value {
             "cut_rofs": result.output.truncations.len(),
             "most_work": summary.most_work,
             "beam_lines": summary.beam_lines,
+            "repeats": summary.repeats,
             "lines": summary.lines,
             "seed_vertices": summary.seed_vertices,
             "vertices": result.output.vertices.len(),

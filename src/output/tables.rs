@@ -21,7 +21,8 @@ pub const LABELS: [&str; 3] = ["particle", "collision", "pure"];
 
 /// Whether a column of a result holds whole numbers or truth values.
 pub fn is_whole(column: &str) -> bool {
-    let named = ["rof", "orbit", "bc", "charge", "ndf", "vertex", "pass", "spans_rofs", "contributors"];
+    let named =
+        ["rof", "orbit", "bc", "time_from", "charge", "ndf", "vertex", "pass", "spans_rofs", "contributors"];
     let of_artefacts = ["seeding", "layer", "level", "ends_road", "track", "chip", "size", "last_rof"];
     [&named[..], &of_artefacts, &LABELS].iter().any(|names| names.contains(&column))
         || column.starts_with("cluster")

@@ -33,7 +33,8 @@ impl Settings {
         let is_for_pixels = conditions.has_pixels && self.delta_rof == 0;
         let delta_rof = if is_for_pixels { self.pixel_delta_rof.unwrap_or(1) } else { self.delta_rof };
         let pixel_delta_rof = (is_for_pixels && delta_rof == 0).then_some(0);
-        let settings = Settings { delta_rof, pixel_delta_rof, ..settings.expanded(detector)? };
+        let rof_length_ns = self.rof_length_ns.or(conditions.rof_length_ns.filter(|_| delta_rof > 0));
+        let settings = Settings { delta_rof, pixel_delta_rof, rof_length_ns, ..settings.expanded(detector)? };
         let [beam_x, beam_y] = beam.unwrap_or_default();
         let diamond = settings.diamond_position.unwrap_or_default();
         check_inside("the beam", [beam_x, beam_y], detector)?;
@@ -59,10 +60,8 @@ impl Settings {
             follower: self.follower.into(),
             delta_rof,
             // A collision at the end of its readout frame is seen longest.
-            pulse_rofs: self
-                .rof_length_ns
-                .map_or(u32::MAX, |length| (self.pulse_length_ns / length) as u32 + 2),
-            has_intervals: 0,
+            pulse_rofs: rof_length_ns.map_or(u32::MAX, |length| (self.pulse_length_ns / length) as u32 + 2),
+            has_intervals: conditions.has_intervals.into(),
             dead_layers: 0,
         };
         let vertexing = match self.mode {

@@ -50,6 +50,8 @@ enum Body {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Whole,
+    /// A whole number, to which a fraction is rounded.
+    Rounded,
     /// Divided by this before it is rounded to 32 bits.
     Real(f64),
     /// As `Real(1.0)`, with NaN for an empty cell.
@@ -238,7 +240,7 @@ fn recognise(
 
 /// Refuses rows for which there is no memory, with what is then made of them.
 fn require_room(rows: usize, wanted: &[(usize, Kind)]) -> Result<(), String> {
-    let bytes = |&(_, kind): &(usize, Kind)| if kind == Kind::Whole { 8 } else { 4 };
+    let bytes = |&(_, kind): &(usize, Kind)| if matches!(kind, Kind::Whole | Kind::Rounded) { 8 } else { 4 };
     memory::require(rows as u64 * (16 + wanted.iter().map(bytes).sum::<u64>()))
 }
 
@@ -294,7 +296,7 @@ fn lost_digits(column: &str, how: &str) -> String {
 impl Values {
     fn with_capacity(kind: Kind, rows: usize) -> Values {
         match kind {
-            Kind::Whole => Values::Whole(Vec::with_capacity(rows)),
+            Kind::Whole | Kind::Rounded => Values::Whole(Vec::with_capacity(rows)),
             _ => Values::Real(Vec::with_capacity(rows)),
         }
     }

@@ -100,6 +100,9 @@ impl<'a> Cell<'a> {
             {
                 values.push(number as i64);
             }
+            (Values::Whole(values), Cell::Real(number)) if kind == Kind::Rounded && number.abs() < 9e15 => {
+                values.push(number.round() as i64)
+            }
             _ => return Err(self.complaint()),
         }
         Ok(())

@@ -58,6 +58,16 @@ fn hold_finding(figures: &Value, efficiencies: &[f64], fakes: f64) {
     hold(figures, &limits);
 }
 
+/// The least efficiencies (complete, gapped and complete, secondary, of vertices), and the most fake tracks and vertices.
+#[track_caller]
+fn hold_operated(figures: &Value, efficiencies: [f64; 4], [fakes, fake_vertices]: [f64; 2]) {
+    let names = ["efficiency_full", "efficiency_gapped_full", "efficiency_secondary", "vertex_efficiency"];
+    let mut limits: Vec<_> = names.into_iter().zip(efficiencies.map(at_least)).collect();
+    limits.extend([("fake_rate", at_most(fakes)), ("vertex_fake_rate", at_most(fake_vertices))]);
+    limits.extend([("clone_rate", at_most(0.3)), ("right_rof", at_least(99.5))]);
+    hold(figures, &limits);
+}
+
 const FIT: Limits = &[
     ("pt_resolution", at_most(5.35)),
     ("pt_bias", -0.5..=0.5),
@@ -88,6 +98,9 @@ on_shared_data! {
     pbpb_frame_sync_finds_enough: hold_finding(figures("data/pbpb-frame", "sync"), &[89.4, 89.4], 3.3);
     misaligned_pp_finds_enough: hold_finding(figures("data/pp-misaligned", "sync-misaligned"), &[94.1, 93.1, 83.3, 66.3, 60.6], 8.8);
     cosmics_finds_enough: hold_finding(figures("data/cosmics", "cosmics"), &[99.5, 96.4], 0.5);
+
+    operated_pp_is_found_once: hold_operated(figures("data/pp-operated", "async --set delta_rof=1"), [96.3, 88.1, 62.1, 98.5], [3.6, 0.7]);
+    operated_pbpb_is_found_once: hold_operated(figures("data/pbpb-operated", "async --set delta_rof=1"), [94.5, 83.6, 48.4, 100.0], [4.4, 0.0]);
 
     pp_async_fits_well: hold(figures("data/pp", "async"), FIT);
     pbpb_async_fits_well: hold(figures("data/pbpb", "async"), FIT);

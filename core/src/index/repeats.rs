@@ -10,7 +10,7 @@ use crate::index::{
 use crate::math::{max, square};
 
 /// Clusters of one hit lie within this distance, as its weaker pixels come later and go earlier (cm).
-const REPEAT_DISTANCE: f32 = 0.0075;
+pub const REPEAT_DISTANCE: f32 = 0.0075;
 /// No search for a cluster right beside another looks at more than this many in a row of bins. Only a hot spot
 /// has them, and it is left to the work limit.
 pub const MOST_NEIGHBOURS: u32 = 1024;

@@ -6,7 +6,7 @@ use super::{
     part::{Goal, Part},
 };
 use crate::{Error, Result};
-use itstrack_core::data::{MAX_LAYERS, PASS_SHIFT};
+use itstrack_core::data::MAX_LAYERS;
 use itstrack_core::index::is_timed;
 use itstrack_core::vertexing::{beam_share, line_sample};
 
@@ -59,10 +59,6 @@ impl Sizes {
         let Part { plan, frame, configs, .. } = part;
         let rofs = part.rofs.len() as u64;
         let grids = rofs * plan.layers.len() as u64;
-        checked_count(
-            rofs << (31 - PASS_SHIFT),
-            "readout frames, each counted once for every pass that there may be",
-        )?;
         // The claims are cleared as two words for each cluster.
         checked_count(2 * clusters, "words of claims on clusters")?;
         let bins = checked_count(clusters + grids + 1, "bins")? - 1;

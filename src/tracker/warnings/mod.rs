@@ -3,6 +3,7 @@
 mod alignment;
 mod field;
 mod fits;
+mod repeats;
 
 use crate::backend::Output;
 use crate::backend::frame::TimeFrame;
@@ -66,6 +67,7 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
     warnings.extend(crate::result::truncation::warning(settings, info, &output.truncations));
     warnings.extend(dead_layers(settings, &info.layer_counts));
     warnings.extend(repeated_tracks(output));
+    warnings.extend((plan.setup.delta_rof == 0).then(|| repeats::unmerged(frame.view())).flatten());
     warnings.extend(idle_vertices(settings, plan, output));
     let stride = 1 + output.tracks.len() / SAMPLE_TRACKS;
     let sample = || output.tracks.iter().step_by(stride);
