@@ -59,6 +59,34 @@ kernels! {
         openings: OutList<Tracklet>,
     }
 
+    /// The same for the seedings that step over dead areas, where they may meet some.
+    OpenOverDeadAreas = "finding/" open_over_dead_areas {
+        /// The indexed frame.
+        view: EventView,
+        /// The work so far.
+        work: Work,
+        /// The step from which each readout frame starts nothing.
+        stops: In<u32>,
+        /// This step.
+        step: Value<u32>,
+        /// The pass's first count. After an overflow before that, nothing is begun.
+        first: Tally,
+        /// Which slice of the clusters is taken.
+        slice: Value<u32>,
+        /// How many slices there are. They take the clusters in turn.
+        slices: Value<u32>,
+        /// The number of clusters.
+        cluster_count: Count,
+        /// The pass's first seeding.
+        first_config: Value<u32>,
+        /// One past its last.
+        end_config: Value<u32>,
+        /// Where each readout frame's vertices start, and then their number.
+        vertex_starts: In<u32>,
+        /// Tracklets that have only their outer cluster.
+        openings: OutList<Tracklet>,
+    }
+
     /// Looks for the inner clusters of the open tracklets.
     FindTracklets = "finding/" find_tracklets {
         /// The indexed frame.

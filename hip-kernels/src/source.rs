@@ -46,6 +46,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "index/work.h",
     "index/wave_search.h",
     "vertexing/sums.h",
+    "finding/openings.h",
     "finding/cells.h",
     "finding/branches.h",
     "finding/claims.h"

@@ -4,6 +4,7 @@ use crate::Output;
 use itstrack_core::data::{Frame, Track, Vertex};
 use itstrack_core::plan::Plan;
 use itstrack_core::vertexing::{comes_from, refit_vertex, rest_of_collision, rof_of_collision, rof_of_track};
+use std::collections::BTreeMap;
 
 /// A vertex, with what has joined it so far.
 struct Collision {
@@ -68,12 +69,17 @@ impl Output {
         }
         all.retain(|collision| !collision.tracks.is_empty());
 
+        let mut has_moved = false;
         for Collision { vertex, tracks: own, .. } in all.iter_mut().filter(|collision| collision.spans_rofs) {
-            let rows = own.iter().flat_map(|&track| tracks[track].hits.as_slice());
-            let mut rofs: Vec<u32> = rows.map(|&row| frame.rof_holding(row)).collect();
-            rofs.sort_unstable();
-            vertex.rof = rof_of_collision(&rofs).unwrap_or(vertex.rof);
-            own.iter().for_each(|&track| tracks[track].rof = rof_of_track(frame, &tracks[track], *vertex));
+            let counts = clusters_by_rof(frame, own.iter().map(|&track| &tracks[track]));
+            vertex.rof =
+                rof_of_collision(counts.iter().map(|(&rof, &count)| (rof, count))).unwrap_or(vertex.rof);
+            for &place in own.iter() {
+                if tracks[place].rof != vertex.rof {
+                    tracks[place].rof = rof_of_track(frame, &tracks[place], *vertex);
+                    has_moved = true;
+                }
+            }
         }
         all.sort_by_key(|collision| collision.vertex.rof);
         for (number, collision) in all.iter().enumerate() {
@@ -81,6 +87,22 @@ impl Output {
             self.vertices[number] = collision.vertex;
         }
         self.vertices.truncate(all.len());
-        tracks.sort_by_key(|track| track.rof);
+        if has_moved {
+            // Tracks are large and few of them move, so only their keys are sorted.
+            tracks.sort_by_cached_key(|track| track.rof);
+        }
     }
+}
+
+fn clusters_by_rof<'a>(frame: Frame, tracks: impl Iterator<Item = &'a Track>) -> BTreeMap<u32, usize> {
+    let mut counts = BTreeMap::new();
+    for track in tracks {
+        let hits = track.hits.as_slice();
+        if track.spans_rofs == 0 {
+            *counts.entry(track.rof).or_default() += hits.len();
+        } else {
+            hits.iter().for_each(|&row| *counts.entry(frame.rof_holding(row)).or_default() += 1);
+        }
+    }
+    counts
 }

@@ -167,7 +167,7 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     table.column("phi", |track| track.phi);
     table.column("charge", |track| track.charge as i8);
     table.column("dca_xy", |track| track.dca_xy);
-    table.column("z", |track| track.z);
+    table.column("z", |track| track.inner.z);
     table.column("chi2", |track| track.chi2);
     table.column("ndf", |track| track.ndf as i32);
     table.column("vertex", |track| if track.vertex == NONE { -1 } else { track.vertex as i32 });

@@ -37,7 +37,7 @@ impl Reconstruction {
         let nearest = |track: &Track| {
             let from_here = &vertices[vertices.partition_point(|vertex| vertex.rof < track.rof)..];
             let own = from_here.iter().take_while(|vertex| vertex.rof == track.rof);
-            own.min_by(|a, b| (a.z - track.z).abs().total_cmp(&(b.z - track.z).abs())).copied()
+            own.min_by(|a, b| (a.z - track.inner.z).abs().total_cmp(&(b.z - track.inner.z).abs())).copied()
         };
         let of_track = |track: &Track| {
             let place = track.vertex as usize;

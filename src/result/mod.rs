@@ -122,7 +122,7 @@ impl Reconstruction {
             phi: track.phi,
             charge: has_field.then_some(track.charge as i8),
             dca_xy: track.dca_xy,
-            z: track.z,
+            z: track.inner.z,
             chi2: track.chi2,
             ndf: track.ndf,
             vertex: (track.vertex != NONE).then_some(track.vertex as usize),

@@ -40,7 +40,7 @@ fn calibrate(desk: &Desk, arguments: &str) -> String {
 #[test]
 #[ignore = "needs the shared data"]
 fn the_faults_of_the_operated_sets_are_found_and_nothing_else() {
-    for (set, least) in [("pp", 1.0), ("pbpb", 0.95)] {
+    for (set, least) in [("pp", 1.0), ("pbpb", 1.0)] {
         let desk = Desk::with_shared(&format!("data/{set}-operated"));
         calibrate(&desk, "frame");
         assert_eq!(found(&desk, LARGE), 1.0, "{set}");

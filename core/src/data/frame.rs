@@ -126,3 +126,5 @@ impl HitList {
         &self.clusters[..self.layers.count_ones() as usize]
     }
 }
+
+const _: () = assert!(size_of::<super::Track>().is_multiple_of(16));

@@ -25,7 +25,7 @@ pub struct Parameters {
     pub covariance: [f32; 15],
 }
 
-/// A fitted track.
+/// A fitted track. Its size is a multiple of 16 bytes, without which a GPU stores it word by word.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Track {
@@ -43,8 +43,7 @@ pub struct Track {
     pub charge: i32,
     /// Signed distance from the beam line at the closest approach (cm).
     pub dca_xy: f32,
-    /// z at the closest approach (cm).
-    pub z: f32,
+
     /// χ² of the fit.
     pub chi2: f32,
     /// Degrees of freedom of the fit.

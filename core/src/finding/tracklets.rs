@@ -119,8 +119,9 @@ fn sure_holes(view: EventView, rofs: RofRange, config: u32, outer: u32, vertex: 
 }
 
 /// Whether a track from a vertex through cluster `outer` may meet a dead area on each layer that a seeding steps over.
+/// Only then is its tracklet opened.
 #[inline(always)]
-fn may_meet_dead_areas(view: EventView, config: u32, outer: u32, vertex: u32) -> bool {
+pub fn may_meet_dead_areas(view: EventView, config: u32, outer: u32, vertex: u32) -> bool {
     let mut layers = view.configs[config as usize].dead_layers;
     while layers != 0 {
         let index = outermost(layers);
@@ -165,10 +166,7 @@ pub fn open_tracklet(view: EventView, config: u32, outer: u32, vertex: u32) -> T
             time = common_time(time, time_of_rof(view, view.vertices[vertex as usize].rof));
         }
         let max_holes = view.configs[config as usize].seeding.max_holes;
-        if is_empty(time)
-            || !may_meet_dead_areas(view, config, outer, vertex)
-            || sure_holes(view, rofs_during(view, time), config, outer, vertex) > max_holes
-        {
+        if is_empty(time) || sure_holes(view, rofs_during(view, time), config, outer, vertex) > max_holes {
             time.end = 0;
         }
     }

@@ -50,7 +50,7 @@ pub fn track_of(view: FitView, mut hits: HitList, anchor: u32, pass: u32, fitted
         phi: fitted.inner.alpha,
         charge: sign * view.setup.fit_charge as i32,
         dca_xy: fitted.dca_xy,
-        z: fitted.inner.z,
+
         chi2: fitted.chi2,
         ndf: 2 * count_ones(hits.layers) - 4 - has_field(view.setup) as u32,
         vertex: NONE,

@@ -266,14 +266,14 @@ pub fn line_of_match(view: EventView, cuts: LineCuts, middle: Cluster, best: Mat
 pub fn line_of_track(setup: Setup, track: Track) -> Line {
     // A track of three clusters was fitted through the beam line, so it says nothing new across that.
     let leans_on_beam = track.ndf <= 2;
-    let may_be_primary = track.hits.layers & 0b11 != 0 || abs(track.z) > setup.inner_half_length;
+    let may_be_primary = track.hits.layers & 0b11 != 0 || abs(track.inner.z) > setup.inner_half_length;
     let scale = max(track.chi2 / track.ndf.max(4) as f32, 1.0);
     Line {
         rof: track.rof,
         direction: direction_of(track.phi),
         tan_lambda: track.inner.tan_lambda,
         dca: track.dca_xy,
-        z: track.z,
+        z: track.inner.z,
         variance_dca: if leans_on_beam {
             1.0
         } else {

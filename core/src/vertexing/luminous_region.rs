@@ -81,7 +81,7 @@ fn miss_together(setup: Setup, tracks: &[Track], [x, y]: [f32; 2], width: f32) -
 pub fn longer_region(setup: Setup, tracks: &[Track]) -> Option<f32> {
     let length = setup.luminous_half_length;
     let are_far = |size| {
-        let is_far = |track: &Track| abs(track.z) > NEAR_THE_END * length;
+        let is_far = |track: &Track| abs(track.inner.z) > NEAR_THE_END * length;
         let from_beam = sample_of(tracks, size).filter(|track| abs(track.dca_xy) < BEAM_RANGE);
         exceeds(from_beam.map(is_far), MAX_SHARE_AT_THE_ENDS)
     };

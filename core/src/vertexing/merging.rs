@@ -47,12 +47,11 @@ pub fn refit_vertex<'a>(
     Vertex { contributors: tracks.count() as u32, ..global_vertex(fitted, x, y) }
 }
 
-/// A collision's readout frame, from those of its clusters, which are given in order. Hits come late and never
-/// early, so it is the first that has more of them than wrong clusters would explain.
-pub fn rof_of_collision(rofs_of_clusters: &[u32]) -> Option<u32> {
-    let mut runs = rofs_of_clusters.chunk_by(|a, b| a == b);
-    let most = runs.clone().map(<[u32]>::len).max()?;
-    runs.find(|run| 4 * run.len() >= most).map(|run| run[0])
+/// A collision's readout frame, from how many of its clusters each has, in order. Hits come late and never early,
+/// so it is the first that has more of them than wrong clusters would explain.
+pub fn rof_of_collision(mut clusters: impl Iterator<Item = (u32, usize)> + Clone) -> Option<u32> {
+    let most = clusters.clone().map(|(_, count)| count).max()?;
+    clusters.find(|&(_, count)| 4 * count >= most).map(|(rof, _)| rof)
 }
 
 /// A track takes the readout frame of its vertex, unless none of its clusters is in that one or the next.

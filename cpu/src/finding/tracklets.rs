@@ -6,8 +6,8 @@ use crate::vertexing::vertices::Vertices;
 use itstrack_core::config::POINTS_TO_VERTEX;
 use itstrack_core::data::{Cluster, NONE, is_empty, rof_of};
 use itstrack_core::finding::{
-    Origin, SeedEstimate, Tracklet, judge_pair, open_tracklet, origin_of, partner_patch, tracklet_cuts_of,
-    tracklet_with,
+    Origin, SeedEstimate, Tracklet, judge_pair, may_meet_dead_areas, open_tracklet, origin_of, partner_patch,
+    tracklet_cuts_of, tracklet_with,
 };
 use itstrack_core::index::{
     Area, EventView, FIND_WORK, Occupancy, Patch, occupancy_of, rofs_during, vertex_is_wanted,
@@ -27,6 +27,9 @@ pub fn open_tracklets(
     }
     let reach = view.reach[rof_of(view.clusters[cluster as usize]) as usize];
     for vertex in vertices.within(reach.first..reach.end) {
+        if !may_meet_dead_areas(view, config, cluster, vertex) {
+            continue;
+        }
         let open = open_tracklet(view, config, cluster, vertex);
         if !is_empty(open.time) && vertex_is_wanted(view.setup, view.vertices[vertex as usize]) {
             take(open);

@@ -28,6 +28,8 @@ impl<'a> Chain<'a> {
         let items = &space.candidates;
         let candidates =
             self.list(items, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.candidates));
+        let first_over_dead =
+            numbers.start + configs.partition_point(|config| config.dead_layers == 0) as u32;
         for slice in 0..self.sizes.slices {
             self.enter(Stage::Tracklets)?;
             let open = OpenTracklets {
@@ -40,11 +42,35 @@ impl<'a> Chain<'a> {
                 slices: self.sizes.slices,
                 cluster_count: self.cluster_count(),
                 first_config: numbers.start,
-                end_config: numbers.end,
+                end_config: first_over_dead,
                 vertex_starts: &space.vertex_starts,
                 openings: self.list(&space.openings, Kind::Openings, Report::Nowhere),
             };
-            self.queue.launch(Threads(self.sizes.clusters.div_ceil(open.slices)), open)?;
+            let threads = Threads(self.sizes.clusters.div_ceil(open.slices));
+            self.queue.launch(threads, open)?;
+            if first_over_dead < numbers.end {
+                let OpenTracklets {
+                    view, work, stops, slices, cluster_count, vertex_starts, openings, ..
+                } = open;
+                let (first_config, end_config) = (first_over_dead, numbers.end);
+                self.queue.launch(
+                    threads,
+                    OpenOverDeadAreas {
+                        view,
+                        work,
+                        stops,
+                        step,
+                        first,
+                        slice,
+                        slices,
+                        cluster_count,
+                        first_config,
+                        end_config,
+                        vertex_starts,
+                        openings,
+                    },
+                )?;
+            }
             let tracklets = self.find_tracklets(pass, open.openings)?;
             let road_ends = self.find_cells(pass, configs, tracklets)?;
             self.follow_roads(pass, configs, road_ends, candidates)?;

@@ -163,7 +163,7 @@ fn ignored_layers<'a>(
         let layer = &plan.layers[number];
         let crosses = |track: &&&Track| {
             let curvature = (unit_curvature(plan.setup) / track.pt).abs();
-            let z = track.z + track.inner.tan_lambda * layer.radius;
+            let z = track.inner.z + track.inner.tan_lambda * layer.radius;
             curvature * layer.radius < 1.0 && z.abs() < 0.8 * layer.half_length
         };
         let crossing = || from_beam.iter().filter(crosses);
