@@ -16,7 +16,7 @@ pub struct Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {} (see docs/shared-code.md)", self.path, self.line, self.message)
+        write!(f, "{}:{}: {} (see docs/architecture.md)", self.path, self.line, self.message)
     }
 }
 

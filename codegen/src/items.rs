@@ -8,7 +8,7 @@ use syn::{Attribute, BinOp, Expr, FnArg, GenericParam, Item, Lit, Meta, Pat, Ret
 /// A file's path and text.
 pub type Source<'a> = (&'a str, &'a str);
 
-/// Crates whose items have no twin in the kernels, whatever they are called.
+/// Crates whose items have no counterpart in the kernels, whatever they are called.
 pub(crate) const FOREIGN_CRATES: [&str; 3] = ["core", "std", "libm"];
 
 /// A `const` item.
@@ -34,7 +34,7 @@ pub struct Function {
     pub name: String,
     pub parameters: Vec<(String, Type)>,
     pub result: Type,
-    /// Whether the portability header has its twin, so that its body is not translated.
+    /// Whether the portability header has its own version, so that its body is not translated.
     pub is_primitive: bool,
     pub(crate) syntax: syn::ItemFn,
     pub(crate) path: String,

@@ -2,7 +2,7 @@
 //! Internal to `itstrack`: nothing here is a stable API.
 //!
 //! [`Program::parse`] collects the items and their types, and [`Program::header`] writes them out.
-//! `docs/shared-code.md` lists the subset. The input has already passed rustc, so the generator
+//! `docs/architecture.md` lists the subset. The input has already passed rustc, so the generator
 //! follows types but does not check them.
 
 #![forbid(unsafe_code)]

@@ -15,7 +15,7 @@
 //! The loops over items belong to the back ends.
 //!
 //! A stage's work on one item is a single function, which the kernels call. It is made of look-ups, which take
-//! a [`index::EventView`], and of arithmetic, which takes only values, so that the CPU can run it across vector lanes.
+//! an [`index::EventView`], and of arithmetic, which takes only values, so that the CPU can run it across vector lanes.
 //!
 //! The files in [`SHARED_SOURCES`] are translated for the kernels, so they keep to a subset of Rust.
 
@@ -89,6 +89,6 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "fitting/tracks.rs"
 ];
 
-/// The path and text of the functions whose twins are in the portability header.
+/// The path and text of the functions that the portability header defines for itself.
 pub const PRIMITIVES_SOURCE: (&str, &str) =
     ("core/src/math/primitives.rs", include_str!("math/primitives.rs"));

@@ -34,7 +34,7 @@ pub enum StageOutput<'a> {
     Candidates(&'a [Candidate]),
 }
 
-/// Is shown the items of each stage, from any thread. A back end may wait for its device to show them.
+/// Receives the items of each stage, from any thread. A back end may wait for its device to show them.
 pub trait Observer: Sync + core::fmt::Debug {
     /// Takes note of some items.
     fn see(&self, tables: StageTables, items: StageOutput);

@@ -162,7 +162,7 @@ DEVICE u64 wave_ballot(bool vote) { return __ballot_sync(0xffffffffu, vote); }
 DEVICE u32 count_ones_u64(u64 bits) { return (u32)__popcll(bits); }
 #endif
 
-// The twins of core's math/primitives.rs.
+// The kernels' own versions of the functions in core's math/primitives.rs.
 
 #ifdef ON_OPENCL
 DEVICE u32 its_float_bits(f32 x) { return as_uint(x); }

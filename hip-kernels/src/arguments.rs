@@ -220,7 +220,7 @@ pub enum Parameter {
     List(&'static str),
     /// A [`List`] of this type, to be added to.
     OutList(&'static str),
-    /// A [`EventView`].
+    /// An [`EventView`].
     EventView,
 }
 

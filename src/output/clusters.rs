@@ -1,4 +1,4 @@
-//! The tables of a result that was made from pixels. `docs/files.md` explains each column.
+//! The tables of a result that was made from pixels. `docs/operation.md` explains each column.
 
 use super::tables::Builder;
 use crate::result::Reconstruction;

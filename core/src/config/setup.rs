@@ -34,7 +34,7 @@ pub struct Setup {
     pub min_vertex_contributors: u32,
     /// No track is seeded from a vertex with more contributors.
     pub max_vertex_contributors: u32,
-    /// 1 to look for clusters on the layers that a road skips or stops short of, else 0.
+    /// 1 for hole recovery, which looks for clusters on the layers that a road skips or stops short of, else 0.
     pub follower: u32,
     /// By how many readout frames a hit may be late. Above 0, repeats are merged too.
     pub delta_rof: u32,

@@ -29,7 +29,8 @@ pub struct Parameters {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Track {
-    /// Its readout frame, as an index into the frame's list; the earliest, if it spans several.
+    /// Its readout frame, as an index into the frame's list. If it spans several, a back end gives the earliest,
+    /// which the merging of vertices may replace by that of its vertex.
     pub rof: u32,
     /// Its clusters, as positions in the frame's columns.
     pub hits: HitList,

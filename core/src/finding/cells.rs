@@ -133,7 +133,7 @@ pub fn layer_step_of(view: EventView, config: u32, level: u32) -> LayerStep {
     }
 }
 
-/// The doublet from a tracklet inward to layer `target`.
+/// A tracklet as a doublet, which is to be extrapolated inward to layer `target`.
 #[inline(always)]
 pub fn doublet_of(view: EventView, tracklet: Tracklet, target: u32) -> Doublet {
     let rofs = rofs_during(view, tracklet.time);
@@ -214,7 +214,7 @@ pub fn is_in_window(window: SearchWindow, cluster: Cluster) -> bool {
     max(abs(offset.across) - window.across, abs(offset.z) - window.along_z) < 0.0
 }
 
-/// The estimate of a doublet that goes on inward to cluster `c`.
+/// What a doublet says of its particle once it has gone on inward to cluster `c`.
 #[inline(always)]
 pub fn judge_cell(layer_step: LayerStep, doublet: Doublet, c: Cluster) -> SeedEstimate {
     let seeding = layer_step.seeding;

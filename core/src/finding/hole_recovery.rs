@@ -19,7 +19,7 @@ pub struct Road {
     pub dead_layers: u32,
     /// Its innermost tracklet, with the time of the whole road.
     pub tracklet: Tracklet,
-    /// What it costs: its fit, and the hole recovery's searches.
+    /// What it costs: its fit, and the searches of hole recovery.
     pub work: u32,
 }
 
@@ -36,7 +36,7 @@ pub struct Addition {
 /// Searches layer `target` for the cluster that a road lacks there.
 #[inline(always)]
 fn missing_cluster(view: EventView, road: Road, target: u32) -> Addition {
-    // It is aimed at from the two nearest clusters inside it, or else outside, or else from one on either side.
+    // Extrapolate from the two nearest clusters inside it, or else outside it, or else from one on either side.
     let mut near = outermost(inside(road.layers, target));
     let mut far = outermost(inside(road.layers, near));
     if inside(road.layers, near) == 0 {

@@ -202,7 +202,10 @@ pub fn continue_road(target: TargetLayer, fit: RoadFit, hit: LayerHit) -> RoadFi
     let mut against = odds_against_cluster(target.layer, density, update.determinant, update.chi2);
     let mut holes = fit.holes;
     if !has_cluster {
-        let crossing = crossing_of(target, hit.occupancy, path, update.state.covariance.zz);
+        // The filter starts wide on purpose, so until its second cluster its own variance says nothing.
+        let step = square(path.x - filter.state.path.x) + square(path.y - filter.state.path.y);
+        let variance_z = filter.effects.tan_lambda_variance * target.layer.thickness * step;
+        let crossing = crossing_of(target, hit.occupancy, path, variance_z);
         against = crossing.against_hole;
         holes += crossing.holes;
     }

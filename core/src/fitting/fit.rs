@@ -41,7 +41,7 @@ pub struct HitVariances {
     pub z: f32,
 }
 
-/// What the fit finds, by the names of [`Track`].
+/// What the fit finds, by the names of [`Track`](crate::data::Track).
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[allow(missing_docs)]

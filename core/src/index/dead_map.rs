@@ -9,8 +9,8 @@ use core::ops::Range;
 /// Clusters are counted in 2 to this power strips round each half of a layer.
 const STRIP_BITS: u32 = 8;
 const STRIPS: usize = 1 << STRIP_BITS;
-/// What a strip should hold is taken from the median of sectors of this many strips.
-const SECTOR: usize = 16;
+/// What a gap should hold is taken from this many strips on its emptier side.
+const FLANK: usize = 12;
 /// The clusters that are looked at first, and the number that an empty area should have had among them to be
 /// looked at again. Nearly every frame stops there.
 const FIRST_LOOK: (usize, u32) = (1 << 15, 20);
@@ -93,13 +93,14 @@ fn count_strips(frame: Frame, rows: Range<usize>) -> [[[u32; STRIPS]; 2]; MAX_LA
 /// The runs of empty strips that should hold `least_expected` clusters or more. They are numbered from 1 and may
 /// pass the last strip. Where most strips are empty, the particles are not spread evenly, and there are none.
 fn empty_runs(counts: &[u32; STRIPS], least_expected: u32) -> impl Iterator<Item = Range<usize>> {
-    let mut sectors: [u32; STRIPS / SECTOR] =
-        core::array::from_fn(|sector| counts[sector * SECTOR..][..SECTOR].iter().sum());
-    sectors.sort_unstable();
     let is_even = 5 * counts.iter().filter(|&&count| count == 0).count() < 3 * STRIPS;
-    let in_sector = if is_even { u64::from(sectors[sectors.len() / 2]) } else { 0 };
     let is_empty = |strip: usize| counts[strip % STRIPS] == 0;
     let starts = (1..=STRIPS).filter(move |&strip| is_empty(strip) && !is_empty(strip - 1));
     let runs = starts.map(move |start| start..start + (start..).take_while(|&strip| is_empty(strip)).count());
-    runs.filter(move |run| run.len() as u64 * in_sector >= u64::from(least_expected) * SECTOR as u64)
+    let flank =
+        |first: usize| (first..first + FLANK).map(|strip| u64::from(counts[strip % STRIPS])).sum::<u64>();
+    runs.filter(move |run| {
+        let beside = flank(run.start + STRIPS - FLANK).min(flank(run.end));
+        is_even && run.len() as u64 * beside >= u64::from(least_expected) * FLANK as u64
+    })
 }

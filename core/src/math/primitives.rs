@@ -1,4 +1,4 @@
-//! The operations on which the languages disagree. Each has a twin in the portability header.
+//! The operations on which the languages disagree. The portability header has its own version of each.
 
 /// The correctly rounded square root.
 #[inline(always)]

@@ -4,12 +4,13 @@ use itstrack_core::data::{Cluster, NONE};
 use itstrack_core::finding::{LayerHit, RoadFit, TargetLayer, continue_road};
 use itstrack_core::index::{Occupancy, Shell};
 
-/// The holes of a road that runs along x at `z`, with this error in z (cm), and has no cluster on the layer.
+/// The holes of a road that runs along x at `z`, scatters by this much in z (cm), and has no cluster on the layer.
 fn holes(z: f32, error: f32) -> u32 {
     let mut fit = RoadFit { top: 1, ..RoadFit::zeroed() };
     let state = &mut fit.filter.state;
     (state.path.x, state.path.z, state.path.direction.cos) = (25.0, z, 1.0);
-    state.covariance.zz = error * error;
+    // It is 5 cm from the layer.
+    fit.filter.effects.tan_lambda_variance = (error / 5.0).powi(2) / LAYER.thickness;
     let target =
         TargetLayer { layer: LAYER, shell: Shell { inner: 19.7, outer: 20.3 }, ..Zeroable::zeroed() };
     let none = Cluster { tag: NONE, ..Cluster::zeroed() };

@@ -94,7 +94,7 @@ impl Pipeline {
         Ok(output)
     }
 
-    /// Hands `take` the parts of a frame that is too large, in order. Gives the cuts that they ask for.
+    /// Hands `take` the parts of a frame that is too large, in order. Gives the truncations that they need.
     fn for_each_part(
         &mut self,
         plan: &Plan,

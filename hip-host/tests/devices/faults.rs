@@ -134,7 +134,7 @@ fn frames_in_flight(api: Api, outage: Outage) {
     let rig = Rig::new(api);
     let after = |frames: usize| {
         rig.fail_each_call_of_a_frame(outage, |pipeline| {
-            // Frames of unknown size take turns with their twins.
+            // Frames of unknown size take turns with those on the cloned streams.
             pipeline.clone_streams().unwrap();
             pipeline.replay_frames(true);
             let replayed = (0..frames).map(|_| rig.run(pipeline, 0).unwrap().replayed);

@@ -1,4 +1,4 @@
-// core's Scene, from flat parameters: OpenCL allows no pointer in a kernel's struct argument.
+// core's EventView, from flat parameters: OpenCL allows no pointer in a kernel's struct argument.
 
 // Declares the variable `s`.
 #define VIEW(s)                        \

@@ -2,7 +2,7 @@
 //
 //   lanes' areas  -share->  rows of bins  -share->  clusters  -test->  ring  ->  a find to each lane
 //
-// Its work goes on each lane's counter, and the rows of a lane past the limit count as empty.
+// Each lane's counter is charged for the work of its area, and the rows of a lane past the limit count as empty.
 // Every lane must make each call. A lane that is left over repeats another's work, with `is_real` false.
 
 // Spreads the items that the lanes have, each some number, as one item to a lane.
@@ -74,7 +74,7 @@ DEVICE its_Area make_area(u32 layer, its_RofRange rofs, its_Patch patch) {
     return area;
 }
 
-// The lanes that have something for this one, as a ballot. Each says whether it has, and for whom.
+// The lanes whose target is this lane, as a ballot. Each lane says whether it has a target, and which.
 DEVICE u64 lanes_targeting(bool has_target, u32 target) {
     u64 lanes = wave_ballot(has_target);
 #pragma unroll

@@ -1,4 +1,4 @@
-// The work limit of core's work.rs. Each readout frame has a sum on the device, and each lane a counter.
+// The work limit of core's index/work.rs. Each readout frame has a sum on the device, and each lane a counter.
 
 // A lane adds its work to the total once it has this much, so that no sum over a wavefront's counters wraps round.
 #define MOST_PENDING 0x10000u
