@@ -3,7 +3,7 @@
 use crate::execution::job::{Accepted, Job};
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::index::Index;
-use itstrack_core::data::{MAX_LAYERS, Stage, Track, no_hits};
+use itstrack_core::data::{MAX_HITS, Stage, Track, no_hits};
 use itstrack_core::fitting::{
     FitPass, FitSeed, FitView, Fitted, Hit, continue_pass, fit_seed_of, fit_start_of, fitted_by, hit_of,
     hits_of, reach_beam, start_inward, start_outward, track_of,
@@ -29,7 +29,7 @@ fn fit_piece(job: Job, view: FitView, accepted: &[Accepted], tracks: &mut [Track
     let (Job { vectors, configs, .. }, FitView { setup, beam_x, beam_y, layers, has_alpha, .. }) =
         (job, view);
     let mut seeds = Lanes::<FitSeed>::default();
-    let mut hits: [Lanes<Hit>; MAX_LAYERS] = Default::default();
+    let mut hits: [Lanes<Hit>; MAX_HITS] = Default::default();
     let (mut inward, mut outward) = <(Lanes<FitPass>, Lanes<FitPass>)>::default();
     let mut fitted = Lanes::<Fitted>::default();
     let cross = |passes: &mut Lanes<FitPass>, hits: &[Lanes<Hit>], index: u32, travel: f32| {

@@ -28,7 +28,7 @@ const MAX_RATIO: u64 = 100;
 /// What a row is taken to unpack to. The rows of constant columns take no room at all in a file.
 const ROW_BYTES: u64 = 32;
 
-const _: () = assert!(MAX_ROWS + MAX_ROFS * itstrack_core::data::MAX_LAYERS as u64 <= 1 << 27);
+const _: () = assert!(MAX_ROWS + MAX_ROFS * itstrack_core::data::MAX_LAYERS as u64 <= 1 << 28);
 
 /// Refuses a `count` of `things` above `limit`.
 pub fn check(count: impl TryInto<u64>, limit: u64, things: &str) -> Result<(), String> {
@@ -84,4 +84,4 @@ impl Allowance {
 }
 
 // A cluster's tag has only so many bits for its readout frame.
-const _: () = assert!(MAX_ROFS <= 1 << itstrack_core::data::PASS_SHIFT);
+const _: () = assert!(MAX_ROFS <= 1 << itstrack_core::data::LAYER_SHIFT);

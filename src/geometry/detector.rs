@@ -3,7 +3,7 @@
 use super::matrix::Matrix;
 use crate::base::error::{Error, Result};
 use crate::base::stored::{self, FORMAT_VERSION, check_range};
-use itstrack_core::data::MAX_LAYERS;
+use itstrack_core::data::MAX_HITS;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -84,8 +84,8 @@ impl Layer {
 impl Description {
     fn validate(&self) -> Result<(), String> {
         let layers = &self.layers;
-        if !(MIN_LAYERS..=MAX_LAYERS).contains(&layers.len()) {
-            return Err(format!("a detector has {MIN_LAYERS} to {MAX_LAYERS} layers, not {}", layers.len()));
+        if !(MIN_LAYERS..=MAX_HITS).contains(&layers.len()) {
+            return Err(format!("a detector has {MIN_LAYERS} to {MAX_HITS} layers, not {}", layers.len()));
         }
         for (number, layer) in layers.iter().enumerate() {
             layer.validate().map_err(|problem| format!("layer {number}: {problem}"))?;

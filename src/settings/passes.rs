@@ -3,7 +3,7 @@
 use super::{MASS, PT, WINDOW};
 use crate::base::stored::check_range;
 use itstrack_core::config::{self, POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX};
-use itstrack_core::data::{MAX_BRANCHES, MAX_LAYERS, MAX_PASSES, MAX_SEEDINGS};
+use itstrack_core::data::{MAX_BRANCHES, MAX_HITS, MAX_PASSES, MAX_SEEDINGS};
 use itstrack_core::plan::{self, DEFAULT_SEEDING};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -47,7 +47,7 @@ macro_rules! seeding {
 
             fn from_core(seeding: &config::Seeding) -> Seeding {
                 Seeding {
-                    layers: (0..MAX_LAYERS as u32).filter(|layer| seeding.layers >> layer & 1 == 1).collect(),
+                    layers: (0..MAX_HITS as u32).filter(|layer| seeding.layers >> layer & 1 == 1).collect(),
                     pointing: Pointing::from_core(seeding.pointing),
                     $($key: crate::base::numbers::as_typed(seeding.$key as f32) as _,)*
                 }
@@ -64,9 +64,9 @@ seeding! {
     /// The mass from which scattering and energy loss follow.
     mass: f64, "GeV/c²" in MASS;
     /// The least number of clusters.
-    min_length: u32, "" in 3.0..=MAX_LAYERS as f64;
+    min_length: u32, "" in 3.0..=MAX_HITS as f64;
     /// The most layers that a track may cross without a cluster.
-    max_holes: u32, "" in 0.0..=MAX_LAYERS as f64;
+    max_holes: u32, "" in 0.0..=MAX_HITS as f64;
     /// How far across the beam a track may miss what it points to: a standard deviation, or else a limit.
     impact_xy: f64, "cm" in 0.0..=1000.0;
     /// The same along the beam; for tracks that point to nothing, beyond the luminous region.

@@ -1,6 +1,6 @@
 //! The ways in which tracks are started, and the cuts of each.
 
-use crate::data::MAX_LAYERS;
+use crate::data::MAX_HITS;
 use bytemuck::{Pod, Zeroable};
 
 /// Tracks come from a vertex of their readout frame.
@@ -55,14 +55,14 @@ pub struct SeedConfig {
     /// The number of layers in its roads.
     pub length: u32,
     /// Those layers, outermost first.
-    pub layers: [u32; MAX_LAYERS],
+    pub layers: [u32; MAX_HITS],
     /// The layers, as bits, that it steps over where all of them are dead. If there are any, it looks only there.
     pub dead_layers: u32,
     /// The material that bends a track at the middle of three points, in radiation lengths: first for a
     /// tracklet and its origin, then for the cells of each level.
-    pub kink_thickness: [f32; MAX_LAYERS],
+    pub kink_thickness: [f32; MAX_HITS],
     /// The least odds of a tracklet, and then of the cells of each level.
-    pub min_odds: [f32; MAX_LAYERS],
+    pub min_odds: [f32; MAX_HITS],
     /// The largest curvature of a tracklet or cell (1/cm).
     pub max_curvature: f32,
     /// The most that a tracklet's azimuth changes with its radius (rad/cm).

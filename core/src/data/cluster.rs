@@ -7,8 +7,11 @@ use bytemuck::{Pod, Zeroable};
 /// The bit of a cluster's tag that says it belongs to a track.
 pub const USED: u32 = 0x8000_0000;
 
-/// Below that bit, a used cluster's tag has the pass that used it, and below this one its readout frame.
+/// Below that bit, a used cluster's tag has the pass that used it.
 pub const PASS_SHIFT: u32 = 27;
+
+/// Below those bits a tag has the cluster's layer, and below this one its readout frame.
+pub const LAYER_SHIFT: u32 = 21;
 
 /// A measured point, relative to the beam line.
 #[repr(C)]
@@ -20,7 +23,7 @@ pub struct Cluster {
     pub y: f32,
     /// z (cm).
     pub z: f32,
-    /// The index of its readout frame, and the bits of [`used_by`].
+    /// Its [`tag_of`], and the bits of [`used_by`].
     pub tag: u32,
 }
 
@@ -44,16 +47,28 @@ pub struct RofRange {
     pub end: u32,
 }
 
+/// The tag of an unused cluster.
+#[inline(always)]
+pub fn tag_of(rof: u32, layer: u32) -> u32 {
+    rof | (layer << LAYER_SHIFT)
+}
+
 /// A cluster at a global position, made relative to the beam line.
 #[inline(always)]
-pub fn centred_cluster(x: f32, y: f32, z: f32, beam_x: f32, beam_y: f32, rof: u32) -> Cluster {
-    Cluster { x: unsigned_zero(x - beam_x), y: unsigned_zero(y - beam_y), z: unsigned_zero(z), tag: rof }
+pub fn centred_cluster(x: f32, y: f32, z: f32, beam_x: f32, beam_y: f32, tag: u32) -> Cluster {
+    Cluster { x: unsigned_zero(x - beam_x), y: unsigned_zero(y - beam_y), z: unsigned_zero(z), tag }
 }
 
 /// The index of a cluster's readout frame.
 #[inline(always)]
 pub fn rof_of(cluster: Cluster) -> u32 {
-    cluster.tag & ((1 << PASS_SHIFT) - 1)
+    cluster.tag & ((1 << LAYER_SHIFT) - 1)
+}
+
+/// A cluster's layer.
+#[inline(always)]
+pub fn layer_of_cluster(cluster: Cluster) -> u32 {
+    (cluster.tag & ((1 << PASS_SHIFT) - 1)) >> LAYER_SHIFT
 }
 
 /// The bits that a cluster's tag gains when `pass` gives it to a track.

@@ -1,10 +1,10 @@
 //! The sizes of fixed arrays, and the index that stands for nothing.
 
 /// The most layers that a detector may have.
-pub const MAX_LAYERS: usize = 12;
+pub const MAX_LAYERS: usize = 64;
 
-/// The most hits of a track.
-pub const MAX_HITS: usize = MAX_LAYERS;
+/// The most layers on which the search gives a track a cluster.
+pub const MAX_HITS: usize = 12;
 
 /// The most ways in which a track can be continued on one layer.
 pub const MAX_BRANCHES: usize = 4;

@@ -1,7 +1,7 @@
 //! Branches: tracks in the making, on their way inward through the layers.
 
 use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding};
-use crate::data::{Cluster, MAX_LAYERS, RofRange};
+use crate::data::{Cluster, MAX_HITS, RofRange};
 use crate::detector::Layer;
 use crate::finding::Origin;
 use crate::index::{EventView, Occupancy, Shell, shell_of};
@@ -33,7 +33,7 @@ pub struct Branch {
     /// What its clusters say.
     pub filter: Filter,
     /// Its cluster on each layer, or `NONE`.
-    pub clusters: [u32; MAX_LAYERS],
+    pub clusters: [u32; MAX_HITS],
     /// Its seeding, as an index into the view's `configs`.
     pub config: u32,
     /// The vertex that it points to, or `NONE`.

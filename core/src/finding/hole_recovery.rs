@@ -1,6 +1,6 @@
 //! Hole recovery: completes a road on the layers that its seeding skips or stops short of.
 
-use crate::data::{MAX_LAYERS, NONE, is_empty};
+use crate::data::{MAX_HITS, NONE, is_empty};
 use crate::finding::{Doublet, Tracklet, layer_step_between, search_window};
 use crate::index::{EventView, density_at, first_in, next_in, occupancy_of, rofs_during, time_with};
 use crate::math::{innermost, inside, outermost, outside, square};
@@ -12,7 +12,7 @@ use bytemuck::{Pod, Zeroable};
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Road {
     /// Its cluster on each layer, or `NONE`.
-    pub clusters: [u32; MAX_LAYERS],
+    pub clusters: [u32; MAX_HITS],
     /// The layers on which it has one.
     pub layers: u32,
     /// Those on which it has none, and that are dead where it crosses them.

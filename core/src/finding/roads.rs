@@ -1,7 +1,7 @@
 //! Roads: chains of neighbouring cells, fitted from the outside in.
 
 use crate::config::{POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding, Setup};
-use crate::data::{Cluster, MAX_LAYERS, NONE, cluster_or_none, radius_of, rof_of};
+use crate::data::{Cluster, MAX_HITS, NONE, cluster_or_none, radius_of, rof_of};
 use crate::detector::Layer;
 use crate::finding::{
     Branch, Cell, Crossing, Filter, Origin, Road, SeedEstimate, TargetLayer, complete_road,
@@ -68,13 +68,8 @@ pub struct LayerHit {
 pub fn road_of(view: EventView, cells: &[Cell], last: Cell) -> Road {
     let config = last.tracklet.config;
     let layers = view.configs[config as usize].seeding.layers;
-    let mut road = Road {
-        clusters: [NONE; MAX_LAYERS],
-        layers,
-        dead_layers: 0,
-        tracklet: last.tracklet,
-        work: ROAD_WORK,
-    };
+    let mut road =
+        Road { clusters: [NONE; MAX_HITS], layers, dead_layers: 0, tracklet: last.tracklet, work: ROAD_WORK };
     road.clusters[view.configs[config as usize].layers[(last.level + 1) as usize] as usize] =
         last.tracklet.inner;
     road.clusters[view.configs[config as usize].layers[last.level as usize] as usize] = last.tracklet.outer;

@@ -4,7 +4,7 @@
 //! clusters is accepted, and one that [`is_blocked`] is dropped; that gives the same tracks.
 
 use crate::config::Setup;
-use crate::data::{Cluster, MAX_LAYERS, NONE, is_used};
+use crate::data::{Cluster, MAX_HITS, NONE, is_used};
 use bytemuck::{Pod, Zeroable};
 
 /// Clusters that ask to be a track.
@@ -16,7 +16,7 @@ pub struct Candidate {
     /// The seeding that found them.
     pub config: u32,
     /// The cluster on each layer, or `NONE`.
-    pub clusters: [u32; MAX_LAYERS],
+    pub clusters: [u32; MAX_HITS],
 }
 
 /// Whether candidate `a` outranks `b`. Their places decide only between two that are the same in every field.
@@ -25,7 +25,7 @@ pub fn outranks(candidates: &[Candidate], a: u32, b: u32) -> bool {
     if candidates[a as usize].score != candidates[b as usize].score {
         return candidates[a as usize].score > candidates[b as usize].score;
     }
-    for layer in 0..MAX_LAYERS as u32 {
+    for layer in 0..MAX_HITS as u32 {
         let ours = candidates[a as usize].clusters[layer as usize];
         let theirs = candidates[b as usize].clusters[layer as usize];
         if ours != theirs {
@@ -43,7 +43,7 @@ pub fn outranks(candidates: &[Candidate], a: u32, b: u32) -> bool {
 pub fn is_blocked(setup: Setup, clusters: &[Cluster], candidate: Candidate) -> bool {
     let mut used: u32 = 0;
     let mut length: u32 = 0;
-    for layer in 0..MAX_LAYERS as u32 {
+    for layer in 0..MAX_HITS as u32 {
         let cluster = candidate.clusters[layer as usize];
         if cluster != NONE {
             length += 1;
@@ -58,7 +58,7 @@ pub fn is_blocked(setup: Setup, clusters: &[Cluster], candidate: Candidate) -> b
 #[inline(always)]
 pub fn anchor_of(clusters: &[Cluster], candidate: Candidate) -> u32 {
     let mut anchor = NONE;
-    for layer in 0..MAX_LAYERS as u32 {
+    for layer in 0..MAX_HITS as u32 {
         let cluster = candidate.clusters[layer as usize];
         if cluster != NONE && !is_used(clusters[cluster as usize]) {
             anchor = anchor.min(cluster);

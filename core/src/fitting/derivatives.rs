@@ -1,7 +1,7 @@
 //! A fitted track as a linear model: how its offsets from its clusters depend on its parameters and on its
 //! scattering. An alignment is fitted to these. Like the residuals, this runs on the host alone.
 
-use crate::data::{Cluster, HitList, MAX_LAYERS, NONE};
+use crate::data::{Cluster, HitList, MAX_HITS, NONE};
 use crate::fitting::{FitStart, FitView, fit_seed_of, hit_of, pass_to_beam, variances_of};
 use crate::math::{abs, sqrt};
 use crate::propagation::{
@@ -14,7 +14,7 @@ use bytemuck::Zeroable;
 pub const TRACK_PARAMETERS: usize = 5;
 
 /// Those, and for the beam pipe and each layer two angles of scattering and the loss of energy.
-const UNKNOWNS: usize = TRACK_PARAMETERS + 3 * (MAX_LAYERS + 1);
+const UNKNOWNS: usize = TRACK_PARAMETERS + 3 * (MAX_HITS + 1);
 
 /// A track beside one of its clusters, or its vertex. Of each pair, the first is across the track, to its left, and
 /// the second along z.

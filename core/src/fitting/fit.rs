@@ -1,7 +1,7 @@
 //! The final fit: inward for the parameters at the beam line, outward for those at the last cluster.
 
 use crate::config::Setup;
-use crate::data::{Cluster, HitList, MAX_LAYERS, NONE, Parameters, radius_of};
+use crate::data::{Cluster, HitList, MAX_HITS, NONE, Parameters, radius_of};
 use crate::detector::Layer;
 use crate::fitting::{End, FitSeed, FitStart, FitView, Hit, fit_seed_of, hit_of};
 use crate::math::{Direction, abs, asinh, atan2, direction_of, inside, max, outside, square, unsigned_zero};
@@ -27,7 +27,7 @@ pub struct FitPass {
     pub effects: MaterialEffects,
     /// χ² so far.
     pub chi2: f32,
-    /// The layers that it visits; bit `MAX_LAYERS` is the beam pipe.
+    /// The layers that it visits; bit `MAX_HITS` is the beam pipe.
     pub layers: u32,
 }
 
@@ -97,7 +97,7 @@ pub fn start_inward(setup: Setup, seed: FitSeed) -> FitPass {
         material_effects(inverse_pt, path_through(outer, inner, curvature, 1.0).tan_lambda, seed.mass);
     effects.loss *= seed.charge;
     let before_birth = if seed.from_beam != 0 { 0 } else { inside(NONE, seed.inner.index) };
-    let layers = (inside(NONE, seed.outer.index) & !before_birth) | (seed.from_beam << MAX_LAYERS as u32);
+    let layers = (inside(NONE, seed.outer.index) & !before_birth) | (seed.from_beam << MAX_HITS as u32);
     start_pass(seed.outer, curvature, lever_of(setup, seed), -1.0, effects, layers)
 }
 
@@ -176,7 +176,7 @@ pub fn reach_beam(setup: Setup, leans_on_beam: u32, before: FitPass) -> FitPass 
         variance_rphi: 0.0,
         variance_z: 0.0,
     };
-    let pass = continue_pass(pipe, MAX_LAYERS as u32, -1.0, 0, before, nothing);
+    let pass = continue_pass(pipe, MAX_HITS as u32, -1.0, 0, before, nothing);
     let within = cross_material(pass.state, pass.effects, pass.thickness, -1.0);
     let mut state = transport(within, turn_to_point(within.path, 0.0, 0.0));
     if leans_on_beam != 0 {

@@ -3,7 +3,7 @@
 //! The fit's two passes each predict a cluster from one side, and the two predictions are combined. This runs
 //! on the host, from finished tracks, so it is not translated for the kernels and may use double precision.
 
-use crate::data::{Cluster, HitList, MAX_LAYERS, NONE, cluster_on};
+use crate::data::{Cluster, HitList, MAX_HITS, NONE, cluster_on};
 use crate::fitting::{
     FitPass, FitStart, FitView, Hit, continue_pass, fit_seed_of, hit_of, reach_beam, start_inward,
     start_outward,
@@ -105,7 +105,7 @@ pub fn unbiased_residuals(
     hits: HitList,
     start: FitStart,
     mass: f32,
-) -> [Option<Residual>; MAX_LAYERS] {
+) -> [Option<Residual>; MAX_HITS] {
     let (setup, seed) = (view.setup, fit_seed_of(view, hits, start, mass));
     let hit = |index: u32| hit_of(view, hits, index);
     // Takes a pass through a layer, and gives its state just outside that, without the layer's cluster.
@@ -117,7 +117,7 @@ pub fn unbiased_residuals(
         if travel > 0.0 { cross_material(state, before.effects, layer.thickness, travel) } else { state }
     };
 
-    let (mut from_outside, mut from_inside) = ([None; MAX_LAYERS], [None; MAX_LAYERS]);
+    let (mut from_outside, mut from_inside) = ([None; MAX_HITS], [None; MAX_HITS]);
     let mut inward = start_inward(setup, seed);
     for index in (0..seed.outer.index).rev() {
         from_outside[index as usize] = Some(step(&mut inward, index, -1.0));

@@ -1,6 +1,8 @@
 //! Fitting on the host, from a frame's own columns.
 
-use crate::data::{Cluster, Errors, Frame, HitList, NONE, SensorPoint, Track, centred_cluster};
+use crate::data::{
+    Cluster, Errors, Frame, HitList, MAX_HITS, NONE, SensorPoint, Track, centred_cluster, tag_of,
+};
 use crate::fitting::{FitStart, FitView, fit_start_of};
 use crate::plan::Plan;
 use bytemuck::Zeroable;
@@ -32,7 +34,10 @@ pub fn with_track<R>(
 ) -> R {
     let rows = track.hits.clusters;
     let points = rows.map(|row| if row == NONE { SensorPoint::zeroed() } else { frame.point(row as usize) });
-    let clusters = points.map(|point| centred_cluster(point.x, point.y, point.z, beam[0], beam[1], 0));
+    let clusters: [Cluster; MAX_HITS] = core::array::from_fn(|place| {
+        let (point, layer) = (points[place], frame.layer.get(rows[place] as usize).copied().unwrap_or(0));
+        centred_cluster(point.x, point.y, point.z, beam[0], beam[1], tag_of(0, layer.into()))
+    });
     let alpha = points.map(|point| point.alpha);
     let errors = rows.map(|row| frame.errors.get(row as usize).copied().unwrap_or(Errors::zeroed()));
     let places = core::array::from_fn(|place| if rows[place] == NONE { NONE } else { place as u32 });

@@ -1,7 +1,7 @@
 //! From an accepted candidate to a row of the result.
 
 use crate::config::{POINTS_TO_NOTHING, SeedConfig, Seeding, Setup};
-use crate::data::{HitList, MAX_HITS, MAX_LAYERS, NONE, Track, no_hits, rof_of, with_hit};
+use crate::data::{HitList, MAX_HITS, NONE, Track, no_hits, rof_of, with_hit};
 use crate::finding::Candidate;
 use crate::fitting::{FitStart, FitView, Fitted, fit_hits};
 use crate::math::count_ones;
@@ -11,7 +11,7 @@ use crate::propagation::{has_field, inverse_pt_of};
 #[inline(always)]
 pub fn hits_of(candidate: Candidate) -> HitList {
     let mut hits = no_hits();
-    for layer in 0..MAX_LAYERS as u32 {
+    for layer in 0..MAX_HITS as u32 {
         if candidate.clusters[layer as usize] != NONE {
             hits = with_hit(hits, layer, candidate.clusters[layer as usize]);
         }

@@ -1,6 +1,6 @@
 //! Making the map of dead areas, on the host: from the chips that are known to be dead, or from a frame's clusters.
 
-use crate::data::{Frame, MAX_LAYERS};
+use crate::data::{Frame, MAX_HITS};
 use crate::detector::{DEAD_LAYER_WORDS, DEAD_PHI_BITS, DEAD_ROW_WORDS, Layer, dead_phi_bin, dead_z_bin};
 use crate::index::Patch;
 use crate::math::atan2;
@@ -71,9 +71,9 @@ fn find_gaps(frame: Frame, (sample, least_expected): (usize, u32), mut take: imp
     }
 }
 
-fn count_strips(frame: Frame, rows: Range<usize>) -> [[[u32; STRIPS]; 2]; MAX_LAYERS] {
+fn count_strips(frame: Frame, rows: Range<usize>) -> [[[u32; STRIPS]; 2]; MAX_HITS] {
     const BLOCK: usize = 256;
-    let (mut counts, mut strips) = ([[[0; STRIPS]; 2]; MAX_LAYERS], [0.0; BLOCK]);
+    let (mut counts, mut strips) = ([[[0; STRIPS]; 2]; MAX_HITS], [0.0; BLOCK]);
     for first in rows.clone().step_by(BLOCK) {
         let block = first..rows.end.min(first + BLOCK);
         // Apart from the counting, this loop is vectorised.

@@ -1,7 +1,7 @@
 //! The whole job of a back end, as data.
 
 use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, SeedConfig, Seeding, Setup};
-use crate::data::{Frame, MAX_LAYERS, MAX_PASSES, MAX_SEEDINGS, RofRange, Vertex};
+use crate::data::{Frame, MAX_HITS, MAX_LAYERS, MAX_PASSES, MAX_SEEDINGS, RofRange, Vertex};
 use crate::detector::Layer;
 use crate::index::rof_is_wanted;
 use crate::math::{abs, asin_over_x, max, min, sqrt, square};
@@ -152,11 +152,11 @@ impl Plan {
     }
 
     fn config(&self, pass: u32, seeding: Seeding) -> SeedConfig {
-        let used: Vec<usize, MAX_LAYERS> =
+        let used: Vec<usize, MAX_HITS> =
             (0..self.layers.len()).rev().filter(|layer| seeding.layers >> layer & 1 == 1).collect();
         let radius = |step: usize| self.layers[used[step]].radius;
-        let mut layers = [0; MAX_LAYERS];
-        let mut kink_thickness = [0.0; MAX_LAYERS];
+        let mut layers = [0; MAX_HITS];
+        let mut kink_thickness = [0.0; MAX_HITS];
         for (step, layer) in used.iter().enumerate() {
             layers[step] = *layer as u32;
         }

@@ -42,7 +42,7 @@ pub fn find_candidates(
         let in_reach = vertices.within(reach.first..reach.end).len() as u32;
         totals.charge(rof, configs().map(|(config, _)| opening_work(view, rof, config, in_reach)).sum());
     }
-    let mut unused: [Option<Vec<u32>>; MAX_LAYERS] = Default::default();
+    let mut unused: [Option<Vec<u32>>; MAX_LAYERS] = [const { None }; MAX_LAYERS];
     for (_, config) in configs() {
         let open = rofs().filter(|&rof| totals.is_open(rof));
         unused[config.layers[0] as usize]

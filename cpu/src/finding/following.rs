@@ -2,7 +2,7 @@
 
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
-use itstrack_core::data::{Cluster, MAX_LAYERS, cluster_or_none, is_empty};
+use itstrack_core::data::{Cluster, MAX_HITS, cluster_or_none, is_empty};
 use itstrack_core::finding::{
     Approach, Branch, Candidate, Filter, Prediction, approach_of, candidate_of, consider, crossing_at,
     goes_on, inner_moment, is_candidate, is_expected, no_choices, predict, record_choice, settle_choices,
@@ -17,7 +17,7 @@ pub const MOST_PARENTS: usize = 256;
 #[derive(Default)]
 pub struct Follower {
     /// The branches beyond each layer, on the way down to those at hand.
-    children: [Vec<Branch>; MAX_LAYERS],
+    children: [Vec<Branch>; MAX_HITS],
     crossing: LayerCrossing,
 }
 

@@ -8,7 +8,7 @@ use crate::execution::job::Job;
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::execution::work::WorkTotals;
 use bytemuck::Zeroable;
-use itstrack_core::data::{Cluster, MAX_LAYERS, RofRange, Truncation, Vertex, centred_cluster};
+use itstrack_core::data::{Cluster, MAX_LAYERS, RofRange, Truncation, Vertex, centred_cluster, tag_of};
 use itstrack_core::detector::z_is_impossible;
 use itstrack_core::finding::{Spill, reach_by_spill};
 use itstrack_core::index::{EventView, Grid, azimuth_steps, bin_at, make_grid, may_spill};
@@ -38,8 +38,10 @@ impl Index {
         let first_rof = rofs.start as u32;
         let rows_of = |rof: usize| frame.rows_of(rof..rof + 1);
         let all_rows = frame.rows_of(rofs.clone());
-        let cluster_at =
-            |row: usize, rof| centred_cluster(frame.x[row], frame.y[row], frame.z[row], beam_x, beam_y, rof);
+        let cluster_at = |row: usize, rof| {
+            let tag = tag_of(rof, frame.layer[row].into());
+            centred_cluster(frame.x[row], frame.y[row], frame.z[row], beam_x, beam_y, tag)
+        };
 
         let mut grids = Vec::with_capacity(rofs.len() * plan.layers.len());
         let mut keys = Vec::with_capacity(all_rows.len() + 1);

@@ -5,7 +5,7 @@ use super::{
     sizes::{MOST_ITEMS, Sizes, checked_count},
 };
 use crate::Result;
-use itstrack_core::data::MAX_LAYERS;
+use itstrack_core::data::MAX_HITS;
 use std::ops::Index;
 
 /// A kind of list. All lists of a kind have the same room.
@@ -22,7 +22,7 @@ pub enum Kind {
     Cells(usize),
 }
 
-const LEVELS: usize = MAX_LAYERS - 2;
+const LEVELS: usize = MAX_HITS - 2;
 
 impl Kind {
     const COUNT: usize = 7 + LEVELS;

@@ -6,7 +6,7 @@ use super::{
     part::{Goal, Part},
 };
 use crate::{Error, Result};
-use itstrack_core::data::MAX_LAYERS;
+use itstrack_core::data::MAX_HITS;
 use itstrack_core::index::is_timed;
 use itstrack_core::vertexing::{beam_share, line_sample};
 
@@ -90,7 +90,7 @@ impl Sizes {
 
     /// The most counts that the frame uses.
     pub fn slots(self) -> usize {
-        let of_slice = 8 + 2 * MAX_LAYERS;
+        let of_slice = 8 + 2 * MAX_HITS;
         17 + self.passes * (8 + SELECTION_ROUNDS as usize + self.slices as usize * of_slice)
     }
 }

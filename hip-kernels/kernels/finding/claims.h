@@ -38,7 +38,7 @@ DEVICE void accept_if_winner(GLOBAL its_Cluster* clusters, GLOBAL const its_Cand
     u32 pass = (u32)(claim >> 32 & 0xff) - 1;
     // Other winners are marking their clusters meanwhile, so only the claims tell which were unused.
 #pragma unroll
-    for (u32 layer = 0; layer < ITS_MAX_LAYERS; ++layer) {
+    for (u32 layer = 0; layer < ITS_MAX_HITS; ++layer) {
         if (candidate.clusters[layer] == ITS_NONE) continue;
         u64 held = atomic_load_u64(claims + candidate.clusters[layer]);
         if (same_round(held, claim) && held != claim) return;
@@ -46,7 +46,7 @@ DEVICE void accept_if_winner(GLOBAL its_Cluster* clusters, GLOBAL const its_Cand
     u32 place = append(capacity);
     if (place != ITS_NONE) accepted[place] = (u64)its_anchor_of(clusters, candidate) << 32 | (u32)claim;
 #pragma unroll
-    for (u32 layer = 0; layer < ITS_MAX_LAYERS; ++layer) {
+    for (u32 layer = 0; layer < ITS_MAX_HITS; ++layer) {
         u32 cluster = candidate.clusters[layer];
         if (cluster != ITS_NONE && !its_is_used(clusters[cluster])) clusters[cluster].tag |= its_used_by(pass);
     }

@@ -5,7 +5,7 @@ mod residuals;
 
 pub use recorder::Recorder;
 
-use itstrack_core::data::MAX_LAYERS;
+use itstrack_core::data::MAX_HITS;
 use rayon::prelude::*;
 use std::cmp::Reverse;
 
@@ -45,8 +45,8 @@ pub struct Artefacts {
     pub seed_vertices: Vec<Item<0, 3>>,
     pub tracklets: Vec<Item<2, 5>>,
     pub cells: Vec<Item<3, 3>>,
-    pub roads: Vec<Item<MAX_LAYERS, 1>>,
-    pub candidates: Vec<Item<MAX_LAYERS, 1>>,
+    pub roads: Vec<Item<MAX_HITS, 1>>,
+    pub candidates: Vec<Item<MAX_HITS, 1>>,
     /// Each with the row of its track.
     pub residuals: Vec<(u32, Item<1, 4>)>,
     /// If the input was pixels, each row's cluster, or `NONE`.

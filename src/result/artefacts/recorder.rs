@@ -2,7 +2,7 @@
 
 use super::{Artefacts, Item, Place, residuals, sort};
 use crate::backend::Output;
-use itstrack_core::data::{Frame, MAX_LAYERS, NONE, Truncation, is_used, rof_of};
+use itstrack_core::data::{Frame, MAX_HITS, NONE, Truncation, is_used, rof_of};
 use itstrack_core::finding::{Cell, Tracklet, ends_road, goes_on};
 use itstrack_core::index::{Area, EventView, LINES_STEP, first_in, grid_of, narrow, next_in};
 use itstrack_core::math::{atan2, unsigned_zero};
@@ -198,6 +198,6 @@ fn cell(tables: StageTables, cell: Cell) -> Item<3, 3> {
     item(tables, place, clusters, estimate(tables.view, tracklet))
 }
 
-fn chain(tables: StageTables, config: u32, clusters: [u32; MAX_LAYERS], score: f32) -> Item<MAX_LAYERS, 1> {
+fn chain(tables: StageTables, config: u32, clusters: [u32; MAX_HITS], score: f32) -> Item<MAX_HITS, 1> {
     item(tables, place_on(tables.view, config, 0), clusters, [score])
 }
