@@ -9,8 +9,9 @@ use crate::propagation::CURVATURE_PER_TESLA;
 use heapless::Vec;
 
 const PION_MASS: f32 = 0.139_57;
+const PROTON_MASS: f32 = 0.938_27;
 /// A helium nucleus scatters as a particle of unit charge and half its mass would, and loses more energy.
-/// Windows that are made for this mass hold slow kaons, protons and deuterons too.
+/// Windows that are made for this mass hold slow deuterons too.
 const HEAVY_MASS: f32 = 2.0;
 const MUON_MASS: f32 = 0.105_66;
 
@@ -93,7 +94,6 @@ pub fn passes_of(preset: Preset, layers: &[Layer], options: PresetOptions) -> Pa
             min_pt,
             impact_xy: 7.0,
             impact_z: 5.0,
-            window: 4.5,
             abundance: 0.1,
             min_score: 1.0,
             ..anywhere
@@ -133,15 +133,16 @@ fn vertex_passes(preset: Preset, layers: &[Layer], pt_scale: f32, bz: f32) -> Pa
     // Wherever a hole in the four outer layers is, one of two pairs is whole. Their windows are narrower, as
     // what lies in the tails is mostly the product of a decay or a collision.
     let gapped = Seeding { window: 3.5, ..above(0.14 * pt_scale, 1) };
+    let slow_proton = Seeding { mass: PROTON_MASS, abundance: 0.03, window: 3.0, ..above(0.2, 0) };
     // Windows as wide as these also join a particle that decays to its daughter, so much is asked of the track.
     let heavy = Seeding {
         mass: HEAVY_MASS,
         abundance: 0.003,
         window: 3.7,
         min_length: primary.min_length.max(count - 1),
-        min_road_score: 0.0,
-        min_score: 18.0,
-        ..above(0.25, 0)
+        min_road_score: 3.0,
+        min_score: 33.0,
+        ..above(0.3, 0)
     };
     let soft = Seeding { window: 4.5, min_score: 4.0, ..above(0.085 * pt_scale, 1) };
     let unseeded =
@@ -150,7 +151,7 @@ fn vertex_passes(preset: Preset, layers: &[Layer], pt_scale: f32, bz: f32) -> Pa
     let outer_passes = [
         pass_of(&[&[Seeding { window: 5.0, min_score: 8.0, ..above(0.2, 0) }], &forward(0.2)]),
         pass_of(&[&[soft], &forward(0.11 * pt_scale)]),
-        pass_of(&[&[on(&[0, 1], gapped), on(&[2, 3], gapped), heavy]]),
+        pass_of(&[&[on(&[0, 1], gapped), on(&[2, 3], gapped), slow_proton, heavy]]),
     ];
     outer_passes.into_iter().chain(inner_pass(layers, bz, soft)).chain([pass_of(&[&[unseeded]])]).collect()
 }
