@@ -107,6 +107,7 @@ typedef struct itstrack_track {
     // Its readout frame; the earliest, if it spans several.
     int64_t rof;
     // For each layer, the place of its cluster in the caller's arrays, or among those made of its pixels; or -1.
+    // With the setting `hits` it may have more, which itstrack_result_hits gives.
     int32_t clusters[ITSTRACK_MAX_LAYERS];
     // NaN without a field.
     float pt;
@@ -147,6 +148,25 @@ typedef struct itstrack_vertex {
     // 0, as in a track.
     uint32_t reserved;
 } itstrack_vertex;
+
+// A cluster of a track.
+typedef struct itstrack_hit {
+    // The place of the track among the result's.
+    int32_t track;
+    // The place of the cluster, as in a track's `clusters`.
+    int32_t cluster;
+} itstrack_hit;
+
+// A track's distance from its vertex, which is fitted without it. All four are NaN if it has none to go by.
+typedef struct itstrack_vertex_dca {
+    // Across the beam; positive if the track passes to the left.
+    float xy;
+    // Along the beam; positive if the track passes at a larger z.
+    float z;
+    // Their standard deviations, from the errors of the track and of the vertex.
+    float sigma_xy;
+    float sigma_z;
+} itstrack_vertex_dca;
 
 // The clusters of one time frame, in any order: arrays of `count` elements. Start from all zeros.
 typedef struct itstrack_clusters {
@@ -241,6 +261,21 @@ itstrack_status itstrack_result_vertices(const struct itstrack_result *result,
                                          struct itstrack_vertex *vertices,
                                          size_t capacity,
                                          size_t size);
+
+// Gives the `count` of the hits of all tracks and, unless `hits` is NULL, copies them to that array, which has room for
+// `capacity`. They come track by track, in order along each. `size` is sizeof(itstrack_hit).
+itstrack_status itstrack_result_hits(const struct itstrack_result *result,
+                                     struct itstrack_hit *hits,
+                                     size_t capacity,
+                                     size_t size,
+                                     size_t *count);
+
+// Copies each track's distance from its vertex to an array with room for `capacity`. `size` is
+// sizeof(itstrack_vertex_dca).
+itstrack_status itstrack_result_vertex_dcas(const struct itstrack_result *result,
+                                            struct itstrack_vertex_dca *dcas,
+                                            size_t capacity,
+                                            size_t size);
 
 // Points `text` at a warning, counted from 0. It lives as long as the result.
 itstrack_status itstrack_result_warning(const struct itstrack_result *result,

@@ -2,7 +2,7 @@
 
 use crate::boundary::{Result, Status, borrowed, guarded, misuse, present};
 use crate::growth::{Growing, Prefix, end_of};
-use crate::results::{Reconstruction, copy_out};
+use crate::results::{Reconstruction, count_and_copy};
 use itstrack::{ChipTables, Clusters, CompactCluster};
 
 /// A fired pixel.
@@ -129,11 +129,14 @@ pub unsafe extern "C" fn itstrack_result_clusters(
         // SAFETY: the crate's rules.
         unsafe {
             let made = borrowed(result, "result")?.result.made_clusters().unwrap_or_default();
-            present(count, "count")?.write(made.len());
-            if clusters.is_null() {
-                return Ok(());
-            }
-            copy_out(made.into_iter().map(MadeCluster::from), clusters, capacity, size, "clusters")
+            count_and_copy(
+                made.into_iter().map(MadeCluster::from),
+                clusters,
+                capacity,
+                size,
+                count,
+                "clusters",
+            )
         }
     })
 }

@@ -47,6 +47,7 @@ pub struct Track {
     /// Its readout frame; the earliest, if it spans several.
     pub rof: i64,
     /// For each layer, the place of its cluster in the caller's arrays, or among those made of its pixels; or -1.
+    /// With the setting `hits` it may have more, which itstrack_result_hits gives.
     pub clusters: [i32; MAX_LAYERS],
     /// NaN without a field.
     pub pt: f32,
@@ -89,7 +90,28 @@ pub struct Vertex {
     pub reserved: u32,
 }
 
-// SAFETY, for the three: numbers and pointers may be zero.
+/// A cluster of a track.
+#[repr(C)]
+pub struct Hit {
+    /// The place of the track among the result's.
+    pub track: i32,
+    /// The place of the cluster, as in a track's `clusters`.
+    pub cluster: i32,
+}
+
+/// A track's distance from its vertex, which is fitted without it. All four are NaN if it has none to go by.
+#[repr(C)]
+pub struct VertexDca {
+    /// Across the beam; positive if the track passes to the left.
+    pub xy: f32,
+    /// Along the beam; positive if the track passes at a larger z.
+    pub z: f32,
+    /// Their standard deviations, from the errors of the track and of the vertex.
+    pub sigma_xy: f32,
+    pub sigma_z: f32,
+}
+
+// SAFETY, for all: numbers and pointers may be zero.
 unsafe impl Growing for Summary {
     const NAME: &str = "itstrack_summary";
     const RELEASED: &[usize] = &[end_of!(Summary, beam)];
@@ -105,9 +127,26 @@ unsafe impl Growing for Vertex {
     const RELEASED: &[usize] = &[end_of!(Vertex, reserved)];
 }
 
+unsafe impl Growing for Hit {
+    const NAME: &str = "itstrack_hit";
+    const RELEASED: &[usize] = &[];
+}
+
+unsafe impl Growing for VertexDca {
+    const NAME: &str = "itstrack_vertex_dca";
+    const RELEASED: &[usize] = &[];
+}
+
 impl Reconstruction {
     pub(crate) fn new(result: itstrack::Reconstruction, more_warnings: &[String]) -> Reconstruction {
-        let warnings = more_warnings.iter().chain(result.warnings()).map(|warning| c_text(warning)).collect();
+        let is_wide = result.tracks().next().is_some_and(|track| track.clusters.len() > MAX_LAYERS);
+        let wide = is_wide.then(|| {
+            format!(
+                "a track's `clusters` ends after {MAX_LAYERS} layers; itstrack_result_hits gives them all"
+            )
+        });
+        let warnings = more_warnings.iter().chain(result.warnings()).chain(&wide);
+        let warnings = warnings.map(|warning| c_text(warning)).collect();
         Reconstruction { device: c_text(&result.device().to_string()), warnings, result }
     }
 
@@ -183,6 +222,22 @@ pub(crate) unsafe fn copy_out<T: Growing>(
     Ok(())
 }
 
+/// Writes the number of `items` to `count` and, unless `to` is null, copies them as [`copy_out`] does.
+pub(crate) unsafe fn count_and_copy<T: Growing>(
+    items: impl ExactSizeIterator<Item = T>,
+    to: *mut T,
+    capacity: usize,
+    size: usize,
+    count: *mut usize,
+    name: &str,
+) -> Result {
+    // SAFETY: the caller's promise.
+    unsafe {
+        present(count, "count")?.write(items.len());
+        if to.is_null() { Ok(()) } else { copy_out(items, to, capacity, size, name) }
+    }
+}
+
 /// Fills `summary`. `size` is sizeof(itstrack_summary).
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn itstrack_result_summary(
@@ -226,6 +281,49 @@ pub unsafe extern "C" fn itstrack_result_vertices(
         unsafe {
             let found = borrowed(result, "result")?.result.vertices();
             copy_out(found.map(Vertex::from), vertices, capacity, size, "vertices")
+        }
+    })
+}
+
+/// Gives the `count` of the hits of all tracks and, unless `hits` is NULL, copies them to that array, which has room for
+/// `capacity`. They come track by track, in order along each. `size` is sizeof(itstrack_hit).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_result_hits(
+    result: *const Reconstruction,
+    hits: *mut Hit,
+    capacity: usize,
+    size: usize,
+    count: *mut usize,
+) -> Status {
+    guarded(|| {
+        let narrow = |hit: itstrack::Hit| Hit { track: hit.track as i32, cluster: hit.cluster as i32 };
+        // SAFETY: the crate's rules.
+        unsafe {
+            let found: Vec<_> = borrowed(result, "result")?.result.hits().map(narrow).collect();
+            count_and_copy(found.into_iter(), hits, capacity, size, count, "hits")
+        }
+    })
+}
+
+/// Copies each track's distance from its vertex to an array with room for `capacity`. `size` is
+/// sizeof(itstrack_vertex_dca).
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_result_vertex_dcas(
+    result: *const Reconstruction,
+    dcas: *mut VertexDca,
+    capacity: usize,
+    size: usize,
+) -> Status {
+    guarded(|| {
+        let filled = |dca: Option<itstrack::VertexDca>| {
+            let [xy, z, sigma_xy, sigma_z] =
+                dca.map_or([f32::NAN; 4], |dca| [dca.xy, dca.z, dca.sigma_xy, dca.sigma_z]);
+            VertexDca { xy, z, sigma_xy, sigma_z }
+        };
+        // SAFETY: the crate's rules.
+        unsafe {
+            let found = borrowed(result, "result")?.result.vertex_dcas();
+            copy_out(found.into_iter().map(filled), dcas, capacity, size, "dcas")
         }
     })
 }

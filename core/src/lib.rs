@@ -52,6 +52,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "data/hit_list.rs",
     "data/movement.rs",
     "data/results.rs",
+    "data/trail.rs",
     "detector/layer.rs",
     "detector/dead_areas.rs",
     "config/setup.rs",
@@ -82,10 +83,12 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "finding/roads.rs",
     "finding/following.rs",
     "finding/selection.rs",
+    "finding/overlaps.rs",
     "finding/clones.rs",
     "finding/spill.rs",
     "fitting/hits.rs",
     "fitting/fit.rs",
+    "fitting/trails.rs",
     "fitting/tracks.rs"
 ];
 

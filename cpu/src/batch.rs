@@ -7,6 +7,7 @@ use crate::finding::selection::select;
 use crate::finding::spill::find_spills;
 use crate::fitting::fit_tracks;
 use crate::index::Index;
+use crate::overlaps::add_hits;
 use crate::vertexing::lines::find_lines;
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::data::{Stage, Track, Truncation};
@@ -78,6 +79,10 @@ impl Batch<'_> {
             Step::Search(pass) => self.search(pass)?,
             Step::Select(pass) => self.select(pass)?,
             Step::Fit => self.fit(),
+            Step::AddHits => {
+                self.output.trails =
+                    Array::new(add_hits(self.job, &self.index, &self.accepted, &mut self.tracks))
+            }
             Step::FinalVertices => {
                 let ([x, y], found) = (self.job.beam, self.vertices_of_tracks().all);
                 let global = found.into_iter().map(|vertex| global_vertex(vertex, x, y));

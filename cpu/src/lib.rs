@@ -11,7 +11,7 @@ mod execution;
 mod finding;
 mod fitting;
 mod index;
-
+mod overlaps;
 mod vertexing;
 
 use batch::Retry;

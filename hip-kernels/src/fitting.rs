@@ -1,7 +1,7 @@
 //! The kernels of the fit stage.
 
 use crate::arguments::kernels;
-use itstrack_core::data::{Errors, Track};
+use itstrack_core::data::{Errors, Track, Trail};
 use itstrack_core::finding::Candidate;
 
 kernels! {
@@ -25,6 +25,44 @@ kernels! {
         tracks: OutList<Track>,
         /// For each cluster that anchors a track, that track's place.
         track_of_anchor: Out<u32>,
+        /// Optional: the candidate of each track, at that track's place.
+        sources: Out<Candidate>,
+    }
+
+    /// Finds the further clusters that each track would take, and claims them.
+    ClaimOverlaps = "fitting/" claim_overlaps {
+        /// The indexed frame.
+        view: EventView,
+        /// The candidate of each track.
+        sources: In<Candidate>,
+        /// The tracks' places there, in order of their anchors.
+        order: List<u32>,
+        /// The trails, in that order.
+        trails: Out<Trail>,
+        /// The highest claim on each cluster.
+        claims: Out<u64>,
+    }
+
+    /// Leaves each trail the clusters that it has won, and fits its track with them.
+    FitTrails = "fitting/" fit_trails {
+        /// The indexed frame.
+        view: EventView,
+        /// Each cluster's row in the frame's columns.
+        rows: In<u32>,
+        /// Optional: the azimuth of the sensor's normal, by row.
+        alpha: In<f32>,
+        /// Optional: each cluster's own errors, by row.
+        errors: In<Errors>,
+        /// The candidate of each track.
+        sources: In<Candidate>,
+        /// The tracks' places, in order of their anchors.
+        order: List<u32>,
+        /// The highest claim on each cluster.
+        claims: In<u64>,
+        /// The trails, in that order. They end with rows in place of clusters.
+        trails: Out<Trail>,
+        /// The tracks.
+        tracks: Out<Track>,
     }
 
     /// Puts the tracks into their final order, and gives them their vertices.

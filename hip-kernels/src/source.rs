@@ -49,7 +49,8 @@ const HEADERS: &[(&str, &str)] = headers![
     "finding/openings.h",
     "finding/cells.h",
     "finding/branches.h",
-    "finding/claims.h"
+    "finding/claims.h",
+    "fitting/view.h"
 ];
 
 /// The tuning's definitions, the portability header and `core`'s header: what any kernel starts from.

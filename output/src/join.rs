@@ -2,7 +2,7 @@
 
 use crate::{Array, Output};
 use bytemuck::Pod;
-use itstrack_core::data::{HitList, NONE, StageCosts, Track, Vertex};
+use itstrack_core::data::{HitList, NONE, StageCosts, Track, Trail, Vertex};
 use rayon::prelude::*;
 
 /// The rows that one thread copies at a time.
@@ -39,6 +39,14 @@ impl Output {
         };
         let mut all = Output {
             tracks: concatenate(&parts, |output| &output.tracks, renumber),
+            trails: concatenate(
+                &parts,
+                |output| &output.trails,
+                |part, trail| Trail {
+                    clusters: trail.clusters.map(|row| shift(row, parts[part].first_row)),
+                    ..*trail
+                },
+            ),
             vertices: concatenate(
                 &parts,
                 |output| &output.vertices,

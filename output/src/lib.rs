@@ -11,7 +11,7 @@ mod merging;
 
 pub use array::Array;
 pub use clusters::ClusterTable;
-use itstrack_core::data::{StageCosts, Summary, Track, Truncation, Vertex};
+use itstrack_core::data::{StageCosts, Summary, Track, Trail, Truncation, Vertex};
 pub use join::Placed;
 
 /// A reconstructed time frame, or some of its readout frames.
@@ -19,6 +19,8 @@ pub use join::Placed;
 pub struct Output {
     /// The tracks, by readout frame.
     pub tracks: Array<Track>,
+    /// All the hits of each track, if the plan asks for them.
+    pub trails: Array<Trail>,
     /// The vertices, by readout frame.
     pub vertices: Array<Vertex>,
     /// The clusters that were made of the frame's readout, if it had one.

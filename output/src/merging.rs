@@ -1,6 +1,6 @@
 //! The loops of `core`'s [merging of vertices](itstrack_core::vertexing::merging).
 
-use crate::Output;
+use crate::{Array, Output};
 use itstrack_core::data::{Frame, Track, Vertex};
 use itstrack_core::plan::Plan;
 use itstrack_core::vertexing::{comes_from, refit_vertex, rest_of_collision, rof_of_collision, rof_of_track};
@@ -88,9 +88,19 @@ impl Output {
         }
         self.vertices.truncate(all.len());
         if has_moved {
-            // Tracks are large and few of them move, so only their keys are sorted.
-            tracks.sort_by_cached_key(|track| track.rof);
+            self.sort_tracks();
         }
+    }
+
+    /// Puts the tracks in order of their readout frames, with all that belongs to them.
+    fn sort_tracks(&mut self) {
+        let mut order: Vec<usize> = (0..self.tracks.len()).collect();
+        order.sort_by_key(|&place| self.tracks[place].rof);
+        if !self.trails.is_empty() {
+            self.trails = Array::new(order.iter().map(|&place| self.trails[place]).collect::<Vec<_>>());
+        }
+        // Tracks are large and few of them move, so only their keys are sorted.
+        self.tracks.sort_by_cached_key(|track| track.rof);
     }
 }
 

@@ -59,6 +59,12 @@ class Result:
         made = self._native.clusters()
         return None if made is None else pa.Table.from_batches([made])
 
+    @cached_property
+    def hits(self) -> pa.Table | None:
+        """What `hits.parquet` would hold with the setting `hits`, and else None: each `track`'s every `cluster`."""
+        made = self._native.hits()
+        return None if made is None else pa.Table.from_batches([made])
+
     @property
     def run(self) -> dict[str, Any]:
         """What `run.json` would hold: the device, the beam, counts, times, and the settings that held."""

@@ -52,6 +52,20 @@ impl Outcome {
         let (source, threads) = (self.source.clone(), self.threads);
         interruptibly(py, move |_| pool(threads)?.install(|| work(&source)).map_err(exception))
     }
+
+    /// A table that only some results have.
+    fn optional_table(
+        &self,
+        py: Python<'_>,
+        stem: &'static str,
+        make: fn(&Reconstruction) -> Option<RecordBatch>,
+    ) -> PyResult<Option<Table>> {
+        let table = self.derive(py, move |source| match source {
+            Source::Made(result, _) => Ok(make(result)),
+            Source::Unpickled(snapshot) => Ok(snapshot.table(stem).ok().cloned()),
+        });
+        Ok(table?.map(PyArrowType))
+    }
 }
 
 #[pymethods]
@@ -84,11 +98,11 @@ impl Outcome {
     }
 
     fn clusters(&self, py: Python<'_>) -> PyResult<Option<Table>> {
-        let table = self.derive(py, |source| match source {
-            Source::Made(result, _) => Ok(result.cluster_table()),
-            Source::Unpickled(snapshot) => Ok(snapshot.table("clusters").ok().cloned()),
-        });
-        Ok(table?.map(PyArrowType))
+        self.optional_table(py, "clusters", Reconstruction::cluster_table)
+    }
+
+    fn hits(&self, py: Python<'_>) -> PyResult<Option<Table>> {
+        self.optional_table(py, "hits", Reconstruction::hit_table)
     }
 
     fn run(&self) -> PyResult<String> {

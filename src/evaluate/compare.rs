@@ -43,6 +43,9 @@ impl Comparison {
         for stem in ["tracks", "vertices"] {
             all.push((stem, [require_table(folders[0], stem)?, require_table(folders[1], stem)?]));
         }
+        if records.iter().all(|record| record["settings"]["hits"] == true) {
+            all.push(("hits", [require_table(folders[0], "hits")?, require_table(folders[1], "hits")?]));
+        }
         all.extend(in_both(residuals));
 
         let mut verdicts = Vec::new();

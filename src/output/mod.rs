@@ -23,6 +23,9 @@ use std::path::{Path, PathBuf};
 const RESULT_FILES: &[&str] =
     &["run.json", "tracks.parquet", "vertices.parquet", "tracks.csv", "vertices.csv"];
 
+/// The tables that only some results have, beside the artefacts.
+pub(crate) const OPTIONAL_TABLES: [&str; 2] = ["clusters", "hits"];
+
 /// How a reconstruction is stored.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -52,9 +55,9 @@ fn result_files(folder: &Path) -> Vec<String> {
 /// The files that the result with this record has beyond the [`RESULT_FILES`].
 fn further_files(record: &Value) -> Vec<String> {
     let artefacts = TABLES.iter().chain([&PIXEL_CLUSTERS]).filter_map(|stem| run::artefact(record, stem));
-    let clusters = Format::value_variants().iter().map(|format| format.file_name("clusters"));
-    let clusters = clusters.filter(|name| !record["checksums"][name].is_null());
-    artefacts.map(String::from).chain(clusters).collect()
+    let names = |format: &Format| OPTIONAL_TABLES.map(|stem| format.file_name(stem));
+    let optional = Format::value_variants().iter().flat_map(names);
+    artefacts.map(String::from).chain(optional.filter(|name| !record["checksums"][name].is_null())).collect()
 }
 
 /// The paths of the same.
@@ -71,6 +74,11 @@ impl Reconstruction {
     /// The vertices as the table that [`Reconstruction::write`] stores.
     pub fn vertex_table(&self) -> RecordBatch {
         tables::vertices(self)
+    }
+
+    /// [`Reconstruction::hits`] as the table that [`Reconstruction::write`] stores with the setting `hits`.
+    pub fn hit_table(&self) -> Option<RecordBatch> {
+        self.settings.hits.then(|| tables::hits(self))
     }
 
     /// What `run.json` says of it, apart from the files of a stored result.
@@ -94,8 +102,12 @@ impl Reconstruction {
     pub(crate) fn tables(&self) -> impl Iterator<Item = (&'static str, RecordBatch)> {
         let stages = self.artefacts.iter().flat_map(|all| TABLES.map(|stem| (stem, all)));
         let stages = stages.map(|(stem, all)| (stem, artefacts::table(self, all, stem)));
-        let of_pixels = [(PIXEL_CLUSTERS, self.pixel_table()), ("clusters", self.cluster_table())];
-        let stages = stages.chain(of_pixels.into_iter().filter_map(|(stem, table)| Some((stem, table?))));
+        let optional = [
+            (PIXEL_CLUSTERS, self.pixel_table()),
+            ("clusters", self.cluster_table()),
+            ("hits", self.hit_table()),
+        ];
+        let stages = stages.chain(optional.into_iter().filter_map(|(stem, table)| Some((stem, table?))));
         stages.chain([("tracks", tables::tracks(self)), ("vertices", tables::vertices(self))])
     }
 }
@@ -109,7 +121,9 @@ pub(crate) fn store<'a>(
     mut record: Value,
 ) -> Result<()> {
     let mut further = further_files(&record);
-    further.extend(record["counts"]["pixels"].is_u64().then(|| options.format.file_name("clusters")));
+    let are_written = [record["counts"]["pixels"].is_u64(), record["settings"]["hits"] == true];
+    let written = OPTIONAL_TABLES.into_iter().zip(are_written).filter(|(_, is_written)| *is_written);
+    further.extend(written.map(|(stem, _)| options.format.file_name(stem)));
     let check = || {
         let names = [result_files(target), further.clone()].concat();
         folder::check(target, &names, options.overwrite, &[&options.inputs, inputs])

@@ -205,6 +205,14 @@ fn state_columns<'a>(
     table.covariance_columns(prefix, &PARAMETERS, move |track, index| state(track).covariance[index]);
 }
 
+pub fn hits(result: &Reconstruction) -> RecordBatch {
+    let hits: Vec<_> = result.hits().collect();
+    let mut table = Builder::new(&hits);
+    table.column("track", |hit| hit.track as i32);
+    table.column("cluster", |hit| hit.cluster as i32);
+    table.finish(|_| false)
+}
+
 pub fn vertices(result: &Reconstruction) -> RecordBatch {
     let mut table = Builder::new(&result.output.vertices);
     table.rof_columns(&result.info, |vertex| vertex.rof);

@@ -9,8 +9,10 @@ use crate::clusters::Clusters;
 use crate::result::Reconstruction;
 use crate::settings::Settings;
 use crate::tracker::Tracker;
-use itstrack_core::data::{HitList, Summary, Track, Vertex};
-use itstrack_core::fitting::{FitStart, FitView, fit_hits, fit_start_of, track_of, with_track};
+use itstrack_core::data::{Frame, HitList, NONE, Summary, Track, Trail, Vertex};
+use itstrack_core::fitting::{
+    FitStart, fit_hits, fit_start_of, track_of, track_with_trail, with_rows, with_track,
+};
 use itstrack_core::plan::Plan;
 use rayon::prelude::*;
 use std::path::Path;
@@ -23,6 +25,8 @@ const UNREACHED_PT: f64 = 1000.0;
 struct Found {
     beam: [f32; 2],
     tracks: Vec<Track>,
+    /// One for each track, or none.
+    trails: Vec<Trail>,
     vertices: Vec<Vertex>,
     warnings: Vec<String>,
 }
@@ -54,6 +58,7 @@ impl Reconstruction {
             Ok(Found {
                 beam: self.beam(),
                 tracks: self.output.tracks.to_vec(),
+                trails: self.output.trails.to_vec(),
                 vertices: self.output.vertices.to_vec(),
                 warnings: Vec::new(),
             })
@@ -81,32 +86,37 @@ fn refit(
     find: impl FnOnce(&TimeFrame) -> Result<Found>,
 ) -> Result<Reconstruction> {
     // A result keeps too little of the clusters that it made of pixels, so a run that seeks no track makes them again.
-    let idle =
-        Settings { fit_mass, fit_charge, min_pt: Some(UNREACHED_PT), max_memory: None, ..settings.clone() };
+    let idle = Settings {
+        fit_mass,
+        fit_charge,
+        hits: false,
+        min_pt: Some(UNREACHED_PT),
+        max_memory: None,
+        ..settings.clone()
+    };
     let mut tracker = Tracker::new(Settings { threads: rayon::current_num_threads(), ..idle }, Backend::Cpu)?;
     let mut frame = tracker.load(clusters)?;
     let made = if frame.conditions.has_pixels { tracker.reconstruct_quietly(&frame)?.clusters } else { None };
     if let Some(table) = made.clone() {
         frame = frame.with_clusters(table);
     }
-    let Found { beam, mut tracks, vertices, warnings } = find(&frame)?;
+    let Found { beam, mut tracks, trails, vertices, warnings } = find(&frame)?;
     let (_, before) = settings.plan(&frame.info.detector, frame.conditions)?;
     let (settings, plan) =
         Settings { fit_mass, fit_charge, ..settings.clone() }.plan(&frame.info.detector, frame.conditions)?;
     let (columns, start) = (frame.view(), Instant::now());
-    tracks.par_iter_mut().for_each(|track| {
-        let fitted = with_track(&plan, columns, beam, track, |view, hits, _| {
-            let start = FitStart { charge: fit_charge as f32, ..start_of(&before, view, hits, track) };
-            track_of(view, hits, 0, track.pass, fit_hits(view, hits, start, plan.setup.fit_mass))
-        });
-        let Track { rof, hits, vertex, spans_rofs, .. } = *track;
-        *track = Track { rof, hits, vertex, spans_rofs, ..fitted };
+    tracks.par_iter_mut().enumerate().for_each(|(place, track)| {
+        let trail = trails.get(place);
+        let fit = |plan: &Plan, start| fit_again(plan, columns, beam, track, trail, start);
+        let start = start_of(&before, track, |start| fit(&before, start));
+        *track = fit(&plan, FitStart { charge: fit_charge as f32, ..start });
     });
     let mut summary = Summary { beam, ..Summary::default() };
     tracks.iter().for_each(|track| summary.passes[track.pass as usize].tracks += 1);
     Ok(Reconstruction {
         output: Output {
             tracks: Array::new(tracks),
+            trails: Array::new(trails),
             vertices: Array::new(vertices),
             summary,
             clusters: made,
@@ -124,16 +134,36 @@ fn refit(
     })
 }
 
+/// `track` as the fit under `plan` makes it, of its trail if it has one.
+fn fit_again(
+    plan: &Plan,
+    frame: Frame,
+    beam: [f32; 2],
+    track: &Track,
+    trail: Option<&Trail>,
+    start: FitStart,
+) -> Track {
+    let Some(trail) = trail else {
+        let fitted = with_track(plan, frame, beam, track, |view, hits, _| {
+            track_of(view, hits, 0, track.pass, fit_hits(view, hits, start, plan.setup.fit_mass))
+        });
+        let Track { rof, hits, vertex, spans_rofs, .. } = *track;
+        return Track { rof, hits, vertex, spans_rofs, ..fitted };
+    };
+    with_rows(plan, frame, beam, trail.clusters, |view, clusters| {
+        let place = |row| trail.as_slice().iter().position(|&held| held == row).map_or(NONE, |at| at as u32);
+        let hits = HitList { clusters: track.hits.clusters.map(place), ..track.hits };
+        track_with_trail(view, *track, hits, Trail { clusters, ..*trail }, start)
+    })
+}
+
 /// What the fit under `plan` assumed of `track`. A result does not say which seeding of a pass has found a track,
 /// and they may differ in whether it is a primary. The right one gives the track's error at the beam line back.
-fn start_of(plan: &Plan, view: FitView, hits: HitList, track: &Track) -> FitStart {
+fn start_of(plan: &Plan, track: &Track, fit: impl Fn(FitStart) -> Track) -> FitStart {
     let seedings = &plan.passes[track.pass as usize].seedings;
     let mut starts: Vec<_> = seedings.iter().map(|&seeding| fit_start_of(plan.setup, seeding)).collect();
     // With a field, the momentum is measured rather than assumed.
     starts.dedup_by(|a, b| a == b || (plan.setup.bz != 0.0 && a.is_primary == b.is_primary));
-    let misfit = |start: &FitStart| {
-        (fit_hits(view, hits, *start, plan.setup.fit_mass).inner.covariance[0] - track.inner.covariance[0])
-            .abs()
-    };
+    let misfit = |start: &FitStart| (fit(*start).inner.covariance[0] - track.inner.covariance[0]).abs();
     starts.into_iter().min_by(|a, b| misfit(a).total_cmp(&misfit(b))).expect("a pass has a seeding")
 }

@@ -9,7 +9,9 @@ use crate::output::run;
 use crate::settings::Settings;
 use crate::table::{Kind, Table, Values};
 use bytemuck::Zeroable;
-use itstrack_core::data::{NONE, Parameters, Track, Vertex, no_hits, with_hit};
+use itstrack_core::data::{
+    MAX_TRAIL_HITS, NONE, Parameters, Track, Trail, Vertex, no_hits, no_trail, trail_with, with_hit,
+};
 use serde::Deserialize;
 use std::path::Path;
 
@@ -57,8 +59,13 @@ impl<'a> Stored<'a> {
 
         let vertices = read_vertices(&open(&require_table(folder, "vertices")?)?, frame)?;
         let passes = settings.passes.as_ref().map_or(0, Vec::len);
-        let tracks = read_tracks(&tracks, frame, passes, vertices.len())?;
-        Ok(Found { beam, tracks, vertices, warnings: warnings.collect() })
+        let positions = positions_of_rows(frame);
+        let tracks = read_tracks(&tracks, frame, &positions, passes, vertices.len())?;
+        let trails = match settings.hits {
+            true => read_trails(&open(&require_table(folder, "hits")?)?, frame, &positions, &tracks)?,
+            false => Vec::new(),
+        };
+        Ok(Found { beam, tracks, trails, vertices, warnings: warnings.collect() })
     }
 }
 
@@ -93,11 +100,48 @@ fn read_vertices(table: &Table, frame: &TimeFrame) -> Result<Vec<Vertex>> {
     Ok(read_rofs(table, frame)?.into_iter().enumerate().map(vertex).collect())
 }
 
-fn read_tracks(table: &Table, frame: &TimeFrame, passes: usize, vertices: usize) -> Result<Vec<Track>> {
-    let (info, columns) = (&frame.info, frame.view());
+/// The position in the frame's columns of each row of the input, or `NONE`.
+fn positions_of_rows(frame: &TimeFrame) -> Vec<u32> {
+    let info = &frame.info;
     let last_row = (0..info.clusters as u32).map(|position| info.row(position)).max();
     let mut positions = vec![NONE; last_row.map_or(0, |row| row as usize + 1)];
     (0..info.clusters as u32).for_each(|position| positions[info.row(position) as usize] = position);
+    positions
+}
+
+fn read_trails(table: &Table, frame: &TimeFrame, positions: &[u32], tracks: &[Track]) -> Result<Vec<Trail>> {
+    let ([owners, clusters], layers) = (wholes(table, ["track", "cluster"])?, frame.view().layer);
+    let mut trails = vec![no_trail(); tracks.len()];
+    for (row, (owner, cluster)) in owners.into_iter().zip(clusters).enumerate() {
+        let trail = trails.get_mut(owner as usize).filter(|trail| (trail.count as usize) < MAX_TRAIL_HITS);
+        let position = positions.get(cluster as usize).filter(|&&position| position != NONE);
+        let Some((trail, &position)) = trail.zip(position) else {
+            return Err(foreign(table, row, "there is no such track or cluster, or the track has too many"));
+        };
+        let before = trail.as_slice().last().map(|&last| layers[last as usize]);
+        *trail = trail_with(*trail, position, before != Some(layers[position as usize]));
+    }
+    let agrees = |(trail, track): (&Trail, &Track)| {
+        let runs = trail.as_slice().chunk_by(|&a, &b| layers[a as usize] == layers[b as usize]);
+        let own = track.hits.as_slice();
+        runs.clone().count() == own.len() && runs.zip(own).all(|(run, own)| run.contains(own))
+    };
+    match trails.iter().zip(tracks).position(|pair| !agrees(pair)) {
+        Some(track) => Err(Error::Input(format!(
+            "the table of hits does not list the clusters of track {track} in their order along it"
+        ))),
+        None => Ok(trails),
+    }
+}
+
+fn read_tracks(
+    table: &Table,
+    frame: &TimeFrame,
+    positions: &[u32],
+    passes: usize,
+    vertices: usize,
+) -> Result<Vec<Track>> {
+    let (info, columns) = (&frame.info, frame.view());
     let names: Vec<String> =
         (0..info.detector.layer_count()).map(|layer| format!("cluster{layer}")).collect();
     let rows: Vec<Vec<i64>> =

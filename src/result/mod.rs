@@ -2,6 +2,7 @@
 
 pub(crate) mod artefacts;
 pub(crate) mod clusters;
+pub(crate) mod hits;
 pub(crate) mod impact;
 pub(crate) mod labels;
 mod propagate;

@@ -112,6 +112,8 @@ settings! {
     shared_clusters: u32 = 0, "" in 0.0..=2.0;
     /// Also make tracks of three inner clusters and a vertex.
     short_primaries: bool = false;
+    /// Tracks also take their further clusters where sensors overlap, and the result lists all hits.
+    hits: bool = false;
     /// The mass that the final fit assumes.
     fit_mass: f64 = 0.13957, "GeV/c²" in MASS;
     /// The size of the charge that the final fit assumes.

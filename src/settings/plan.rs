@@ -80,6 +80,7 @@ impl Settings {
             beam: beam.map(narrow),
             vertexing,
             multiplicity_cut: self.multiplicity_cut(detector.layer_count()),
+            hits: self.hits,
             max_work: (self.work_limit * 1e6).round() as u64,
             max_memory: self.max_memory,
         };

@@ -16,7 +16,7 @@ const ORDERS: &[(&str, &str)] = &[
         "math data detector config propagation index plan clustering vertexing finding fitting observer",
     ),
     ("align", "algebra bodies elimination group residuals records equations solver modes"),
-    ("cpu", "execution clustering index vertexing finding fitting batch"),
+    ("cpu", "execution clustering index vertexing finding fitting overlaps batch"),
 ];
 
 /// For each module at the root of a crate, the others that it names.

@@ -10,6 +10,7 @@ mod dead_areas;
 mod faults;
 mod forms;
 mod golden;
+mod hits;
 mod hostile;
 mod imports;
 mod interrupted;

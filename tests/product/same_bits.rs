@@ -27,6 +27,8 @@ pub const MOVES: &[&str] = &[
     "shared_clusters=1",
     "shared_clusters=2",
     "short_primaries=true",
+    "hits=true",
+    "hits=true; delta_rof=1",
     "fit_mass=0.938",
     "fit_charge=2",
     "min_rof_clusters=600",
@@ -52,8 +54,9 @@ fn moved(assignments: &str) -> Settings {
 /// Every bit of the result: a float's debug form tells it from every other.
 pub fn bits(result: &Reconstruction) -> String {
     format!(
-        "{:?} {:?} {:?}",
+        "{:?} {:?} {:?} {:?}",
         result.beam(),
+        result.hits().collect::<Vec<_>>(),
         result.vertices().collect::<Vec<_>>(),
         result.tracks().collect::<Vec<_>>()
     )
@@ -73,6 +76,20 @@ fn results(backend: Backend, threads: usize) -> Vec<String> {
             [(&mut columns.x, 0.0), (&mut columns.y, 0.0), (&mut columns.z, 5e-4), (&mut columns.alpha, 0.0)]
         {
             values.push(values[row] + shift);
+        }
+    }
+    // Overlapping sensors: a second cluster a little farther along the ray from the beam line.
+    for row in (0..columns.x.len()).filter(|row| row % 7 == 0) {
+        let scale = 1.0 + 0.02 / columns.x[row].hypot(columns.y[row]);
+        columns.rof.push(columns.rof[row]);
+        columns.layer.push(columns.layer[row]);
+        for (values, factor) in [
+            (&mut columns.x, scale),
+            (&mut columns.y, scale),
+            (&mut columns.z, scale),
+            (&mut columns.alpha, 1.0),
+        ] {
+            values.push(values[row] * factor);
         }
     }
     let clusters = itstrack::Clusters::new(&Detector::default(), columns).unwrap().with_beam(0.03, -0.02);

@@ -11,6 +11,8 @@ static uint8_t layer[ROOM];
 static float x[ROOM], y[ROOM], z[ROOM], alpha[ROOM], sigma_rphi[ROOM], sigma_z[ROOM];
 static itstrack_track tracks[ROOM];
 static itstrack_vertex vertices[ROOM];
+static itstrack_vertex_dca dcas[ROOM];
+static itstrack_hit hits[ROOM];
 
 #define REAL(record, field) printf(" " #field "=%.9g", (record)->field)
 #define WHOLE(record, field) printf(" " #field "=%d", (int)(record)->field)
@@ -45,6 +47,7 @@ int main(void) {
     assert(!itstrack_options_create(&options));
     assert(!itstrack_options_set(options, "backend", "cpu"));
     assert(!itstrack_options_set(options, "ITSCATrackerParam.deltaRof", "1"));
+    assert(!itstrack_options_set(options, "hits", "true"));
     assert(!itstrack_tracker_create(options, &tracker));
     assert(!itstrack_tracker_set(tracker, "max_memory", "1000"));
     assert(itstrack_reconstruct(tracker, &clusters, &first) == ITSTRACK_STATUS_MEMORY);
@@ -62,6 +65,10 @@ int main(void) {
     assert(!itstrack_result_tracks(result, tracks, ROOM, sizeof *tracks));
     assert(!itstrack_result_vertices(result, vertices, ROOM, sizeof *vertices));
     assert(itstrack_result_tracks(result, tracks, summary.tracks - 1, sizeof *tracks) == ITSTRACK_STATUS_ARGUMENT);
+    assert(!itstrack_result_vertex_dcas(result, dcas, ROOM, sizeof *dcas));
+    assert(!itstrack_result_hits(result, NULL, 0, sizeof *hits, &n) && n > summary.tracks);
+    assert(!itstrack_result_hits(result, hits, ROOM, sizeof *hits, &n));
+    for (const itstrack_hit *h = hits; h < hits + n; h++) printf("hit"), WHOLE(h, track), WHOLE(h, cluster), puts("");
     for (const itstrack_vertex *v = vertices; v < vertices + summary.vertices; v++) {
         const char *axes[] = {"x", "y", "z"};
         printf("vertex rof=%" PRId64, v->rof);
@@ -74,6 +81,9 @@ int main(void) {
         for (int i = 7; i < ITSTRACK_MAX_LAYERS; i++) assert(t->clusters[i] == -1);
         REAL(t, pt), REAL(t, eta), REAL(t, phi), REAL(t, dca_xy), REAL(t, z), REAL(t, chi2);
         WHOLE(t, charge), WHOLE(t, ndf), WHOLE(t, vertex), WHOLE(t, pass), WHOLE(t, spans_rofs);
+        const itstrack_vertex_dca *d = dcas + (t - tracks);
+        printf(" vertex_dca_xy=%.9g vertex_dca_z=%.9g", d->xy, d->z);
+        printf(" sigma_vertex_dca_xy=%.9g sigma_vertex_dca_z=%.9g", d->sigma_xy, d->sigma_z);
         print_state("inner_", &t->inner), print_state("outer_", &t->outer), puts("");
     }
     itstrack_result_free(result);

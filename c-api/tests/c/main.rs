@@ -65,7 +65,8 @@ impl Desk {
         assert_eq!(run_command([&usual, options].concat()), 0);
         let printed = String::from_utf8(printed.stdout).unwrap();
         let (mut compared, mut cells) = (0, 0);
-        for (word, table) in [("vertex ", "vertices"), ("track ", "tracks")] {
+        let optional = options.contains(&"--set=hits=true").then_some(("hit ", "hits"));
+        for (word, table) in [("vertex ", "vertices"), ("track ", "tracks")].into_iter().chain(optional) {
             let stored = fs::read_to_string(self.path(&format!("out/{table}.csv"))).unwrap();
             let (header, rows) = stored.split_once('\n').unwrap();
             let lines: Vec<_> = printed.lines().filter_map(|line| line.strip_prefix(word)).collect();
@@ -114,7 +115,10 @@ fn every_field_has_the_bits_of_the_commands_column() {
     let desk = Desk::new();
     desk.write_clusters(8);
     let printed = desk.run(C, "tests/c/every_field.c", &[]);
-    assert_eq!(desk.assert_same_as_the_command(printed, &["--bz=-0.5", "--set=deltaRof=1"]), 1.0);
+    assert_eq!(
+        desk.assert_same_as_the_command(printed, &["--bz=-0.5", "--set=deltaRof=1", "--set=hits=true"]),
+        1.0
+    );
 }
 
 #[test]

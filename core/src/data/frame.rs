@@ -1,6 +1,8 @@
 //! What a back end is handed.
 
-use crate::data::{Errors, HitList, Movement, NONE, Readout, RofRange, SensorPoint, Vertex, moved_point};
+use crate::data::{
+    Errors, HitList, Movement, NONE, Readout, RofRange, SensorPoint, Trail, Vertex, moved_point,
+};
 use core::ops::Range;
 
 /// A time frame's columns, grouped by readout frame and otherwise unsorted.
@@ -124,6 +126,13 @@ impl HitList {
     /// Its clusters.
     pub fn as_slice(&self) -> &[u32] {
         &self.clusters[..self.layers.count_ones() as usize]
+    }
+}
+
+impl Trail {
+    /// Its clusters.
+    pub fn as_slice(&self) -> &[u32] {
+        &self.clusters[..self.count as usize]
     }
 }
 

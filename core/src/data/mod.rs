@@ -9,6 +9,7 @@ pub mod movement;
 pub mod readout;
 pub mod results;
 pub mod summary;
+pub mod trail;
 
 pub use chips::*;
 pub use cluster::*;
@@ -19,3 +20,4 @@ pub use movement::*;
 pub use readout::*;
 pub use results::*;
 pub use summary::*;
+pub use trail::*;

@@ -1,6 +1,7 @@
 //! Clones: where staves overlap a particle leaves two clusters on a layer, and with enough of those, two tracks.
 
 use crate::data::{HitList, NONE, is_used, rof_of, used_by};
+use crate::finding::LEAST_OVERLAP_DEPTH;
 use crate::index::{EventView, MOST_NEIGHBOURS, first_bin_in, grid_of, patch_along, rows_of, shell_of};
 use crate::math::{abs, count_ones, max, outermost};
 use crate::propagation::{Path, curvature_through, offset_of, path_through};
@@ -8,8 +9,6 @@ use crate::propagation::{Path, curvature_through, offset_of, path_through};
 /// The second cluster lies on the track within this distance, and this share of the way between the two (cm).
 const OVERLAP_WINDOW: f32 = 0.008;
 const OVERLAP_SLOPE: f32 = 0.04;
-/// Sensors that overlap are at least this far apart (cm).
-const LEAST_OVERLAP_DEPTH: f32 = 0.01;
 
 /// A used cluster that the particle of cluster `own` may have left on another sensor of `layer`, or `NONE`.
 /// `path` stands on `own`.

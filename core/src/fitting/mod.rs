@@ -6,6 +6,7 @@ pub mod hits;
 pub mod residuals;
 pub mod stored;
 pub mod tracks;
+pub mod trails;
 
 pub use derivatives::*;
 pub use fit::*;
@@ -13,3 +14,4 @@ pub use hits::*;
 pub use residuals::*;
 pub use stored::*;
 pub use tracks::*;
+pub use trails::*;

@@ -1,8 +1,6 @@
 //! Fitting on the host, from a frame's own columns.
 
-use crate::data::{
-    Cluster, Errors, Frame, HitList, MAX_HITS, NONE, SensorPoint, Track, centred_cluster, tag_of,
-};
+use crate::data::{Cluster, Errors, Frame, HitList, NONE, SensorPoint, Track, centred_cluster, tag_of};
 use crate::fitting::{FitStart, FitView, fit_start_of};
 use crate::plan::Plan;
 use bytemuck::Zeroable;
@@ -32,19 +30,31 @@ pub fn with_track<R>(
     track: &Track,
     fit: impl FnOnce(FitView, HitList, FitStart) -> R,
 ) -> R {
-    let rows = track.hits.clusters;
+    let seedings = &plan.passes[track.pass as usize].seedings;
+    let seeding = seedings.iter().find(|seeding| seeding.layers & !track.hits.layers == 0);
+    let start = fit_start_of(plan.setup, *seeding.unwrap_or(&seedings[0]));
+    with_rows(plan, frame, beam, track.hits.clusters, |view, clusters| {
+        fit(view, HitList { clusters, ..track.hits }, start)
+    })
+}
+
+/// Calls `fit` with a view of the clusters at these positions in the frame's columns, and with their places there.
+pub fn with_rows<const N: usize, R>(
+    plan: &Plan,
+    frame: Frame,
+    beam: [f32; 2],
+    rows: [u32; N],
+    fit: impl FnOnce(FitView, [u32; N]) -> R,
+) -> R {
     let points = rows.map(|row| if row == NONE { SensorPoint::zeroed() } else { frame.point(row as usize) });
-    let clusters: [Cluster; MAX_HITS] = core::array::from_fn(|place| {
+    let clusters: [Cluster; N] = core::array::from_fn(|place| {
         let (point, layer) = (points[place], frame.layer.get(rows[place] as usize).copied().unwrap_or(0));
         centred_cluster(point.x, point.y, point.z, beam[0], beam[1], tag_of(0, layer.into()))
     });
     let alpha = points.map(|point| point.alpha);
     let errors = rows.map(|row| frame.errors.get(row as usize).copied().unwrap_or(Errors::zeroed()));
     let places = core::array::from_fn(|place| if rows[place] == NONE { NONE } else { place as u32 });
-    let seedings = &plan.passes[track.pass as usize].seedings;
-    let seeding = seedings.iter().find(|seeding| seeding.layers & !track.hits.layers == 0);
-    let start = fit_start_of(plan.setup, *seeding.unwrap_or(&seedings[0]));
     let view =
         FitView { alpha: &alpha, errors: &errors, ..FitView::new(plan, frame, beam, &clusters, &places) };
-    fit(view, HitList { clusters: places, ..track.hits }, start)
+    fit(view, places)
 }

@@ -63,6 +63,8 @@ pub struct Plan {
     pub vertexing: Vertexing,
     /// Readout frames outside it are skipped.
     pub multiplicity_cut: Option<MultiplicityCut>,
+    /// Whether tracks take their further clusters where sensors overlap.
+    pub hits: bool,
     /// The most [work](crate::index::work) that one readout frame may take.
     pub max_work: u64,
     /// The most working memory, in bytes; what is free if `None`. No result depends on it.

@@ -28,6 +28,8 @@ pub enum Step {
     Select(u32),
     /// Fits the accepted candidates, and puts the tracks in order.
     Fit,
+    /// Gives the tracks their further clusters where sensors overlap, and fits those that have any again.
+    AddHits,
     /// Finds the vertices of the result, from the tracks.
     FinalVertices,
     /// Gathers the tables of the result.
@@ -63,6 +65,7 @@ impl Plan {
             [refresh, Some(Step::Search(number)), Some(Step::Select(number))]
         });
         let vertices = (self.vertexing != Vertexing::Off).then_some(Step::FinalVertices);
-        start.into_iter().chain(passes).chain([Some(Step::Fit), vertices, Some(Step::Collect)]).flatten()
+        let end = [Some(Step::Fit), self.hits.then_some(Step::AddHits), vertices, Some(Step::Collect)];
+        start.into_iter().chain(passes).chain(end).flatten()
     }
 }

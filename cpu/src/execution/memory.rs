@@ -12,7 +12,7 @@ use itstrack_core::vertexing::{Line, beam_share, line_sample};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// A cluster in the index, its bin and its row, and the room to sort it.
+/// A cluster in the index, its bin and its row, and the room to sort it, which later holds the claims on it.
 const CLUSTER_BYTES: u64 = 48;
 /// A list that grows holds its items, and room for twice as many, while it moves.
 const GROWING: usize = 3;

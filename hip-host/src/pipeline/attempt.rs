@@ -48,6 +48,7 @@ impl Pipeline {
         let likely_tracks = (self.track_share * clusters as f64 * 1.03) as usize + 64;
         let wanted = |count: usize| if part.goal == Goal::Tracks { count } else { 0 };
         let mut tracks = self.track_pool.take(wanted(likely_tracks.min(room[Kind::Tracks] as usize)))?;
+        let mut trails = self.trail_pool.take(if sizes.has_trails { tracks.len() } else { 0 })?;
         let mut vertices = self.vertex_pool.take(wanted(room[Kind::Vertices] as usize))?;
         let mut counts = self.count_pool.take(sizes.slots())?;
         let mut work = self.work_pool.take(part.rofs.len() + 1)?;
@@ -70,6 +71,7 @@ impl Pipeline {
             copies.download(&workspace.beam, beam)?;
             copies.download(&workspace.vertices, &mut vertices)?;
             copies.download(&workspace.ordered_tracks, &mut tracks)?;
+            copies.download(&workspace.trails, &mut trails)?;
             table.iter_mut().try_for_each(|table| workspace.download_clusters(copies, table))?;
             clock.stop(stream)?;
             Ok((counters, is_replayed))
@@ -97,6 +99,7 @@ impl Pipeline {
         let output = Output {
             clusters: table.map(Arc::new),
             tracks,
+            trails,
             vertices,
             summary,
             costs,
@@ -148,11 +151,14 @@ impl Pipeline {
         let tracks = output.summary.passes.iter().map(|pass| pass.tracks as usize).sum();
         if tracks > output.tracks.len() {
             output.tracks = self.track_pool.take(tracks)?;
-            let stream = self.queue.stream();
-            stream
-                .with_copies(|copies| copies.download(&self.workspace.ordered_tracks, &mut output.tracks))?;
+            output.trails = self.trail_pool.take(if part.plan.hits { tracks } else { 0 })?;
+            self.queue.stream().with_copies(|copies| {
+                copies.download(&self.workspace.ordered_tracks, &mut output.tracks)?;
+                copies.download(&self.workspace.trails, &mut output.trails)
+            })?;
         }
         output.tracks.truncate(tracks);
+        output.trails.truncate(tracks);
         let clusters = output.clusters.as_ref().map_or(part.rows.len(), |table| table.x.len());
         self.track_share = tracks as f64 / clusters.max(1) as f64;
         Ok(Output { redone, ..output })

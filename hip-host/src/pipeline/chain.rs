@@ -129,6 +129,7 @@ impl<'a> Chain<'a> {
             // The candidates' memory serves the next pass, so each pass fits its own.
             Step::Select(pass) => self.select(pass).and_then(|accepted| self.fit_tracks(pass, accepted)),
             Step::Fit => self.order_tracks(),
+            Step::AddHits => self.add_hits(),
             Step::FinalVertices => self.vertices_of_tracks(Report::FinalVertices),
             Step::Collect => self.gather_tracks(),
         }

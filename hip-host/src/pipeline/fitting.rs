@@ -4,11 +4,11 @@ use super::{capacities::Kind, chain::Chain, counters::Report};
 use crate::Grid::{Threads, Waves};
 use crate::Result;
 use crate::primitives::{self, Selected};
-use itstrack_core::data::{NONE, Stage};
+use itstrack_core::data::{Errors, NONE, Stage};
 use itstrack_core::plan::Vertexing;
-use itstrack_hip_kernels::{Absent, Count, List, fitting::*};
+use itstrack_hip_kernels::{Absent, Count, In, List, fitting::*};
 
-impl Chain<'_> {
+impl<'a> Chain<'a> {
     /// Begins the list of tracks. The index must be finished, as it takes over that one's memory.
     pub fn begin_tracks(&mut self) -> Result<()> {
         self.tracks = Some(self.list(&self.space.tracks, Kind::Tracks, Report::Nowhere));
@@ -23,15 +23,39 @@ impl Chain<'_> {
         let fit = FitTracks {
             view: self.view,
             rows: &space.rows,
-            alpha: if self.sizes.has_alpha { &space.alpha } else { &Absent },
-            errors: if self.sizes.has_errors { &space.errors } else { &Absent },
+            alpha: self.alpha(),
+            errors: self.errors(),
             candidates: &space.candidates,
             accepted,
             clones: self.tally(Report::Clones(pass)),
             tracks,
             track_of_anchor: &space.track_of_anchor,
+            sources: if self.sizes.keeps_sources() { &space.sources } else { &Absent },
         };
         self.queue.launch(Threads(accepted.limit), fit)
+    }
+
+    /// Gives the tracks their further clusters, and fits those that have any again.
+    pub fn add_hits(&mut self) -> Result<()> {
+        let (space, order) = (self.space, self.track_order.expect("the tracks are put in order first"));
+        let (view, sources, trails, claims) =
+            (self.view, &space.sources, &space.trails, &space.overlap_claims);
+        self.enter(Stage::Fit)?;
+        self.fill(claims, self.sizes.clusters, 0)?;
+        self.queue.launch(Threads(order.limit), ClaimOverlaps { view, sources, order, trails, claims })?;
+        let (rows, alpha, errors, tracks) = (&space.rows, self.alpha(), self.errors(), &space.tracks);
+        let fit = FitTrails { view, rows, alpha, errors, sources, order, claims, trails, tracks };
+        self.queue.launch(Threads(order.limit), fit)
+    }
+
+    /// The frame's column of the sensors' azimuths, if it has one.
+    pub fn alpha(&self) -> In<'a, f32> {
+        if self.sizes.has_alpha { &self.space.alpha } else { &Absent }
+    }
+
+    /// Its column of the clusters' errors, if it has one.
+    pub fn errors(&self) -> In<'a, Errors> {
+        if self.sizes.has_errors { &self.space.errors } else { &Absent }
     }
 
     /// Lists the places of the tracks so far, in order of their anchors.

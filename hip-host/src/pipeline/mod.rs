@@ -34,7 +34,7 @@ use capacities::Capacities;
 use clock::StageClock;
 use clustering::TablePools;
 use finding::SELECTION_ROUNDS;
-use itstrack_core::data::{Track, Vertex};
+use itstrack_core::data::{Track, Trail, Vertex};
 use itstrack_core::vertexing::Beam;
 use replay::{Replay, Turns};
 use sizes::Sizes;
@@ -61,6 +61,7 @@ pub struct Pipeline {
     clock: StageClock,
     beam: HostBuffer<Beam>,
     track_pool: Pool<Track>,
+    trail_pool: Pool<Trail>,
     vertex_pool: Pool<Vertex>,
     count_pool: Pool<u32>,
     work_pool: Pool<u64>,
@@ -99,6 +100,7 @@ impl Pipeline {
             clock: StageClock::default(),
             beam: HostBuffer::pinned(device, 1)?,
             track_pool: Pool::new(device),
+            trail_pool: Pool::new(device),
             vertex_pool: Pool::new(device),
             count_pool: Pool::new(device),
             work_pool: Pool::new(device),

@@ -32,6 +32,7 @@ pub struct Sizes {
     pub has_errors: bool,
     pub has_last_rof: bool,
     pub is_timed: bool,
+    pub has_trails: bool,
     /// The words of the map of dead areas.
     pub dead_areas: usize,
     /// The sensors of the alignment; 0 if there is none.
@@ -72,6 +73,7 @@ impl Sizes {
             has_errors: is_made || !frame.errors.is_empty(),
             has_last_rof: is_made || !frame.last_rof.is_empty(),
             is_timed: is_timed(plan.setup),
+            has_trails: plan.hits,
             dead_areas: frame.dead_areas.len(),
             movements: checked_count(frame.movements.len() as u64, "sensors")?,
             known_vertices: checked_count(part.known_vertices.len() as u64, "vertices")?,
@@ -86,6 +88,11 @@ impl Sizes {
             slices: 1,
             selection_rounds,
         })
+    }
+
+    /// Whether a later step needs the candidates that the tracks were made of.
+    pub fn keeps_sources(self) -> bool {
+        self.has_trails
     }
 
     /// The most counts that the frame uses.

@@ -11,7 +11,7 @@ use itstrack_core::clustering::{PixelBox, PixelSums};
 use itstrack_core::config::SeedConfig;
 use itstrack_core::data::{ChipPlacement, ClusterShape, ClusterSource, PackedCluster};
 use itstrack_core::data::{
-    Cluster, Errors, MAX_LAYERS, Movement, RofRange, Stage, StageCosts, Track, Vertex,
+    Cluster, Errors, MAX_LAYERS, Movement, RofRange, Stage, StageCosts, Track, Trail, Vertex,
 };
 use itstrack_core::detector::Layer;
 use itstrack_core::finding::{Branch, Candidate, Cell, Spill, Tracklet};
@@ -176,6 +176,10 @@ workspace! {
         track_of_anchor: u32 = sizes.clusters, alive during(Tracklets, TrackVertices);
         track_order: u32 = room[Kind::Tracks], alive during(TrackVertices, Collect);
         ordered_tracks: Track = room[Kind::Tracks], alive only(Collect);
+        sources: Candidate = if sizes.keeps_sources() { room[Kind::Tracks] } else { 0 },
+            alive during(Tracklets, Collect);
+        trails: Trail = if sizes.has_trails { room[Kind::Tracks] } else { 0 }, alive during(TrackVertices, Collect);
+        overlap_claims: u64 = if sizes.has_trails { sizes.clusters } else { 0 }, alive only(TrackVertices);
     }
 }
 

@@ -29,6 +29,7 @@ pub fn same_as_the_cpu(case: &str, pipeline: &mut Pipeline, plan: &Plan, toy: &T
     assert_eq!(found.summary, expected.summary, "{case}");
     assert_same_bits(case, &found.vertices, &expected.vertices);
     assert_same_bits(case, &found.tracks, &expected.tracks);
+    assert_same_bits(case, &found.trails, &expected.trails);
     Ok(found)
 }
 

@@ -4,17 +4,7 @@
 
 KERNEL(fit_tracks) {
     VIEW(view);
-    its_FitView tables;
-    tables.setup = view.setup;
-    tables.beam_x = view.beam_x;
-    tables.beam_y = view.beam_y;
-    tables.layers = view.layers;
-    tables.clusters = view.clusters;
-    tables.rows = rows;
-    tables.alpha = alpha;
-    tables.has_alpha = alpha ? 1 : 0;
-    tables.errors = errors;
-    tables.has_errors = errors ? 1 : 0;
+    FIT_VIEW(tables, view, rows, alpha, errors);
     FOR_EACH_THREAD(i, COUNT(accepted)) {
         its_Candidate candidate = ALIGNED(candidates)[(u32)accepted[i]];
         if (its_is_clone(view, its_hits_of(candidate), view.configs[candidate.config].pass)) {
@@ -26,5 +16,6 @@ KERNEL(fit_tracks) {
         u32 anchor = (u32)(accepted[i] >> 32);
         ALIGNED(tracks)[place] = its_fit_track(tables, view.configs, candidate, anchor);
         track_of_anchor[anchor] = place;
+        if (sources) sources[place] = ALIGNED(candidates)[(u32)accepted[i]];
     }
 }

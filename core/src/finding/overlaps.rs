@@ -1,0 +1,172 @@
+//! Overlaps: where sensors overlap, a track has further clusters on a layer. It takes them once all passes are done.
+//!
+//! Every track claims its own clusters, and those of its [`trail_of`]. It then keeps the [`trail_won`].
+
+use crate::config::Seeding;
+use crate::data::{
+    HitList, MAX_HITS_ON_LAYER, MAX_TRAIL_HITS, NONE, Trail, is_used, layer_of_cluster, no_trail, rof_of,
+    starts_layer, trail_with,
+};
+use crate::index::{
+    EventView, MOST_NEIGHBOURS, density_at, first_bin_in, grid_of, occupancy_of, patch_along, rofs_during,
+    rows_of, shell_of, time_of_rof,
+};
+use crate::math::{abs, count_ones, float_bits, max, sqrt, square};
+use crate::propagation::{
+    MaterialEffects, Path, chord_between, curvature_through, inverse_pt_of, material_effects,
+    odds_against_cluster, offset_of, path_through,
+};
+
+/// Sensors that overlap are at least this far apart (cm).
+pub const LEAST_OVERLAP_DEPTH: f32 = 0.01;
+/// The share of a layer on which sensors overlap, as odds.
+const OVERLAP_ODDS: f32 = 0.1;
+/// A further cluster lies within this many standard deviations of the track.
+const OVERLAP_SIGMAS: f32 = 6.0;
+/// The direction beside a cluster is off by the scattering in this many times its layer's material.
+const OVERLAP_SCATTERING: f32 = 1.5;
+
+/// The claim of a track on one of its own clusters, which no other beats.
+pub const OWN_CLAIM: u64 = u64::MAX;
+
+/// A track where it meets a layer.
+#[derive(Clone, Copy)]
+struct Passage {
+    layer: u32,
+    /// Its cluster there.
+    own: u32,
+    /// Its path, standing on that.
+    path: Path,
+    /// The distance to the cluster from which the path has its direction (cm).
+    lever: f32,
+    effects: MaterialEffects,
+}
+
+/// The clusters that a track has on one layer, in their order along it.
+#[derive(Clone, Copy)]
+struct LayerHits {
+    count: u32,
+    clusters: [u32; 4],
+    /// How far along the track each lies from its own (cm).
+    along: [f32; 4],
+}
+
+/// `found` with the likeliest cluster on a further sensor, if there is one that is likelier than no overlap.
+#[inline(always)]
+fn with_overlap(view: EventView, passage: Passage, mut found: LayerHits) -> LayerHits {
+    let layer = view.layers[passage.layer as usize];
+    let shell = shell_of(view, passage.layer);
+    let thickness = OVERLAP_SCATTERING * layer.thickness;
+    let slope_y =
+        passage.effects.phi_variance * thickness + 2.0 * layer.variance_rphi / square(passage.lever);
+    let slope_z =
+        passage.effects.tan_lambda_variance * thickness + 2.0 * layer.variance_z / square(passage.lever);
+    let depth = square(shell.outer - shell.inner);
+    let across = OVERLAP_SIGMAS * sqrt(2.0 * layer.variance_rphi + slope_y * depth);
+    let along_z = OVERLAP_SIGMAS * sqrt(2.0 * layer.variance_z + slope_z * depth);
+    let rof = rof_of(view.clusters[passage.own as usize]);
+    let occupancy = occupancy_of(view, rofs_during(view, time_of_rof(view, rof)), passage.layer);
+    let density = density_at(occupancy, passage.path.tan_lambda);
+
+    let mut best = NONE;
+    let mut best_along: f32 = 0.0;
+    let mut least = OVERLAP_ODDS;
+    let rows = rows_of(grid_of(view, rof, passage.layer), patch_along(shell, passage.path, across, along_z));
+    for row in rows.first..rows.first + rows.count {
+        let bin = first_bin_in(rows, row);
+        let first = view.bins[bin as usize];
+        for index in first..view.bins[(bin + rows.width) as usize].min(first + MOST_NEIGHBOURS) {
+            let other = view.clusters[index as usize];
+            let offset = offset_of(passage.path, other.x, other.y, other.z);
+            let variance_y = 2.0 * layer.variance_rphi + slope_y * square(offset.along);
+            let variance_z = 2.0 * layer.variance_z + slope_z * square(offset.along);
+            let chi2 = square(offset.across) / variance_y + square(offset.z) / variance_z;
+            let against = odds_against_cluster(layer, density, variance_y * variance_z, chi2);
+            // A used cluster may be that of a clone, and the claims tell. But it may also be a repeat.
+            let mut is_free = !is_used(other) || view.setup.delta_rof == 0;
+            for place in 0..MAX_HITS_ON_LAYER {
+                let is_apart = abs(offset.along - found.along[place as usize]) > LEAST_OVERLAP_DEPTH;
+                is_free = is_free && (place >= found.count || is_apart);
+            }
+            if is_free && chi2 < square(OVERLAP_SIGMAS) && against < least {
+                best = index;
+                best_along = offset.along;
+                least = against;
+            }
+        }
+    }
+    if best == NONE {
+        return found;
+    }
+    for place in 0..MAX_HITS_ON_LAYER {
+        let held = found.clusters[place as usize];
+        let held_along = found.along[place as usize];
+        if place == found.count || (place < found.count && best_along < held_along) {
+            found.clusters[place as usize] = best;
+            found.along[place as usize] = best_along;
+            best = held;
+            best_along = held_along;
+        }
+    }
+    LayerHits { count: found.count + 1, ..found }
+}
+
+/// The three hits or more that `seeding` has found, with the further clusters that they would take.
+#[inline]
+pub fn trail_of(view: EventView, seeding: Seeding, hits: HitList) -> Trail {
+    let length = count_ones(hits.layers);
+    let curvature = curvature_through(
+        view.clusters[hits.clusters[0] as usize],
+        view.clusters[hits.clusters[(length / 2) as usize] as usize],
+        view.clusters[hits.clusters[(length - 1) as usize] as usize],
+    );
+    let inverse_pt = inverse_pt_of(view.setup, seeding, curvature);
+    let mut trail = no_trail();
+    for place in 0..length {
+        let own = hits.clusters[place as usize];
+        let here = view.clusters[own as usize];
+        let next = view.clusters[hits.clusters[(if place == 0 { 1 } else { place - 1 }) as usize] as usize];
+        let path = path_through(here, next, curvature, if place == 0 { -1.0 } else { 1.0 });
+        let effects = material_effects(inverse_pt, path.tan_lambda, seeding.mass);
+        let passage =
+            Passage { layer: layer_of_cluster(here), own, path, lever: chord_between(here, next), effects };
+        // Room is kept for the track's own clusters on the layers to come.
+        let room = MAX_HITS_ON_LAYER.min(MAX_TRAIL_HITS as u32 - trail.count - (length - 1 - place));
+        let mut found = LayerHits { count: 1, clusters: [own; 4], along: [0.0; 4] };
+        let mut sought: u32 = 1;
+        while found.count == sought && sought < room {
+            found = with_overlap(view, passage, found);
+            sought += 1;
+        }
+        for nth in 0..found.count {
+            trail = trail_with(trail, found.clusters[nth as usize], nth == 0);
+        }
+    }
+    trail
+}
+
+/// The claim of track `number`, which was found with this score, on a further cluster. The highest holds.
+#[inline(always)]
+pub fn overlap_claim(score: f32, number: u32) -> u64 {
+    ((float_bits(max(score, 1e-6)) as u64) << 32) | number as u64
+}
+
+/// What is left of the trail of `hits` once each cluster has its highest claim. The track's was `claim`.
+#[inline(always)]
+pub fn trail_won(hits: HitList, wanted: Trail, claims: &[u64], claim: u64) -> Trail {
+    let mut trail = no_trail();
+    let mut layers: u32 = 0;
+    let mut is_first = true;
+    for place in 0..wanted.count {
+        if starts_layer(wanted, place) {
+            layers += 1;
+            is_first = true;
+        }
+        let cluster = wanted.clusters[place as usize];
+        if cluster == hits.clusters[(layers - 1) as usize] || claims[cluster as usize] == claim {
+            trail = trail_with(trail, cluster, is_first);
+            is_first = false;
+        }
+    }
+    trail
+}

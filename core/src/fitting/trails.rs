@@ -1,0 +1,90 @@
+//! The fit of a track that has several hits on a layer. It is the same fit, with a step for each hit.
+
+use crate::data::{HitList, MAX_TRAIL_HITS, NONE, Track, Trail, no_hits, starts_layer, with_hit};
+use crate::detector::Layer;
+use crate::fitting::{
+    FitPass, FitStart, FitView, Fitted, continue_pass, fit_seed_of, fitted_by, hit_of, reach_beam,
+    start_inward, start_outward, track_of,
+};
+use crate::math::count_ones;
+
+/// Where a track crosses several sensors of a layer, each brings this share of the layer's mean material.
+const SENSOR_SHARE: f32 = 0.7;
+
+/// A pass that stands on one end of a trail, taken through all `layers` of that and those that it visits besides.
+#[inline(always)]
+fn pass_along(view: FitView, layers: u32, trail: Trail, travel: f32, mut pass: FitPass) -> FitPass {
+    let is_outward = travel > 0.0;
+    let mut passed: u32 = 0;
+    pass.layers |= layers;
+    for step in 0..view.setup.layer_count {
+        let index = if is_outward { step } else { view.setup.layer_count - 1 - step };
+        let mut count = (layers >> index) & 1;
+        while count > 0
+            && !starts_layer(trail, if is_outward { passed + count } else { trail.count - passed - count })
+        {
+            count += 1;
+        }
+        let whole = view.layers[index as usize];
+        let layer =
+            Layer { thickness: whole.thickness * if count > 1 { SENSOR_SHARE } else { 1.0 }, ..whole };
+        for nth in passed..passed + count.max(1) {
+            let mut alone = no_hits();
+            if count > 0 {
+                let place = if is_outward { nth } else { trail.count - 1 - nth };
+                alone = with_hit(alone, index, trail.clusters[place as usize]);
+            }
+            if count == 0 || nth > 0 {
+                pass = continue_pass(layer, index, travel, view.has_alpha, pass, hit_of(view, alone, index));
+            }
+        }
+        passed += count;
+    }
+    pass
+}
+
+/// Fits the trail of `hits` as a particle of `mass` (GeV/c²).
+#[inline(always)]
+pub fn fit_trail(view: FitView, mut hits: HitList, trail: Trail, start: FitStart, mass: f32) -> Fitted {
+    let setup = view.setup;
+    hits.clusters[0] = trail.clusters[0];
+    hits.clusters[(count_ones(hits.layers) - 1) as usize] = trail.clusters[(trail.count - 1) as usize];
+    let seed = fit_seed_of(view, hits, start, mass);
+    let within = pass_along(view, hits.layers, trail, -1.0, start_inward(setup, seed));
+    let inward = reach_beam(setup, seed.leans_on_beam, within);
+    let outward = pass_along(view, hits.layers, trail, 1.0, start_outward(setup, seed, inward));
+    fitted_by(setup, view.beam_x, view.beam_y, inward, outward)
+}
+
+/// `track`, whose clusters in the view are `hits`, with the parameters that its trail gives.
+#[inline]
+pub fn track_with_trail(view: FitView, track: Track, hits: HitList, trail: Trail, start: FitStart) -> Track {
+    let fitted = fit_trail(view, hits, trail, start, view.setup.fit_mass);
+    let refitted = track_of(view, hits, hits.clusters[0], track.pass, fitted);
+    Track {
+        rof: track.rof,
+        hits: track.hits,
+        ndf: refitted.ndf + 2 * (trail.count - count_ones(hits.layers)),
+        vertex: track.vertex,
+        spans_rofs: track.spans_rofs,
+        ..refitted
+    }
+}
+
+/// Whether a trail has more than one hit on some layer.
+#[inline(always)]
+pub fn has_overlaps(trail: Trail) -> bool {
+    trail.count > count_ones(trail.firsts)
+}
+
+/// The trail with its clusters as positions in the frame's columns.
+#[inline(always)]
+pub fn trail_in_rows(view: FitView, mut trail: Trail) -> Trail {
+    for place in 0..MAX_TRAIL_HITS as u32 {
+        let cluster = trail.clusters[place as usize];
+        if cluster != NONE {
+            trail.clusters[place as usize] = view.rows[cluster as usize];
+        }
+    }
+    trail
+}
