@@ -78,6 +78,7 @@ pub use align::{AlignOptions, AlignedDetector, AlignmentRound, LayerResiduals, S
 /// The version of Arrow that [`Clusters::from_arrow`] and [`Reconstruction::track_table`] speak.
 pub use arrow_array;
 pub use backend::frame::TimeFrame;
+pub use backend::frame_buffer::{FrameBuffer, FrameColumns, FrameKind, FrameLayout};
 pub use backend::kernels::KernelOptions;
 pub use backend::{Backend, Device};
 pub use base::error::{Error, Result};
@@ -101,8 +102,9 @@ pub use result::clusters::MadeCluster;
 pub use result::hits::Hit;
 pub use result::impact::VertexDca;
 pub use result::truncation::{CutShort, TruncatedRof};
+pub use result::views::{View, ViewType};
 pub use result::{Parameters, Reconstruction, Track, Vertex};
 pub use settings::{Mode, Pass, PerLayer, Pointing, Seeding, Settings};
 pub use simulate::{Effect, SimulatedFrame, Simulation, System};
 pub use table::Format;
-pub use tracker::Tracker;
+pub use tracker::{FrameInput, Pending, Tracker};

@@ -13,8 +13,32 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The `kind` of a layout whose rows are clusters with their positions.
+#define ITSTRACK_KIND_CLUSTERS 0
+
+// Its rows are pixels, which need the option "chips".
+#define ITSTRACK_KIND_PIXELS 1
+
+// Its rows are O2's compact clusters, which need the option "chips".
+#define ITSTRACK_KIND_COMPACT 2
+
+// Among a layout's `optional` columns: clusters have `alpha`.
+#define ITSTRACK_HAS_ALPHA 1
+
+// Clusters have `errors`.
+#define ITSTRACK_HAS_ERRORS 2
+
 // The layers that a track's `clusters` has room for. It will never change.
 #define ITSTRACK_MAX_LAYERS 16
+
+// The `kind` of a view whose numbers are `float`.
+#define ITSTRACK_FLOAT32 0
+
+// They are `int32_t`.
+#define ITSTRACK_INT32 1
+
+// They are `int64_t`.
+#define ITSTRACK_INT64 2
 
 // How a call ended. Take any value that is not listed for a failure.
 enum itstrack_status
@@ -50,14 +74,77 @@ typedef int32_t itstrack_status;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The arrays of one time frame, in the memory that its tracker's device reads: pinned, for a GPU.
+typedef struct itstrack_frame itstrack_frame;
+
 // The device, the detector and the settings for a tracker. Only one thread may change it at a time.
 typedef struct itstrack_options itstrack_options;
+
+// A frame in flight. Each must be given to itstrack_wait, once.
+typedef struct itstrack_pending itstrack_pending;
 
 // The vertices and tracks of one time frame. Any number of threads may read it.
 typedef struct itstrack_result itstrack_result;
 
-// An open device with its kernels and buffers. Keep it for many frames. Calls from several threads take turns.
+// An open device with its kernels and buffers. Keep it for many frames. Any number of threads may share it.
 typedef struct itstrack_tracker itstrack_tracker;
+
+// What a new frame is to have room for. Start from all zeros.
+typedef struct itstrack_layout {
+    // sizeof(itstrack_layout).
+    size_t size;
+    // The number of its clusters, pixels or compact clusters.
+    size_t rows;
+    // The number of its readout frames. Some may stay empty.
+    size_t rofs;
+    // One of ITSTRACK_KIND_*.
+    uint32_t kind;
+    // Any of ITSTRACK_HAS_*, joined with |.
+    uint32_t optional;
+    // The length of compact clusters' `patterns`.
+    size_t pattern_bytes;
+} itstrack_layout;
+
+// A fired pixel.
+typedef struct itstrack_pixel {
+    // Its chip's id.
+    uint16_t chip;
+    uint16_t row;
+    uint16_t col;
+} itstrack_pixel;
+
+// One of O2's compact clusters.
+typedef struct itstrack_compact_cluster {
+    // The corner of its bounding box or, for a group of shapes, the pixel nearest to its centre.
+    struct itstrack_pixel pixel;
+    // Its shape in the dictionary, or 2047 if it has none there.
+    uint16_t pattern_id;
+} itstrack_compact_cluster;
+
+// A frame's arrays, to be filled: the rows of the first readout frame, then those of the second, and so on.
+// One that the layout lacks is NULL. They last as long as the frame.
+typedef struct itstrack_frame_columns {
+    // Each readout frame's number. They start as 0, 1, 2 and so on.
+    int64_t *rof_numbers;
+    // Each readout frame's count of rows. They must add up to the layout's `rows`.
+    uint32_t *rof_sizes;
+    // A cluster's layer, from 0.
+    uint8_t *layer;
+    // Its global position.
+    float *x;
+    float *y;
+    float *z;
+    // The azimuth of its sensor's outward normal (rad).
+    float *alpha;
+    // Two for each cluster: its own error across the beam, in the sensor plane, and that along the beam.
+    float *errors;
+    // They are quickest in order of chip, row and column within each readout frame.
+    struct itstrack_pixel *pixels;
+    // They are quickest in order of their chips within each readout frame.
+    struct itstrack_compact_cluster *compact;
+    // The bytes that O2 stores for the clusters of groups and of unlisted shapes, in their order.
+    uint8_t *patterns;
+} itstrack_frame_columns;
 
 // A cluster that was made of pixels, with its repeats merged into it.
 typedef struct itstrack_made_cluster {
@@ -189,14 +276,6 @@ typedef struct itstrack_clusters {
     const float *sigma_z;
 } itstrack_clusters;
 
-// A fired pixel.
-typedef struct itstrack_pixel {
-    // Its chip's id.
-    uint16_t chip;
-    uint16_t row;
-    uint16_t col;
-} itstrack_pixel;
-
 // The pixels or the compact clusters of one time frame, in any order. Start from all zeros.
 typedef struct itstrack_readout {
     // sizeof(itstrack_readout).
@@ -214,6 +293,18 @@ typedef struct itstrack_readout {
     size_t pattern_bytes;
 } itstrack_readout;
 
+// One field of a result's records. Row n has `width` numbers side by side, from (const char *)data + n * stride on.
+typedef struct itstrack_view {
+    // It lives as long as the result. NULL if there is no row.
+    const void *data;
+    size_t rows;
+    // In bytes. It may change from release to release.
+    size_t stride;
+    uint32_t width;
+    // ITSTRACK_FLOAT32, ITSTRACK_INT32 or ITSTRACK_INT64.
+    uint32_t kind;
+} itstrack_view;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -223,6 +314,33 @@ const char *itstrack_version(void);
 
 // The message of this thread's last failure, or "". It is valid until the thread's next failure.
 const char *itstrack_last_error(void);
+
+// Makes a frame for the caller to fill. Its memory goes round, so one for each time frame costs next to nothing.
+itstrack_status itstrack_new_frame(struct itstrack_tracker *tracker,
+                                   const struct itstrack_layout *layout,
+                                   struct itstrack_frame **frame);
+
+// Points `columns` at the frame's arrays, unless it is in flight. `size` is sizeof(itstrack_frame_columns).
+itstrack_status itstrack_frame_get_columns(struct itstrack_frame *frame,
+                                           struct itstrack_frame_columns *columns,
+                                           size_t size);
+
+// Frees a frame, or does nothing with NULL. If it is in flight, its arrays last until it is done.
+void itstrack_frame_free(struct itstrack_frame *frame);
+
+// Starts on a frame, with the settings of this moment, and returns at once. Its arrays must not be written until it
+// is done; it may then be filled and submitted again. What is wrong with its contents comes from itstrack_wait.
+itstrack_status itstrack_submit(struct itstrack_tracker *tracker,
+                                const struct itstrack_frame *frame,
+                                struct itstrack_pending **pending);
+
+// Sets `is_done` to 1 if itstrack_wait would return at once, and else to 0.
+itstrack_status itstrack_poll(const struct itstrack_pending *pending, int32_t *is_done);
+
+// Waits until a frame is done, and frees `pending`, also if the frame has failed. Frames may be waited for in any
+// order, from any thread, and after their tracker has been freed.
+itstrack_status itstrack_wait(struct itstrack_pending *pending,
+                              struct itstrack_result **result);
 
 // Makes the default options: the back end `auto`, the detector `its2` and the mode `async`.
 itstrack_status itstrack_options_create(struct itstrack_options **options);
@@ -292,6 +410,9 @@ itstrack_status itstrack_tracker_create(const struct itstrack_options *options,
 // Changes a setting, such as "bz" or "beam", for the frames to come. A failure changes nothing.
 itstrack_status itstrack_tracker_set(struct itstrack_tracker *tracker, const char *key, const char *value);
 
+// Gives the `count` of frames that have to be in flight to keep the device busy. More wait for their turn.
+itstrack_status itstrack_frames_in_flight(const struct itstrack_tracker *tracker, size_t *count);
+
 // Finds the vertices and tracks of a time frame. Nothing keeps a pointer to the clusters afterwards.
 itstrack_status itstrack_reconstruct(struct itstrack_tracker *tracker,
                                      const struct itstrack_clusters *clusters,
@@ -302,8 +423,15 @@ itstrack_status itstrack_reconstruct_readout(struct itstrack_tracker *tracker,
                                              const struct itstrack_readout *readout,
                                              struct itstrack_result **result);
 
-// Frees a tracker, or does nothing with NULL. Its results live on.
+// Frees a tracker, or does nothing with NULL. Its frames and results live on.
 void itstrack_tracker_free(struct itstrack_tracker *tracker);
+
+// Points `view` at the field of this name, such as "tracks.pt", and copies nothing. docs/libraries.md lists the
+// names, and so does the message for a wrong one. `size` is sizeof(itstrack_view).
+itstrack_status itstrack_result_view(const struct itstrack_result *result,
+                                     const char *name,
+                                     struct itstrack_view *view,
+                                     size_t size);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -10,15 +10,19 @@
 
 mod boundary;
 mod clusters;
+mod frames;
 mod growth;
 mod options;
 mod readout;
 mod results;
 mod tracker;
+mod views;
 
 pub use boundary::{Status, itstrack_last_error, itstrack_version};
 pub use clusters::Clusters;
+pub use frames::*;
 pub use options::*;
 pub use readout::*;
 pub use results::*;
 pub use tracker::*;
+pub use views::*;

@@ -1,8 +1,8 @@
 //! An open device, and frames on it.
 
-use crate::boundary::{Failure, Result, Status, borrowed, create, free, guarded, text};
-use crate::{Clusters, Options, Readout, Reconstruction};
-use itstrack::{ChipTables, Detector};
+use crate::boundary::{Failure, Result, Status, borrowed, create, free, guarded, present, text};
+use crate::{Clusters, Options, Pending, Readout, Reconstruction};
+use itstrack::{ChipTables, Detector, FrameBuffer, FrameInput, FrameLayout};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::ffi::c_char;
 use std::sync::{Mutex, MutexGuard};
@@ -10,11 +10,11 @@ use std::sync::{Mutex, MutexGuard};
 /// That of a main thread, which is what the kernel compilers count on.
 const STACK_BYTES: usize = 8 << 20;
 
-/// An open device with its kernels and buffers. Keep it for many frames. Calls from several threads take turns.
+/// An open device with its kernels and buffers. Keep it for many frames. Any number of threads may share it.
 pub struct Tracker {
     detector: Detector,
     tables: Option<ChipTables>,
-    /// All the work is done here, so that it keeps to the setting `threads` and needs little of the caller's stack.
+    /// The caller's arrays are checked here, which keeps to the setting `threads` and needs little of the caller's stack.
     pool: ThreadPool,
     state: Mutex<State>,
 }
@@ -70,12 +70,17 @@ impl Tracker {
         &self,
         input: impl FnOnce() -> itstrack::Result<itstrack::Clusters> + Send,
     ) -> Result<Reconstruction> {
-        let State { tracker, warnings } = &mut *self.state()?;
-        let result = self.pool.install(|| {
-            let frame = tracker.load(&input()?)?;
-            tracker.reconstruct(&frame)
-        })?;
-        Ok(Reconstruction::new(result, warnings))
+        self.submit(self.pool.install(input)?)?.wait()
+    }
+
+    pub(crate) fn new_frame(&self, mut layout: FrameLayout) -> Result<FrameBuffer> {
+        (layout.detector, layout.tables) = (Some(self.detector.clone()), self.tables.clone());
+        Ok(self.state()?.tracker.new_frame(&layout)?)
+    }
+
+    pub(crate) fn submit(&self, input: impl Into<FrameInput>) -> Result<Pending> {
+        let State { tracker, warnings } = &*self.state()?;
+        Ok(Pending { outcome: tracker.submit(input), warnings: warnings.clone() })
     }
 }
 
@@ -98,6 +103,18 @@ pub unsafe extern "C" fn itstrack_tracker_set(
 ) -> Status {
     // SAFETY: the crate's rules.
     guarded(|| unsafe { borrowed(tracker, "tracker")?.set(text(key, "key")?, text(value, "value")?) })
+}
+
+/// Gives the `count` of frames that have to be in flight to keep the device busy. More wait for their turn.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_frames_in_flight(tracker: *const Tracker, count: *mut usize) -> Status {
+    guarded(|| {
+        // SAFETY: the crate's rules.
+        unsafe {
+            present(count, "count")?.write(borrowed(tracker, "tracker")?.state()?.tracker.frames_in_flight())
+        };
+        Ok(())
+    })
 }
 
 /// Finds the vertices and tracks of a time frame. Nothing keeps a pointer to the clusters afterwards.
@@ -138,7 +155,7 @@ pub unsafe extern "C" fn itstrack_reconstruct_readout(
     }
 }
 
-/// Frees a tracker, or does nothing with NULL. Its results live on.
+/// Frees a tracker, or does nothing with NULL. Its frames and results live on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn itstrack_tracker_free(tracker: *mut Tracker) {
     // SAFETY: the crate's rules.

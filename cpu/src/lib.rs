@@ -67,7 +67,7 @@ impl Pipeline {
     ) -> Result<Output, Shortage> {
         if frame.readout.is_some() {
             let rest = |frame: Frame| self.reconstruct_observed(plan, frame, max_bytes, observer);
-            return after_clustering(Some(&self.pool), plan, frame, rest);
+            return after_clustering(&self.pool, plan, frame, rest);
         }
         if !frame.movements.is_empty() {
             let bytes = MovedColumns::bytes(frame);

@@ -17,7 +17,7 @@ kernels! {
         /// The number of readout frames.
         rofs: Value<u32>,
         /// The most for each.
-        sample: Value<u32>,
+        sample: Count,
         /// The number for each.
         sizes: Out<u32>,
     }

@@ -9,6 +9,7 @@ and `itstrack.dask` spreads many files over a cluster.
 
 from ._alignment import AlignedDetector, AlignmentRound
 from ._calibrate import FaultMaps, calibrate
+from ._frames import ChipTables, Frame, Pending
 from ._native import VERSION as __version__
 from ._options import DataWarning
 from ._propagate import propagate
@@ -19,9 +20,12 @@ from ._tracker import Device, Tracker, align, devices, reconstruct
 __all__ = [
     "AlignedDetector",
     "AlignmentRound",
+    "ChipTables",
     "DataWarning",
     "Device",
     "FaultMaps",
+    "Frame",
+    "Pending",
     "Report",
     "Result",
     "Tracker",

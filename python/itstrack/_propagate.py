@@ -70,7 +70,8 @@ def _states(tracks: pa.Table, start: str, bz: float) -> NDArray[np.float32]:
         if bz == 0 and name.endswith("q_over_pt"):
             continue
         if name not in tracks.column_names:
-            raise ValueError(f"tracks has no column {name}; propagation needs all of those that start with {start}_")
+            need = f"propagation needs all of those that start with {start}_, which slim_tracks leaves out"
+            raise ValueError(f"tracks has no column {name}; {need}")
         states[:, place] = tracks[name].cast(pa.float32()).to_numpy()
     if len(states) and np.isnan(states[:, _STATE.index("q_over_pt")]).all():
         raise ValueError(f"the tracks have no q/pT, as after a fit without a field, but bz is {bz}")

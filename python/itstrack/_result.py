@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Any, Literal
 
 import pyarrow as pa
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from ._memory import array_at
 from ._options import StrPath, hypothesis
 from ._propagate import propagate
 
@@ -65,6 +66,13 @@ class Result:
         made = self._native.hits()
         return None if made is None else pa.Table.from_batches([made])
 
+    def view(self, name: str) -> NDArray[Any]:
+        """A field such as "tracks.pt", where the back end has left it. Nothing is copied, and it cannot be written.
+
+        `docs/libraries.md` lists the names, and so does the ValueError for a wrong one.
+        """
+        return array_at(self._native, *self._native.view(name), writeable=False)
+
     @property
     def run(self) -> dict[str, Any]:
         """What `run.json` would hold: the device, the beam, counts, times, and the settings that held."""
@@ -81,7 +89,9 @@ class Result:
         """The readout frames that reached `work_limit`, and so lack tracks, as `run.json` lists them."""
         return list(self.run["cut_short"])
 
-    def write(self, folder: StrPath, *, format: Literal["parquet", "csv"] = "parquet", overwrite: bool = False) -> None:
+    def write(
+        self, folder: StrPath, *, format: Literal["parquet", "arrow", "csv"] = "parquet", overwrite: bool = False
+    ) -> None:
         """Stores it as `itstrack reco` does, whole or not at all.
 
         Raises:
@@ -125,5 +135,5 @@ class Result:
     def __repr__(self) -> str:
         return f"<itstrack.Result of {len(self.tracks):,} tracks and {len(self.vertices):,} vertices>"
 
-    def _repr_html_(self) -> str:
-        return self.report()._repr_html_()
+    def _repr_html_(self) -> str | None:
+        return self.report()._repr_html_() if self._native.has_clusters else None

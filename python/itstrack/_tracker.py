@@ -4,11 +4,13 @@ import inspect
 import numbers
 import os
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from . import _native, _options
 from ._alignment import AlignedDetector, AlignmentRound
+from ._frames import ChipTables, Frame, Pending
 from ._options import StrPath
 from ._result import Result
 from ._tables import TableLike, as_source
@@ -43,6 +45,7 @@ def open_device(
     specialise: bool = False,
     block_size: int | None = None,
     profile: bool = False,
+    graphs: bool = True,
 ) -> _native.Tracker:
     """The compiled half of a `Tracker`, which describes the arguments."""
     if not isinstance(device, numbers.Integral):
@@ -52,11 +55,11 @@ def open_device(
     if backend.lower() == "opencl":
         prepare_pocl()
     how = {"kernels": kernels, "cache": cache, "specialise": specialise, "block_size": block_size, "profile": profile}
-    return _native.Tracker(settings, backend, device, how)
+    return _native.Tracker(settings, backend, device, {**how, "graphs": graphs})
 
 
 class Tracker:
-    """Settings and an open device, kept from frame to frame. Threads may share one, and then take turns on it.
+    """Settings and an open device, kept from frame to frame. Threads may share one.
 
     Args:
         bz: The field along z in T, signed; 0 for straight tracks. By default that of the input's `set.json`, or else
@@ -71,6 +74,7 @@ class Tracker:
         specialise: Whether the detector, the field and the cuts are compiled into the kernels.
         block_size: Threads in a GPU's block.
         profile: Whether `Result.run` gets each kernel's time and each buffer's size.
+        graphs: Whether frames in flight together replay their launches as graphs.
         **settings: Any setting that `itstrack settings` lists, such as `threads=4` or `beam=(0.03, -0.02)`. These
             are applied last. None leaves a setting as it is, and "default" restores it.
 
@@ -93,6 +97,7 @@ class Tracker:
         specialise: bool = False,
         block_size: int | None = None,
         profile: bool = False,
+        graphs: bool = True,
         **settings: Any,
     ) -> None:
         _refuse_keywords_of(Tracker.reconstruct, settings)
@@ -107,6 +112,7 @@ class Tracker:
             specialise=specialise,
             block_size=block_size,
             profile=profile,
+            graphs=graphs,
         )
 
     @property
@@ -123,7 +129,7 @@ class Tracker:
 
     def reconstruct(
         self,
-        clusters: StrPath | TableLike,
+        clusters: StrPath | TableLike | Frame,
         *,
         detector: StrPath | None = None,
         columns: Mapping[str, str | None] | None = None,
@@ -140,7 +146,7 @@ class Tracker:
         artefacts: bool = False,
         **settings: Any,
     ) -> Result:
-        """Finds the vertices and tracks of one time frame, without holding the interpreter lock.
+        """Finds the vertices and tracks of one time frame: it is `submit`, and then the wait.
 
         Ctrl-C returns at once. The frame then ends in the background, and the tracker stays usable.
 
@@ -148,7 +154,8 @@ class Tracker:
             clusters: A path, as `itstrack reco` takes it, an Arrow table, a pandas or Polars frame, a dict of NumPy
                 arrays, an awkward array, or a TTree or RNTuple, either from uproot or as the path of its `.root` file.
                 It needs the columns `x`, `y` and `z`, and may have `rof`, `layer`, `alpha` and others. With `chip`,
-                `row` and `col` in place of a position it is pixels or, with `pattern_id` too, compact clusters.
+                `row` and `col` in place of a position it is pixels or, with `pattern_id` too, compact clusters. It may
+                also be a `Frame`, which takes no keyword from `detector` to `patterns`.
             detector: A preset's name or a detector file. By default the one in `set.json`, or else "its2".
             columns: The table's names for ours, such as `{"rof": "trigger"}`; `{"alpha": None}` ignores a column.
             units: Of positions and errors: "cm", "mm" or "m". By default cm, unless the columns' names say otherwise.
@@ -171,16 +178,99 @@ class Tracker:
             MemoryError: The frame does not fit the memory of the device, or `max_memory`.
             RuntimeError: The device has failed.
         """
-        _refuse_keywords_of(Tracker, settings)
+        about_input = {name: value for name, value in locals().items() if name in _INPUT_KEYWORDS}
+        return self.submit(clusters, artefacts=artefacts, keep_clusters=True, **about_input, **settings).wait()
+
+    def new_frame(
+        self,
+        rows: int,
+        rofs: int = 1,
+        *,
+        kind: Literal["clusters", "pixels", "compact"] = "clusters",
+        alpha: bool = False,
+        errors: bool = False,
+        chip: bool = False,
+        pattern_bytes: int = 0,
+        chip_tables: ChipTables | None = None,
+        detector: StrPath | None = None,
+    ) -> Frame:
+        """Arrays for one time frame, which the device reads where they lie. Fill them, and `submit` the frame.
+
+        Their memory goes round, so a new frame for each time frame costs next to nothing.
+
+        Args:
+            rows: The number of its clusters, pixels or compact clusters.
+            rofs: The number of its readout frames. Some may stay empty.
+            kind: What its rows are.
+            alpha: Whether clusters have the array `alpha`.
+            errors: Whether they have the array `errors`.
+            chip: Whether they have the array `chip`.
+            pattern_bytes: The length of compact clusters' `patterns`.
+            chip_tables: The chips' places and faults, which pixels and compact clusters need.
+            detector: A preset's name or a detector file. By default that of `chip_tables`, or else "its2".
+        """
+        counts = {"rows": rows, "rofs": rofs, "pattern_bytes": pattern_bytes}
+        for name, count in counts.items():
+            if not 0 <= count < 2**63:
+                raise ValueError(f"{name} is {count}, which is no number of things in a frame")
+        tables = None if chip_tables is None else chip_tables._native
+        layout = {**counts, "kind": kind, "alpha": alpha, "errors": errors, "chip": chip, "chip_tables": tables}
+        return Frame(self._native.new_frame(layout, _options.reading(detector)))
+
+    @property
+    def frames_in_flight(self) -> int:
+        """The number of frames that have to be in flight to keep the device busy. More wait for their turn."""
+        return self._native.frames_in_flight()
+
+    def submit(
+        self,
+        clusters: StrPath | TableLike | Frame,
+        *,
+        tables: bool = True,
+        keep_clusters: bool | None = None,
+        artefacts: bool = False,
+        **options: Any,
+    ) -> Pending:
+        """Starts on a time frame, and returns at once. It is read, checked and reconstructed beside other frames.
+
+        Args:
+            clusters: What `reconstruct` takes. Its arrays must not be written until the frame is done.
+            tables: Whether `tracks` and `vertices` are made at once, in the background, or only when they are asked for.
+                `Result.view` needs neither.
+            keep_clusters: Whether the result keeps its clusters, which `report`, `quality`, `refit` and pickling need.
+                By default it does, unless they are a `Frame`, which would have to be copied.
+            artefacts: As for `reconstruct`.
+            **options: The other keywords of `reconstruct`, settings included.
+        """
+        about_input = {name: options.pop(name) for name in _INPUT_KEYWORDS if name in options}
+        _refuse_keywords_of(Tracker, options)
+        settings = _options.changed(self._settings, options) if options else self._settings
+        keeps = not isinstance(clusters, Frame) if keep_clusters is None else keep_clusters
+        extras = {"artefacts": artefacts, "tables": tables, "keep_clusters": keeps}
+        if isinstance(clusters, Frame):
+            for name, value in about_input.items():
+                if value is not _INPUT_KEYWORDS[name]:
+                    raise TypeError(f"{name} does not go with a Frame, which has what new_frame() was given")
+            return Pending(self._native.submit_frame(clusters._native, settings, extras))
+        vertices = about_input.pop("vertices", None)
         given = None if vertices is None else as_source(vertices, "vertices")
         vertex_file, vertex_table = (given, None) if isinstance(given, str) else (None, given)
-        tables = (chips, alignment, dead_chips, hot_pixels, dictionary, patterns)
-        reading = _options.reading(detector, columns, units, where, first_layer, vertex_file, *tables)
-        source = as_source(clusters, "clusters")
-        chosen = _options.changed(self._settings, settings) if settings else self._settings
-        result = Result(self._native.reconstruct(source, vertex_table, reading, chosen, artefacts))
-        _options.warn(result.warnings)
-        return result
+        reading = _options.reading(vertices=vertex_file, **about_input)
+        return Pending(self._native.submit(as_source(clusters, "clusters"), vertex_table, reading, settings, extras))
+
+    def stream(self, inputs: Iterable[StrPath | TableLike | Frame], **options: Any) -> Iterator[Result]:
+        """The result of each input in turn, with as many in flight as keep the device busy.
+
+        The keywords are those of `submit`. An input is drawn before earlier ones are done, so each needs its own arrays.
+        """
+        in_flight: deque[Pending] = deque()
+        most = self.frames_in_flight
+        for clusters in inputs:
+            in_flight.append(self.submit(clusters, **options))
+            if len(in_flight) >= most:
+                yield in_flight.popleft().wait()
+        while in_flight:
+            yield in_flight.popleft().wait()
 
     def align(
         self,
@@ -236,6 +326,14 @@ class Tracker:
 
     def __repr__(self) -> str:
         return "<itstrack.Tracker on {} {} ({})>".format(*self.device)
+
+
+# The keywords that say how an input is read, with their defaults.
+_INPUT_KEYWORDS = {
+    each.name: each.default
+    for each in inspect.signature(Tracker.reconstruct).parameters.values()
+    if each.kind is each.KEYWORD_ONLY and each.name != "artefacts"
+}
 
 
 def _refuse_keywords_of(other: Callable[..., Any], settings: Mapping[str, Any]) -> None:

@@ -6,6 +6,7 @@
 mod alignment;
 mod calibrate;
 mod errors;
+mod frames;
 mod options;
 mod patterns;
 mod process;
@@ -26,6 +27,7 @@ mod _native {
     use crate::{
         alignment::Aligned,
         calibrate::FaultMaps,
+        frames::{ChipTables, Frame, Pending},
         options::{Reading, Settings, check_choices},
         patterns::pattern_centres,
         propagate::{at_radius, nearest_to},

@@ -1,5 +1,7 @@
 //! What belongs to the process that made it, and not to a child that a fork has handed it to.
 
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
 use std::ops::Deref;
 
 /// A value that holds threads or a device's memory. A forked child has neither those threads nor the driver's, and
@@ -14,8 +16,18 @@ impl<T> Unforkable<T> {
         Unforkable { value: Some(value), process: std::process::id() }
     }
 
-    pub fn is_inherited(&self) -> bool {
+    /// The value, unless it is inherited. Python knows it by this `name`.
+    pub fn own(&self, name: &str) -> PyResult<&T> {
+        let problem = || format!("a {name} does not survive a fork; make it in the process that uses it");
+        if self.is_inherited() { Err(PyRuntimeError::new_err(problem())) } else { Ok(self) }
+    }
+
+    fn is_inherited(&self) -> bool {
         self.process != std::process::id()
+    }
+
+    pub fn into_inner(mut self) -> T {
+        self.value.take().expect("it is there until it is dropped")
     }
 }
 

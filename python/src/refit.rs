@@ -27,7 +27,7 @@ pub fn refit_stored(
     let refit = move || {
         let clusters = source.read(&reading, None)?;
         let result = Reconstruction::refit_stored(folder, &clusters, mass, charge)?;
-        Ok(Outcome::new(clusters, result, None))
+        Ok(Outcome::new(Some(clusters.into()), result, None))
     };
     interruptibly(clusters.py(), move |_| pool(0)?.install(refit).map_err(exception))
 }

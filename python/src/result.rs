@@ -6,14 +6,19 @@ use crate::process::Unforkable;
 use crate::waiting::{interruptibly, pool};
 use arrow_array::RecordBatch;
 use arrow_pyarrow::PyArrowType;
-use itstrack::{Clusters, Reconstruction, Snapshot, WriteOptions};
+use itstrack::{Clusters, Reconstruction, Snapshot, ViewType, WriteOptions};
 use pyo3::prelude::*;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 enum Source {
-    Made(Box<Unforkable<Reconstruction>>, Box<Clusters>),
+    Made(Box<Unforkable<Reconstruction>>, Option<Arc<Clusters>>),
     Unpickled(Snapshot),
+}
+
+fn kept(clusters: &Option<Arc<Clusters>>) -> itstrack::Result<&Clusters> {
+    let problem = "this result has not kept its clusters; submit them with keep_clusters=True";
+    clusters.as_deref().ok_or_else(|| itstrack::Error::Input(problem.into()))
 }
 
 type Table = PyArrowType<RecordBatch>;
@@ -24,23 +29,50 @@ type Pickle = (String, Table, Vec<(String, Table)>, Vec<String>, usize);
 pub struct Outcome {
     source: Arc<Source>,
     threads: usize,
-    tracks: RecordBatch,
-    vertices: RecordBatch,
+    tracks: OnceLock<RecordBatch>,
+    vertices: OnceLock<RecordBatch>,
     #[pyo3(get)]
     warnings: Vec<String>,
 }
 
 impl Outcome {
     /// With an input to take `labels` from, its tables say which particles and collisions they are of.
-    pub fn new(clusters: Clusters, mut result: Reconstruction, labels: Option<PathBuf>) -> Outcome {
+    pub fn new(
+        clusters: Option<Arc<Clusters>>,
+        mut result: Reconstruction,
+        labels: Option<PathBuf>,
+    ) -> Outcome {
         let mut warnings = result.warnings().to_vec();
         if let Some(Err(error)) = labels.map(|input| result.add_labels(input)) {
             warnings.push(format!("the tables have no labels: {error}"));
         }
-        let (tracks, vertices, threads) =
-            (result.track_table(), result.vertex_table(), result.settings().threads);
-        let source = Arc::new(Source::Made(Box::new(Unforkable::new(result)), Box::new(clusters)));
-        Outcome { source, threads, tracks, vertices, warnings }
+        let threads = result.settings().threads;
+        let source = Arc::new(Source::Made(Box::new(Unforkable::new(result)), clusters));
+        Outcome { source, threads, tracks: OnceLock::new(), vertices: OnceLock::new(), warnings }
+    }
+
+    /// Makes the tables now, on the current threads, and not when they are asked for.
+    pub fn with_tables(self) -> Outcome {
+        let Source::Made(result, _) = &*self.source else { return self };
+        Outcome { tracks: result.track_table().into(), vertices: result.vertex_table().into(), ..self }
+    }
+
+    /// A table that every result has, unless it is `made` already.
+    fn table(
+        &self,
+        py: Python<'_>,
+        made: &OnceLock<RecordBatch>,
+        stem: &'static str,
+        make: fn(&Reconstruction) -> RecordBatch,
+    ) -> PyResult<Table> {
+        let derive = || {
+            self.derive(py, move |source| match source {
+                Source::Made(result, _) => Ok(make(result)),
+                Source::Unpickled(snapshot) => snapshot.table(stem).cloned(),
+            })
+        };
+        let table = made.get().cloned().map_or_else(derive, Ok)?;
+        Ok(PyArrowType(made.get_or_init(|| table).clone()))
     }
 
     /// Works out something of the result and its clusters, on as many threads as made it.
@@ -75,26 +107,45 @@ impl Outcome {
         let (json, clusters, tables, warnings, threads) = pickle;
         let tables = tables.into_iter().map(|(stem, table)| (stem, table.0)).collect();
         let snapshot = Snapshot { json, clusters: clusters.0, tables };
-        let table = |stem| snapshot.table(stem).cloned().map_err(exception);
+        let table = |stem| snapshot.table(stem).cloned().map(OnceLock::from).map_err(exception);
         let (tracks, vertices) = (table("tracks")?, table("vertices")?);
         Ok(Outcome { source: Arc::new(Source::Unpickled(snapshot)), threads, tracks, vertices, warnings })
     }
 
     fn __getnewargs__(&self, py: Python<'_>) -> PyResult<(Pickle,)> {
         let Snapshot { json, clusters, tables } = self.derive(py, |source| match source {
-            Source::Made(result, clusters) => Ok(Snapshot::of(result, clusters)),
+            Source::Made(result, clusters) => Ok(Snapshot::of(result, kept(clusters)?)),
             Source::Unpickled(snapshot) => Ok(snapshot.clone()),
         })?;
         let tables = tables.into_iter().map(|(stem, table)| (stem, PyArrowType(table))).collect();
         Ok(((json, PyArrowType(clusters), tables, self.warnings.clone(), self.threads),))
     }
 
-    fn tracks(&self) -> Table {
-        PyArrowType(self.tracks.clone())
+    fn tracks(&self, py: Python<'_>) -> PyResult<Table> {
+        self.table(py, &self.tracks, "tracks", Reconstruction::track_table)
     }
 
-    fn vertices(&self) -> Table {
-        PyArrowType(self.vertices.clone())
+    fn vertices(&self, py: Python<'_>) -> PyResult<Table> {
+        self.table(py, &self.vertices, "vertices", Reconstruction::vertex_table)
+    }
+
+    #[getter]
+    fn has_clusters(&self) -> bool {
+        !matches!(*self.source, Source::Made(_, None))
+    }
+
+    /// The address, NumPy's type, the rows, the width and the stride of a field, which lasts as long as this does.
+    fn view(&self, name: &str) -> PyResult<(usize, &'static str, usize, usize, usize)> {
+        let Source::Made(result, _) = &*self.source else {
+            return Err(exception(itstrack::Error::Input("a pickled result has only its tables".into())));
+        };
+        let view = result.view(name).map_err(exception)?;
+        let kind = match view.kind {
+            ViewType::Float32 => "float32",
+            ViewType::Int32 => "int32",
+            ViewType::Int64 => "int64",
+        };
+        Ok((view.bytes.as_ptr().expose_provenance(), kind, view.rows, view.width, view.stride))
     }
 
     fn clusters(&self, py: Python<'_>) -> PyResult<Option<Table>> {
@@ -127,7 +178,7 @@ impl Outcome {
     fn refit(&self, py: Python<'_>, mass: f64, charge: u32) -> PyResult<Outcome> {
         self.derive(py, move |source| match source {
             Source::Made(result, clusters) => {
-                Ok(Outcome::new((**clusters).clone(), result.refit(clusters, mass, charge)?, None))
+                Ok(Outcome::new(clusters.clone(), result.refit(kept(clusters)?, mass, charge)?, None))
             }
             Source::Unpickled(_) => Err(itstrack::Error::Input(
                 "a pickled result keeps too little of its clusters for a refit; write it, and use itstrack.refit".into(),
@@ -137,7 +188,7 @@ impl Outcome {
 
     fn quality(&self, py: Python<'_>) -> PyResult<String> {
         self.derive(py, |source| match source {
-            Source::Made(result, clusters) => result.quality_json(clusters),
+            Source::Made(result, clusters) => result.quality_json(kept(clusters)?),
             Source::Unpickled(snapshot) => snapshot.quality_json(),
         })
     }
@@ -145,7 +196,7 @@ impl Outcome {
     fn report(&self, py: Python<'_>, rofs: Vec<i64>) -> PyResult<Report> {
         let rofs: Vec<_> = rofs.into_iter().map(|rof| rof..=rof).collect();
         let report = self.derive(py, move |source| match source {
-            Source::Made(result, clusters) => result.report(clusters, &rofs),
+            Source::Made(result, clusters) => result.report(kept(clusters)?, &rofs),
             Source::Unpickled(snapshot) => snapshot.report(&rofs),
         });
         report.map(Report)

@@ -2,16 +2,17 @@
 
 use crate::alignment::{Aligned, Aligning, round};
 use crate::errors::exception;
+use crate::frames::{ChipTables, Frame, Pending};
 use crate::options::{Reading, Settings, choice};
 use crate::process::Unforkable;
 use crate::result::Outcome;
 use crate::tables::{Batches, batches};
 use crate::waiting::{interruptibly, pool};
-use itstrack::{AlignmentRound, Backend, Clusters, Device, Error, KernelOptions, ReadOptions};
-use pyo3::exceptions::PyRuntimeError;
+use itstrack::{
+    AlignmentRound, Backend, Clusters, Device, Error, FrameInput, FrameLayout, KernelOptions, ReadOptions,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use rayon::ThreadPool;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -36,6 +37,29 @@ struct Kernels {
     specialise: bool,
     block_size: Option<u32>,
     profile: bool,
+    graphs: bool,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Layout {
+    kind: String,
+    rows: usize,
+    rofs: usize,
+    alpha: bool,
+    errors: bool,
+    chip: bool,
+    pattern_bytes: usize,
+    chip_tables: Option<ChipTables>,
+}
+
+/// What is done with a frame beyond its reconstruction.
+#[derive(Clone, Copy, FromPyObject)]
+#[pyo3(from_item_all)]
+struct Extras {
+    artefacts: bool,
+    tables: bool,
+    keep_clusters: bool,
 }
 
 pub enum Source {
@@ -69,15 +93,40 @@ impl Source {
 #[pyclass(frozen, module = "itstrack._native")]
 pub struct Tracker {
     inner: Unforkable<Arc<Mutex<itstrack::Tracker>>>,
-    pool: Unforkable<Arc<ThreadPool>>,
+    threads: usize,
     #[pyo3(get)]
     device: Described,
 }
 
 impl Tracker {
-    fn check_process(&self) -> PyResult<()> {
-        let problem = "a Tracker does not survive a fork; make it in the process that uses it";
-        if self.inner.is_inherited() { Err(PyRuntimeError::new_err(problem)) } else { Ok(()) }
+    /// Does something brief with the tracker. It may have to wait for an alignment.
+    fn briefly<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(&mut itstrack::Tracker) -> itstrack::Result<T> + Send,
+    ) -> PyResult<T> {
+        let inner = self.inner.own("Tracker")?;
+        py.detach(|| work(&mut inner.lock().unwrap_or_else(PoisonError::into_inner))).map_err(exception)
+    }
+
+    /// `read` gives the input, and any clusters that the result is to keep.
+    fn start(
+        &self,
+        py: Python<'_>,
+        settings: &Settings,
+        extras: Extras,
+        labels: Option<PathBuf>,
+        read: impl FnOnce() -> itstrack::Result<(FrameInput, Option<Arc<Clusters>>)> + Send + 'static,
+    ) -> PyResult<Pending> {
+        let finish = move |result, clusters| {
+            let outcome = Outcome::new(clusters, result, labels.filter(|_| extras.artefacts));
+            if extras.tables { outcome.with_tables() } else { outcome }
+        };
+        self.briefly(py, |tracker| {
+            tracker.set_settings(settings.0.clone())?;
+            tracker.keep_artefacts(extras.artefacts);
+            Ok(Pending::new(tracker.submit_with(read, finish)))
+        })
     }
 }
 
@@ -98,52 +147,65 @@ impl Tracker {
         kernels.specialise = how.specialise;
         kernels.block_size = how.block_size;
         kernels.profile = how.profile;
+        kernels.graphs = how.graphs;
         interruptibly(py, move |_| {
-            let pool = pool(settings.threads)?;
+            let threads = settings.threads;
             let open = || itstrack::Tracker::with_kernels(settings, backend, device, &kernels);
-            let tracker = pool.install(open).map_err(exception)?;
+            let tracker = pool(1)?.install(open).map_err(exception)?;
             Ok(Tracker {
                 device: describe(tracker.device()),
                 inner: Unforkable::new(Arc::new(Mutex::new(tracker))),
-                pool: Unforkable::new(Arc::new(pool)),
+                threads,
             })
         })
     }
 
+    fn frames_in_flight(&self, py: Python<'_>) -> PyResult<usize> {
+        self.briefly(py, |tracker| Ok(tracker.frames_in_flight()))
+    }
+
+    /// Of `reading`, only the detector counts.
+    fn new_frame(&self, py: Python<'_>, given: Layout, reading: &Reading) -> PyResult<Frame> {
+        let mut layout = FrameLayout::new(given.rows, given.rofs);
+        (layout.kind, layout.pattern_bytes) = (choice("kind", &given.kind)?, given.pattern_bytes);
+        (layout.has_alpha, layout.has_errors, layout.has_chip) = (given.alpha, given.errors, given.chip);
+        (layout.detector, layout.tables) =
+            (reading.0.detector.clone(), given.chip_tables.map(|tables| tables.0));
+        self.briefly(py, |tracker| tracker.new_frame(&layout)).map(Frame::new)
+    }
+
+    fn submit_frame(
+        &self,
+        py: Python<'_>,
+        frame: &Frame,
+        settings: &Settings,
+        extras: Extras,
+    ) -> PyResult<Pending> {
+        let frame = frame.buffer()?.clone();
+        self.start(py, settings, extras, None, move || {
+            let clusters = extras.keep_clusters.then(|| frame.to_clusters()).transpose()?;
+            Ok(((&frame).into(), clusters.map(Arc::new)))
+        })
+    }
+
     /// `clusters` is a path as a string, or else has `__arrow_c_stream__`, as `vertices` has.
-    fn reconstruct(
+    fn submit(
         &self,
         clusters: &Bound<'_, PyAny>,
         vertices: Option<&Bound<'_, PyAny>>,
         reading: &Reading,
         settings: &Settings,
-        artefacts: bool,
-    ) -> PyResult<Outcome> {
-        self.check_process()?;
-        let source = Source::of(clusters)?;
-        let path = source.path();
-        let vertices = vertices.map(batches).transpose()?;
-        let (reading, settings) = (reading.0.clone(), settings.0.clone());
-        let (inner, pool) = (self.inner.clone(), self.pool.clone());
-        interruptibly(clusters.py(), move |caller| {
-            let clusters = pool.install(|| source.read(&reading, vertices)).map_err(exception)?;
-            // Never locked from within the pool, whose threads take up other jobs while they wait.
-            let mut guard = inner.lock().unwrap_or_else(PoisonError::into_inner);
-            caller.still_waits()?;
-            let tracker = &mut *guard;
-            let result = pool.install(|| {
-                tracker.set_settings(settings)?;
-                tracker.keep_artefacts(artefacts);
-                let frame = tracker.load(&clusters)?;
-                tracker.reconstruct(&frame)
-            });
-            drop(guard);
-            let result = result.map_err(exception)?;
-            Ok(pool.install(|| Outcome::new(clusters, result, path.filter(|_| artefacts))))
+        extras: Extras,
+    ) -> PyResult<Pending> {
+        let (source, vertices, reading) =
+            (Source::of(clusters)?, vertices.map(batches).transpose()?, reading.0.clone());
+        self.start(clusters.py(), settings, extras, source.path(), move || {
+            let clusters = Arc::new(source.read(&reading, vertices)?);
+            Ok((clusters.clone().into(), extras.keep_clusters.then_some(clusters)))
         })
     }
 
-    /// Each of `inputs` is as the `clusters` of `reconstruct`.
+    /// Each of `inputs` is as the `clusters` of `submit`.
     fn align(
         &self,
         py: Python<'_>,
@@ -152,13 +214,13 @@ impl Tracker {
         settings: &Settings,
         how: Aligning,
     ) -> PyResult<Aligned> {
-        self.check_process()?;
         let (sources, options) =
             (inputs.iter().map(Source::of).collect::<PyResult<Vec<_>>>()?, how.options()?);
         let (mut reading, settings) = (reading.0.clone(), settings.0.clone());
         reading.keep_chips = true;
-        let (inner, pool) = (self.inner.clone(), self.pool.clone());
+        let (inner, threads) = (self.inner.own("Tracker")?.clone(), self.threads);
         interruptibly(py, move |caller| {
+            let pool = pool(threads)?;
             // A file is read anew in each round. A table can be read only once, and is in memory anyway.
             let kept = |source: Source| match source {
                 Source::File(path) => Ok((path, None)),

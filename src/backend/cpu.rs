@@ -2,7 +2,7 @@
 
 use super::{Backend, Device, Engine, Output};
 use crate::base::error::{Error, Result};
-use crate::base::memory;
+use crate::base::{memory, threads::not_started};
 use itstrack_core::data::Frame;
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
@@ -32,8 +32,7 @@ pub fn device(threads: usize) -> Device {
 impl Cpu {
     pub fn open(threads: usize) -> Result<Cpu> {
         let threads = memory::threads(threads);
-        let pipeline = Pipeline::new(threads)
-            .map_err(|error| Error::Backend(format!("the CPU's threads did not start: {error}")))?;
+        let pipeline = Pipeline::new(threads).map_err(not_started)?;
         Ok(Cpu { pipeline, device: device(threads) })
     }
 }

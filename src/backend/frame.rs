@@ -1,44 +1,48 @@
 //! A time frame as the back ends take it: grouped by readout frame, in memory of their choosing.
 
+use crate::backend::Array;
+use crate::backend::host_memory::{HostMemory, Shared, arranged_in};
 use crate::backend::readout::LoadedReadout;
-use crate::backend::{Array, Engine};
 use crate::base::error::Result;
 use crate::clusters::intervals::Coverage;
 use crate::clusters::readout::ChipData;
+use crate::clusters::screen::{PIECE, all_pass, is_sorted};
 use crate::clusters::{Clusters, Conditions, Origin};
 use crate::geometry::alignment::Alignment;
 use crate::geometry::calibration::Calibration;
 use crate::geometry::detector::Detector;
-use bytemuck::cast_slice;
-use itstrack_core::data::{Errors, Frame, Vertex};
+use itstrack_core::data::{Errors, Frame, Movement, Vertex};
 use itstrack_output::ClusterTable;
 use rayon::prelude::*;
 use std::f32::consts::PI;
 use std::sync::Arc;
 
-/// The rows of a column that one thread takes at a time.
-const PIECE: usize = 1 << 16;
-
-/// Clusters made ready for a back end, by [`Tracker::load`](crate::Tracker::load).
+/// Clusters made ready for a back end, by [`Tracker::load`](crate::Tracker::load). Clones share its columns.
+#[derive(Clone)]
 pub struct TimeFrame {
     pub(crate) info: Arc<FrameInfo>,
     pub(crate) conditions: Conditions,
     /// How the GPU failed to give it memory, if it did.
     pub(crate) fault: Option<String>,
-    rof_starts: Vec<u32>,
-    layer: Array<u8>,
-    /// x, y, z and alpha.
-    reals: [Array<f32>; 4],
-    errors: Vec<Errors>,
-    coverage: Coverage,
-    dead_areas: Vec<u32>,
-    /// Those of [`Frame`], as words, since only reals and bytes come in pinned memory.
-    sensors: Array<f32>,
-    movements: Array<f32>,
-    vertices: Vec<Vertex>,
+    pub(super) columns: LoadedColumns,
+    pub(super) dead_areas: Arc<[u32]>,
+    pub(super) vertices: Vec<Vertex>,
     /// In place of the columns: what the clusters are to be made of or, later, what has been made of that.
-    readout: Option<LoadedReadout>,
-    made: Option<Arc<ClusterTable>>,
+    pub(super) readout: Option<LoadedReadout>,
+    pub(super) made: Option<Arc<ClusterTable>>,
+}
+
+/// What the fields of [`Frame`] with these names show.
+#[derive(Clone, Default)]
+pub(super) struct LoadedColumns {
+    pub rof_starts: Vec<u32>,
+    pub layer: Shared<u8>,
+    /// x, y, z and alpha.
+    pub reals: [Shared<f32>; 4],
+    pub errors: Shared<Errors>,
+    pub coverage: Arc<Coverage>,
+    pub sensors: Shared<u32>,
+    pub movements: Shared<Movement>,
 }
 
 /// What turns a back end's indices back into the user's numbers.
@@ -54,13 +58,28 @@ pub(crate) struct FrameInfo {
     /// The clusters on each layer.
     pub layer_counts: Vec<usize>,
     /// The user's row of each position in the frame, unless they are the same.
-    rows: Option<Vec<u32>>,
+    pub rows: Option<Vec<u32>>,
     pub rof_numbers: Vec<u64>,
     /// Each readout frame's least value in the columns that pass through.
     pub stamps: Vec<(&'static str, Vec<i64>)>,
 }
 
 impl FrameInfo {
+    /// That of clusters on these `layers`, which keep their order, with the rest as for `source`.
+    pub fn new(source: &Clusters, layers: &[u8], rof_numbers: Vec<u64>) -> FrameInfo {
+        FrameInfo {
+            detector: source.detector.clone(),
+            calibration: source.calibration.clone(),
+            chip_data: source.chip_data.clone(),
+            origin: source.origin.clone(),
+            clusters: layers.len(),
+            layer_counts: layer_counts(layers, &source.detector),
+            rows: None,
+            rof_numbers,
+            stamps: Vec::new(),
+        }
+    }
+
     pub fn has_pixels(&self) -> bool {
         self.chip_data.as_ref().is_some_and(|data| data.are_pixels())
     }
@@ -71,12 +90,9 @@ impl FrameInfo {
 }
 
 impl TimeFrame {
-    pub(crate) fn fill(clusters: &Clusters, engine: &dyn Engine) -> Result<TimeFrame> {
+    pub(crate) fn fill(clusters: &Clusters, memory: &HostMemory) -> Result<TimeFrame> {
         let columns = &clusters.columns;
-        let is_grouped = (0..columns.rof.len()).into_par_iter().step_by(PIECE).all(|start| {
-            columns.rof[start.saturating_sub(1)..columns.rof.len().min(start + PIECE)].is_sorted()
-        });
-        let order = (!is_grouped).then(|| {
+        let order = (!is_sorted(&columns.rof)).then(|| {
             let mut keyed: Vec<(i64, u32)> = columns.rof.iter().copied().zip(0..).collect();
             keyed.par_sort_unstable();
             keyed.into_iter().map(|(_, index)| index).collect::<Vec<u32>>()
@@ -108,60 +124,50 @@ impl TimeFrame {
             format!("{spare} of the {given} given vertices are in readout frames with no clusters")
         }));
         let info = FrameInfo {
-            detector: clusters.detector.clone(),
-            calibration: clusters.calibration.clone(),
-            chip_data: clusters.chip_data.clone(),
             origin,
-            clusters: columns.x.len(),
-            layer_counts: layer_counts(&columns.layer, &clusters.detector),
             rows: clusters
                 .rows
                 .as_ref()
                 .map(|rows| arranged(rows, order).into_owned())
                 .or(order.map(<[u32]>::to_vec)),
-            rof_numbers,
             stamps: match &clusters.chip_data {
                 Some(data) => data.stamps.clone(),
                 None => clusters.stamps.iter().map(|(name, values)| (*name, least(values))).collect(),
             },
+            ..FrameInfo::new(clusters, &columns.layer, rof_numbers)
         };
 
-        let real = |values: &[f32]| Ok(arranged_into(engine.allocate_reals(values.len())?, values, order));
-        let real: &dyn Fn(&[f32]) -> Result<Array<f32>> = &real;
-        let mut alpha = real(&columns.alpha)?;
-        let is_beyond = |angle: &f32| angle.abs() > PI;
-        // The first look has no branch, so it is vectorised.
-        let wound = alpha
-            .par_chunks_mut(PIECE)
-            .filter(|angles| angles.iter().fold(false, |any, angle| any | is_beyond(angle)));
-        wound
-            .flatten_iter()
-            .filter(|angle| is_beyond(angle))
-            .for_each(|angle| *angle = angle.sin().atan2(angle.cos()));
+        let real = |values: &[f32]| arranged_in(memory, values, order);
         // A readout's chips are put where they really are, so its clusters need no moving.
         let alignment = clusters.calibration.alignment.as_ref().filter(|_| clusters.chip_data.is_none());
-        let movements = cast_slice(alignment.map_or(&[][..], Alignment::movements));
         Ok(TimeFrame {
             info: Arc::new(info),
             conditions: Conditions { has_intervals: !coverage.overlaps.is_empty(), ..clusters.conditions },
-            coverage,
             fault: None,
-            dead_areas: super::dead_map::of_chips(&clusters.detector, &clusters.calibration),
-            rof_starts,
-            layer: arranged_into(engine.allocate_bytes(columns.layer.len())?, &columns.layer, order),
-            reals: [real(&columns.x)?, real(&columns.y)?, real(&columns.z)?, alpha],
-            errors: arranged(&own_errors(clusters), order).into_owned(),
-            sensors: real(cast_slice(&clusters.sensors))?,
-            movements: arranged_into(engine.allocate_reals(movements.len())?, movements, None),
+            columns: LoadedColumns {
+                rof_starts,
+                layer: arranged_in(memory, &columns.layer, order)?,
+                reals: [
+                    real(&columns.x)?,
+                    real(&columns.y)?,
+                    real(&columns.z)?,
+                    unwound(real(&columns.alpha)?, memory)?,
+                ],
+                errors: arranged_in(memory, &own_errors(clusters), order)?,
+                coverage: Arc::new(coverage),
+                sensors: arranged_in(memory, &clusters.sensors, order)?,
+                movements: memory.copy_of(alignment.map_or(&[], Alignment::movements))?,
+            },
+            dead_areas: super::dead_map::of_chips(&clusters.detector, &clusters.calibration).into(),
             vertices,
-            readout: LoadedReadout::of(clusters, |words| engine.allocate_words(words))?,
+            readout: LoadedReadout::of(clusters, memory)?,
             made: None,
         })
     }
 
     /// Takes another alignment, of the same sensors as the one that it was loaded with.
     pub(crate) fn realign(&mut self, alignment: &Alignment) {
-        self.movements.copy_from_slice(cast_slice(alignment.movements()));
+        self.columns.movements = Arc::new(Array::new(alignment.movements().to_vec()));
     }
 
     /// The same frame, with the clusters that have been made of its readout in place of that.
@@ -171,24 +177,16 @@ impl TimeFrame {
         let info = FrameInfo {
             clusters: table.x.len(),
             layer_counts: layer_counts(&table.layer, &self.info.detector),
-            rows: compact.map(|data| table.sources.iter().map(|source| data.row(source.first)).collect()),
+            rows: compact.map(|data| table.sources.par_iter().map(|source| data.row(source.first)).collect()),
             ..FrameInfo::clone(&self.info)
         };
         TimeFrame {
             info: Arc::new(info),
-            conditions: self.conditions,
-            dead_areas: self.dead_areas.clone(),
-            vertices: self.vertices.clone(),
             made: Some(table),
-            coverage: Coverage::default(),
             fault: None,
-            rof_starts: Vec::new(),
-            layer: Array::default(),
-            reals: Default::default(),
-            errors: Vec::new(),
-            sensors: Array::default(),
-            movements: Array::default(),
+            columns: LoadedColumns::default(),
             readout: None,
+            ..self.clone()
         }
     }
 
@@ -198,21 +196,29 @@ impl TimeFrame {
     }
 
     pub(crate) fn view(&self) -> Frame<'_> {
-        let [x, y, z, alpha] = &self.reals;
+        let LoadedColumns {
+            rof_starts,
+            layer,
+            reals: [x, y, z, alpha],
+            errors,
+            coverage,
+            sensors,
+            movements,
+        } = &self.columns;
         let frame = Frame {
             rof_numbers: &self.info.rof_numbers,
-            rof_starts: &self.rof_starts,
-            layer: &self.layer,
+            rof_starts,
+            layer,
             x,
             y,
             z,
             alpha,
-            errors: &self.errors,
-            last_rof: &self.coverage.last_rof,
-            overlaps: &self.coverage.overlaps,
+            errors,
+            last_rof: &coverage.last_rof,
+            overlaps: &coverage.overlaps,
             dead_areas: &self.dead_areas,
-            sensors: cast_slice(&self.sensors),
-            movements: cast_slice(&self.movements),
+            sensors,
+            movements,
             vertices: &self.vertices,
             truncations: &[],
             readout: self.readout.as_ref().map(LoadedReadout::view),
@@ -257,7 +263,11 @@ fn own_errors(clusters: &Clusters) -> Vec<Errors> {
         let own = |errors: &[f32], usual: f64| errors.get(row).copied().unwrap_or(usual as f32);
         Errors { rphi: own(&columns.sigma_rphi, rphi), z: own(&columns.sigma_z, z) }
     };
-    (0..columns.sigma_rphi.len().max(columns.sigma_z.len())).map(errors).collect()
+    (0..columns.sigma_rphi.len().max(columns.sigma_z.len()))
+        .into_par_iter()
+        .with_min_len(PIECE)
+        .map(errors)
+        .collect()
 }
 
 /// A column in this order; an optional one that is absent stays empty.
@@ -267,16 +277,14 @@ fn arranged<'a, T: Copy>(values: &'a [T], order: Option<&[u32]>) -> std::borrow:
         .map_or(values.into(), |order| order.iter().map(|&index| values[index as usize]).collect())
 }
 
-fn arranged_into<T: Copy + Send + Sync>(
-    mut buffer: Array<T>,
-    values: &[T],
-    order: Option<&[u32]>,
-) -> Array<T> {
-    buffer.par_chunks_mut(PIECE).enumerate().for_each(|(nth, piece)| match order {
-        None => piece.copy_from_slice(&values[nth * PIECE..][..piece.len()]),
-        Some(order) => {
-            piece.iter_mut().zip(&order[nth * PIECE..]).for_each(|(copy, &row)| *copy = values[row as usize])
-        }
+/// The same angles, from -π to π.
+pub(super) fn unwound(alpha: Shared<f32>, memory: &HostMemory) -> Result<Shared<f32>> {
+    if all_pass(&alpha, |angle| angle.abs() <= PI) {
+        return Ok(alpha);
+    }
+    let mut own = memory.take(alpha.len())?;
+    own.par_iter_mut().zip(&**alpha).with_min_len(PIECE).for_each(|(own, &angle)| {
+        *own = if angle.abs() > PI { angle.sin().atan2(angle.cos()) } else { angle }
     });
-    buffer
+    Ok(Arc::new(own))
 }

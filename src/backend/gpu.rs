@@ -1,14 +1,16 @@
 //! The GPU pipeline as a back end.
 
+use super::host_memory::HostMemory;
 use super::kernels::{KernelOptions, KernelReport, Loaded};
-use super::{Array, Backend, Device, Engine, Output};
+use super::{Backend, Device, Engine, Output};
 use crate::base::error::{Error, Result};
-use bytemuck::Pod;
+use crate::base::threads::Threads;
 use itstrack_core::data::Frame;
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
 use itstrack_cpu::after_clustering;
-use itstrack_hip_host::{Api, DeviceInfo, Error as HostError, Pool};
+use itstrack_hip_host::{Api, DeviceInfo, Error as HostError};
+use std::sync::Arc;
 
 struct Gpu {
     hardware: itstrack_hip_host::Device,
@@ -16,9 +18,9 @@ struct Gpu {
     /// Specialised kernels are loaded only once there is a plan.
     loaded: Option<Loaded>,
     device: Device,
-    bytes: Pool<u8>,
-    reals: Pool<f32>,
-    words: Pool<u32>,
+    memory: HostMemory,
+    /// They make the clusters where the host has to know them.
+    threads: Arc<Threads>,
 }
 
 impl From<HostError> for Error {
@@ -59,14 +61,15 @@ pub fn devices(api: Api) -> Result<Vec<Device>> {
     Ok(itstrack_hip_host::devices(api)?.iter().map(describe).collect())
 }
 
-pub fn open(api: Api, number: usize, options: &KernelOptions) -> Result<Box<dyn Engine>> {
-    Ok(Box::new(Gpu::on(options.supply().open(api, number)?, options)?))
+pub fn open(api: Api, number: usize, threads: usize, options: &KernelOptions) -> Result<Box<dyn Engine>> {
+    Ok(Box::new(Gpu::on(options.supply().open(api, number)?, Threads::new(threads).into(), options)?))
 }
 
 /// The first GPU of this `number` that opens, if any. Each that does not adds a warning.
 /// If there are GPUs and a bundle that none of them takes, that is an error: its user counts on the GPU.
 pub fn open_usable(
     number: usize,
+    threads: usize,
     options: &KernelOptions,
     warnings: &mut Vec<String>,
 ) -> Result<Option<Box<dyn Engine>>> {
@@ -78,7 +81,7 @@ pub fn open_usable(
             warnings.push(format!("{device} is passed over: {reason}"));
             continue;
         }
-        match open(info.api, number, options) {
+        match open(info.api, number, threads, options) {
             Ok(engine) => return Ok(Some(engine)),
             Err(error @ Error::Settings(_)) => return Err(error),
             Err(error) => {
@@ -91,30 +94,26 @@ pub fn open_usable(
 }
 
 impl Gpu {
-    fn on(hardware: itstrack_hip_host::Device, options: &KernelOptions) -> Result<Gpu> {
+    fn on(
+        hardware: itstrack_hip_host::Device,
+        threads: Arc<Threads>,
+        options: &KernelOptions,
+    ) -> Result<Gpu> {
         // Or else the kernels would fail to load on a lost device, and be compiled again for nothing.
         hardware.in_stage("opening", || hardware.ping())?;
         // It has opened, so a missing compiler is no obstacle.
         let device = describe(&DeviceInfo { unusable: None, ..hardware.info().clone() });
         let variant = options.variant(hardware.info().tuning, None)?;
         let loaded = variant.map(|variant| Loaded::new(&hardware, variant, options)).transpose()?;
-        let (bytes, reals, words) = (Pool::new(&hardware), Pool::new(&hardware), Pool::new(&hardware));
-        Ok(Gpu { hardware, options: options.clone(), loaded, device, bytes, reals, words })
-    }
-
-    /// A lost device pins nothing, and its successor is opened only once there is a frame.
-    fn pin<T: Pod + Send + Sync>(&self, pool: &Pool<T>, count: usize) -> Result<Array<T>> {
-        if self.hardware.is_lost() {
-            return Ok(Array::new(vec![T::zeroed(); count]));
-        }
-        Ok(self.hardware.in_stage("loading", || pool.take(count))?)
+        let memory = HostMemory::pinned_for(&hardware);
+        Ok(Gpu { hardware, options: options.clone(), loaded, device, memory, threads })
     }
 
     /// The pipeline whose kernels serve `plan`.
     fn loaded_for(&mut self, plan: &Plan) -> Result<&mut Loaded> {
         if self.hardware.is_lost() {
             self.loaded = None;
-            *self = Gpu::on(self.hardware.reopen()?, &self.options)?;
+            *self = Gpu::on(self.hardware.reopen()?, self.threads.clone(), &self.options)?;
         }
         let variant =
             self.options.variant(self.hardware.info().tuning, Some(plan))?.expect("there is a plan");
@@ -131,16 +130,8 @@ impl Engine for Gpu {
         &self.device
     }
 
-    fn allocate_bytes(&self, count: usize) -> Result<Array<u8>> {
-        self.pin(&self.bytes, count)
-    }
-
-    fn allocate_reals(&self, count: usize) -> Result<Array<f32>> {
-        self.pin(&self.reals, count)
-    }
-
-    fn allocate_words(&self, count: usize) -> Result<Array<u32>> {
-        self.pin(&self.words, count)
+    fn host_memory(&self) -> HostMemory {
+        self.memory.clone()
     }
 
     fn prepare(&mut self, plan: &Plan) -> Result<()> {
@@ -148,12 +139,16 @@ impl Engine for Gpu {
     }
 
     fn reconstruct(&mut self, plan: &Plan, frame: Frame, observer: Option<&dyn Observer>) -> Result<Output> {
+        let threads = self.threads.clone();
         let pipeline = &mut self.loaded_for(plan)?.pipeline;
         let mut run = |frame: Frame| pipeline.reconstruct_observed(plan, frame, observer);
         // The host has to know the clusters, to split a frame by them or to skip readout frames by their number.
         let on_device = (frame.readout.is_some() && !plan.counts_clusters()).then(|| run(frame));
         let output = match on_device {
-            None | Some(Err(HostError::TooLittleMemory { .. })) => after_clustering(None, plan, frame, run),
+            None if frame.readout.is_none() => run(frame),
+            None | Some(Err(HostError::TooLittleMemory { .. })) => {
+                after_clustering(threads.pool()?, plan, frame, run)
+            }
             Some(output) => output,
         };
         output.map_err(|error| match error {
@@ -172,23 +167,22 @@ impl Engine for Gpu {
             return Ok(Vec::new());
         };
         let clones = self.hardware.in_stage("allocation", || loaded.pipeline.clone_streams())?;
-        loaded.pipeline.replay_frames(true);
+        loaded.pipeline.replay_frames(self.options.graphs);
         let clones = clones.into_iter().map(|mut pipeline| {
-            pipeline.replay_frames(true);
+            pipeline.replay_frames(self.options.graphs);
             Box::new(Gpu {
                 hardware: self.hardware.clone(),
                 options: self.options.clone(),
                 loaded: Some(loaded.with_pipeline(pipeline)),
                 device: self.device.clone(),
-                bytes: self.bytes.clone(),
-                reals: self.reals.clone(),
-                words: self.words.clone(),
+                memory: self.memory.clone(),
+                threads: self.threads.clone(),
             }) as Box<dyn Engine>
         });
         Ok(clones.collect())
     }
 
     fn end_stream(&mut self) {
-        self.loaded.iter_mut().for_each(|loaded| loaded.pipeline.replay_frames(false));
+        self.loaded.iter_mut().for_each(|loaded| loaded.pipeline.run_alone());
     }
 }

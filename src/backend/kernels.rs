@@ -28,6 +28,8 @@ pub struct KernelOptions {
     pub block_size: Option<u32>,
     /// Whether `run.json` gets each kernel's time and each buffer's size.
     pub profile: bool,
+    /// Whether frames in flight together replay their launches as graphs, where the driver can.
+    pub graphs: bool,
     /// Hears of long compiles and of the cache. A library prints nothing by itself.
     pub(crate) listener: fn(Notice),
 }
@@ -35,7 +37,15 @@ pub struct KernelOptions {
 impl Default for KernelOptions {
     fn default() -> KernelOptions {
         let (bundle, block_size) = (None, None);
-        KernelOptions { bundle, cache: true, specialise: false, block_size, profile: false, listener: drop }
+        KernelOptions {
+            bundle,
+            cache: true,
+            specialise: false,
+            block_size,
+            profile: false,
+            graphs: true,
+            listener: drop,
+        }
     }
 }
 

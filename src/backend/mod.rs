@@ -3,11 +3,15 @@
 mod cpu;
 pub(crate) mod dead_map;
 pub(crate) mod frame;
+pub(crate) mod frame_buffer;
 mod gpu;
+pub(crate) mod host_memory;
+mod in_place;
 pub(crate) mod kernels;
 pub(crate) mod readout;
 
 use crate::base::error::{Error, Result};
+use host_memory::HostMemory;
 use itstrack_core::data::Frame;
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
@@ -113,19 +117,9 @@ impl fmt::Display for Device {
 pub(crate) trait Engine: Send {
     fn device(&self) -> &Device;
 
-    /// Room for a frame's layers.
-    fn allocate_bytes(&self, count: usize) -> Result<Array<u8>> {
-        Ok(Array::new(vec![0; count]))
-    }
-
-    /// Room for one of a frame's other columns.
-    fn allocate_reals(&self, count: usize) -> Result<Array<f32>> {
-        Ok(Array::new(vec![0.0; count]))
-    }
-
-    /// Room for a frame's readout.
-    fn allocate_words(&self, count: usize) -> Result<Array<u32>> {
-        Ok(Array::new(vec![0; count]))
+    /// Where the frames for it are best kept.
+    fn host_memory(&self) -> HostMemory {
+        HostMemory::default()
     }
 
     /// Compiles what `plan` needs, so that this is not timed as part of a frame.
@@ -158,9 +152,13 @@ pub(crate) fn open(
 ) -> Result<(Box<dyn Engine>, Vec<String>)> {
     let mut warnings = Vec::new();
     if let Some(api) = backend.api() {
-        return Ok((gpu::open(api, number, kernels)?, warnings));
+        return Ok((gpu::open(api, number, threads, kernels)?, warnings));
     }
-    let gpu = if backend == Backend::Auto { gpu::open_usable(number, kernels, &mut warnings)? } else { None };
+    let gpu = if backend == Backend::Auto {
+        gpu::open_usable(number, threads, kernels, &mut warnings)?
+    } else {
+        None
+    };
     if gpu.is_none() && kernels.need_a_gpu() {
         warnings.push("the CPU back end has no kernels, so the options for them are ignored".to_owned());
     }

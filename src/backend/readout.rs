@@ -1,6 +1,6 @@
 //! Pixels or compact clusters as the back ends take them, with the chips' places and the mask.
 
-use super::Array;
+use super::host_memory::{HostMemory, Shared, arranged_in};
 use crate::base::error::{Error, Result};
 use crate::clusters::readout::ChipData;
 use crate::clusters::{Clusters, Columns};
@@ -8,34 +8,42 @@ use crate::geometry::alignment::Alignment;
 use crate::geometry::calibration::HotPixel;
 use crate::geometry::chips::Chip;
 use crate::geometry::matrix::Matrix;
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::Zeroable;
 use itstrack_core::clustering::mask_entry;
-use itstrack_core::data::{ChipPlacement, Frame, Items, Movement, Readout, SensorPoint, moved_point};
+use itstrack_core::data::{
+    ChipPlacement, Frame, Items, Movement, PackedCluster, Readout, SensorPoint, moved_point,
+};
 use itstrack_core::plan::Plan;
 use itstrack_cpu::{clusters_of_items, make_clusters, merged_rofs};
 use itstrack_output::ClusterTable;
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
 
-/// A frame's readout, in one piece of the memory that its device reads fastest.
+/// A frame's readout, in the memory that its device reads fastest.
+#[derive(Clone)]
 pub(crate) struct LoadedReadout {
     pub data: Arc<ChipData>,
-    memory: Array<u32>,
-    /// The bytes of the items, the patterns, the placements and the mask.
-    parts: [Range<usize>; 4],
+    pub items: LoadedItems,
+    pub chips: LoadedChips,
 }
 
-impl LoadedReadout {
-    /// None for clusters that have their positions. `allocate` gives room for so many words.
-    pub fn of(
-        clusters: &Clusters,
-        allocate: impl FnOnce(usize) -> Result<Array<u32>>,
-    ) -> Result<Option<LoadedReadout>> {
-        let Some((data, chips)) = clusters.chip_data.clone().zip(clusters.calibration.chips.as_ref()) else {
-            return Ok(None);
-        };
-        let matrix = clusters.detector.matrix("pixels")?;
+#[derive(Clone)]
+pub(crate) enum LoadedItems {
+    Pixels(Shared<[u16; 3]>),
+    /// With the words of their patterns.
+    Compact(Shared<PackedCluster>, Shared<u32>),
+}
+
+/// The tables that turn a readout into clusters.
+#[derive(Clone, Default)]
+pub(crate) struct LoadedChips {
+    placements: Shared<ChipPlacement>,
+    mask: Shared<u32>,
+}
+
+impl LoadedChips {
+    pub fn of(clusters: &Clusters, items: &str, memory: &HostMemory) -> Result<LoadedChips> {
+        let (chips, matrix) = clusters.chips_and_matrix(items)?;
         let mut placements =
             vec![ChipPlacement::zeroed(); chips.all().last().map_or(0, |last| usize::from(last.id) + 1)];
         let alignment = clusters.calibration.alignment.as_ref();
@@ -48,39 +56,36 @@ impl LoadedReadout {
             placements[usize::from(chip.id)] = movement.map_or(own, |&movement| moved(own, movement));
         }
         let mask = mask(&clusters.calibration.hot_pixels, placements.len());
-        let (items, patterns): (&[u8], &[u8]) = match data.items() {
-            Items::Pixels(pixels) => (cast_slice(pixels), &[]),
-            Items::Compact { clusters, patterns, .. } => (cast_slice(clusters), cast_slice(patterns)),
-        };
+        Ok(LoadedChips { placements: memory.copy_of(&placements)?, mask: memory.copy_of(&mask)? })
+    }
+}
 
-        let sources = [items, patterns, cast_slice(&placements), cast_slice(&mask)];
-        let mut words = 0;
-        let parts = sources.map(|bytes| {
-            let start = 4 * words;
-            words += bytes.len().div_ceil(4);
-            start..start + bytes.len()
-        });
-        let mut memory = allocate(words)?;
-        for (part, bytes) in parts.iter().zip(sources) {
-            cast_slice_mut(&mut memory)[part.clone()].copy_from_slice(bytes);
-        }
-        Ok(Some(LoadedReadout { data, memory, parts }))
+impl LoadedReadout {
+    /// None for clusters that have their positions.
+    pub fn of(clusters: &Clusters, memory: &HostMemory) -> Result<Option<LoadedReadout>> {
+        let Some(data) = clusters.chip_data.clone() else { return Ok(None) };
+        let items = match data.items() {
+            Items::Pixels(pixels) => LoadedItems::Pixels(arranged_in(memory, pixels, None)?),
+            Items::Compact { clusters, patterns, .. } => LoadedItems::Compact(
+                arranged_in(memory, clusters, None)?,
+                arranged_in(memory, patterns, None)?,
+            ),
+        };
+        Ok(Some(LoadedReadout { data, items, chips: LoadedChips::of(clusters, "pixels", memory)? }))
     }
 
     pub fn view(&self) -> Readout<'_> {
-        let all: &[u8] = cast_slice(&self.memory);
-        let [items, patterns, placements, mask] = self.parts.clone().map(|part| &all[part]);
-        let items = match self.data.items() {
-            Items::Pixels(_) => Items::Pixels(cast_slice(items)),
-            Items::Compact { shapes, .. } => {
-                Items::Compact { clusters: cast_slice(items), patterns: cast_slice(patterns), shapes }
+        let items = match &self.items {
+            LoadedItems::Pixels(pixels) => Items::Pixels(pixels),
+            LoadedItems::Compact(clusters, patterns) => {
+                Items::Compact { clusters, patterns, shapes: self.data.shapes() }
             }
         };
         Readout {
             starts: &self.data.starts,
             items,
-            placements: cast_slice(placements),
-            mask: cast_slice(mask),
+            placements: &self.chips.placements,
+            mask: &self.chips.mask,
         }
     }
 }
@@ -113,7 +118,7 @@ impl Clusters {
             None => {
                 let mut unmasked = self.clone();
                 unmasked.calibration.hot_pixels.clear();
-                let loaded = LoadedReadout::of(&unmasked, |words| Ok(Array::new(vec![0; words])))?;
+                let loaded = LoadedReadout::of(&unmasked, &HostMemory::default())?;
                 decoded = loaded.map(|loaded| make_clusters(loaded.view(), &[])).unwrap_or_default();
                 let mut rows: Vec<_> = (0..data.len()).map(|item| (data.row(item as u32), item)).collect();
                 rows.sort_unstable();

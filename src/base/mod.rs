@@ -11,3 +11,4 @@ pub mod numbers;
 mod replace;
 pub mod staging;
 pub mod stored;
+pub mod threads;

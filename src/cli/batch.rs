@@ -5,10 +5,18 @@ use super::job::{Files, Task, reconstruct};
 use super::queue::InputQueue;
 use super::summary::tell_task;
 use crate::base::error::{Error, Result};
+use crate::base::memory;
+use crate::tracker::{FEWEST_IN_FLIGHT, Stages};
 use crate::{Reconstruction, Tracker};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// The inputs of one device that are read, reconstructed or written together, and those that are reconstructed.
+const MOST_UNDER_WAY: usize = 12;
+const AT_WORK: usize = 4;
+/// The free memory that each input under way should have: a few times what a time frame of Pb-Pb takes.
+const INPUT_BYTES: u64 = 1 << 30;
 
 #[derive(Default)]
 pub struct Tally {
@@ -22,6 +30,7 @@ struct Batch<'a> {
     inputs: &'a [PathBuf],
     folders: &'a [PathBuf],
     queue: InputQueue,
+    devices: usize,
     start: Instant,
     /// Whoever holds it may print, so that the lines of an input stay together.
     tally: Mutex<Tally>,
@@ -35,7 +44,15 @@ pub fn run(
     folders: &[PathBuf],
 ) -> Result<Tally> {
     let queue = InputQueue::new(inputs.len(), trackers.len());
-    let batch = Batch { files, inputs, folders, queue, start: Instant::now(), tally: Mutex::default() };
+    let batch = Batch {
+        files,
+        inputs,
+        folders,
+        queue,
+        devices: trackers.len(),
+        start: Instant::now(),
+        tally: Mutex::default(),
+    };
     batch.queue.run(trackers, |place, tracker| batch.work(place, tracker))?;
     Ok(batch.tally.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
@@ -45,28 +62,46 @@ impl Batch<'_> {
     fn work(&self, place: usize, tracker: &mut Tracker) -> Result<()> {
         let (device, known_warnings) = (tracker.device().clone(), tracker.warnings.clone());
         let drawn = std::iter::from_fn(|| self.queue.draw(place));
-        let read = drawn.map(|number| (number, self.files.read(&self.inputs[number], &self.folders[number])));
+        let read = |number: usize| (number, self.files.read(&self.inputs[number], &self.folders[number]));
         let work = |tracker: &mut Tracker, (number, task)| (number, reconstruct(tracker, task));
-        tracker.stream(read, work, |(number, task)| {
+        let finish = |(number, task): (usize, Result<Task<Reconstruction>>)| {
+            let input = &self.inputs[number];
             match &task {
                 Err(fault @ (Error::Device { .. } | Error::Memory { limit: None, .. }))
                     if self.queue.hand_back(place, number) =>
                 {
-                    let input = self.inputs[number].display();
-                    return console::warning(format_args!(
-                        "{device}: {fault}; {input} goes to another device"
-                    ));
+                    return Err(format!("{device}: {fault}; {} goes to another device", input.display()));
                 }
                 Ok(Task::Open { made, .. }) if *made.device() != device => self.queue.rest(place),
                 _ => {}
             }
-            self.finish(number, task, &known_warnings);
+            Ok((number, task.and_then(|task| self.files.write(task, input, &self.folders[number]))))
+        };
+        let stages = Stages { threads: self.threads_for(tracker), at_work: AT_WORK, read, work, finish };
+        tracker.stream_through(drawn, stages, |outcome| match outcome {
+            Ok((number, written)) => self.tell(number, written, &known_warnings),
+            Err(handed_back) => console::warning(handed_back),
         })
     }
 
-    fn finish(&self, number: usize, task: Result<Task<Reconstruction>>, known_warnings: &[String]) {
+    /// The inputs that one device has under way. A GPU waits for the files, so it gets as many as the cores can serve.
+    fn threads_for(&self, tracker: &Tracker) -> usize {
+        let (fewest, most) =
+            (FEWEST_IN_FLIGHT, if tracker.is_one_at_a_time() { FEWEST_IN_FLIGHT } else { MOST_UNDER_WAY });
+        let by_cores = rayon::current_num_threads() * 3 / 4;
+        let by_memory = (memory::spare_bytes() / INPUT_BYTES) as usize;
+        (by_cores.min(by_memory) / self.devices)
+            .clamp(fewest, most)
+            .min(self.inputs.len().div_ceil(self.devices))
+    }
+
+    fn tell(
+        &self,
+        number: usize,
+        written: Result<Task<(Reconstruction, Duration)>>,
+        known_warnings: &[String],
+    ) {
         let (all, folder) = (self.inputs.len(), &self.folders[number]);
-        let written = task.and_then(|task| self.files.write(task, &self.inputs[number], folder));
         let is_skipped = matches!(written, Ok(Task::Done(_)));
 
         let Tally { done, skipped, failed } = &mut *self.tally.lock().unwrap_or_else(PoisonError::into_inner);

@@ -16,29 +16,29 @@ impl Clusters {
 
     pub(crate) fn aligned(mut self, alignment: Alignment) -> Result<Clusters> {
         if self.chip_data.is_none() {
-            self.sensors = self.places_among(alignment.sensors())?;
+            self.sensors = self.places_among(alignment.sensors(), &self.columns.layer, &self.columns.chip)?;
         }
         self.calibration.alignment = Some(alignment);
         Ok(self)
     }
 
-    fn places_among(&self, sensors: &Sensors) -> Result<Vec<u32>> {
-        let (layers, chips) = (&self.columns.layer, &self.columns.chip);
+    /// The sensor of each row with these `layers` and `chips`.
+    pub(crate) fn places_among(&self, sensors: &Sensors, layers: &[u8], chips: &[u32]) -> Result<Vec<u32>> {
         let name = self.origin.file.as_ref().map_or("clusters".into(), |file| file.display().to_string());
         let needs_chips = match sensors {
             Sensors::Chips(_) => true,
             Sensors::Parts(parts) => parts.iter().any(|(_, module)| module.is_some()),
         };
-        if needs_chips && chips.is_empty() && !self.is_empty() {
+        if needs_chips && chips.is_empty() && !layers.is_empty() {
             return Err(Error::Input(format!(
                 "{name}: the alignment moves chips, but there is no column chip; name it with --columns chip=NAME"
             )));
         }
         let place = |row: usize| sensors.place_of(layers[row], chips.get(row).copied());
         let places: Option<Vec<u32>> =
-            (0..self.len()).into_par_iter().map(|row| Some(place(row)? as u32)).collect();
+            (0..layers.len()).into_par_iter().map(|row| Some(place(row)? as u32)).collect();
         places.ok_or_else(|| {
-            let row = (0..self.len()).find(|&row| place(row).is_none()).unwrap_or(0);
+            let row = (0..layers.len()).find(|&row| place(row).is_none()).unwrap_or(0);
             let chip = chips.get(row).map_or("sensor".into(), |chip| format!("chip {chip}"));
             Error::Input(format!(
                 "{name}, row {}: the alignment has no {chip} on layer {}; are the chips numbered as in --chips?",

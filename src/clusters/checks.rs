@@ -1,10 +1,11 @@
 //! What clusters must be like, and what to tell the user of one that is not.
 
 use super::Columns;
+use super::screen::{PIECE, Positions, errors_are_sound};
 use crate::base::limits::{self, MAX_ROFS, MAX_ROWS};
 use crate::base::numbers::as_typed;
 use crate::base::stored::check_range;
-use crate::geometry::detector::{Detector, RESOLUTIONS};
+use crate::geometry::detector::{Detector, Layer, RESOLUTIONS};
 use itstrack_core::math::direction_of;
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -36,19 +37,33 @@ pub fn check(
     place: &dyn Fn(usize) -> String,
 ) -> Result<Option<String>, String> {
     columns.check_lengths()?;
-    let verdicts =
-        || (0..columns.x.len()).into_par_iter().with_min_len(1 << 14).map(|row| columns.judge(row, detector));
+    let (least_rof, most_rof) = columns.rof_range();
+    let Columns { layer, x, y, z, alpha, sigma_rphi, sigma_z, .. } = columns;
+    let rows = match least_rof >= 0
+        && !layer.is_empty()
+        && errors_are_sound(sigma_rphi)
+        && errors_are_sound(sigma_z)
+    {
+        true => Positions { layer, x, y, z, alpha }
+            .doubtful_rows(&detector.layers().iter().map(sound_area).collect::<Vec<_>>()),
+        false => (0..x.len() as u32).collect(),
+    };
+    let verdicts = || rows.par_iter().with_min_len(1 << 14).map(|&row| columns.judge(row as usize, detector));
     let strays = verdicts().map(|verdict| match verdict {
         Verdict::Sound => Some(0),
         Verdict::Stray => Some(1),
         _ => None,
     });
     let Some(strays) = strays.sum::<Option<usize>>() else {
-        let word = |(row, verdict)| Some((row, columns.problem(row, verdict, detector)?));
-        let (row, problem) = verdicts().enumerate().find_map_first(word).unwrap_or_default();
+        let word = |(verdict, &row): (_, &u32)| {
+            Some((row as usize, columns.problem(row as usize, verdict, detector)?))
+        };
+        let (row, problem) = verdicts().zip(&rows).find_map_first(word).unwrap_or_default();
         return Err(format!("{}: {problem}", place(row)));
     };
-    if let Some(row) = columns.first_beyond_rof_limit() {
+    if most_rof - least_rof >= MAX_ROFS as i64
+        && let Some(row) = columns.first_beyond_rof_limit()
+    {
         return Err(format!(
             "{}: there are more readout frames than the limit of {MAX_ROFS}; split the input, or name the right \
              column with --columns rof=NAME",
@@ -62,6 +77,13 @@ pub fn check(
             detector.name()
         )
     }))
+}
+
+/// The least and greatest radius, and the least and greatest z, between which a cluster is surely no stray (cm).
+pub fn sound_area(layer: &Layer) -> [f64; 4] {
+    let reach = (1.5 * layer.radial_spread + 0.01).min(2.0 * layer.radial_spread + 0.04 * layer.radius);
+    let end = MAX_HALF_LENGTHS * layer.half_length;
+    [layer.radius - reach, layer.radius + reach, -end, end]
 }
 
 impl Columns {
@@ -88,13 +110,16 @@ impl Columns {
         }
     }
 
+    /// The least and the greatest number of a readout frame.
+    fn rof_range(&self) -> (i64, i64) {
+        let widened = |(least, most): (i64, i64), (low, high): (i64, i64)| (least.min(low), most.max(high));
+        let of_piece =
+            |rofs: &[i64]| rofs.iter().fold((i64::MAX, 0), |range, &rof| widened(range, (rof, rof)));
+        self.rof.par_chunks(PIECE).map(of_piece).reduce(|| (i64::MAX, 0), widened)
+    }
+
     /// The row at which one readout frame too many first appears.
     fn first_beyond_rof_limit(&self) -> Option<usize> {
-        let (least, most) =
-            self.rof.iter().fold((i64::MAX, 0), |(least, most), &rof| (least.min(rof), most.max(rof)));
-        if most - least < MAX_ROFS as i64 {
-            return None;
-        }
         let mut seen = HashSet::new();
         let is_new =
             |&row: &usize| (row == 0 || self.rof[row - 1] != self.rof[row]) && seen.insert(self.rof[row]);
@@ -199,4 +224,43 @@ pub fn misplaced(given: Option<i64>, radius: f64, detector: &Detector) -> String
         "name another detector with --detector, or keep only this one's rows with --where"
     };
     format!("{problem}; {advice}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use rand::{RngExt, SeedableRng};
+
+    #[test]
+    fn every_row_that_the_screen_lets_through_is_sound() {
+        let mut random = rand_pcg::Pcg64::seed_from_u64(1);
+        for name in Detector::preset_names() {
+            let (detector, mut columns) = (Detector::load(name).unwrap(), Columns::default());
+            let areas: Vec<_> = detector.layers().iter().map(sound_area).collect();
+            for _ in 0..20_000 {
+                let layer = random.random_range(0..areas.len());
+                let mut around =
+                    |low: f64, high: f64| (low + (high - low) * random.random_range(-0.2..1.2)) as f32;
+                let [inner, outer, back, front] = areas[layer];
+                let (radius, z, azimuth) = (around(inner, outer), around(back, front), around(-4.0, 4.0));
+                columns.alpha.push(azimuth + around(-1.5, 1.5));
+                columns.layer.push(layer as u8);
+                columns.x.push(radius * azimuth.cos());
+                columns.y.push(radius * azimuth.sin());
+                columns.z.push(z);
+            }
+            (columns.x[0], columns.z[1], columns.alpha[2], columns.layer[3]) =
+                (f32::NAN, f32::NAN, f32::NAN, 200);
+            let Columns { layer, x, y, z, alpha, .. } = &columns;
+            let doubtful = Positions { layer, x, y, z, alpha }.doubtful_rows(&areas);
+            assert!(
+                doubtful.starts_with(&[0, 1, 2, 3]) && doubtful.len() < 16_000,
+                "{name}: {}",
+                doubtful.len()
+            );
+            for row in (0..x.len()).filter(|&row| doubtful.binary_search(&(row as u32)).is_err()) {
+                assert!(matches!(columns.judge(row, &detector), Verdict::Sound), "{name}, row {row}");
+            }
+        }
+    }
 }

@@ -4,6 +4,7 @@ mod alignment;
 mod checks;
 pub(crate) mod intervals;
 pub(crate) mod readout;
+pub(crate) mod screen;
 
 pub(crate) use checks::misplaced;
 
@@ -163,18 +164,27 @@ impl Clusters {
             let layer = |row| detector.layer_at(columns.radius(row)).unwrap_or(0) as u8;
             columns.layer = (0..count).into_par_iter().map(layer).collect();
         }
-        let origin = Origin { warnings: warning.into_iter().collect(), ..Origin::default() };
         Ok(Clusters {
-            detector: detector.clone(),
             columns,
-            rows: None,
             stamps: stamps.map(|starts| (intervals::STAMP, starts)).into_iter().collect(),
+            origin: Origin { warnings: warning.into_iter().collect(), ..Origin::default() },
+            ..Clusters::none(detector)
+        })
+    }
+
+    /// No clusters, of this detector.
+    pub(crate) fn none(detector: &Detector) -> Clusters {
+        Clusters {
+            detector: detector.clone(),
+            columns: Columns::default(),
+            rows: None,
+            stamps: Vec::new(),
             vertices: Vec::new(),
             conditions: Conditions::default(),
             calibration: Calibration::default(),
             sensors: Vec::new(),
             chip_data: None,
-            origin,
-        })
+            origin: Origin::default(),
+        }
     }
 }

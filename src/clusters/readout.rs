@@ -56,6 +56,33 @@ impl ChipData {
         }
     }
 
+    /// That of items which lie elsewhere, in their order already: compact clusters with these `shapes`, or pixels.
+    pub fn without_items(
+        rof_numbers: Vec<u64>,
+        starts: Vec<u32>,
+        shapes: Option<&[ClusterShape]>,
+    ) -> ChipData {
+        let compact = |shapes: &[_]| OwnItems::Compact {
+            clusters: Vec::new(),
+            patterns: Vec::new(),
+            shapes: shapes.into(),
+        };
+        ChipData {
+            input_rows: starts[rof_numbers.len()] as usize,
+            rof_numbers,
+            starts,
+            items: shapes.map_or(OwnItems::Pixels(Vec::new()), compact),
+            rows: None,
+            duplicates: Vec::new(),
+            stamps: Vec::new(),
+        }
+    }
+
+    /// The shapes that its compact clusters name.
+    pub fn shapes(&self) -> &[ClusterShape] {
+        if let OwnItems::Compact { shapes, .. } = &self.items { shapes } else { &[] }
+    }
+
     pub fn are_pixels(&self) -> bool {
         matches!(self.items, OwnItems::Pixels(_))
     }
@@ -200,21 +227,10 @@ impl Clusters {
         let shapes = dictionary.unwrap_or_default().shapes.clone();
         let word = |bytes: &[u8]| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
         let patterns: Vec<u32> = patterns.chunks(4).map(word).collect();
-        let pack = |nth: usize| {
-            let [chip, row, col] = corners[nth].map(u32::from);
-            PackedCluster {
-                chip_and_shape: chip << 16 | ids[nth] as u32,
-                row_and_col: row << 16 | col,
-                pattern: starts[nth],
-            }
-        };
+        let pack = |nth: usize| packed(corners[nth], ids[nth] as u16, starts[nth]);
         let kept = input.kept;
         let sticks_out = |&nth: &usize| {
-            let own = box_of(pack(nth), shapes[packed_shape(pack(nth)) as usize], &patterns);
-            let is_beyond = |first: u32, span: u32, all: u16| u64::from(first) + u64::from(span) > all.into();
-            kept.get(nth) != Some(&false)
-                && (is_beyond(own.top, own.rows, matrix.rows)
-                    || is_beyond(own.left, own.columns, matrix.columns))
+            kept.get(nth) != Some(&false) && reaches_off_chip(pack(nth), &shapes, &patterns, matrix)
         };
         if let Some(row) = (0..input.count).into_par_iter().find_first(sticks_out) {
             return Err(
@@ -236,7 +252,7 @@ impl Clusters {
         Clusters { chip_data: Some(Arc::new(data)), ..self }
     }
 
-    fn chips_and_matrix(&self, items: &str) -> Result<(&Chips, Matrix)> {
+    pub(crate) fn chips_and_matrix(&self, items: &str) -> Result<(&Chips, Matrix)> {
         let chips = self.calibration.chips.as_ref().ok_or_else(|| {
             Error::Input(format!(
                 "{items} need the places of their chips; give a table of them with --chips, or name a folder that has \
@@ -245,6 +261,34 @@ impl Clusters {
         })?;
         Ok((chips, self.detector.matrix(items)?))
     }
+}
+
+/// The compact cluster with this chip, row and column, this pattern id, and a pattern that starts at this byte.
+pub(super) fn packed(corner: [u16; 3], id: u16, pattern: u32) -> PackedCluster {
+    let [chip, row, col] = corner.map(u32::from);
+    PackedCluster { chip_and_shape: chip << 16 | u32::from(id), row_and_col: row << 16 | col, pattern }
+}
+
+pub(super) fn reaches_off_chip(
+    cluster: PackedCluster,
+    shapes: &[ClusterShape],
+    patterns: &[u32],
+    matrix: Matrix,
+) -> bool {
+    let own = box_of(cluster, shapes[packed_shape(cluster) as usize], patterns);
+    let is_beyond = |first: u32, span: u32, all: u16| u64::from(first) + u64::from(span) > all.into();
+    is_beyond(own.top, own.rows, matrix.rows) || is_beyond(own.left, own.columns, matrix.columns)
+}
+
+/// The length of the pattern that these bytes start with, and whether it has any pixel; none if they end before it.
+pub(super) fn first_pattern(bytes: &[u8]) -> Option<(usize, bool)> {
+    let places = bytes.first_chunk().map(|&[rows, columns]| usize::from(rows) * usize::from(columns))?;
+    let bits = bytes.get(2..2 + places.div_ceil(8))?;
+    let first_on = (0..).step_by(8).zip(bits).find(|(_, byte)| **byte != 0);
+    Some((
+        2 + bits.len(),
+        first_on.is_some_and(|(before, byte)| before + (byte.leading_zeros() as usize) < places),
+    ))
 }
 
 const WRONG_DICTIONARY: &str = "is the dictionary the one that the clusters were made with?";
@@ -265,18 +309,15 @@ fn pattern_starts(
         if !listed.ok_or_else(|| input.fault(row, format!("pattern_id is {id}, which {lack}")))? {
             return Ok(NONE);
         }
-        let (start, rest) = (next, &patterns[next..]);
-        let places = rest.first_chunk().map(|&[rows, columns]| usize::from(rows) * usize::from(columns));
-        let Some((places, bits)) =
-            places.and_then(|places| Some((places, rest.get(2..2 + places.div_ceil(8))?)))
-        else {
+        let start = next;
+        let Some((length, has_pixel)) = first_pattern(&patterns[start..]) else {
             let problem = "the patterns end before this cluster's; are they given, with --patterns, and";
             return Err(input.fault(row, format!("{problem} {WRONG_DICTIONARY}")));
         };
-        if !(0..places).any(|place| bits[place / 8] & (0x80 >> (place % 8)) != 0) {
+        if !has_pixel {
             return Err(input.fault(row, format!("this cluster's pattern has no pixel; {WRONG_DICTIONARY}")));
         }
-        next += 2 + bits.len();
+        next += length;
         Ok(start as u32)
     };
     let starts = ids.iter().enumerate().map(start_of).collect::<Result<_>>()?;

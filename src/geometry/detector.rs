@@ -115,6 +115,11 @@ impl Detector {
         Detector::load_from(Path::new(""), name_or_path.as_ref())
     }
 
+    #[cfg(test)]
+    pub(crate) fn preset_names() -> impl Iterator<Item = &'static str> {
+        PRESETS.iter().map(|(name, _)| *name)
+    }
+
     /// As [`Detector::load`], with a relative path starting at `folder`.
     pub(crate) fn load_from(folder: &Path, name_or_path: &Path) -> Result<Detector> {
         let preset = PRESETS.iter().find(|(name, _)| name_or_path.as_os_str().eq_ignore_ascii_case(name));

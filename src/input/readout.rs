@@ -9,6 +9,7 @@ use crate::base::error::{Error, Result};
 use crate::clusters::readout::InputRows;
 use crate::clusters::{Clusters, Columns};
 use crate::table::{Kind, Table, Values};
+use bytemuck::{Pod, Zeroable};
 
 /// The names of each column, ours first.
 const NAMES: [&[&str]; 7] = [
@@ -23,7 +24,7 @@ const NAMES: [&[&str]; 7] = [
 
 /// A fired pixel.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 pub struct Pixel {
     /// Its chip's id.
     pub chip: u16,
@@ -35,7 +36,7 @@ pub struct Pixel {
 
 /// One of O2's compact clusters.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 pub struct CompactCluster {
     /// The corner of its bounding box or, for a group of shapes, the pixel nearest to its centre.
     pub pixel: Pixel,
@@ -59,7 +60,7 @@ pub struct CompactCluster {
 /// # Ok::<(), itstrack::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct ChipTables(std::sync::Arc<Clusters>);
+pub struct ChipTables(pub(crate) std::sync::Arc<Clusters>);
 
 impl ChipTables {
     /// Reads the `chips` that `options` name, and any `dead_chips`, `hot_pixels` and `dictionary`, for their `detector`.

@@ -20,8 +20,15 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 
 /// Every file that a result without artefacts may have. Without the first, which is written last, it is not whole.
-const RESULT_FILES: &[&str] =
-    &["run.json", "tracks.parquet", "vertices.parquet", "tracks.csv", "vertices.csv"];
+const RESULT_FILES: &[&str] = &[
+    "run.json",
+    "tracks.parquet",
+    "vertices.parquet",
+    "tracks.csv",
+    "vertices.csv",
+    "tracks.arrow",
+    "vertices.arrow",
+];
 
 /// The tables that only some results have, beside the artefacts.
 pub(crate) const OPTIONAL_TABLES: [&str; 2] = ["clusters", "hits"];

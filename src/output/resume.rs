@@ -134,9 +134,16 @@ fn other_way(
         changed(&source["set"], &set.facts()).map(|change| format!("in set.json, {change}")),
         (record["detector"] != description).then(|| "its detector is another".into()),
         changed(&source["reading"], &reading(read)).map(|change| format!("the option {change}")),
-        changed(&record["settings"], &json!(settings)).map(|change| format!("the setting {change}")),
+        changed(&stored_settings(record), &json!(settings)).map(|change| format!("the setting {change}")),
     ];
     Ok(differences.into_iter().flatten().next())
+}
+
+/// Those of a run. One that its version did not know yet had its default.
+fn stored_settings(record: &Value) -> Value {
+    let mut all = json!(Settings::default());
+    record["settings"].as_object().into_iter().flatten().for_each(|(key, value)| all[key] = value.clone());
+    all
 }
 
 /// The first key whose value has changed, and how.
@@ -194,6 +201,6 @@ fn damage(folder: &Path, record: &Value, format: Format) -> Option<String> {
 fn has_our_tables(folder: &Path) -> bool {
     RESULT_FILES[1..].iter().map(|name| folder.join(name)).filter(|path| path.is_file()).any(|path| {
         let table = tables::open(&path);
-        table.is_ok_and(|table| ["inner_cov_y_y", "cov_x_x"].iter().any(|name| table.column(name).is_ok()))
+        table.is_ok_and(|table| ["inner_tan_lambda", "cov_x_x"].iter().any(|name| table.column(name).is_ok()))
     })
 }

@@ -7,6 +7,7 @@ use crate::geometry::detector::Detector;
 use crate::input::provenance;
 use crate::result::Reconstruction;
 use crate::table::Format;
+use clap::ValueEnum;
 use itstrack_core::data::{PassCounts, Stage, StageCosts};
 use serde_json::{Map, Value, json};
 use std::path::Path;
@@ -93,7 +94,7 @@ pub fn stages(costs: &StageCosts) -> Map<String, Value> {
 /// The file of the artefact `stem`, if the run wrote one.
 pub fn artefact<'a>(record: &'a Value, stem: &str) -> Option<&'a str> {
     let mut listed = record["artefacts"].as_array()?.iter().filter_map(Value::as_str);
-    listed.find(|name| [Format::Parquet, Format::Csv].iter().any(|format| format.file_name(stem) == *name))
+    listed.find(|name| Format::value_variants().iter().any(|format| format.file_name(stem) == *name))
 }
 
 /// The detector that the run had, if the record describes one.

@@ -2,9 +2,9 @@
 
 use crate::backend::frame::FrameInfo;
 use crate::base::error::Result;
+use crate::result::Reconstruction;
 use crate::result::impact::VertexDca;
 use crate::result::labels::{Label, TruthLabels};
-use crate::result::{Parameters, Reconstruction};
 use crate::table::{Table, Value};
 use arrow_array::{ArrayRef, Float32Array, RecordBatch, new_null_array};
 use itstrack_core::data;
@@ -40,7 +40,9 @@ pub struct Builder<'a, R> {
 }
 
 /// Records are turned into columns this many at a time, so that they are fetched from memory only once.
-const BLOCK_ROWS: usize = 128;
+const BLOCK_ROWS: usize = 64;
+/// Each thread fetches every record, so it should take most of a cache line from each.
+const FEWEST_COLUMNS: usize = 10;
 
 trait Column<R>: Send {
     fn extend(&mut self, records: &[R]);
@@ -78,7 +80,7 @@ impl<'a, R: Sync> Builder<'a, R> {
 
     /// Finishes the table, with nulls throughout the columns that are `unknown`.
     pub fn finish(mut self, unknown: impl Fn(&str) -> bool + Sync) -> RecordBatch {
-        let each_thread = self.columns.len().div_ceil(rayon::current_num_threads()).max(1);
+        let each_thread = self.columns.len().div_ceil(rayon::current_num_threads()).max(FEWEST_COLUMNS);
         self.columns.par_chunks_mut(each_thread).for_each(|columns| {
             for block in self.records.chunks(BLOCK_ROWS) {
                 columns.iter_mut().for_each(|(_, column)| column.extend(block));
@@ -174,7 +176,11 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     table.column("pass", |track| track.pass as i32);
     table.column("spans_rofs", |track| track.spans_rofs != 0);
     state_columns(&mut table, "inner_", |track| &track.inner);
-    state_columns(&mut table, "outer_", |track| &track.outer);
+    if !result.settings.slim_tracks {
+        table.covariance_columns("inner_", &PARAMETERS, |track, index| track.inner.covariance[index]);
+        state_columns(&mut table, "outer_", |track| &track.outer);
+        table.covariance_columns("outer_", &PARAMETERS, |track, index| track.outer.covariance[index]);
+    }
     // Each is worked out with the others of its vertex, so these columns come whole.
     let dcas = result.vertex_dcas();
     let mut dca_column = |name: &str, part: fn(&VertexDca) -> f32| {
@@ -197,12 +203,12 @@ fn state_columns<'a>(
 ) {
     table.column(format!("{prefix}alpha"), move |track| state(track).alpha);
     table.column(format!("{prefix}x"), move |track| state(track).x);
-    for (index, name) in PARAMETERS.iter().enumerate() {
-        table.column(format!("{prefix}{name}"), move |track| {
-            Parameters::from_core(state(track)).values[index]
-        });
-    }
-    table.covariance_columns(prefix, &PARAMETERS, move |track, index| state(track).covariance[index]);
+    let [y, z, sin_phi, tan_lambda, q_over_pt] = PARAMETERS.map(|name| format!("{prefix}{name}"));
+    table.column(y, move |track| state(track).y);
+    table.column(z, move |track| state(track).z);
+    table.column(sin_phi, move |track| state(track).sin_phi);
+    table.column(tan_lambda, move |track| state(track).tan_lambda);
+    table.column(q_over_pt, move |track| state(track).q_over_pt);
 }
 
 pub fn hits(result: &Reconstruction) -> RecordBatch {

@@ -38,6 +38,11 @@ impl<'a> Stored<'a> {
     pub(super) fn read(&self, frame: &TimeFrame) -> Result<Found> {
         let Stored { folder, record, settings } = self;
         let fault = |problem| fault_in(folder, problem);
+        if settings.slim_tracks {
+            return Err(fault(
+                "it was made with slim_tracks, and a refit needs the tracks' covariances".into(),
+            ));
+        }
         let tracks = open(&require_table(folder, "tracks")?)?;
         let beam: [f32; 2] =
             Deserialize::deserialize(&record["beam"]).map_err(|error| fault(format!("beam: {error}")))?;

@@ -136,6 +136,8 @@ settings! {
     min_vertex_multiplicity: Option<f64> = None, "" in MULTIPLICITY;
     /// O2's `cutMultVtxHigh`: as `max_vertex_contributors`. Neither applies unless this is above 0, and that 0 or more.
     max_vertex_multiplicity: Option<f64> = None, "" in MULTIPLICITY;
+    /// Leave the covariances and the outer state out of the table of tracks, which is then less than half the size.
+    slim_tracks: bool = false;
     /// The most work for one readout frame, in millions of clusters looked at. One that needs more is cut short.
     work_limit: f64 = DEFAULT_MAX_WORK as f64 / 1e6, "" in 0.001..=1e9;
     /// The most working memory, as a number or as a size such as "128M". Unset, it follows what is free. It changes no result.

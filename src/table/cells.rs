@@ -22,6 +22,9 @@ pub fn extend_in_bulk(values: &mut Values, kind: Kind, array: &dyn Array) -> boo
     let scaled = |number: f64| (if divisor == 1.0 { number } else { number / divisor }) as f32;
     match (values, array.data_type()) {
         _ if array.null_count() > 0 => return false,
+        (Values::Real(values), DataType::Float32) if divisor == 1.0 => {
+            values.extend_from_slice(array.as_primitive::<Float32Type>().values())
+        }
         (Values::Real(values), DataType::Float32) => values
             .extend(array.as_primitive::<Float32Type>().values().iter().map(|&number| scaled(number.into()))),
         (Values::Real(values), DataType::Float64) => {

@@ -1,4 +1,4 @@
-//! A table of numbers as Parquet or as CSV.
+//! A table of numbers as Parquet, as Arrow IPC or as CSV.
 
 use crate::base::error::Result;
 use crate::base::folder::Folder;
@@ -9,20 +9,24 @@ use arrow_array::{
     Array, ArrayRef, BooleanArray, Float32Array, Float64Array, Int8Array, Int32Array, Int64Array,
     RecordBatch, UInt8Array, UInt16Array, UInt32Array, downcast_integer_array,
 };
-use arrow_schema::DataType;
+use arrow_ipc::writer::FileWriter;
+use arrow_schema::{ArrowError, DataType, FieldRef, Schema};
 use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
+use parquet::arrow::arrow_writer::{ArrowColumnWriter, compute_leaves};
+use parquet::basic::{Compression, Encoding};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use rayon::prelude::*;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-/// The key under which a Parquet file's metadata hold its format version.
+/// The key under which the metadata of a Parquet or Arrow file hold its format version.
 pub const VERSION_KEY: &str = "itstrack.format_version";
+/// The rows of a Parquet file that are encoded in memory together.
+const GROUP_ROWS: usize = 1 << 20;
 /// The rows that one thread turns into text at a time.
 const PIECE_ROWS: usize = 1 << 10;
 
@@ -35,11 +39,18 @@ pub enum Format {
     Parquet,
     /// Text, with the digits that give each float back exactly.
     Csv,
+    /// Arrow IPC, not compressed: the quickest to write, and it can be mapped into memory.
+    Arrow,
 }
 
 impl Format {
     pub(crate) fn file_name(self, stem: &str) -> String {
-        format!("{stem}.{}", if self == Format::Csv { "csv" } else { "parquet" })
+        let ending = match self {
+            Format::Parquet => "parquet",
+            Format::Csv => "csv",
+            Format::Arrow => "arrow",
+        };
+        format!("{stem}.{ending}")
     }
 }
 
@@ -64,15 +75,17 @@ impl Folder {
         self.add(format.file_name(stem).as_ref(), |file| match format {
             Format::Parquet => parquet(table, file),
             Format::Csv => csv(table, file),
+            Format::Arrow => ipc(table, file),
         })
     }
 }
 
-/// The contents of a file that is named `path`: Parquet for `.parquet`, and else CSV, compressed for `.gz`.
+/// The contents of a file that is named `path`: Parquet or Arrow for those endings, and else CSV, compressed for `.gz`.
 pub fn encoded_for(path: &Path, table: &RecordBatch) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("parquet") => parquet(table, &mut bytes)?,
+        Some("arrow") => ipc(table, &mut bytes)?,
         Some("gz") => {
             let mut packed = flate2::write::GzEncoder::new(&mut bytes, flate2::Compression::default());
             csv(table, &mut packed).and_then(|()| packed.try_finish())?;
@@ -83,19 +96,56 @@ pub fn encoded_for(path: &Path, table: &RecordBatch) -> io::Result<Vec<u8>> {
 }
 
 fn parquet(table: &RecordBatch, file: &mut (impl Write + Send)) -> io::Result<()> {
-    // Fitted floats never repeat, so dictionaries and statistics would only cost time.
-    let properties = WriterProperties::builder()
+    write_row_groups(table, file).map_err(|error| match error {
+        ParquetError::External(cause) => io::Error::other(cause),
+        other => io::Error::other(other),
+    })
+}
+
+fn properties(schema: &Schema) -> WriterProperties {
+    // Fitted floats never repeat, so dictionaries and statistics would only cost time. Their signs and exponents do,
+    // which the compression finds once each byte of a float has a stream of its own.
+    let plain = WriterProperties::builder()
         .set_compression(Compression::SNAPPY)
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None)
-        .set_key_value_metadata(Some(vec![KeyValue::new(VERSION_KEY.into(), FORMAT_VERSION.to_string())]))
-        .build();
-    let written = ArrowWriter::try_new(file, table.schema(), Some(properties)).and_then(|mut writer| {
+        .set_key_value_metadata(Some(vec![KeyValue::new(VERSION_KEY.into(), FORMAT_VERSION.to_string())]));
+    let floats = schema.fields().iter().filter(|field| field.data_type().is_floating());
+    let split = |so_far: WriterPropertiesBuilder, field: &FieldRef| {
+        so_far.set_column_encoding(field.name().as_str().into(), Encoding::BYTE_STREAM_SPLIT)
+    };
+    floats.fold(plain, split).build()
+}
+
+/// The columns of each are encoded side by side.
+fn write_row_groups(table: &RecordBatch, file: &mut (impl Write + Send)) -> Result<(), ParquetError> {
+    let writer = ArrowWriter::try_new(file, table.schema(), Some(properties(table.schema_ref())))?;
+    let (mut writer, factory) = writer.into_serialized_writer()?;
+    for (number, first) in (0..table.num_rows()).step_by(GROUP_ROWS).enumerate() {
+        let rows = table.slice(first, GROUP_ROWS.min(table.num_rows() - first));
+        let encode = |(mut encoder, (field, column)): (ArrowColumnWriter, (&FieldRef, &ArrayRef))| {
+            compute_leaves(field, column)?.iter().try_for_each(|leaf| encoder.write(leaf))?;
+            encoder.close()
+        };
+        let columns = rows.schema_ref().fields().par_iter().zip(rows.columns());
+        let chunks: Vec<_> =
+            factory.create_column_writers(number)?.into_par_iter().zip(columns).map(encode).collect();
+        let mut group = writer.next_row_group()?;
+        chunks.into_iter().try_for_each(|chunk| chunk?.append_to_row_group(&mut group))?;
+        group.close()?;
+    }
+    writer.close().map(drop)
+}
+
+fn ipc(table: &RecordBatch, file: &mut impl Write) -> io::Result<()> {
+    let schema = Schema::clone(table.schema_ref())
+        .with_metadata([(VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())]);
+    let written = FileWriter::try_new(file, &schema).and_then(|mut writer| {
         writer.write(table)?;
-        writer.close()
+        writer.finish()
     });
-    written.map(drop).map_err(|error| match error {
-        ParquetError::External(cause) => io::Error::other(cause),
+    written.map_err(|error| match error {
+        ArrowError::IoError(_, cause) => cause,
         other => io::Error::other(other),
     })
 }

@@ -2,9 +2,11 @@
 
 use super::arrow::{Arrays, Decoder, Source};
 use super::content::{check_single, damaged, decode, footer, part};
+use super::encode::VERSION_KEY;
 use super::nesting::Leaf;
 use crate::base::limits::Allowance;
 use crate::base::memory;
+use crate::base::stored::check_version;
 use arrow_ipc::convert::try_fb_to_schema;
 use arrow_ipc::reader::{read_dictionary, read_record_batch};
 use arrow_ipc::{Field, Int, Schema, Type, root_as_footer, root_as_message};
@@ -117,6 +119,7 @@ impl File {
             return Err("its bytes are in another order than this machine's; store it as Parquet".into());
         }
         let schema: SchemaRef = decode(|| try_fb_to_schema(schema))?.into();
+        schema.metadata().get(VERSION_KEY).map_or(Ok(()), |text| check_version(text.parse().unwrap_or(0)))?;
         let columns = |schema: &SchemaRef| {
             schema
                 .fields()

@@ -1,10 +1,11 @@
 //! Redoing a frame on the CPU when the GPU that `auto` chose has failed.
 
 use super::Tracker;
+use super::engines::Engines;
 use crate::backend::frame::TimeFrame;
+use crate::backend::host_memory::HostMemory;
 use crate::backend::{self, Backend};
 use crate::base::error::{Error, Result};
-use crate::clusters::Clusters;
 use crate::result::Reconstruction;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -13,23 +14,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub(crate) struct Fallback(Arc<Mutex<()>>);
 
 impl Tracker {
-    /// Groups clusters by readout frame, in the memory that this tracker's device reads fastest.
-    pub fn load(&self, clusters: &Clusters) -> Result<TimeFrame> {
-        match TimeFrame::fill(clusters, &*self.engine) {
+    /// What `make` puts into the device's host memory or, with the fault, into ordinary memory.
+    pub(super) fn in_host_memory<T>(
+        &self,
+        make: impl Fn(&HostMemory) -> Result<T>,
+    ) -> Result<(T, Option<String>)> {
+        match make(&self.engines.memory()) {
             Err(fault @ Error::Device { .. }) if self.fallback.is_some() => {
-                let mut frame = TimeFrame::fill(clusters, &*self.on_cpu()?.engine)?;
-                frame.fault = Some(fault.to_string());
-                Ok(frame)
+                Ok((make(&HostMemory::default())?, Some(fault.to_string())))
             }
-            filled => filled,
+            made => Ok((made?, None)),
         }
     }
 
-    /// Finds a frame's vertices and tracks.
-    ///
-    /// If the GPU fails, the error is an [`Error::Device`], and the tracker is ready for the next frame. With
-    /// [`Backend::Auto`] the frame is instead redone on the CPU, with a warning, as is one that does not fit the GPU.
-    pub fn reconstruct(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
+    pub(super) fn reconstruct_anywhere(&self, frame: &TimeFrame) -> Result<Reconstruction> {
         let Some(Fallback(turn)) = self.fallback.clone() else { return self.reconstruct_here(frame) };
         let fault = match &frame.fault {
             Some(fault) => fault.clone(),
@@ -46,6 +44,6 @@ impl Tracker {
 
     fn on_cpu(&self) -> Result<Tracker> {
         let (engine, _) = backend::open(Backend::Cpu, 0, self.settings.threads, &Default::default())?;
-        Ok(self.with_engine(engine))
+        Ok(Tracker { engines: Engines::new(engine).into(), ..self.share() })
     }
 }

@@ -1,29 +1,43 @@
 //! Settings and an open device, kept from frame to frame.
 
 mod devices;
+mod engines;
 mod fallback;
 mod luminous_region;
 mod rounds;
 mod stream;
-
+mod submit;
 mod warnings;
+mod workers;
+
+pub(crate) use stream::Stages;
+pub(crate) use submit::FEWEST_IN_FLIGHT;
+pub use submit::FrameInput;
+pub use workers::Pending;
 
 use crate::backend::frame::TimeFrame;
+use crate::backend::frame_buffer::LoadedTables;
 use crate::backend::kernels::KernelOptions;
 use crate::backend::readout::pixel_clusters;
-use crate::backend::{self, Backend, Device, Engine, Output};
+use crate::backend::{self, Backend, Device, Output};
 use crate::base::error::Result;
 use crate::result::Reconstruction;
 use crate::result::artefacts::Artefacts;
 use crate::settings::Settings;
+use engines::Engines;
 use fallback::Fallback;
-
+use rounds::Rounds;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
+use workers::Workers;
 
-/// Reconstructs time frames, one after another, on one device.
+/// Reconstructs time frames on one device, one after another or [several at a time](Tracker::submit).
 pub struct Tracker {
     settings: Settings,
-    engine: Box<dyn Engine>,
+    engines: Arc<Engines>,
+    workers: Arc<Workers>,
+    /// Those of the last new frame.
+    last_tables: Arc<Mutex<Option<Arc<LoadedTables>>>>,
     keeps_artefacts: bool,
     /// Only a GPU that `auto` chose has one.
     pub(crate) fallback: Option<Fallback>,
@@ -53,18 +67,38 @@ impl Tracker {
         let (engine, warnings) = backend::open(backend, number, settings.threads, kernels)?;
         let has_fallback = backend == Backend::Auto && engine.device().backend != Backend::Cpu;
         let fallback = has_fallback.then(Fallback::default);
-        Ok(Tracker { settings, engine, keeps_artefacts: false, fallback, warnings })
+        Ok(Tracker {
+            engines: Engines::new(engine).into(),
+            workers: Workers::new(settings.threads).into(),
+            last_tables: Arc::default(),
+            settings,
+            keeps_artefacts: false,
+            fallback,
+            warnings,
+        })
     }
 
-    /// A tracker like this one, on another engine.
-    fn with_engine(&self, engine: Box<dyn Engine>) -> Tracker {
-        let (settings, warnings) = (self.settings.clone(), self.warnings.clone());
-        Tracker { settings, engine, fallback: self.fallback.clone(), warnings, ..*self }
+    /// A tracker with the same device and workers, and its own copy of the settings.
+    fn share(&self) -> Tracker {
+        Tracker {
+            settings: self.settings.clone(),
+            engines: self.engines.clone(),
+            workers: self.workers.clone(),
+            last_tables: self.last_tables.clone(),
+            keeps_artefacts: self.keeps_artefacts,
+            fallback: self.fallback.clone(),
+            warnings: self.warnings.clone(),
+        }
+    }
+
+    /// Does `work`, whose parallel loops then keep to the setting `threads`.
+    fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.workers.threads.pool()?.install(work)
     }
 
     /// The device that it runs on.
     pub fn device(&self) -> &Device {
-        self.engine.device()
+        &self.engines.device
     }
 
     /// Its settings.
@@ -85,40 +119,42 @@ impl Tracker {
         self.keeps_artefacts = keep;
     }
 
-    /// [`Tracker::reconstruct`] with no fallback.
-    fn reconstruct_here(&mut self, frame: &TimeFrame) -> Result<Reconstruction> {
+    /// A frame's result from this tracker's own device. The host's share of the work leaves that free for others.
+    fn reconstruct_here(&self, frame: &TimeFrame) -> Result<Reconstruction> {
         let (settings, mut plan) = self.settings.plan(&frame.info.detector, frame.conditions)?;
-        self.engine.prepare(&plan)?;
-        let (first, given, start) = (plan.setup, frame.view(), Instant::now());
-        let (output, recorder) = self.run(&mut plan, &frame.info.detector, given, self.keeps_artefacts)?;
-        let elapsed = start.elapsed();
-        let made = output.clusters.clone().map(|table| frame.with_clusters(table));
-        let frame = made.as_ref().unwrap_or(frame);
-        let artefacts = recorder.as_ref().map(|recorder| Artefacts {
-            pixel_clusters: pixel_clusters(frame.info.chip_data.as_deref(), &plan, given),
-            ..recorder.finish(&plan, frame.view(), &output)
-        });
-        let mut warnings = self.warnings.clone();
-        warnings.extend(luminous_region::warnings(first, plan.setup));
-        warnings.extend(warnings::about_frame(&self.settings, &plan, frame, &output));
-        Ok(Reconstruction {
-            kernels: self.engine.kernel_report(&output),
-            output,
-            artefacts,
-            truth: None,
-            info: frame.info.clone(),
-            settings,
-            setup: plan.setup,
-            device: self.device().clone(),
-            elapsed,
-            warnings,
+        let (first, given, start, mut rounds) = (plan.setup, frame.view(), Instant::now(), Rounds::new(self));
+        let (output, recorder) = rounds.run(&mut plan, &frame.info.detector, given, self.keeps_artefacts)?;
+        let (elapsed, kernels) = (start.elapsed().saturating_sub(rounds.waited), rounds.kernels);
+        self.on_threads(|| {
+            let made = output.clusters.clone().map(|table| frame.with_clusters(table));
+            let frame = made.as_ref().unwrap_or(frame);
+            let artefacts = recorder.as_ref().map(|recorder| Artefacts {
+                pixel_clusters: pixel_clusters(frame.info.chip_data.as_deref(), &plan, given),
+                ..recorder.finish(&plan, frame.view(), &output)
+            });
+            let mut warnings = self.warnings.clone();
+            warnings.extend(self.engines.warning());
+            warnings.extend(luminous_region::warnings(first, plan.setup));
+            warnings.extend(warnings::about_frame(&self.settings, &plan, frame, &output));
+            Ok(Reconstruction {
+                kernels,
+                output,
+                artefacts,
+                truth: None,
+                info: frame.info.clone(),
+                settings,
+                setup: plan.setup,
+                device: self.device().clone(),
+                elapsed,
+                warnings,
+            })
         })
     }
 
-    /// What `bench` times: [`Tracker::reconstruct`] without the search for warnings in its result.
+    /// What the back end makes of a frame, on the caller's thread and with no search for warnings.
     pub(crate) fn reconstruct_quietly(&mut self, frame: &TimeFrame) -> Result<Output> {
         let (_, mut plan) = self.settings.plan(&frame.info.detector, frame.conditions)?;
-        Ok(self.run(&mut plan, &frame.info.detector, frame.view(), false)?.0)
+        Ok(Rounds::new(self).run(&mut plan, &frame.info.detector, frame.view(), false)?.0)
     }
 }
 

@@ -1,19 +1,35 @@
 //! The rounds that a frame takes. Nearly always there is one; more follow from what only the whole frame shows.
 
 use super::{Tracker, luminous_region};
+use crate::backend::kernels::KernelReport;
 use crate::backend::{Output, dead_map};
 use crate::base::error::{Error, Result};
 use crate::geometry::detector::Detector;
 use crate::result::artefacts::Recorder;
 use itstrack_core::data::{Frame, Stage, Truncation};
 use itstrack_core::index::{BEAM_STEP, dead_layers_of, is_timed};
+use itstrack_core::observer::Observer;
 use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::vertexing::beam_of_tracks;
+use std::time::{Duration, Instant};
 
-impl Tracker {
+/// One frame's turns at the device.
+pub(super) struct Rounds<'a> {
+    tracker: &'a Tracker,
+    /// For other frames, and for the compiler.
+    pub waited: Duration,
+    /// Of the last round.
+    pub kernels: Option<KernelReport>,
+}
+
+impl<'a> Rounds<'a> {
+    pub fn new(tracker: &'a Tracker) -> Rounds<'a> {
+        Rounds { tracker, waited: Duration::ZERO, kernels: None }
+    }
+
     /// The frame's result, with all its truncations, and what each stage made if that is `recorded`.
     /// `plan` is left with the luminous region that held in the end.
-    pub(super) fn run(
+    pub fn run(
         &mut self,
         first_plan: &mut Plan,
         detector: &Detector,
@@ -52,7 +68,8 @@ impl Tracker {
         // A region that is far too small hides most of the tracks that would tell its size, so this may repeat.
         // The tracks of a readout frame that is cut short are mostly coincidences, and must not decide for the rest.
         while truncations.is_empty()
-            && let Some(setup) = luminous_region::enlarged(&self.settings, detector, &plan, &output.tracks)
+            && let Some(setup) =
+                luminous_region::enlarged(&self.tracker.settings, detector, &plan, &output.tracks)
         {
             (plan.setup, first_plan.setup) = (setup, setup);
             drop(output);
@@ -65,11 +82,7 @@ impl Tracker {
         let recorder = recorded.then(|| Recorder::new(&truncations));
         if let Some(recorder) = &recorder {
             drop(output);
-            output = self.engine.reconstruct(
-                &plan,
-                Frame { truncations: &truncations, ..frame },
-                Some(recorder),
-            )?;
+            output = self.on_device(&plan, Frame { truncations: &truncations, ..frame }, Some(recorder))?;
         }
         (output.summary.beam_lines, output.truncations) = (beam_lines, truncations);
         (output.clusters, output.costs[Stage::Clustering as usize]) = (clusters.clone(), clustering);
@@ -77,6 +90,22 @@ impl Tracker {
             output.merge_vertices(&plan, frame);
         }
         Ok((output, recorder))
+    }
+
+    fn on_device(&mut self, plan: &Plan, frame: Frame, observer: Option<&dyn Observer>) -> Result<Output> {
+        let (Tracker { engines, workers, .. }, start) = (self.tracker, Instant::now());
+        // One frame may need all the memory that is allowed.
+        let alone = plan.max_memory.is_some();
+        engines.with_one(alone, |engine| {
+            engine.prepare(plan)?;
+            self.waited += start.elapsed();
+            let output = engine.reconstruct(plan, frame, observer)?;
+            self.kernels = engine.kernel_report(&output);
+            if !alone && workers.unfinished() > 1 && output.truncations.is_empty() {
+                engines.begin_stream(engine);
+            }
+            Ok(output)
+        })
     }
 
     /// Adds to `truncations` until no readout frame passes the work limit.
@@ -88,14 +117,14 @@ impl Tracker {
     ) -> Result<Output> {
         loop {
             let frame = Frame { truncations, ..frame };
-            let output = self.engine.reconstruct(plan, frame, None)?;
+            let output = self.on_device(plan, frame, None)?;
             if output.truncations.is_empty() {
                 return Ok(output);
             }
             if output.truncations.iter().any(|truncation| truncation.step >= frame.stop_of(truncation.rof)) {
                 return Err(Error::Backend(format!(
                     "{} works on a readout frame that was cut short",
-                    self.device()
+                    self.tracker.device()
                 )));
             }
             truncations.extend(output.truncations);

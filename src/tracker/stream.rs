@@ -1,16 +1,28 @@
 //! Many frames in flight together.
 
 use super::Tracker;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
+use crate::base::threads::not_started;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
+
+/// What is done with each input of a stream.
+pub(crate) struct Stages<R, W, F> {
+    /// The most inputs that are under way together.
+    pub threads: usize,
+    /// The most of them that `work` has together. Each may hold pinned memory.
+    pub at_work: usize,
+    pub read: R,
+    pub work: W,
+    pub finish: F,
+}
 
 impl Tracker {
     /// Calls `work` on each input, with as many in flight as keep the device busy, and hands the outcomes to
     /// `deliver` in order. `work` gets this tracker or one like it, to load and reconstruct a frame with.
     ///
-    /// The inputs are drawn on a thread of their own, and delivered on the caller's, so reading and writing
+    /// The inputs are drawn on other threads, and delivered on the caller's, so reading and writing
     /// overlap the work. On a GPU most such frames are replayed as a graph, and have no times by stage.
     /// A fault of the device touches only the frames that meet it.
     ///
@@ -29,71 +41,87 @@ impl Tracker {
         &mut self,
         inputs: impl IntoIterator<Item = I, IntoIter: Send>,
         work: impl Fn(&mut Tracker, I) -> T + Sync,
-        mut deliver: impl FnMut(T),
+        deliver: impl FnMut(T),
     ) -> Result<()> {
-        let lasting_warnings = self.warnings.len();
-        let (mut inputs, work, this) = (inputs.into_iter(), &work, &mut *self);
-        let mut partners = Vec::new();
-        let streamed = thread::scope(|scope| {
-            let (this, partners) = (this, &mut partners);
-            let (feed, arrivals) = sync_channel(0);
-            scope.spawn(move || inputs.try_for_each(|input| feed.send(input).ok()));
-            // The first goes alone, and shows how much memory a frame takes.
-            let Ok(input) = arrivals.recv() else { return Ok(()) };
-            let first = work(this, input);
-            match this.partners() {
-                Ok(made) => *partners = made,
-                Err(error) => {
-                    deliver(first);
-                    return Err(error);
-                }
-            }
+        let threads = self.frames_in_flight();
+        let stages =
+            Stages { threads, at_work: threads, read: |input| input, work, finish: |outcome| outcome };
+        self.stream_through(inputs, stages, deliver)
+    }
 
-            let (announce, outcomes) = sync_channel(1 + partners.len());
-            let desk = Arc::new(Mutex::new((arrivals, announce)));
-            for tracker in partners.iter_mut().chain([this]) {
-                let desk = desk.clone();
-                scope.spawn(move || {
-                    while let Some((input, outcome)) = take_turn(&desk) {
-                        // Nobody listens only after a panic, which the scope passes on.
-                        let _ = outcome.send(work(tracker, input));
-                    }
-                });
+    /// The same, with stages before and after the work, which need no tracker.
+    pub(crate) fn stream_through<I: Send, J, K, T: Send>(
+        &mut self,
+        inputs: impl IntoIterator<Item = I, IntoIter: Send>,
+        stages: Stages<impl Fn(I) -> J + Sync, impl Fn(&mut Tracker, J) -> K + Sync, impl Fn(K) -> T + Sync>,
+        deliver: impl FnMut(T),
+    ) -> Result<()> {
+        let (announce, outcomes) = sync_channel(stages.threads);
+        let (desk, gate) = (Mutex::new(Some((inputs.into_iter().enumerate(), announce))), Gate::default());
+        let serve = |mut tracker: Tracker| {
+            while let Some((nth, input, outcome)) = take_turn(&desk) {
+                // The first goes alone, and shows how much memory a frame takes.
+                let first = (nth == 0).then(|| Pass(&gate, stages.at_work));
+                let input = (stages.read)(input);
+                let pass = first.unwrap_or_else(|| gate.enter());
+                let made = (stages.work)(&mut tracker, input);
+                if nth == 0 && tracker.settings.max_memory.is_none() {
+                    let _ = tracker.engines.with_one(false, |engine| {
+                        tracker.engines.begin_stream(engine);
+                        Ok(())
+                    });
+                }
+                drop(pass);
+                // Nobody listens only after a panic, which the scope passes on.
+                let _ = outcome.send((stages.finish)(made));
             }
-            drop(desk);
-            deliver(first);
+        };
+        let streamed = thread::scope(|scope| {
+            let start = |tracker| thread::Builder::new().spawn_scoped(scope, || serve(tracker)).map(drop);
+            start(self.share()).map_err(not_started)?;
+            // With fewer threads it is only slower.
+            let _ = (1..stages.threads).try_for_each(|_| start(self.share()));
             outcomes.into_iter().map_while(|outcome| outcome.recv().ok()).for_each(deliver);
             Ok(())
         });
-        self.engine.end_stream();
-        self.warnings.truncate(lasting_warnings);
-        streamed
-    }
-
-    fn partners(&mut self) -> Result<Vec<Tracker>> {
-        if self.settings.max_memory.is_some() {
-            // One frame may need all of it.
-            return Ok(Vec::new());
-        }
-        match self.engine.begin_stream() {
-            Ok(engines) => Ok(engines.into_iter().map(|engine| self.with_engine(engine)).collect()),
-            Err(fault @ Error::Device { .. }) => {
-                self.warnings.push(format!("{}: {fault}; frames go one at a time", self.device()));
-                Ok(Vec::new())
-            }
-            Err(other) => Err(other),
-        }
+        self.engines.with_one(true, |_| streamed)
     }
 }
 
-/// Where inputs arrive, and where the places of their outcomes are queued in the same order.
-type Desk<I, T> = Mutex<(Receiver<I>, SyncSender<Receiver<T>>)>;
+/// The inputs, and where the places of their outcomes are queued in the same order; nothing once all are drawn.
+type Desk<I, T> = Mutex<Option<(I, SyncSender<Receiver<T>>)>>;
 
-/// The next input, and where its outcome goes.
-fn take_turn<I, T>(desk: &Desk<I, T>) -> Option<(I, SyncSender<T>)> {
-    let (arrivals, announce) = &*desk.lock().ok()?;
-    let input = arrivals.recv().ok()?;
-    let (outcome, place) = sync_channel(1);
+/// The next input with its number, and where its outcome goes.
+fn take_turn<I, T>(desk: &Desk<impl Iterator<Item = (usize, I)>, T>) -> Option<(usize, I, SyncSender<T>)> {
+    let mut desk = desk.lock().ok()?;
+    let (mut inputs, announce) = desk.take()?;
+    let ((nth, input), (outcome, place)) = (inputs.next()?, sync_channel(1));
     announce.send(place).ok()?;
-    Some((input, outcome))
+    *desk = Some((inputs, announce));
+    Some((nth, input, outcome))
+}
+
+/// Lets as many inputs through as there are free places. At first there is none.
+#[derive(Default)]
+struct Gate {
+    free: Mutex<usize>,
+    has_place: Condvar,
+}
+
+/// Frees so many places when it is dropped.
+struct Pass<'a>(&'a Gate, usize);
+
+impl Gate {
+    fn enter(&self) -> Pass<'_> {
+        let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
+        *self.has_place.wait_while(free, |free| *free == 0).unwrap_or_else(PoisonError::into_inner) -= 1;
+        Pass(self, 1)
+    }
+}
+
+impl Drop for Pass<'_> {
+    fn drop(&mut self) {
+        *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += self.1;
+        self.0.has_place.notify_all();
+    }
 }

@@ -70,6 +70,16 @@ fn bench_reports_both_times_for_the_tracks_that_reco_finds() {
     assert_eq!(report["backend"], "cpu");
     assert!(["ms_per_frame", "latency_ms", "fill_ms"].iter().all(|name| number(&report, name) > 0.0));
     assert!(number(&report["stages"]["index"], "milliseconds") > 0.0);
+    desk.ok("simulate -o other --rofs 2 --seed 5");
+    let tracks = desk.tracks("frame --mode sync").rows() + desk.tracks("other --mode sync").rows();
+    let both = desk.ok("bench frame other --json --frames 4 --backend cpu --mode sync").json();
+    assert_eq!(
+        [&both["inputs"], &both["tracks"], &both["replayed"]],
+        [2.into(), (tracks / 2).into(), serde_json::json!(0.0)].each_ref()
+    );
+    assert!(
+        both["p99_ms"].as_f64() > Some(0.0) && both["latency_p99_ms"].as_f64() >= both["latency_ms"].as_f64()
+    );
     assert!(desk.ok("bench frame --frames 1").stdout.contains("ms per frame"));
 }
 

@@ -13,6 +13,7 @@ mod golden;
 mod hits;
 mod hostile;
 mod imports;
+mod in_flight;
 mod interrupted;
 mod kernels;
 mod library;

@@ -119,3 +119,41 @@ fn several_inputs_go_to_folders_of_their_names_and_a_bad_one_stops_no_other() {
     desk.ok("compare out/second.v2 out/third");
     desk.fails("reco frame frame/clusters.parquet -o twice", 2, &["would both be written"]);
 }
+
+#[test]
+fn a_result_in_arrow_is_the_same_and_serves_every_command() {
+    let desk = Desk::with_frame();
+    desk.ok("reco frame -o parquet --artefacts --set hits=true");
+    let reco = "reco frame -o arrow --artefacts --set hits=true --format arrow --resume";
+    desk.ok(reco);
+    let renamed = desk.listing("parquet").into_iter().map(|name| name.replace(".parquet", ".arrow"));
+    assert_eq!(desk.listing("arrow"), Vec::from_iter(renamed));
+    assert!(desk.read("arrow/tracks.arrow").starts_with(b"ARROW1"));
+    assert!(desk.ok("compare parquet arrow").stdout.contains("tracklets are identical"));
+    assert_eq!(
+        desk.ok("evaluate frame arrow --json").json(),
+        desk.ok("evaluate frame parquet --json").json()
+    );
+    assert!(desk.ok(reco).stderr.contains("done already"));
+    desk.ok("report frame arrow -o page.html");
+    desk.ok("refit frame arrow -o protons --particle proton --format arrow");
+    desk.ok("reco frame -o arrow --overwrite");
+    assert_eq!(desk.listing("arrow"), ["run.json", "tracks.parquet", "vertices.parquet"]);
+}
+
+#[test]
+fn slim_tracks_lack_just_the_covariances_and_the_outer_state() {
+    let desk = Desk::with_frame();
+    let (mut whole, figures) = (desk.tracks("frame"), desk.ok("evaluate frame out --json").json());
+    desk.ok("reco frame -o slim --set slim_tracks=true");
+    let columns = whole.0.len();
+    whole.0.retain(|(name, _)| !name.starts_with("outer_") && !name.contains("_cov_"));
+    assert_eq!(
+        (columns - whole.0.len(), format!("{:?}", whole.0)),
+        (37, format!("{:?}", desk.sheet("slim/tracks").0))
+    );
+    let slim = desk.ok("evaluate frame slim --json").json();
+    assert!(slim["efficiency"] == figures["efficiency"] && slim["pulls"][0]["width"].is_null(), "{slim}");
+    desk.ok("report frame slim -o page.html");
+    desk.fails("refit frame slim -o protons --particle proton", 1, &["slim_tracks"]);
+}

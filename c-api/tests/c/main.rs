@@ -48,7 +48,10 @@ impl Desk {
     fn run(&self, [compiler, language @ ..]: [&str; 3], source: &str, arguments: &[&str]) -> Output {
         let library = std::env::current_exe().unwrap().with_file_name("");
         let mut compile = Command::new(compiler);
-        compile.args(language).args(["-Wall", "-Wextra", "-Wpedantic", "-Werror"]).arg(in_crate(source));
+        compile
+            .args(language)
+            .args(["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-pthread"])
+            .arg(in_crate(source));
         compile.arg("-I").arg(in_crate("include")).arg("-L").arg(&library).args(["-litstrack_c", "-o"]);
         assert!(compile.arg(self.path("program")).status().unwrap().success());
         let mut program = Command::new(self.path("program"));
@@ -108,6 +111,31 @@ fn the_example_gives_the_commands_bits() {
 #[ignore = "needs a C++ compiler"]
 fn the_example_is_cpp_too() {
     assert_the_example_works(CPP);
+    assert_the_worker_works(CPP);
+}
+
+fn assert_the_worker_works(language: [&str; 3]) {
+    let desk = Desk::new();
+    desk.write_clusters(6);
+    let printed = desk.run(language, "examples/worker.c", &["9", "backend", "cpu", "bz", "0.5"]).stdout;
+    let mut tracker = itstrack::Tracker::new(Default::default(), itstrack::Backend::Cpu).unwrap();
+    let clusters = itstrack::Clusters::read(desk.path("clusters.csv"), &Default::default()).unwrap();
+    let result = tracker.reconstruct(&tracker.load(&clusters).unwrap()).unwrap();
+    let (all, stiff) = (result.tracks().len(), result.tracks().filter(|track| track.pt > Some(1.0)).count());
+    let expected = format!("9 frames gave {} tracks, {} of them", 9 * all, 9 * stiff);
+    assert!(stiff > 0 && printed.starts_with(expected.as_bytes()), "{}", String::from_utf8_lossy(&printed));
+}
+
+#[test]
+fn the_worker_gets_every_frames_tracks() {
+    assert_the_worker_works(C);
+}
+
+#[test]
+fn filled_frames_go_in_and_results_are_read_in_place() {
+    let desk = Desk::new();
+    fs::write(desk.path("clusters.csv"), "").unwrap();
+    assert_eq!(desk.run(C, "tests/c/frames.c", &[]).stdout, b"done\n");
 }
 
 #[test]

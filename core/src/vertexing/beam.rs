@@ -43,6 +43,11 @@ pub fn beam_share(rofs: u32) -> u32 {
     BEAM_SAMPLE / rofs.max(8) + 16
 }
 
+/// The most that the shares of up to so many readout frames add up to.
+pub fn most_beam_lines(rofs: u32) -> u64 {
+    u64::from(BEAM_SAMPLE) + 16 * u64::from(rofs)
+}
+
 /// The bin in which a line crosses a column or, if it is steep, a row of the histogram; `NONE` outside it.
 #[inline(always)]
 pub fn beam_bin(line: Line, step: u32) -> u32 {

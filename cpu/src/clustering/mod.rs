@@ -18,17 +18,16 @@ const LEAST_SHARE: usize = 64;
 /// The items that are looked at for each share, to make the shares equal.
 const SAMPLES: usize = 64;
 
-/// Makes the clusters of a frame's readout, in `pool` or else in the current one, and leaves the `rest` to be done
-/// with them.
+/// Makes the clusters of a frame's readout, in `pool`, and leaves the `rest` to be done with them.
 pub fn after_clustering<E>(
-    pool: Option<&rayon::ThreadPool>,
+    pool: &rayon::ThreadPool,
     plan: &Plan,
     frame: Frame,
     rest: impl FnOnce(Frame) -> Result<Output, E>,
 ) -> Result<Output, E> {
     let Some(readout) = frame.readout else { return rest(frame) };
-    let (make, start) = (|| make_clusters(readout, &merged_rofs(plan, frame)), Instant::now());
-    let table = pool.map_or_else(make, |pool| pool.install(make));
+    let start = Instant::now();
+    let table = pool.install(|| make_clusters(readout, &merged_rofs(plan, frame)));
     let milliseconds = 1e3 * start.elapsed().as_secs_f64();
     let mut output = rest(table.frame(frame))?;
     output.costs[Stage::Clustering as usize] = StageCost { milliseconds, bytes: 0 };

@@ -55,18 +55,20 @@ impl<T: Pod> HostBuffer<T> {
         matches!(self.storage, Storage::Pinned { .. })
     }
 
+    /// Shows the first `len` elements. Those that come back into view have kept their values.
+    pub fn set_len(&mut self, len: usize) {
+        assert!(len <= self.capacity(), "a host buffer does not grow");
+        self.len = len;
+    }
+}
+
+impl<T> HostBuffer<T> {
     /// The most that [`HostBuffer::set_len`] takes.
     pub fn capacity(&self) -> usize {
         match &self.storage {
             Storage::Heap(elements) => elements.len(),
             Storage::Pinned { capacity, .. } => *capacity,
         }
-    }
-
-    /// Shows the first `len` elements. Those that come back into view have kept their values.
-    pub fn set_len(&mut self, len: usize) {
-        assert!(len <= self.capacity(), "a host buffer does not grow");
-        self.len = len;
     }
 }
 

@@ -29,6 +29,11 @@ pub struct Attempt {
     pub redone: u32,
 }
 
+/// A share that follows a rise at once, and a fall slowly, so that few frames of a run outgrow it.
+pub fn recent_most(before: Option<f64>, now: f64) -> f64 {
+    before.map_or(now, |before| now.max(before + (now - before) / 16.0))
+}
+
 impl Pipeline {
     /// Runs the whole chain, in no more than `limit` bytes, and waits for it.
     pub(super) fn attempt(
@@ -38,33 +43,34 @@ impl Pipeline {
         limit: u64,
         observer: Option<&dyn Observer>,
     ) -> Result<Attempt> {
-        let Pipeline { replay, queue, workspace, clock, beam, .. } = self;
+        let Pipeline { replay, turns, queue, workspace, clock, beam, .. } = self;
         let (sizes, room) = (shape.sizes, &shape.room);
         if workspace.reserve(queue, sizes, room, limit)? {
             replay.iter_mut().for_each(Replay::forget);
         }
         let clusters = if part.frame.readout.is_some() { sizes.clusters as usize } else { part.rows.len() };
         let mut table = part.frame.readout.map(|_| self.table_pools.take(sizes)).transpose()?;
-        let likely_tracks = (self.track_share * clusters as f64 * 1.03) as usize + 64;
+        let likely_tracks = (self.track_share.unwrap_or(1.0) * clusters as f64 * 1.03) as usize + 64;
         let wanted = |count: usize| if part.goal == Goal::Tracks { count } else { 0 };
         let mut tracks = self.track_pool.take(wanted(likely_tracks.min(room[Kind::Tracks] as usize)))?;
         let mut trails = self.trail_pool.take(if sizes.has_trails { tracks.len() } else { 0 })?;
         let mut vertices = self.vertex_pool.take(wanted(room[Kind::Vertices] as usize))?;
         let mut counts = self.count_pool.take(sizes.slots())?;
-        let mut work = self.work_pool.take(part.rofs.len() + 1)?;
+        let mut work = self.work_pool.take(sizes.rofs as usize + 1)?;
+        let padded = part.padded(sizes.rofs as usize, sizes.known_vertices as usize);
 
         let stream = queue.stream();
         let counters = stream.with_copies(|copies| {
             clock.start(stream, Stage::Transfer)?;
-            workspace.upload(copies, part)?;
+            workspace.upload(copies, &padded)?;
             let chain = |clock| Chain::new(queue, workspace, clock, part, sizes, room);
             let may_replay = part.observer.is_none() && part.is_whole() && sizes.slices == 1;
             let replayed = match replay {
-                Some(replay) if may_replay => replay.queue(shape, chain(None))?,
+                Some(replay) if may_replay => replay.queue(shape, chain(None), turns)?,
                 _ => None,
             };
             let is_replayed = replayed.is_some();
-            let counters = replayed.map_or_else(|| chain(Some(&mut *clock)).run(observer), Ok)?;
+            let counters = replayed.map_or_else(|| chain(Some(&mut *clock)).run(observer, turns), Ok)?;
             clock.enter(stream, Stage::Transfer)?;
             copies.download(&workspace.counts, &mut counts)?;
             copies.download(&workspace.work, &mut work)?;
@@ -95,6 +101,7 @@ impl Pipeline {
         workspace.add_bytes(&mut costs);
         if let Some((table, made)) = table.as_mut().zip(counters.made_clusters(&counts)) {
             table.truncate(made as usize);
+            table.rof_starts.truncate(part.rofs.len() + 1);
         }
         let output = Output {
             clusters: table.map(Arc::new),
@@ -160,7 +167,7 @@ impl Pipeline {
         output.tracks.truncate(tracks);
         output.trails.truncate(tracks);
         let clusters = output.clusters.as_ref().map_or(part.rows.len(), |table| table.x.len());
-        self.track_share = tracks as f64 / clusters.max(1) as f64;
+        self.track_share = Some(recent_most(self.track_share, tracks as f64 / clusters.max(1) as f64));
         Ok(Output { redone, ..output })
     }
 }

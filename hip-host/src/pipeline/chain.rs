@@ -6,6 +6,7 @@ use super::{
     counters::{Counters, Report},
     part::{Goal, Part},
     sizes::Sizes,
+    turns::Turns,
     workspace::Workspace,
 };
 use crate::{Buffer, Graph, Grid::Threads, Queue, Result, primitives};
@@ -81,31 +82,38 @@ impl<'a> Chain<'a> {
     }
 
     /// Queues everything, and returns what the frame's counts will stand for.
-    pub fn run(mut self, observer: Option<&'a dyn Observer>) -> Result<Counters> {
+    pub fn run(mut self, observer: Option<&'a dyn Observer>, turns: &Turns) -> Result<Counters> {
         self.observer = observer;
-        self.begin()?;
-        self.part.steps().try_for_each(|step| self.queue_step(step))?;
-        Ok(self.counters)
+        let (busy, end) = self.busy_steps_and_end();
+        turns.take(self.queue.stream(), || self.begin().and_then(|()| self.queue_steps(&busy)))?;
+        self.queue_steps(&end).map(|()| self.counters)
     }
 
-    /// Records the same as two graphs: the work that fills the device, and the end, which hardly does.
-    /// The last of several passes belongs to the end, as it has few clusters left.
+    /// Records the same as two graphs.
     pub fn record(mut self) -> Result<([Graph; 2], Counters)> {
-        let (stream, steps) = (self.queue.stream(), Vec::from_iter(self.part.steps()));
-        let last_busy = Step::Select((self.plan.passes.len() as u32).saturating_sub(2));
-        let (busy, end) =
-            steps.split_at(steps.iter().position(|&step| step == last_busy).map_or(0, |at| at + 1));
-        let busy = stream.capture(|| {
-            self.begin().and_then(|()| busy.iter().try_for_each(|&step| self.queue_step(step)))
-        })?;
-        let end = stream.capture(|| end.iter().try_for_each(|&step| self.queue_step(step)))?;
+        let (stream, (busy, end)) = (self.queue.stream(), self.busy_steps_and_end());
+        let busy = stream.capture(|| self.begin().and_then(|()| self.queue_steps(&busy)))?;
+        let end = stream.capture(|| self.queue_steps(&end))?;
         Ok(([busy, end], self.counters))
+    }
+
+    /// The work that fills the device, and the end, which hardly does. The last of several passes belongs to the end,
+    /// as it has few clusters left.
+    fn busy_steps_and_end(&self) -> (Vec<Step>, Vec<Step>) {
+        let mut steps = Vec::from_iter(self.part.steps());
+        let last_busy = Step::Select((self.plan.passes.len() as u32).saturating_sub(2));
+        let end = steps.split_off(steps.iter().position(|&step| step == last_busy).map_or(0, |at| at + 1));
+        (steps, end)
     }
 
     fn begin(&mut self) -> Result<()> {
         self.enter(Stage::Index)?;
         self.fill(&self.space.counts, self.sizes.slots() as u32, 0)?;
         self.fill(&self.space.work, self.sizes.rofs + 1, 0)
+    }
+
+    fn queue_steps(&mut self, steps: &[Step]) -> Result<()> {
+        steps.iter().try_for_each(|&step| self.queue_step(step))
     }
 
     fn queue_step(&mut self, step: Step) -> Result<()> {

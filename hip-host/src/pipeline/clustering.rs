@@ -1,7 +1,13 @@
 //! The clustering stage: its sizes, its launches, and the way of its table back to the host.
 
 use super::{
-    Pipeline, chain::Chain, counters::Report, part::Part, pool::Pool, sizes::Sizes, workspace::Workspace,
+    Pipeline,
+    chain::Chain,
+    counters::Report,
+    part::Part,
+    pool::Pool,
+    sizes::{Extent, Sizes},
+    workspace::Workspace,
 };
 use crate::{Copies, Device, Grid::Threads, Result, primitives};
 use bytemuck::cast_slice;
@@ -24,17 +30,15 @@ pub struct ReadoutSizes {
 }
 
 impl ReadoutSizes {
-    pub fn of(readout: Readout) -> ReadoutSizes {
-        // In steps of at most a quarter, so that a graph serves many frames.
-        let rounded = |len: usize| len.max(1).next_multiple_of((len.next_power_of_two() / 8).max(1)) as u32;
-        let (patterns, shapes) = match readout.items {
-            Items::Pixels(_) => (0, 0),
-            Items::Compact { patterns, shapes, .. } => (rounded(patterns.len()), shapes.len() as u32),
+    pub fn of(readout: Readout, extent: Extent) -> ReadoutSizes {
+        let shapes = match readout.items {
+            Items::Pixels(_) => 0,
+            Items::Compact { shapes, .. } => shapes.len() as u32,
         };
         ReadoutSizes {
-            items: rounded(readout.count()),
+            items: extent.items as u32,
             is_compact: shapes > 0,
-            patterns,
+            patterns: extent.patterns as u32,
             shapes,
             placements: readout.placements.len() as u32,
             mask: readout.mask.len() as u32,
@@ -170,7 +174,7 @@ impl Chain<'_> {
 impl Workspace {
     pub fn upload_readout<'host>(&self, copies: &Copies<'_, 'host>, part: &'host Part) -> Result<()> {
         let Some(readout) = part.frame.readout else { return Ok(()) };
-        copies.upload(readout.starts, &self.item_starts)?;
+        copies.upload(&part.item_starts, &self.item_starts)?;
         match readout.items {
             Items::Pixels(pixels) => copies.upload(cast_slice(pixels), &self.pixels)?,
             Items::Compact { clusters, patterns, shapes } => {
@@ -201,6 +205,7 @@ impl Workspace {
 }
 
 /// Pinned memory for tables of clusters.
+#[derive(Clone)]
 pub struct TablePools {
     starts: Pool<u32>,
     layers: Pool<u8>,

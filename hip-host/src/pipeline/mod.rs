@@ -22,6 +22,7 @@ mod replay;
 mod sizes;
 mod splitting;
 mod time;
+mod turns;
 mod vertexing;
 mod workspace;
 
@@ -36,9 +37,10 @@ use clustering::TablePools;
 use finding::SELECTION_ROUNDS;
 use itstrack_core::data::{Track, Trail, Vertex};
 use itstrack_core::vertexing::Beam;
-use replay::{Replay, Turns};
+use replay::Replay;
 use sizes::Sizes;
 use std::sync::Arc;
+use turns::Turns;
 use workspace::Workspace;
 
 /// Frames in flight together: more than this keep a device no busier.
@@ -48,9 +50,9 @@ const IN_FLIGHT_BYTES: u64 = 1_050_000_000;
 
 /// A stream and its buffers, which are kept from frame to frame.
 pub struct Pipeline {
-    /// Declared first, to be released before what its graph names. It is there while frames are replayed.
+    /// Declared first, to be released before what its graph names. It is there in a stream of frames.
     replay: Option<Replay>,
-    turns: Option<Turns>,
+    turns: Turns,
     queue: Queue,
     workspace: Workspace,
     capacities: Capacities,
@@ -66,10 +68,10 @@ pub struct Pipeline {
     count_pool: Pool<u32>,
     work_pool: Pool<u64>,
     table_pools: TablePools,
-    /// Clusters per pixel, or per compact cluster, in the last frame that had such.
+    /// Clusters per pixel, or per compact cluster, in recent frames that had such.
     cluster_share: Option<f64>,
-    /// Tracks per cluster in the last frame. The copy of the tracks is queued before their number is known.
-    track_share: f64,
+    /// Tracks per cluster in recent frames. The copy of the tracks is queued before their number is known.
+    track_share: Option<f64>,
     selection_rounds: u32,
 }
 
@@ -91,7 +93,7 @@ impl Pipeline {
         let device = module.device();
         Ok(Pipeline {
             replay: None,
-            turns: None,
+            turns: Turns::default(),
             last_frame: None,
             queue: Queue::new(module.clone())?,
             workspace: Workspace::new(device)?,
@@ -106,7 +108,7 @@ impl Pipeline {
             work_pool: Pool::new(device),
             table_pools: TablePools::new(device),
             cluster_share: None,
-            track_share: 1.0,
+            track_share: None,
             selection_rounds: SELECTION_ROUNDS,
         })
     }
@@ -125,13 +127,16 @@ impl Pipeline {
         }
         // Small frames do not fill the device, and run best side by side.
         let are_large = in_flight < MOST_IN_FLIGHT;
-        self.turns = are_large.then(|| Event::new(self.device())).transpose()?.map(Turns::new);
+        self.turns =
+            are_large.then(|| Event::new(self.device())).transpose()?.map(Turns::new).unwrap_or_default();
         let clone = |_| {
             let clone = Pipeline::with_module(self.queue.module().clone())?;
             let (capacities, turns) = (self.capacities.clone(), self.turns.clone());
             Ok(Pipeline {
                 capacities,
                 turns,
+                track_pool: self.track_pool.clone(),
+                table_pools: self.table_pools.clone(),
                 track_share: self.track_share,
                 cluster_share: self.cluster_share,
                 ..clone
@@ -140,9 +145,15 @@ impl Pipeline {
         (1..in_flight).map(clone).collect()
     }
 
-    /// Turns the replay of frames as a graph on or off, where a device has graphs. Nothing is timed in a replay.
+    /// Gives the frames to come room that suits them all and, if that is `on` and the device has graphs, replays them as
+    /// one. Nothing is timed in a replay.
     pub fn replay_frames(&mut self, on: bool) {
-        self.replay = (on && crate::probe::may_replay(&self.queue)).then(|| Replay::new(self.turns.clone()));
+        self.replay = Some(Replay::new(on && crate::probe::may_replay(&self.queue)));
+    }
+
+    /// Goes back to single frames, whose stages are timed.
+    pub fn run_alone(&mut self) {
+        (self.replay, self.turns) = (None, Turns::default());
     }
 
     /// The device that it runs on.

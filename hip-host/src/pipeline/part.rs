@@ -1,10 +1,11 @@
 //! The readout frames that are on the device together, and what the host works out for them.
 
+use bytemuck::Zeroable;
 use itstrack_core::config::SeedConfig;
-use itstrack_core::data::{Frame, RofRange, Vertex};
+use itstrack_core::data::{Frame, NONE, RofRange, Vertex};
 use itstrack_core::observer::Observer;
-use itstrack_core::plan::{Plan, Step};
-use itstrack_core::vertexing::Beam;
+use itstrack_core::plan::{Plan, SKIPPED, Step};
+use itstrack_core::vertexing::{Beam, beam_share};
 use std::ops::Range;
 
 /// How far the chain is run.
@@ -17,6 +18,7 @@ pub enum Goal {
 }
 
 /// Some readout frames that share no track with the others, numbered from 0. Mostly they are the whole frame.
+#[derive(Clone)]
 pub struct Part<'a> {
     pub plan: &'a Plan,
     pub frame: Frame<'a>,
@@ -28,6 +30,8 @@ pub struct Part<'a> {
     /// The places of their clusters there.
     pub rows: Range<usize>,
     pub rof_starts: Vec<u32>,
+    /// Where each starts among the pixels or compact clusters, if the frame has such.
+    pub item_starts: Vec<u32>,
     pub reach: Vec<RofRange>,
     /// 1 for each whose number is the next after that of the one before.
     pub follows: Vec<u32>,
@@ -35,6 +39,8 @@ pub struct Part<'a> {
     pub stops: Vec<u32>,
     pub configs: Vec<SeedConfig>,
     pub beam: [Beam; 1],
+    /// The most clusters of one readout frame that start a line for the beam.
+    pub beam_share: [u32; 1],
     pub known_vertices: Vec<Vertex>,
 }
 
@@ -48,11 +54,13 @@ impl<'a> Part<'a> {
                 .iter()
                 .map(|row| row - rows.start as u32)
                 .collect(),
+            item_starts: frame.readout.map_or(&[][..], |readout| readout.starts).to_vec(),
             reach: plan.reach_within(frame, rofs.clone()).collect(),
             follows: frame.follows(rofs.clone()).collect(),
             stops: (first..rofs.end as u32).map(|rof| frame.stop_of(rof)).collect(),
             configs: plan.configs().collect(),
             beam: [Beam { x, y, lines: 0 }],
+            beam_share: [beam_share(frame.rof_numbers.len() as u32)],
             known_vertices: known.map(|vertex| Vertex { rof: vertex.rof - first, ..vertex }).collect(),
             plan,
             frame,
@@ -61,6 +69,22 @@ impl<'a> Part<'a> {
             rofs,
             rows,
         }
+    }
+
+    /// The same with tables for so many readout frames and known vertices. Those that are added are empty and
+    /// skipped, and belong to no readout frame.
+    pub fn padded(&self, rofs: usize, known_vertices: usize) -> Self {
+        let mut part = self.clone();
+        for starts in [&mut part.rof_starts, &mut part.item_starts] {
+            if let Some(&end) = starts.last() {
+                starts.resize(rofs + 1, end);
+            }
+        }
+        part.reach.resize(rofs, SKIPPED);
+        part.follows.resize(rofs, 0);
+        part.stops.resize(rofs, NONE);
+        part.known_vertices.resize(known_vertices, Vertex { rof: NONE, ..Vertex::zeroed() });
+        part
     }
 
     /// The plan's steps, as far as they serve its goal.

@@ -9,9 +9,11 @@ use std::{
     sync::{Arc, Mutex, PoisonError, Weak},
 };
 
-/// Enough for the four columns of each frame in flight. Only what was once in use together is ever spare.
-const MOST_SPARES: usize = 16;
+/// Only what was once in use together is ever spare, and no more than this. It is enough for the frames in flight.
+const MOST_SPARE_BYTES: usize = 2 << 30;
+const MOST_SPARES: usize = 128;
 
+/// By rising capacity.
 type Spares<T> = Mutex<Vec<HostBuffer<T>>>;
 
 /// A supply of pinned arrays. Clones share it.
@@ -39,9 +41,11 @@ impl<T: Pod + Send + Sync> Pool<T> {
             return Ok(Array::default());
         }
         let mut spares = self.spares.lock().unwrap_or_else(PoisonError::into_inner);
-        spares.retain(|spare| spare.capacity() >= len);
-        let spare = spares.pop();
+        let best = spares.partition_point(|spare| spare.capacity() < len);
+        // Where all are too small, a new one takes the place of the largest. Releasing it may wait for the device.
+        let spare = spares.len().checked_sub(1).map(|last| spares.remove(best.min(last)));
         drop(spares);
+        let spare = spare.filter(|spare| spare.capacity() >= len);
         let mut buffer = spare.map_or_else(|| HostBuffer::pinned(&self.device, len + len / 8), Ok)?;
         buffer.set_len(len);
         Ok(Array::new(Pooled { buffer, pool: Arc::downgrade(&self.spares) }))
@@ -52,8 +56,11 @@ impl<T> Drop for Pooled<T> {
     fn drop(&mut self) {
         let Some(pool) = self.pool.upgrade() else { return };
         let mut spares = pool.lock().unwrap_or_else(PoisonError::into_inner);
-        if spares.len() < MOST_SPARES {
-            spares.push(take(&mut self.buffer));
+        let held: usize =
+            spares.iter().chain([&self.buffer]).map(|spare| spare.capacity() * size_of::<T>()).sum();
+        if spares.len() < MOST_SPARES && held <= MOST_SPARE_BYTES {
+            let place = spares.partition_point(|spare| spare.capacity() < self.buffer.capacity());
+            spares.insert(place, take(&mut self.buffer));
         }
     }
 }

@@ -1,9 +1,12 @@
 //! Replaying a frame's kernels as a graph, which spares the host over a hundred launches.
 
-use super::{capacities::Capacities, chain::Chain, counters::Counters, sizes::Sizes};
-use crate::{Event, Graph, Result, Stream};
+use super::sizes::{Extent, Sizes};
+use super::{capacities::Capacities, chain::Chain, counters::Counters, turns::Turns};
+use crate::{Graph, Result};
 use itstrack_core::plan::Plan;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// The shapes that are remembered. A frame that takes several rounds has one for each.
+const MOST_SHAPES: usize = 6;
 
 /// All that the launches of a frame depend on, beside the places of the buffers.
 #[derive(Clone, PartialEq)]
@@ -14,6 +17,11 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// The beam's position is uploaded with each frame, so the launches depend only on whether it is given.
+    pub fn new(plan: &Plan, sizes: Sizes, room: Capacities) -> Shape {
+        Shape { plan: Plan { beam: plan.beam.map(|_| [0.0; 2]), ..plan.clone() }, sizes, room }
+    }
+
     /// Searches in twice as many slices, with half the room for each.
     pub fn slice_finer(&mut self) {
         self.sizes.slices *= 2;
@@ -21,71 +29,51 @@ impl Shape {
     }
 }
 
-/// Makes frames in flight take turns at the work that fills the device. Side by side, two large frames would
-/// finish together, and leave the device idle while both are copied.
-#[derive(Clone)]
-pub struct Turns(Arc<Mutex<Event>>);
-
-impl Turns {
-    pub fn new(end_of_last: Event) -> Turns {
-        Turns(Arc::new(Mutex::new(end_of_last)))
-    }
-
-    fn hold(&self) -> MutexGuard<'_, Event> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn replay(&self, stream: &Stream, graph: &Graph) -> Result<()> {
-        let end_of_last = self.hold();
-        stream.wait_for(&end_of_last)?;
-        stream.replay(graph)?;
-        stream.record(&end_of_last)
-    }
-}
-
-/// The shape of the last frame, and its graphs once a second frame has had that shape.
-#[derive(Default)]
+/// The shapes of recent frames, the latest first, each with its graphs once a second frame has had it.
 pub struct Replay {
-    shape: Option<Shape>,
-    recording: Option<([Graph; 2], Counters)>,
+    shapes: Vec<(Shape, Option<Recording>)>,
     /// A driver that could not record the kernels is not asked again.
-    has_failed: bool,
-    turns: Option<Turns>,
+    can_record: bool,
 }
+
+type Recording = ([Graph; 2], Counters);
 
 impl Replay {
-    pub fn new(turns: Option<Turns>) -> Replay {
-        Replay { turns, ..Replay::default() }
+    pub fn new(can_record: bool) -> Replay {
+        Replay { shapes: Vec::new(), can_record }
     }
 
     /// For when a buffer has moved.
     pub fn forget(&mut self) {
-        (self.shape, self.recording) = (None, None);
+        self.shapes.iter_mut().for_each(|(_, recording)| *recording = None);
     }
 
-    /// The number of clusters to make room for. It stays the same for frames of about one size.
-    pub fn room_for_clusters(&self, clusters: u64) -> u64 {
-        let last = self.shape.as_ref().map(|shape| u64::from(shape.sizes.clusters));
-        last.filter(|&last| (last / 2..=last).contains(&clusters)).unwrap_or(clusters + clusters / 32)
+    /// The extent to make room for. It soon stays the same for frames of about one size.
+    pub fn room_for(&self, own: Extent) -> Extent {
+        let similar =
+            self.shapes.iter().map(|(shape, _)| shape.sizes.extent()).find(|known| known.is_like(own));
+        similar.unwrap_or_default().grown_to(own)
     }
 
     /// Queues the work of `chain` as graphs, unless the shape is new.
-    pub fn queue(&mut self, shape: &Shape, chain: Chain) -> Result<Option<Counters>> {
+    pub fn queue(&mut self, shape: &Shape, chain: Chain, turns: &Turns) -> Result<Option<Counters>> {
         let stream = chain.queue.stream();
-        if self.shape.as_ref() != Some(shape) {
-            (self.shape, self.recording) = (Some(shape.clone()), None);
-        } else if self.recording.is_none() && !self.has_failed {
-            // Nobody is to wait for an event of this stream while it records.
-            let _turn = self.turns.as_ref().map(Turns::hold);
-            self.recording = chain.record().ok();
-            self.has_failed = self.recording.is_none();
-        }
-        let Some(([tracks, end], counters)) = &self.recording else { return Ok(None) };
-        let first = match &self.turns {
-            Some(turns) => turns.replay(stream, tracks),
-            None => stream.replay(tracks),
+        let Some(place) = self.shapes.iter().position(|(known, _)| known == shape) else {
+            self.shapes.truncate(MOST_SHAPES - 1);
+            self.shapes.insert(0, (shape.clone(), None));
+            return Ok(None);
         };
-        first.and_then(|()| stream.replay(end)).map_err(|error| error.during("replay"))?;
+        self.shapes[..=place].rotate_right(1);
+        let recording = &mut self.shapes[0].1;
+        if recording.is_none() && self.can_record {
+            // Nobody is to wait for an event of this stream while it records.
+            let _turn = turns.hold();
+            *recording = chain.record().ok();
+            self.can_record = recording.is_some();
+        }
+        let Some(([busy, end], counters)) = recording else { return Ok(None) };
+        let replayed = turns.take(stream, || stream.replay(busy)).and_then(|()| stream.replay(end));
+        replayed.map_err(|error| error.during("replay"))?;
         Ok(Some(counters.clone()))
     }
 }

@@ -6,9 +6,9 @@ use super::{
     part::{Goal, Part},
 };
 use crate::{Error, Result};
-use itstrack_core::data::MAX_HITS;
+use itstrack_core::data::{Items, MAX_HITS};
 use itstrack_core::index::is_timed;
-use itstrack_core::vertexing::{beam_share, line_sample};
+use itstrack_core::vertexing::{beam_share, line_sample, most_beam_lines};
 
 /// Kernels count in 32 bits, and stride up to a grid beyond their count.
 pub const MOST_ITEMS: u64 = (1 << 31) - 1;
@@ -21,11 +21,65 @@ pub fn checked_count(count: u64, what: &str) -> Result<u32> {
     Ok(count as u32)
 }
 
+/// What varies from frame to frame of one run. Kernels read the true numbers on the device, so room for more does no
+/// harm, and one graph serves many frames.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    pub clusters: u64,
+    pub rofs: u64,
+    pub known_vertices: u64,
+    /// The pixels or compact clusters.
+    pub items: u64,
+    /// The words of their patterns.
+    pub patterns: u64,
+}
+
+/// Frames with fewer clusters than this are too quick for spare room to matter.
+const SMALL_FRAME: u64 = 1 << 12;
+
+impl Extent {
+    /// That of a part with so many clusters.
+    pub fn of(part: &Part, clusters: u64) -> Extent {
+        let (items, patterns) = match part.frame.readout.map(|readout| readout.items) {
+            None => (0, 0),
+            Some(Items::Pixels(pixels)) => (pixels.len().max(1), 0),
+            Some(Items::Compact { clusters, patterns, .. }) => (clusters.len().max(1), patterns.len().max(1)),
+        };
+        let [rofs, known_vertices, items, patterns] =
+            [part.rofs.len(), part.known_vertices.len(), items, patterns].map(|count| count as u64);
+        Extent { clusters, rofs, known_vertices, items, patterns }
+    }
+
+    /// Whether it is of the same kind as `own`, and not so much larger that its spare room would cost much time.
+    pub fn is_like(self, own: Extent) -> bool {
+        let is_near = |room: u64, count: u64| room <= 3 * count.max(SMALL_FRAME);
+        is_near(self.clusters, own.clusters)
+            && is_near(self.rofs, own.rofs)
+            && own.clusters <= 3 * self.clusters.max(SMALL_FRAME)
+            && [self.items, self.patterns].map(|room| room > 0)
+                == [own.items, own.patterns].map(|count| count > 0)
+    }
+
+    /// The same if `own` fits into it, and else with a margin beyond that.
+    pub fn grown_to(self, own: Extent) -> Extent {
+        let grown = |room: u64, count: u64, share: u64| {
+            if count <= room { room } else { count + count.div_ceil(share) }
+        };
+        Extent {
+            clusters: grown(self.clusters, own.clusters, 16),
+            rofs: grown(self.rofs, own.rofs, 8),
+            known_vertices: grown(self.known_vertices, own.known_vertices, 2),
+            items: grown(self.items, own.items, 16),
+            patterns: grown(self.patterns, own.patterns, 8),
+        }
+    }
+}
+
 /// With the plan and the lists' room, they settle every launch.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Sizes {
     pub goal: Goal,
-    /// No fewer than the frame's. Kernels read the true number on the device, so a graph serves many frames.
+    /// No fewer than the frame's, as with all that an [`Extent`] has.
     pub clusters: u32,
     pub readout: ReadoutSizes,
     pub has_alpha: bool,
@@ -42,8 +96,6 @@ pub struct Sizes {
     pub rofs: u32,
     pub grids: u32,
     pub bins: u32,
-    /// The most clusters of one readout frame that start a line for the beam.
-    pub beam_share: u32,
     /// The most clusters that start a line, for the beam or for the vertices.
     pub sampled_lines: u32,
     pub passes: usize,
@@ -56,19 +108,20 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    pub fn of(part: &Part, clusters: u64, selection_rounds: u32) -> Result<Sizes> {
+    pub fn of(part: &Part, extent: Extent, selection_rounds: u32) -> Result<Sizes> {
         let Part { plan, frame, configs, .. } = part;
-        let rofs = part.rofs.len() as u64;
+        let Extent { clusters, rofs, .. } = extent;
         let grids = rofs * plan.layers.len() as u64;
         // The claims are cleared as two words for each cluster.
         checked_count(2 * clusters, "words of claims on clusters")?;
         let bins = checked_count(clusters + grids + 1, "bins")? - 1;
-        let beam_share = beam_share(frame.rof_numbers.len() as u32);
+        // The beam's share of each readout frame falls with their number.
+        let beam_lines = most_beam_lines(rofs as u32).min(rofs * u64::from(beam_share(0)));
         let is_made = frame.readout.is_some();
         Ok(Sizes {
             goal: part.goal,
             clusters: clusters as u32,
-            readout: frame.readout.map(ReadoutSizes::of).unwrap_or_default(),
+            readout: frame.readout.map(|readout| ReadoutSizes::of(readout, extent)).unwrap_or_default(),
             has_alpha: is_made || !frame.alpha.is_empty(),
             has_errors: is_made || !frame.errors.is_empty(),
             has_last_rof: is_made || !frame.last_rof.is_empty(),
@@ -76,12 +129,11 @@ impl Sizes {
             has_trails: plan.hits,
             dead_areas: frame.dead_areas.len(),
             movements: checked_count(frame.movements.len() as u64, "sensors")?,
-            known_vertices: checked_count(part.known_vertices.len() as u64, "vertices")?,
+            known_vertices: checked_count(extent.known_vertices, "vertices")?,
             rofs: rofs as u32,
             grids: grids as u32,
             bins,
-            beam_share,
-            sampled_lines: clusters.min(rofs * u64::from(line_sample(plan.setup).max(beam_share))) as u32,
+            sampled_lines: clusters.min(beam_lines.max(rofs * u64::from(line_sample(plan.setup)))) as u32,
             passes: plan.passes.len(),
             configs: configs.len(),
             levels: configs.iter().map(|config| config.length as usize - 2).fold(1, usize::max),
@@ -93,6 +145,13 @@ impl Sizes {
     /// Whether a later step needs the candidates that the tracks were made of.
     pub fn keeps_sources(self) -> bool {
         self.has_trails
+    }
+
+    pub fn extent(self) -> Extent {
+        let Sizes { clusters, rofs, known_vertices, readout, .. } = self;
+        let [clusters, rofs, known_vertices, items, patterns] =
+            [clusters, rofs, known_vertices, readout.items, readout.patterns].map(u64::from);
+        Extent { clusters, rofs, known_vertices, items, patterns }
     }
 
     /// The most counts that the frame uses.

@@ -3,11 +3,11 @@
 
 use super::{
     Output, Pipeline,
-    attempt::Attempt,
+    attempt::{Attempt, recent_most},
     capacities::{Capacities, Kind},
     part::{Goal, Part},
     replay::Shape,
-    sizes::Sizes,
+    sizes::{Extent, Sizes},
     workspace::Workspace,
 };
 use crate::{Error, Result};
@@ -120,11 +120,11 @@ impl Pipeline {
 
     /// Redoes a part until every list has room.
     fn settle(&mut self, part: &Part) -> Result<Outcome> {
-        let clusters = self.likely_clusters(part);
+        let own = Extent::of(part, self.likely_clusters(part));
         let replay = self.replay.as_ref().filter(|_| part.is_whole() && part.observer.is_none());
-        let room_for = replay.map_or(clusters, |replay| replay.room_for_clusters(clusters));
-        let sizes = Sizes::of(part, room_for, self.selection_rounds)?;
-        let mut shape = Shape { plan: part.plan.clone(), sizes, room: self.capacities.for_frame(sizes) };
+        let sizes =
+            Sizes::of(part, replay.map_or(own, |replay| replay.room_for(own)), self.selection_rounds)?;
+        let mut shape = Shape::new(part.plan, sizes, self.capacities.for_frame(sizes));
         if !part.is_whole() || self.bytes_for(&shape) > self.limit_for(&shape)? {
             // What earlier frames have needed says little of this one.
             shape.room = self.first_capacities.for_frame(sizes);
@@ -144,7 +144,8 @@ impl Pipeline {
             if let Some((made, readout)) =
                 attempt.counters.made_clusters(&attempt.counts).zip(part.frame.readout)
             {
-                self.cluster_share = Some(f64::from(made) / readout.count().max(1) as f64);
+                let share = f64::from(made) / readout.count().max(1) as f64;
+                self.cluster_share = Some(recent_most(self.cluster_share, share));
                 if made > sizes.clusters {
                     drop(attempt);
                     return self.settle(part).map(Outcome::redone);
@@ -188,8 +189,8 @@ impl Pipeline {
         let runs = frame.runs(0..frame.rof_numbers.len(), plan.setup.delta_rof, 0);
         let largest = runs.max_by_key(|rofs| frame.rows_of(rofs.clone()).len());
         let part = Part::new(plan, frame, largest.unwrap_or_default(), Goal::Tracks);
-        let sizes = Sizes::of(&part, part.rows.len() as u64, self.selection_rounds)?;
-        let mut shape = Shape { plan: plan.clone(), sizes, room: Capacities::guessing().for_frame(sizes) };
+        let sizes = Sizes::of(&part, Extent::of(&part, part.rows.len() as u64), self.selection_rounds)?;
+        let mut shape = Shape::new(plan, sizes, Capacities::guessing().for_frame(sizes));
         shape.room.fit(Kind::Candidates, sizes.clusters)?;
         while shape.sizes.slices < ADVISED_SLICES {
             shape.slice_finer();

@@ -8,8 +8,8 @@ use crate::{
 use itstrack_core::data::Stage;
 use itstrack_core::index::{BEAM_STEP, LINES_STEP};
 use itstrack_core::observer::StageOutput;
-use itstrack_core::vertexing::{BEAM_BINS, BEAM_RANGE, Line, line_sample};
-use itstrack_hip_kernels::{Absent, List, Tally, vertexing::*};
+use itstrack_core::vertexing::{BEAM_BINS, BEAM_RANGE, Line, beam_share, line_sample};
+use itstrack_hip_kernels::{Absent, Count, List, Tally, vertexing::*};
 
 impl<'a> Chain<'a> {
     /// Indexes the clusters around the detector's axis, and finds the lines that the beam is fitted to.
@@ -17,7 +17,8 @@ impl<'a> Chain<'a> {
         self.enter(Stage::Beam)?;
         self.sort_clusters()?;
         self.part_rofs(&Absent)?;
-        self.find_lines(BEAM_STEP, self.sizes.beam_share, BEAM_RANGE, Report::Nowhere)
+        let share = Count::Device { counts: &self.space.beam_share, slot: 0, limit: beam_share(0) };
+        self.find_lines(BEAM_STEP, share, BEAM_RANGE, Report::Nowhere)
     }
 
     pub fn estimate_beam(&mut self) -> Result<()> {
@@ -51,7 +52,7 @@ impl<'a> Chain<'a> {
         self.enter(Stage::Lines)?;
         self.find_lines(
             LINES_STEP,
-            line_sample(self.plan.setup),
+            Count::Host(line_sample(self.plan.setup)),
             0.0,
             Report::Frame(|summary| &mut summary.lines),
         )?;
@@ -75,7 +76,7 @@ impl<'a> Chain<'a> {
     fn find_lines(
         &mut self,
         step: u32,
-        sample: u32,
+        sample: Count<'a>,
         beam_uncertainty: f32,
         report: Report,
     ) -> Result<List<'a, Line>> {

@@ -111,6 +111,7 @@ workspace! {
     }
     Beam {
         beam: Beam = 1;
+        beam_share: u32 = 1;
         beam_votes: u32 = BEAM_BINS;
     }
     Index {
@@ -279,6 +280,9 @@ impl Workspace {
         copies.upload(part.column(part.frame.last_rof), &self.last_rof)?;
         copies.upload(&part.stops, &self.stops)?;
         copies.upload(&part.beam, &self.beam)?;
+        if part.plan.beam.is_none() {
+            copies.upload(&part.beam_share, &self.beam_share)?;
+        }
         copies.upload(&part.known_vertices, &self.known_vertices)?;
         copies.upload(part.column(part.frame.errors), &self.errors)?;
         copies.upload(&part.rof_starts, &self.rof_starts)?;

@@ -230,7 +230,13 @@ pub fn one_graph_serves_frames_of_about_one_size(queue: Queue) -> Result<()> {
     run(&plan, &[&[300], &[40, 9]])?;
     assert_eq!(run(&plan, &[&[300], &[40, 9]])?, has_graphs);
     assert_eq!(run(&plan, &[&[20], &[150, 70]])?, has_graphs);
-    assert!(!run(&plan, &[&[300], &[40], &[9]])?);
+    plan.beam = plan.beam.map(|[x, y]| [x + 0.002, y]);
+    assert_eq!(run(&plan, &[&[200], &[40], &[9]])?, has_graphs, "another beam, and a readout frame more");
+    assert_eq!(run(&plan, &[&[250]])?, has_graphs);
+    assert!(!run(&plan, &[&[200], &[40], &[9], &[30]])?);
+    plan.beam = None;
+    assert!(!run(&plan, &[&[200], &[40], &[9], &[30]])?);
+    assert_eq!(run(&plan, &[&[200], &[40], &[30]])?, has_graphs, "the beam's share of each is another");
     plan.setup.bz = -0.2;
     assert!(!run(&plan, &[&[300], &[40], &[9]])?);
     Ok(())

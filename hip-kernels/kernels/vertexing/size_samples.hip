@@ -4,5 +4,6 @@
 
 KERNEL(size_samples) {
     VIEW(view);
-    FOR_EACH_THREAD(rof, rofs) sizes[rof] = stops[rof] > step ? min_u32(its_grid_of(view, rof, 1).count, sample) : 0;
+    u32 most = COUNT(sample);
+    FOR_EACH_THREAD(rof, rofs) sizes[rof] = stops[rof] > step ? min_u32(its_grid_of(view, rof, 1).count, most) : 0;
 }

@@ -35,7 +35,7 @@ def reconstruct(
     output: StrPath,
     *,
     client: Client | None = None,
-    format: Literal["parquet", "csv"] = "parquet",
+    format: Literal["parquet", "arrow", "csv"] = "parquet",
     overwrite: bool = False,
     progress: bool = True,
     **options: Any,

@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("inputs", metavar="INPUT", nargs="*", default=[], help="a cluster file or folder")
     parser.add_argument("--list", metavar="FILE", type=Path, help="a file with more inputs, one on each line")
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True, help="each input gets DIR/NAME")
-    parser.add_argument("--format", choices=["parquet", "csv"], default="parquet", help="of the tables")
+    parser.add_argument("--format", choices=["parquet", "arrow", "csv"], default="parquet", help="of the tables")
     parser.add_argument("--overwrite", action="store_true", default=False, help="replace results of something else")
 
     cluster = parser.add_argument_group("cluster").add_mutually_exclusive_group(required=True)

@@ -18,6 +18,7 @@ from .._result import Result
 from .._staging import check_free, staged
 
 _TABLES = ("tracks", "vertices")
+_ENDINGS = ("parquet", "arrow", "csv")
 
 
 def write(result: Result | StrPath, path: StrPath, *, overwrite: bool = False) -> None:
@@ -49,18 +50,18 @@ def write(result: Result | StrPath, path: StrPath, *, overwrite: bool = False) -
 
 
 def _spare_inputs(folder: Path, path: Path) -> None:
-    names = ["run.json", *(f"{table}.{ending}" for table in _TABLES for ending in ("parquet", "csv"))]
+    names = ["run.json", *(f"{table}.{ending}" for table in _TABLES for ending in _ENDINGS)]
     if path.exists() and any((folder / name).exists() and path.samefile(folder / name) for name in names):
         raise FileExistsError(f"{path} is the input, which is never overwritten; choose another place with -o")
 
 
 def _stored(folder: Path, name: str) -> pa.Table:
-    path = folder / f"{name}.parquet"
+    paths = [folder / f"{name}.{ending}" for ending in _ENDINGS]
+    path = next((path for path in paths if path.exists()), paths[0])
     try:
-        if path.exists() or not path.with_suffix(".csv").exists():
+        if path.suffix != ".csv":
             with open(path, "rb") as stream:
-                return pq.read_table(stream)
-        path = path.with_suffix(".csv")
+                return pq.read_table(stream) if path.suffix == ".parquet" else pa.ipc.open_file(stream).read_all()
         table = csv.read_csv(path)
     except pa.ArrowException as error:
         raise ValueError(f"{path}: the file is damaged or cut off ({error})") from None

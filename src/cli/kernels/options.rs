@@ -44,13 +44,21 @@ pub struct RunOptions {
     /// Print each kernel's time on the device and each buffer's size
     #[arg(long)]
     profile: bool,
+    /// Launch the kernels one by one, and replay no graph
+    #[arg(long)]
+    no_graphs: bool,
     #[command(flatten)]
     compile: CompileOptions,
 }
 
 impl RunOptions {
     pub fn options(&self) -> KernelOptions {
-        KernelOptions { bundle: self.kernels.clone(), profile: self.profile, ..self.compile.options() }
+        KernelOptions {
+            bundle: self.kernels.clone(),
+            profile: self.profile,
+            graphs: !self.no_graphs,
+            ..self.compile.options()
+        }
     }
 }
 
