@@ -1,20 +1,26 @@
 //! The clustering stage. No cluster spans two chips, so each thread takes some chips through all readout frames.
 
+mod compact;
 mod labels;
 mod runs;
 
+use compact::Decoder;
 use itstrack_core::clustering::{PixelSums, packed_chip, packed_shape, place_cluster, source_of_sums};
 use itstrack_core::data::{Errors, Frame, Items, NONE, Readout, Stage, StageCost};
 use itstrack_core::index::is_timed;
 use itstrack_core::plan::Plan;
 use itstrack_output::{Array, ClusterTable, Output};
-use labels::{Components, components};
+use labels::{Components, Labels};
 use rayon::prelude::*;
+use runs::{ENDS, find_runs};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Instant;
 
 /// A share of the chips should have this many items in a readout frame, to be worth the search for them.
 const LEAST_SHARE: usize = 64;
+/// It should have about this many, for its labels to stay in the cache.
+const USUAL_SHARE: usize = 512;
 /// The items that are looked at for each share, to make the shares equal.
 const SAMPLES: usize = 64;
 
@@ -41,53 +47,74 @@ pub fn merged_rofs(plan: &Plan, frame: Frame) -> Vec<u32> {
 
 /// The clusters of `readout`, on the threads of the current pool. `follows` is what [`merged_rofs`] gives.
 pub fn make_clusters(readout: Readout, follows: &[u32]) -> ClusterTable {
-    let shares = label_shares(readout, follows, false);
-    let mut rof_starts = vec![0];
-    let mut clusters: Vec<&(PixelSums, u32)> = Vec::new();
-    for rof in 0..readout.starts.len() - 1 {
-        for share in &shares {
-            clusters.extend(&share.clusters[share.starts[rof] as usize..share.starts[rof + 1] as usize]);
-        }
-        rof_starts.push(clusters.len() as u32);
-    }
+    let shares = for_each_share(readout, follows, false, |components| placed(readout, &components));
+    let of_all = |rof: usize| shares.iter().map(|share| share.rof_starts[rof]).sum();
+    let mut table =
+        ClusterTable { rof_starts: column(0..readout.starts.len(), of_all), ..ClusterTable::default() };
+    rayon::scope(|scope| {
+        scope.spawn(|_| table.layer = joined(&shares, |share| &share.layer));
+        scope.spawn(|_| table.x = joined(&shares, |share| &share.x));
+        scope.spawn(|_| table.y = joined(&shares, |share| &share.y));
+        scope.spawn(|_| table.z = joined(&shares, |share| &share.z));
+        scope.spawn(|_| table.alpha = joined(&shares, |share| &share.alpha));
+        scope.spawn(|_| table.errors = joined(&shares, |share| &share.errors));
+        scope.spawn(|_| table.last_rof = joined(&shares, |share| &share.last_rof));
+        scope.spawn(|_| table.sources = joined(&shares, |share| &share.sources));
+    });
+    table
+}
+
+/// The table of one share.
+fn placed(readout: Readout, Components { clusters, starts, .. }: &Components) -> ClusterTable {
     let chip = |sums: &PixelSums| &readout.placements[sums.chip as usize];
-    let place = |&&(sums, first): &&(PixelSums, u32)| {
+    let place = |&(sums, first): &(PixelSums, u32)| {
         let listed = match readout.items {
             Items::Pixels(_) => Errors { rphi: 0.0, z: 0.0 },
             Items::Compact { clusters, shapes, .. } => {
                 shapes[packed_shape(clusters[first as usize]) as usize].errors
             }
         };
-        let own = chip(&sums);
-        (
-            place_cluster(sums, *own, listed),
-            own.alpha,
-            own.layer as u8,
-            sums.last_rof,
-            source_of_sums(sums, first),
-        )
+        place_cluster(sums, *chip(&sums), listed)
     };
-    let made: Vec<_> = clusters.par_iter().map(place).collect();
+    let placed: Vec<_> = clusters.iter().map(place).collect();
     ClusterTable {
-        rof_starts: Array::new(rof_starts),
-        x: column(&made, |(placed, ..)| placed.x),
-        y: column(&made, |(placed, ..)| placed.y),
-        z: column(&made, |(placed, ..)| placed.z),
-        errors: column(&made, |(placed, ..)| placed.errors),
-        alpha: column(&made, |&(_, alpha, ..)| alpha),
-        layer: column(&made, |&(_, _, layer, ..)| layer),
-        last_rof: column(&made, |&(.., last_rof, _)| last_rof),
-        sources: column(&made, |&(.., source)| source),
+        rof_starts: Array::new(starts.clone()),
+        x: column(&placed, |placed| placed.x),
+        y: column(&placed, |placed| placed.y),
+        z: column(&placed, |placed| placed.z),
+        errors: column(&placed, |placed| placed.errors),
+        alpha: column(clusters, |(sums, _)| chip(sums).alpha),
+        layer: column(clusters, |(sums, _)| chip(sums).layer as u8),
+        last_rof: column(clusters, |(sums, _)| sums.last_rof),
+        sources: column(clusters, |&(sums, first)| source_of_sums(sums, first)),
     }
 }
 
-fn column<R, T: Send + Sync + 'static>(records: &[R], value: impl Fn(&R) -> T) -> Array<T> {
-    Array::new(records.iter().map(value).collect::<Vec<_>>())
+fn column<R, T: Send + Sync + 'static>(
+    records: impl IntoIterator<Item = R>,
+    value: impl Fn(R) -> T,
+) -> Array<T> {
+    Array::new(records.into_iter().map(value).collect::<Vec<_>>())
+}
+
+/// One column of all shares, by readout frame. There is at least one share.
+fn joined<T: Copy + Send + Sync + 'static>(
+    shares: &[ClusterTable],
+    of: fn(&ClusterTable) -> &[T],
+) -> Array<T> {
+    let parts: Vec<(&[u32], &[T])> = shares.iter().map(|share| (&*share.rof_starts, of(share))).collect();
+    let mut all = Vec::with_capacity(parts.iter().map(|(_, values)| values.len()).sum());
+    for rof in 1..parts[0].0.len() {
+        parts.iter().for_each(|(starts, values)| {
+            all.extend_from_slice(&values[starts[rof - 1] as usize..starts[rof] as usize])
+        });
+    }
+    Array::new(all)
 }
 
 /// For each item, its place in the table that [`make_clusters`] makes; `NONE` if it is masked.
 pub fn clusters_of_items(readout: Readout, follows: &[u32]) -> Vec<u32> {
-    let shares = label_shares(readout, follows, true);
+    let shares = for_each_share(readout, follows, true, |components| components);
     let (mut places, mut count) = (vec![Vec::new(); shares.len()], 0);
     for rof in 0..readout.starts.len() - 1 {
         for (share, places) in shares.iter().zip(&mut places) {
@@ -103,14 +130,21 @@ pub fn clusters_of_items(readout: Readout, follows: &[u32]) -> Vec<u32> {
     of_items
 }
 
-/// The components of each share of the chips, by rising chip.
-fn label_shares(readout: Readout, follows: &[u32], keeps_members: bool) -> Vec<Components> {
+/// What is made of the components of each share of the chips, by rising chip.
+fn for_each_share<T: Send>(
+    readout: Readout,
+    follows: &[u32],
+    keeps_members: bool,
+    make: impl Fn(Components) -> T + Sync,
+) -> Vec<T> {
     let (count, rofs) = (readout.count(), readout.starts.len() - 1);
     let chip_of = |item: usize| match readout.items {
         Items::Pixels(pixels) => u32::from(pixels[item][0]),
         Items::Compact { clusters, .. } => packed_chip(clusters[item]),
     };
-    let shares = (count / (LEAST_SHARE * rofs.max(1))).clamp(1, 4 * rayon::current_num_threads());
+    let in_a_rof = count / rofs.max(1);
+    let shares =
+        (in_a_rof / LEAST_SHARE).min(4 * rayon::current_num_threads()).max(in_a_rof / USUAL_SHARE).max(1);
     let mut sample: Vec<u32> = (0..count).step_by(count / (SAMPLES * shares) + 1).map(chip_of).collect();
     sample.sort_unstable();
     let mut limits = vec![0];
@@ -129,7 +163,34 @@ fn label_shares(readout: Readout, follows: &[u32], keeps_members: bool) -> Vec<C
     let of_share = |chips: &[u32]| {
         let items = |rof| first_from(rof, chips[0])..first_from(rof, chips[1]);
         let shares = (0..rofs).map(|rof| (items(rof), follows.get(rof) == Some(&1)));
-        components(readout, shares, keeps_members)
+        make(components(readout, shares, keeps_members))
     };
     limits.par_windows(2).map(of_share).collect()
+}
+
+/// `shares` has, for each readout frame, the items on some chips, and whether it continues the one before.
+fn components(
+    readout: Readout,
+    shares: impl Iterator<Item = (Range<usize>, bool)>,
+    keeps_members: bool,
+) -> Components {
+    let mut labels = Labels::new(keeps_members);
+    match readout.items {
+        Items::Pixels(pixels) => {
+            let (mut before, mut now) = (ENDS.to_vec(), Vec::new());
+            for (rof, (items, continues)) in (0..).zip(shares) {
+                find_runs(rof, items.start, &pixels[items], readout.mask, &mut now);
+                labels.add_runs(if continues { &before } else { &ENDS }, &mut now);
+                std::mem::swap(&mut before, &mut now);
+            }
+        }
+        Items::Compact { clusters, patterns, shapes } => {
+            let (decoder, mut before) = (Decoder { patterns, shapes, mask: readout.mask }, Vec::new());
+            for (rof, (items, continues)) in (0..).zip(shares) {
+                let continued = if continues { &before[..] } else { &[] };
+                before = labels.add_compact(decoder, rof, items.start, &clusters[items], continued);
+            }
+        }
+    }
+    labels.finish()
 }
