@@ -3,18 +3,20 @@
 use crate::data::{Frame, MAX_HITS};
 use crate::detector::{DEAD_LAYER_WORDS, DEAD_PHI_BITS, DEAD_ROW_WORDS, Layer, dead_phi_bin, dead_z_bin};
 use crate::index::Patch;
-use crate::math::atan2;
+use crate::math::{atan2, to_i32};
 use core::ops::Range;
 
 /// Clusters are counted in 2 to this power strips round each half of a layer.
 const STRIP_BITS: u32 = 8;
 const STRIPS: usize = 1 << STRIP_BITS;
+/// Within a strip, clusters count once for each step of this length in z, so that a hit's repeats count once (cm).
+const Z_STEP: f32 = 0.05;
 /// What a gap should hold is taken from this many strips on its emptier side.
 const FLANK: usize = 12;
 /// The clusters that are looked at first, and the number that an empty area should have had among them to be
 /// looked at again. Nearly every frame stops there.
-const FIRST_LOOK: (usize, u32) = (1 << 15, 20);
-/// The same to be taken as dead. Repeats make a chance gap look nearly three times as unlikely as it is.
+const FIRST_LOOK: (usize, u32) = (1 << 15, 14);
+/// The same to be taken as dead.
 const SECOND_LOOK: (usize, u32) = (1 << 18, 40);
 
 /// Sets the bins of layer `index` that a patch touches as dead, or those that it covers whole as alive.
@@ -73,7 +75,7 @@ fn find_gaps(frame: Frame, (sample, least_expected): (usize, u32), mut take: imp
 
 fn count_strips(frame: Frame, rows: Range<usize>) -> [[[u32; STRIPS]; 2]; MAX_HITS] {
     const BLOCK: usize = 256;
-    let (mut counts, mut strips) = ([[[0; STRIPS]; 2]; MAX_HITS], [0.0; BLOCK]);
+    let (mut seen, mut strips) = ([[[0_u128; STRIPS]; 2]; MAX_HITS], [0.0; BLOCK]);
     for first in rows.clone().step_by(BLOCK) {
         let block = first..rows.end.min(first + BLOCK);
         // Apart from the counting, this loop is vectorised.
@@ -84,10 +86,11 @@ fn count_strips(frame: Frame, rows: Range<usize>) -> [[[u32; STRIPS]; 2]; MAX_HI
         }
         for (strip, (&layer, &z)) in strips.iter().zip(frame.layer[block.clone()].iter().zip(&frame.z[block]))
         {
-            counts[usize::from(layer)][usize::from(z > 0.0)][*strip as usize % STRIPS] += 1;
+            seen[usize::from(layer)][usize::from(z > 0.0)][*strip as usize % STRIPS] |=
+                1 << (to_i32(z * (1.0 / Z_STEP)) as u32 % u128::BITS);
         }
     }
-    counts
+    seen.map(|halves| halves.map(|strips| strips.map(u128::count_ones)))
 }
 
 /// The runs of empty strips that should hold `least_expected` clusters or more. They are numbered from 1 and may
