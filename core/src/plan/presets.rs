@@ -140,7 +140,7 @@ fn vertex_passes(preset: Preset, layers: &[Layer], pt_scale: f32, bz: f32) -> Pa
         abundance: 0.003,
         window: 3.7,
         min_length: primary.min_length.max(count - 1),
-        min_road_score: 3.0,
+        min_road_score: 2.0,
         min_score: 33.0,
         ..above(0.3, 0)
     };
