@@ -52,5 +52,6 @@ fn main() -> std::process::ExitCode {
         // SAFETY: there is no other thread yet.
         unsafe { libc::mallopt(libc::M_ARENA_MAX, 1 + (most >> 30).min(1024) as i32) };
     }
+    itstrack_hip_host::shrink_stacks();
     itstrack::run_command(env::args_os()).into()
 }

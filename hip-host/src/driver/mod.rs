@@ -15,6 +15,7 @@ pub use compiler::Compiler;
 pub(crate) use compiler::c_string;
 pub use faulty::Faults;
 pub(crate) use faulty::Faulty;
+pub use runtime::shrink_stacks;
 pub use toolchain::{Compiled, Toolchain};
 
 use crate::{Api, Result};

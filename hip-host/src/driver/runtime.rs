@@ -13,7 +13,10 @@ use std::{
     mem::zeroed,
     path::Path,
     ptr::{null, null_mut},
-    sync::OnceLock,
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 /// What either vendor's start-up says when there is no GPU: "no device" or, on ROCm 5, "invalid device".
@@ -22,6 +25,15 @@ const NO_DEVICE: [c_uint; 2] = [hipErrorNoDevice, hipErrorInvalidDevice];
 const CUDA_MULTIPROCESSOR_COUNT: c_uint = 16;
 const CUDA_CAPABILITY_MAJOR: c_uint = 75;
 const CUDA_CAPABILITY_MINOR: c_uint = 76;
+const CUDA_STACK_SIZE: c_uint = 0;
+
+static SHRINKS_STACKS: AtomicBool = AtomicBool::new(false);
+
+/// Has CUDA reserve only the stack that our kernels need, and not a kilobyte for each thread that the card can hold.
+/// The context is the whole process's, so this is for a program that runs no kernels but ours.
+pub fn shrink_stacks() {
+    SHRINKS_STACKS.store(true, Relaxed);
+}
 
 /// A vendor's library, initialised. It is opened once, and never closed.
 pub(super) struct Runtime {
@@ -38,6 +50,7 @@ enum Particular {
         retain_context: Entry<unsafe extern "C" fn(*mut *mut c_void, c_int) -> c_uint>,
         release_context: Entry<unsafe extern "C" fn(c_int) -> c_uint>,
         set_context: Entry<unsafe extern "C" fn(*mut c_void) -> c_uint>,
+        set_limit: Entry<unsafe extern "C" fn(c_uint, usize) -> c_uint>,
     },
 }
 
@@ -85,6 +98,7 @@ impl Runtime {
                 retain_context: cuda_entry(library, "cuDevicePrimaryCtxRetain")?,
                 release_context: cuda_entry(library, "cuDevicePrimaryCtxRelease_v2")?,
                 set_context: cuda_entry(library, "cuCtxSetCurrent")?,
+                set_limit: cuda_entry(library, "cuCtxSetLimit")?,
             };
             Ok(Runtime { api: Api::Cuda, table: DriverTable::from_cuda(library)?, particular })
         }
@@ -202,7 +216,15 @@ impl Runtime {
             // SAFETY: `primary` is valid for writing.
             unsafe { checked!(self, retain_context, (&mut primary, device))? };
         }
-        Ok(Context { runtime: self, device, primary: primary as usize })
+        let context = Context { runtime: self, device, primary: primary as usize };
+        if let Particular::Cuda { set_limit, .. } = &self.particular
+            && SHRINKS_STACKS.load(Relaxed)
+        {
+            context.enter()?;
+            // SAFETY: it takes no pointer. The driver raises the limit again for each kernel that needs more.
+            unsafe { checked!(self, set_limit, (CUDA_STACK_SIZE, 0))? };
+        }
+        Ok(context)
     }
 }
 
