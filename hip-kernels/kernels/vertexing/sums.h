@@ -18,17 +18,31 @@ DEVICE u32 block_highest_bin(LOCAL const u32* histogram, u32 bins, LOCAL u64* wo
     return highest;
 }
 
+// Adds to a total in shared memory, half by half: there a GPU has only 32-bit additions, and loops for wider ones.
+DEVICE void add_in_halves(LOCAL u64* total, u64 term) {
+    LOCAL u32* halves = (LOCAL u32*)total;
+    u32 low = (u32)term;
+    u32 carry = atomic_add_u32(halves, low) > ~low;
+    atomic_add_u32(halves + 1, (u32)(term >> 32) + carry);
+}
+
+// Up to this many lanes of a wavefront add their sums sooner one by one than together.
+#define FEW_LANES 8
+
 // The sums of all threads together. They are integers, so the order does not matter.
 DEVICE its_Sums block_add_sums(its_Sums sums, LOCAL u64* words) {
     FOR_EACH_IN_BLOCK(term, ITS_SUM_TERMS) words[term] = 0;
     barrier_shared();  // the totals are cleared
-    // The last term counts the lines, and most wavefronts have none.
-    if (wave_ballot(sums.terms[ITS_SUM_TERMS - 1] != 0)) {
+    // The last term counts the lines, and most lanes have none.
+    bool has_lines = sums.terms[ITS_SUM_TERMS - 1] != 0;
+    if (count_ones_u64(wave_ballot(has_lines)) > FEW_LANES) {
 #pragma unroll
-        for (u32 term = 0; term < ITS_SUM_TERMS; ++term) {
-            u64 sum = wave_sum_u64((u64)sums.terms[term]);
-            if (lane_index() == 0 && sum != 0) atomic_add_u64(words + term, sum);
-        }
+        for (u32 term = 0; term < ITS_SUM_TERMS; ++term) sums.terms[term] = (i64)wave_sum_u64((u64)sums.terms[term]);
+        has_lines = lane_index() == 0;
+    }
+    if (has_lines) {
+#pragma unroll
+        for (u32 term = 0; term < ITS_SUM_TERMS; ++term) add_in_halves(words + term, (u64)sums.terms[term]);
     }
     barrier_shared();  // every wavefront has added its own
 #pragma unroll
