@@ -102,6 +102,7 @@ pub use result::clusters::MadeCluster;
 pub use result::hits::Hit;
 pub use result::impact::VertexDca;
 pub use result::truncation::{CutShort, TruncatedRof};
+pub use result::v0s::V0;
 pub use result::views::{View, ViewType};
 pub use result::{Parameters, Reconstruction, Track, Vertex};
 pub use settings::{Mode, Pass, PerLayer, Pointing, Seeding, Settings};

@@ -293,6 +293,50 @@ typedef struct itstrack_readout {
     size_t pattern_bytes;
 } itstrack_readout;
 
+// A neutral particle that shows as two tracks from one point: a K0s, a Lambda, its antiparticle or a photon.
+typedef struct itstrack_v0 {
+    // The readout frame of its vertex.
+    int64_t rof;
+    // The place of the vertex that it comes from, among the result's.
+    int32_t vertex;
+    // The places of its daughters among the result's tracks.
+    int32_t positive;
+    int32_t negative;
+    // What the default selection takes it for: 310, 3122, -3122 or 22; or 0 for nothing.
+    int32_t pdg;
+    // What it likeliest is, selected or not. The daughters are fitted with the masses of that.
+    int32_t hypothesis;
+    // Its mass as that, and the standard deviation, which is 0 for a photon.
+    float mass;
+    float sigma_mass;
+    // Its mass as a K0s, a Lambda, an anti-Lambda and a photon.
+    float masses[4];
+    // The decay point, and its xx, xy, yy, xz, yz and zz.
+    float position[3];
+    float covariance[6];
+    // The same of its momentum.
+    float momentum[3];
+    float momentum_covariance[6];
+    // The daughters' momenta at the decay point.
+    float positive_momentum[3];
+    float negative_momentum[3];
+    // The distance from its vertex, and the cosine of the angle between that way and its momentum.
+    float decay_length;
+    float cos_pointing;
+    // The distance at which the daughters pass each other.
+    float daughter_dca;
+    // The variables of Armenteros and Podolanski.
+    float alpha;
+    float qt;
+    // The chi-squared of the daughters' meeting, and that of its pointing to the vertex.
+    float chi2;
+    float pointing_chi2;
+    // The log-odds of the hypothesis against two unrelated tracks.
+    float score;
+    // 0, as in a track.
+    uint32_t reserved;
+} itstrack_v0;
+
 // One field of a result's records. Row n has `width` numbers side by side, from (const char *)data + n * stride on.
 typedef struct itstrack_view {
     // It lives as long as the result. NULL if there is no row.
@@ -425,6 +469,14 @@ itstrack_status itstrack_reconstruct_readout(struct itstrack_tracker *tracker,
 
 // Frees a tracker, or does nothing with NULL. Its frames and results live on.
 void itstrack_tracker_free(struct itstrack_tracker *tracker);
+
+// Gives the `count` of the V0s, which the setting `v0` asks for, and unless `v0s` is NULL copies them to that array,
+// which has room for `capacity`. `size` is sizeof(itstrack_v0).
+itstrack_status itstrack_result_v0s(const struct itstrack_result *result,
+                                    struct itstrack_v0 *v0s,
+                                    size_t capacity,
+                                    size_t size,
+                                    size_t *count);
 
 // Points `view` at the field of this name, such as "tracks.pt", and copies nothing. docs/libraries.md lists the
 // names, and so does the message for a wrong one. `size` is sizeof(itstrack_view).

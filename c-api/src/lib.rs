@@ -16,6 +16,7 @@ mod options;
 mod readout;
 mod results;
 mod tracker;
+mod v0s;
 mod views;
 
 pub use boundary::{Status, itstrack_last_error, itstrack_version};
@@ -25,4 +26,5 @@ pub use options::*;
 pub use readout::*;
 pub use results::*;
 pub use tracker::*;
+pub use v0s::*;
 pub use views::*;

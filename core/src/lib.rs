@@ -9,7 +9,7 @@
 //! | [`propagation`] | Helix, material, Kalman filter and odds |
 //! | [`index`] | Grids of clusters, searches in them, and the work limit |
 //! | [`plan`] | The passes of each mode, and the order of the steps |
-//! | [`clustering`], [`vertexing`], [`finding`], [`fitting`] | The stages, each as the work on one item |
+//! | [`clustering`], [`vertexing`], [`finding`], [`fitting`], [`secondary`] | The stages, each as the work on one item |
 //! | [`observer`] | How a back end shows the items of each stage |
 //!
 //! The loops over items belong to the back ends.
@@ -36,6 +36,7 @@ pub mod math;
 pub mod observer;
 pub mod plan;
 pub mod propagation;
+pub mod secondary;
 pub mod vertexing;
 
 macro_rules! sources {
@@ -53,6 +54,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "data/movement.rs",
     "data/results.rs",
     "data/trail.rs",
+    "data/v0.rs",
     "detector/layer.rs",
     "detector/dead_areas.rs",
     "config/setup.rs",
@@ -89,7 +91,12 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "fitting/hits.rs",
     "fitting/fit.rs",
     "fitting/trails.rs",
-    "fitting/tracks.rs"
+    "fitting/tracks.rs",
+    "secondary/mothers.rs",
+    "secondary/daughters.rs",
+    "secondary/pairs.rs",
+    "secondary/decay_fit.rs",
+    "secondary/v0s.rs"
 ];
 
 /// The path and text of the functions that the portability header defines for itself.

@@ -8,12 +8,13 @@ use crate::finding::spill::find_spills;
 use crate::fitting::fit_tracks;
 use crate::index::Index;
 use crate::overlaps::add_hits;
+use crate::secondary::{Decays, find_v0s};
 use crate::vertexing::lines::find_lines;
 use crate::vertexing::vertices::Vertices;
-use itstrack_core::data::{Stage, Track, Truncation};
+use itstrack_core::data::{Stage, Track, Trail, Truncation};
 use itstrack_core::finding::{Candidate, is_clone};
 use itstrack_core::fitting::hits_of;
-use itstrack_core::index::{LINES_STEP, vertices_veto_rof};
+use itstrack_core::index::{FIRST_PASS_STEP, LINES_STEP, vertices_veto_rof};
 use itstrack_core::observer::StageOutput;
 use itstrack_core::plan::{SKIPPED, Step};
 use itstrack_core::vertexing::{Line, centred_vertex, global_vertex, line_of_track, line_sample};
@@ -39,6 +40,7 @@ struct Batch<'a> {
     candidates: Vec<Candidate>,
     accepted: Vec<Accepted>,
     tracks: Vec<Track>,
+    trails: Vec<Trail>,
     output: Output,
 }
 
@@ -53,6 +55,7 @@ pub fn reconstruct(job: Job, rofs: Range<usize>, reservation: &Reservation) -> R
         candidates: Vec::new(),
         accepted: Vec::new(),
         tracks: Vec::new(),
+        trails: Vec::new(),
         output: Output::default(),
     };
     job.plan.steps().try_for_each(|step| batch.run(step))?;
@@ -79,15 +82,13 @@ impl Batch<'_> {
             Step::Search(pass) => self.search(pass)?,
             Step::Select(pass) => self.select(pass)?,
             Step::Fit => self.fit(),
-            Step::AddHits => {
-                self.output.trails =
-                    Array::new(add_hits(self.job, &self.index, &self.accepted, &mut self.tracks))
-            }
+            Step::AddHits => self.trails = add_hits(self.job, &self.index, &self.accepted, &mut self.tracks),
             Step::FinalVertices => {
                 let ([x, y], found) = (self.job.beam, self.vertices_of_tracks().all);
                 let global = found.into_iter().map(|vertex| global_vertex(vertex, x, y));
                 self.output.vertices = Array::new(global.collect::<Vec<_>>());
             }
+            Step::FindV0s(passes) => self.find_v0s(passes)?,
             Step::Collect => self.collect(),
         }
         Ok(())
@@ -177,12 +178,30 @@ impl Batch<'_> {
         Vertices::of_lines(self.job, self.rofs.len(), &lines, Some(&mut self.tracks))
     }
 
+    /// Finds the V0s, and drops the tracks that do not stand without one.
+    fn find_v0s(&mut self, passes: u32) -> Result<(), Retry> {
+        let found = (&self.accepted[..], &self.tracks[..]);
+        let Decays { v0s, is_kept, pairs } =
+            find_v0s(self.job, &self.index, FIRST_PASS_STEP + passes, found, &self.output.vertices);
+        self.within_work_limit(Step::FindV0s(passes))?;
+        let summary = &mut self.output.summary;
+        for (track, _) in self.tracks.iter().zip(&is_kept).filter(|(_, is_kept)| !**is_kept) {
+            summary.passes[track.pass as usize].tracks -= 1;
+        }
+        let [mut of_tracks, mut of_trails] = [is_kept.iter(), is_kept.iter()];
+        self.tracks.retain(|_| of_tracks.next() == Some(&true));
+        self.trails.retain(|_| of_trails.next() == Some(&true));
+        (summary.pairs, self.output.v0s) = (pairs, Array::new(v0s));
+        Ok(())
+    }
+
     fn collect(&mut self) {
         let (summary, index) = (&mut self.output.summary, &self.index);
         summary.impossible_z = index.impossible_z;
         summary.skipped_rofs = index.reach.iter().filter(|reach| **reach == SKIPPED).count() as u64;
         summary.most_work = index.totals.most();
         self.output.tracks = Array::new(take(&mut self.tracks));
+        self.output.trails = Array::new(take(&mut self.trails));
     }
 
     /// The memory that it takes with so many candidates.

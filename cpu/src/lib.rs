@@ -12,6 +12,7 @@ mod finding;
 mod fitting;
 mod index;
 mod overlaps;
+mod secondary;
 mod vertexing;
 
 use batch::Retry;

@@ -75,7 +75,15 @@ kernels! {
         links: In<u32>,
         /// Where each readout frame's vertices start.
         vertex_starts: In<u32>,
-        /// The tracks, in order.
+        /// Optional: how many tracks are kept before each, and then in all.
+        kept_before: In<u32>,
+        /// The count of those of pass 0 that are not kept. The counts of the other passes follow it.
+        dropped: Tally,
+        /// Optional: the tracks' trails, in order of their anchors.
+        trails: In<Trail>,
+        /// The tracks that are kept, in order.
         ordered: Out<Track>,
+        /// Their trails.
+        ordered_trails: Out<Trail>,
     }
 }

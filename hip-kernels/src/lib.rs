@@ -12,6 +12,7 @@ pub mod finding;
 pub mod fitting;
 pub mod index;
 pub mod primitives;
+pub mod secondary;
 mod source;
 pub mod time;
 pub mod vertexing;
@@ -36,6 +37,7 @@ pub fn kernels() -> impl Iterator<Item = &'static KernelSource> {
         vertexing::KERNELS,
         finding::KERNELS,
         fitting::KERNELS,
+        secondary::KERNELS,
     ]
     .into_iter()
     .flatten()

@@ -2,7 +2,7 @@
 
 use crate::{Array, Output};
 use bytemuck::Pod;
-use itstrack_core::data::{HitList, NONE, StageCosts, Track, Trail, Vertex};
+use itstrack_core::data::{HitList, NONE, StageCosts, Track, Trail, V0, Vertex};
 use rayon::prelude::*;
 
 /// The rows that one thread copies at a time.
@@ -25,9 +25,12 @@ impl Output {
             return std::mem::take(output);
         }
         let shift = |index: u32, by: u32| if index == NONE { NONE } else { index + by };
-        let counts = parts.iter().map(|part| part.output.vertices.len() as u32);
-        let first_vertices: Vec<u32> =
-            counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
+        let firsts = |count: fn(&Output) -> usize| -> Vec<u32> {
+            let counts = parts.iter().map(|part| count(&part.output) as u32);
+            counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect()
+        };
+        let first_vertices = firsts(|output| output.vertices.len());
+        let first_tracks = firsts(|output| output.tracks.len());
         let renumber = |part: usize, track: &Track| Track {
             rof: track.rof + parts[part].first_rof,
             hits: HitList {
@@ -45,6 +48,16 @@ impl Output {
                 |part, trail| Trail {
                     clusters: trail.clusters.map(|row| shift(row, parts[part].first_row)),
                     ..*trail
+                },
+            ),
+            v0s: concatenate(
+                &parts,
+                |output| &output.v0s,
+                |part, v0| V0 {
+                    vertex: v0.vertex + first_vertices[part],
+                    positive: v0.positive + first_tracks[part],
+                    negative: v0.negative + first_tracks[part],
+                    ..*v0
                 },
             ),
             vertices: concatenate(

@@ -11,7 +11,7 @@ mod merging;
 
 pub use array::Array;
 pub use clusters::ClusterTable;
-use itstrack_core::data::{StageCosts, Summary, Track, Trail, Truncation, Vertex};
+use itstrack_core::data::{StageCosts, Summary, Track, Trail, Truncation, V0, Vertex};
 pub use join::Placed;
 
 /// A reconstructed time frame, or some of its readout frames.
@@ -23,6 +23,8 @@ pub struct Output {
     pub trails: Array<Trail>,
     /// The vertices, by readout frame.
     pub vertices: Array<Vertex>,
+    /// The V0s, in order of their positive and then their negative daughters.
+    pub v0s: Array<V0>,
     /// The clusters that were made of the frame's readout, if it had one.
     pub clusters: Option<std::sync::Arc<ClusterTable>>,
     /// Counts, and the beam position.
@@ -44,5 +46,10 @@ impl Output {
     /// Nothing but the readout frames that have to be truncated first.
     pub fn truncated(truncations: Vec<Truncation>) -> Output {
         Output { truncations, ..Output::default() }
+    }
+
+    /// Puts the V0s into their order.
+    pub fn sort_v0s(&mut self) {
+        self.v0s.sort_by_cached_key(|v0| (v0.positive, v0.negative));
     }
 }

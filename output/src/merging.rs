@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 struct Collision {
     vertex: Vertex,
     tracks: Vec<usize>,
+    /// The V0s that come from it.
+    v0s: Vec<usize>,
     /// The first readout frame beyond the reach of its earliest part.
     end: u32,
     /// Whether its clusters lie in several readout frames.
@@ -27,10 +29,12 @@ impl Output {
         let alone = |&vertex: &Vertex| Collision {
             vertex,
             tracks: Vec::new(),
+            v0s: Vec::new(),
             end: end_of(vertex.rof),
             spans_rofs: false,
         };
         let mut all: Vec<Collision> = self.vertices.iter().map(alone).collect();
+        self.v0s.iter().enumerate().for_each(|(place, v0)| all[v0.vertex as usize].v0s.push(place));
         let join = |collision: &mut Collision, start: Vertex, more: &[usize], tracks: &[Track]| {
             collision.tracks.extend(more);
             let own = collision.tracks.iter().map(|&track| &tracks[track]);
@@ -62,12 +66,14 @@ impl Output {
             let Collision { vertex, end, spans_rofs, .. } = all[early];
             let later = between(vertex.rof, end).map(|late| (late, all[late].vertex));
             let Some(late) = rest_of_collision(vertex, spans_rofs, later) else { continue };
+            let v0s = std::mem::take(&mut all[early].v0s);
+            all[late].v0s.extend(v0s);
             let (more, rest) = (std::mem::take(&mut all[early].tracks), &mut all[late]);
             let start = if vertex.contributors > rest.vertex.contributors { vertex } else { rest.vertex };
             rest.end = rest.end.min(end);
             join(rest, start, &more, tracks);
         }
-        all.retain(|collision| !collision.tracks.is_empty());
+        all.retain(|collision| !collision.tracks.is_empty() || !collision.v0s.is_empty());
 
         let mut has_moved = false;
         for Collision { vertex, tracks: own, .. } in all.iter_mut().filter(|collision| collision.spans_rofs) {
@@ -84,6 +90,7 @@ impl Output {
         all.sort_by_key(|collision| collision.vertex.rof);
         for (number, collision) in all.iter().enumerate() {
             collision.tracks.iter().for_each(|&track| tracks[track].vertex = number as u32);
+            collision.v0s.iter().for_each(|&v0| self.v0s[v0].vertex = number as u32);
             self.vertices[number] = collision.vertex;
         }
         self.vertices.truncate(all.len());
@@ -99,6 +106,12 @@ impl Output {
         if !self.trails.is_empty() {
             self.trails = Array::new(order.iter().map(|&place| self.trails[place]).collect::<Vec<_>>());
         }
+        let mut places = vec![0; order.len()];
+        (0..).zip(&order).for_each(|(new, &old)| places[old] = new);
+        for v0 in self.v0s.iter_mut() {
+            (v0.positive, v0.negative) = (places[v0.positive as usize], places[v0.negative as usize]);
+        }
+        self.sort_v0s();
         // Tracks are large and few of them move, so only their keys are sorted.
         self.tracks.sort_by_cached_key(|track| track.rof);
     }

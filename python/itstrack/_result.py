@@ -66,6 +66,12 @@ class Result:
         made = self._native.hits()
         return None if made is None else pa.Table.from_batches([made])
 
+    @cached_property
+    def v0s(self) -> pa.Table | None:
+        """What `v0s.parquet` would hold with the setting `v0`, and else None. `pdg` is the default selection."""
+        made = self._native.v0s()
+        return None if made is None else pa.Table.from_batches([made])
+
     def view(self, name: str) -> NDArray[Any]:
         """A field such as "tracks.pt", where the back end has left it. Nothing is copied, and it cannot be written.
 

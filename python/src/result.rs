@@ -156,6 +156,10 @@ impl Outcome {
         self.optional_table(py, "hits", Reconstruction::hit_table)
     }
 
+    fn v0s(&self, py: Python<'_>) -> PyResult<Option<Table>> {
+        self.optional_table(py, "v0s", Reconstruction::v0_table)
+    }
+
     fn run(&self) -> PyResult<String> {
         match &*self.source {
             Source::Made(result, _) => Ok(result.run_json()),

@@ -34,6 +34,9 @@ pub struct SettingsOptions {
     /// The beam's position in cm, or `auto` to estimate it [default: set.json's, or estimated]
     #[arg(long, value_name = "X,Y", allow_hyphen_values = true, value_parser = beam)]
     beam: Option<Beam>,
+    /// Also find displaced tracks, and the decays and conversions (V0s) that they come from
+    #[arg(long)]
+    v0: bool,
     /// The CPU's threads [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
@@ -66,6 +69,7 @@ impl SettingsOptions {
             warnings.extend(settings.set_all(assignments)?);
         }
         settings.mode = self.mode.unwrap_or(settings.mode);
+        settings.v0 |= self.v0;
         settings.bz = self.bz.or(settings.bz);
         settings.threads = self.threads.unwrap_or(settings.threads);
         settings.max_memory = self.max_memory.or(settings.max_memory);
@@ -78,6 +82,9 @@ impl SettingsOptions {
             && (settings.mode, settings.short_primaries) != (filed.mode, filed.short_primaries)
         {
             warnings.push("the passes are listed, so neither the mode nor short_primaries changes them; --set passes=default drops the list".into());
+        }
+        if settings.passes.is_some() && settings.v0 && !filed.v0 {
+            warnings.push("the passes are listed, so --v0 adds none for displaced tracks; --set passes=default drops the list".into());
         }
         settings.validate()?;
         warnings.iter().for_each(console::warning);

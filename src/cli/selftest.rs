@@ -66,6 +66,7 @@ fn cases() -> Result<Vec<Case>> {
     let list = [
         ("pp, async", pp(), ""),
         ("Pb-Pb, async", pbpb.clone(), ""),
+        ("Pb-Pb, V0s and hits", pbpb.clone(), "v0=true; hits=true"),
         ("Pb-Pb, sync", pbpb, "mode=sync"),
         ("pp, reversed field and options", Simulation { bz: Some(-0.2), ..pp() }, options),
         ("pp, piled up", Simulation { rofs: Some(1), collisions: Some(120.0), ..pp() }, "mode=sync"),
@@ -254,6 +255,8 @@ fn same(result: &Reconstruction, reference: &Reconstruction) -> Result<(), Strin
     let (output, expected) = (&result.output, &reference.output);
     same_bits("vertices", &output.vertices, &expected.vertices)?;
     same_bits("tracks", &output.tracks, &expected.tracks)?;
+    same_bits("trail", &output.trails, &expected.trails)?;
+    same_bits("V0", &output.v0s, &expected.v0s)?;
     if let Some((made, expected)) = output.clusters.as_ref().zip(expected.clusters.as_ref()) {
         same_bits("clusters", &made.sources, &expected.sources)?;
         same_bits("clusters' errors", &made.errors, &expected.errors)?;

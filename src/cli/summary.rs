@@ -36,6 +36,15 @@ pub fn tell_details(result: &Reconstruction) {
     let source = if result.settings.beam.is_some() { "given" } else { "estimated" };
     let (detector, bz) = (result.info.detector.name(), result.settings.bz.unwrap_or_default());
     console::tell(format_args!("detector {detector}, field {bz} T, beam at ({x:.4}, {y:.4}) cm ({source})"));
+    if result.settings.v0 {
+        let count =
+            |pdg: i32| grouped(result.output.v0s.iter().filter(|v0| v0.pdg.abs() == pdg).count() as u64);
+        let ([kaons, lambdas, photons], all) =
+            ([310, 3122, 22].map(count), grouped(result.v0s().len() as u64));
+        console::tell(format_args!(
+            "of {all} V0s, {kaons} are selected as K0s, {lambdas} as Λ and {photons} as γ"
+        ));
+    }
 }
 
 fn tell_outcome(

@@ -43,8 +43,10 @@ impl Comparison {
         for stem in ["tracks", "vertices"] {
             all.push((stem, [require_table(folders[0], stem)?, require_table(folders[1], stem)?]));
         }
-        if records.iter().all(|record| record["settings"]["hits"] == true) {
-            all.push(("hits", [require_table(folders[0], "hits")?, require_table(folders[1], "hits")?]));
+        for (setting, stem) in [("hits", "hits"), ("v0", "v0s")] {
+            if records.iter().all(|record| record["settings"][setting] == true) {
+                all.push((stem, [require_table(folders[0], stem)?, require_table(folders[1], stem)?]));
+            }
         }
         all.extend(in_both(residuals));
 

@@ -6,6 +6,7 @@ pub(crate) mod naming;
 pub(crate) mod resume;
 pub(crate) mod run;
 pub(crate) mod tables;
+mod v0s;
 
 use crate::base::error::Result;
 use crate::base::folder::{self, Folder};
@@ -31,7 +32,7 @@ const RESULT_FILES: &[&str] = &[
 ];
 
 /// The tables that only some results have, beside the artefacts.
-pub(crate) const OPTIONAL_TABLES: [&str; 2] = ["clusters", "hits"];
+pub(crate) const OPTIONAL_TABLES: [&str; 3] = ["clusters", "hits", "v0s"];
 
 /// How a reconstruction is stored.
 #[derive(Clone, Debug, Default)]
@@ -88,6 +89,11 @@ impl Reconstruction {
         self.settings.hits.then(|| tables::hits(self))
     }
 
+    /// [`Reconstruction::v0s`] as the table that [`Reconstruction::write`] stores with the setting `v0`.
+    pub fn v0_table(&self) -> Option<RecordBatch> {
+        self.settings.v0.then(|| v0s::table(self))
+    }
+
     /// What `run.json` says of it, apart from the files of a stored result.
     pub fn run_json(&self) -> String {
         run::record(self, &[]).to_string()
@@ -113,6 +119,7 @@ impl Reconstruction {
             (PIXEL_CLUSTERS, self.pixel_table()),
             ("clusters", self.cluster_table()),
             ("hits", self.hit_table()),
+            ("v0s", self.v0_table()),
         ];
         let stages = stages.chain(optional.into_iter().filter_map(|(stem, table)| Some((stem, table?))));
         stages.chain([("tracks", tables::tracks(self)), ("vertices", tables::vertices(self))])
@@ -128,7 +135,11 @@ pub(crate) fn store<'a>(
     mut record: Value,
 ) -> Result<()> {
     let mut further = further_files(&record);
-    let are_written = [record["counts"]["pixels"].is_u64(), record["settings"]["hits"] == true];
+    let are_written = [
+        record["counts"]["pixels"].is_u64(),
+        record["settings"]["hits"] == true,
+        record["settings"]["v0"] == true,
+    ];
     let written = OPTIONAL_TABLES.into_iter().zip(are_written).filter(|(_, is_written)| *is_written);
     further.extend(written.map(|(stem, _)| options.format.file_name(stem)));
     let check = || {

@@ -55,6 +55,10 @@ pub fn record(result: &Reconstruction, artefacts: &[String]) -> Value {
         "settings": result.settings,
         "detector": info.detector.description(),
     });
+    if result.settings.v0 {
+        record["counts"]["pairs"] = summary.pairs.into();
+        record["counts"]["v0s"] = result.output.v0s.len().into();
+    }
     if let Some(data) = &info.chip_data {
         record["counts"][if data.are_pixels() { "pixels" } else { "compact_clusters" }] = data.len().into();
     }

@@ -24,7 +24,8 @@ pub fn is_whole(column: &str) -> bool {
     let named =
         ["rof", "orbit", "bc", "time_from", "charge", "ndf", "vertex", "pass", "spans_rofs", "contributors"];
     let of_artefacts = ["seeding", "layer", "level", "ends_road", "track", "chip", "size", "last_rof"];
-    [&named[..], &of_artefacts, &LABELS].iter().any(|names| names.contains(&column))
+    let of_v0s = ["positive", "negative", "pdg", "hypothesis"];
+    [&named[..], &of_artefacts, &of_v0s, &LABELS].iter().any(|names| names.contains(&column))
         || column.starts_with("cluster")
 }
 
@@ -135,14 +136,14 @@ impl<'a, R: Sync> Builder<'a, R> {
         }
     }
 
-    fn rof_columns(&mut self, info: &'a FrameInfo, rof: fn(&R) -> u32) {
+    pub fn rof_columns(&mut self, info: &'a FrameInfo, rof: fn(&R) -> u32) {
         self.column("rof", move |record| info.rof_numbers[rof(record) as usize] as i64);
         for (name, values) in &info.stamps {
             self.column(*name, move |record| values[rof(record) as usize]);
         }
     }
 
-    fn covariance_columns(
+    pub fn covariance_columns(
         &mut self,
         prefix: &str,
         names: &[&str],

@@ -33,7 +33,8 @@ struct Found {
 
 impl Reconstruction {
     /// The same tracks in the same order, each fitted as a particle of this `mass` (GeV/c²) and size of `charge`.
-    /// `clusters` are those that it was made of. The vertices stay as they are.
+    /// `clusters` are those that it was made of. The vertices stay as they are. It has no V0s, since those of
+    /// this result hold for it too.
     ///
     /// ```
     /// use itstrack::{Backend, Detector, Settings, Simulation, Species, Tracker};
@@ -90,6 +91,7 @@ fn refit(
         fit_mass,
         fit_charge,
         hits: false,
+        v0: false,
         min_pt: Some(UNREACHED_PT),
         max_memory: None,
         ..settings.clone()
@@ -102,8 +104,8 @@ fn refit(
     }
     let Found { beam, mut tracks, trails, vertices, warnings } = find(&frame)?;
     let (_, before) = settings.plan(&frame.info.detector, frame.conditions)?;
-    let (settings, plan) =
-        Settings { fit_mass, fit_charge, ..settings.clone() }.plan(&frame.info.detector, frame.conditions)?;
+    let (settings, plan) = Settings { fit_mass, fit_charge, v0: false, ..settings.clone() }
+        .plan(&frame.info.detector, frame.conditions)?;
     let (columns, start) = (frame.view(), Instant::now());
     tracks.par_iter_mut().enumerate().for_each(|(place, track)| {
         let trail = trails.get(place);

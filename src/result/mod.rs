@@ -7,6 +7,7 @@ pub(crate) mod impact;
 pub(crate) mod labels;
 mod propagate;
 pub(crate) mod truncation;
+pub(crate) mod v0s;
 pub(crate) mod views;
 
 use crate::backend::frame::FrameInfo;

@@ -16,7 +16,7 @@ const MOST_NAMED: usize = 5;
 pub struct TruncatedRof {
     /// Its number.
     pub rof: u64,
-    /// Where it met the limit: `beam`, `lines` or `passes`.
+    /// Where it met the limit: `beam`, `lines`, `passes` or `v0s`.
     pub stage: &'static str,
     /// How many passes it finished before. It has their tracks, and no others.
     pub finished_passes: usize,
@@ -25,20 +25,21 @@ pub struct TruncatedRof {
 /// The earlier name of [`TruncatedRof`].
 pub use TruncatedRof as CutShort;
 
-fn describe(info: &FrameInfo, truncation: Truncation) -> TruncatedRof {
+fn describe(settings: &Settings, info: &FrameInfo, truncation: Truncation) -> TruncatedRof {
+    let finished_passes = truncation.step.saturating_sub(FIRST_PASS_STEP) as usize;
     let stage = match truncation.step {
         BEAM_STEP => "beam",
         LINES_STEP => "lines",
+        _ if settings.passes.as_ref().is_some_and(|passes| passes.len() == finished_passes) => "v0s",
         _ => "passes",
     };
-    let finished_passes = truncation.step.saturating_sub(FIRST_PASS_STEP) as usize;
     TruncatedRof { rof: info.rof_numbers[truncation.rof as usize], stage, finished_passes }
 }
 
 impl Reconstruction {
     /// The readout frames that met the work limit, in order.
     pub fn truncated_rofs(&self) -> impl ExactSizeIterator<Item = TruncatedRof> {
-        self.output.truncations.iter().map(|&truncation| describe(&self.info, truncation))
+        self.output.truncations.iter().map(|&truncation| describe(&self.settings, &self.info, truncation))
     }
 
     /// The earlier name of [`Reconstruction::truncated_rofs`].
@@ -48,7 +49,8 @@ impl Reconstruction {
 }
 
 pub(crate) fn warning(settings: &Settings, info: &FrameInfo, truncations: &[Truncation]) -> Option<String> {
-    let name = |&truncation: &Truncation| match describe(info, truncation) {
+    let name = |&truncation: &Truncation| match describe(settings, info, truncation) {
+        TruncatedRof { rof, stage: "v0s", .. } => format!("{rof} (no V0s)"),
         TruncatedRof { rof, finished_passes: 0, .. } => format!("{rof} (no tracks)"),
         TruncatedRof { rof, finished_passes, .. } => {
             format!("{rof} (no tracks from pass {finished_passes} on)")

@@ -114,6 +114,8 @@ settings! {
     short_primaries: bool = false;
     /// Tracks also take their further clusters where sensors overlap, and the result lists all hits.
     hits: bool = false;
+    /// Also find displaced tracks, and the decays and conversions that they come from.
+    v0: bool = false;
     /// The mass that the final fit assumes.
     fit_mass: f64 = 0.13957, "GeV/c²" in MASS;
     /// The size of the charge that the final fit assumes.

@@ -81,6 +81,10 @@ seeding! {
     min_road_score: f64, "" in SCORE;
     /// The least score of a finished candidate.
     min_score: f64, "" in SCORE;
+    /// How much more a track needs if it is not the daughter of a selected V0.
+    lone_margin: f64, "" in 0.0..=1e6;
+    /// It skips the readout frames that have more clusters on its outermost layer; 0 for no limit.
+    max_clusters: u32, "" in 0.0..=1e7;
 }
 
 /// Where the tracks of a seeding come from.

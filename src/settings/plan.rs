@@ -26,6 +26,12 @@ impl Settings {
                 "--vertices goes neither with the diamond nor with mode cosmics".into(),
             ));
         }
+        if self.v0 && (bz == 0.0 || self.mode == Mode::Cosmics) {
+            return Err(Error::Settings(
+                "--v0 needs a field and collisions, so it goes neither with bz 0 nor with mode cosmics"
+                    .into(),
+            ));
+        }
         let mut settings = Settings { bz: Some(bz), beam, ..self.clone() };
         if conditions.has_vertices && self.passes.is_none() {
             settings.passes = Some(preset_passes(&settings, detector, true));
@@ -81,6 +87,7 @@ impl Settings {
             vertexing,
             multiplicity_cut: self.multiplicity_cut(detector.layer_count()),
             hits: self.hits,
+            v0: self.v0,
             max_work: (self.work_limit * 1e6).round() as u64,
             max_memory: self.max_memory,
         };
@@ -95,6 +102,9 @@ impl Settings {
                 (seeding.min_pt * self.min_pt_factor.unwrap_or(1.0)).clamp(*PT.start(), *PT.end());
             seeding.window =
                 (seeding.window * self.window_factor.unwrap_or(1.0)).clamp(*WINDOW.start(), *WINDOW.end());
+            if !self.v0 {
+                seeding.min_score += seeding.lone_margin;
+            }
         }
         pass
     }
@@ -173,7 +183,12 @@ fn preset_passes(settings: &Settings, detector: &Detector, vertices_given: bool)
     };
     let layers: Vec<Layer> = layers(settings, detector).collect();
     let bz = settings.bz.unwrap_or(detector.description().nominal_bz) as f32;
-    let options = PresetOptions { bz, short_primaries: settings.short_primaries, vertices_given };
+    let options = PresetOptions {
+        bz,
+        short_primaries: settings.short_primaries,
+        displaced: settings.v0,
+        vertices_given,
+    };
     passes_of(preset, &layers, options).iter().map(Pass::from_core).collect()
 }
 

@@ -43,7 +43,8 @@ fn tracks_take_their_second_clusters_and_are_fitted_with_them() {
         {
             let radii =
                 trail.iter().map(|&row| clusters["x"][row as usize].hypot(clusters["y"][row as usize]));
-            assert!(radii.is_sorted(), "track {track}");
+            // A track that starts far from the beam may graze a layer on its way in.
+            assert!(radii.is_sorted() || tracks["dca_xy"][track].abs() > 1.0, "track {track}");
             let true_hits = trail.iter().filter(|row| particle(row) == particle(&own[0])).count();
             right += (true_hits - 7) as f64;
             wrong += (trail.len() - true_hits) as f64;

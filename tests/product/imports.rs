@@ -13,10 +13,10 @@ const ORDERS: &[(&str, &str)] = &[
     ),
     (
         "core",
-        "math data detector config propagation index plan clustering vertexing finding fitting observer",
+        "math data detector config propagation index plan clustering vertexing finding fitting secondary observer",
     ),
     ("align", "algebra bodies elimination group residuals records equations solver modes"),
-    ("cpu", "execution clustering index vertexing finding fitting overlaps batch"),
+    ("cpu", "execution clustering index vertexing finding fitting overlaps secondary batch"),
 ];
 
 /// For each module at the root of a crate, the others that it names.

@@ -44,4 +44,5 @@ mod splitting;
 mod stored;
 mod support;
 mod time;
+mod v0s;
 mod warnings;

@@ -29,6 +29,8 @@ pub const MOVES: &[&str] = &[
     "short_primaries=true",
     "hits=true",
     "hits=true; delta_rof=1",
+    "v0=true",
+    "v0=true; hits=true; delta_rof=1",
     "fit_mass=0.938",
     "fit_charge=2",
     "min_rof_clusters=600",
@@ -54,8 +56,9 @@ fn moved(assignments: &str) -> Settings {
 /// Every bit of the result: a float's debug form tells it from every other.
 pub fn bits(result: &Reconstruction) -> String {
     format!(
-        "{:?} {:?} {:?} {:?}",
+        "{:?} {:?} {:?} {:?} {:?}",
         result.beam(),
+        result.v0s().collect::<Vec<_>>(),
         result.hits().collect::<Vec<_>>(),
         result.vertices().collect::<Vec<_>>(),
         result.tracks().collect::<Vec<_>>()

@@ -13,6 +13,7 @@ static itstrack_track tracks[ROOM];
 static itstrack_vertex vertices[ROOM];
 static itstrack_vertex_dca dcas[ROOM];
 static itstrack_hit hits[ROOM];
+static itstrack_v0 v0s[ROOM];
 
 #define REAL(record, field) printf(" " #field "=%.9g", (record)->field)
 #define WHOLE(record, field) printf(" " #field "=%d", (int)(record)->field)
@@ -48,6 +49,7 @@ int main(void) {
     assert(!itstrack_options_set(options, "backend", "cpu"));
     assert(!itstrack_options_set(options, "ITSCATrackerParam.deltaRof", "1"));
     assert(!itstrack_options_set(options, "hits", "true"));
+    assert(!itstrack_options_set(options, "v0", "true"));
     assert(!itstrack_tracker_create(options, &tracker));
     assert(!itstrack_tracker_set(tracker, "max_memory", "1000"));
     assert(itstrack_reconstruct(tracker, &clusters, &first) == ITSTRACK_STATUS_MEMORY);
@@ -69,6 +71,20 @@ int main(void) {
     assert(!itstrack_result_hits(result, NULL, 0, sizeof *hits, &n) && n > summary.tracks);
     assert(!itstrack_result_hits(result, hits, ROOM, sizeof *hits, &n));
     for (const itstrack_hit *h = hits; h < hits + n; h++) printf("hit"), WHOLE(h, track), WHOLE(h, cluster), puts("");
+    assert(!itstrack_result_v0s(result, v0s, ROOM, sizeof *v0s, &n));
+    for (const itstrack_v0 *v = v0s; v < v0s + n; v++) {
+        const char *axes[] = {"x", "y", "z"}, *parts[] = {"px", "py", "pz"};
+        const char *mothers[] = {"k0s", "lambda", "antilambda", "gamma"};
+        printf("v0 rof=%" PRId64, v->rof);
+        WHOLE(v, vertex), WHOLE(v, positive), WHOLE(v, negative), WHOLE(v, pdg), WHOLE(v, hypothesis);
+        print_estimate("", axes, 3, v->position, v->covariance);
+        print_estimate("", parts, 3, v->momentum, v->momentum_covariance);
+        for (int i = 0; i < 4; i++) printf(" mass_%s=%.9g", mothers[i], v->masses[i]);
+        for (int i = 0; i < 3; i++) printf(" positive_%s=%.9g", parts[i], v->positive_momentum[i]);
+        for (int i = 0; i < 3; i++) printf(" negative_%s=%.9g", parts[i], v->negative_momentum[i]);
+        REAL(v, mass), REAL(v, sigma_mass), REAL(v, decay_length), REAL(v, cos_pointing), REAL(v, daughter_dca);
+        REAL(v, alpha), REAL(v, qt), REAL(v, chi2), REAL(v, pointing_chi2), REAL(v, score), puts("");
+    }
     for (const itstrack_vertex *v = vertices; v < vertices + summary.vertices; v++) {
         const char *axes[] = {"x", "y", "z"};
         printf("vertex rof=%" PRId64, v->rof);

@@ -68,7 +68,7 @@ impl Desk {
         assert_eq!(run_command([&usual, options].concat()), 0);
         let printed = String::from_utf8(printed.stdout).unwrap();
         let (mut compared, mut cells) = (0, 0);
-        let optional = options.contains(&"--set=hits=true").then_some(("hit ", "hits"));
+        let optional = [("hit ", "hits"), ("v0 ", "v0s")].into_iter().filter(|_| options.contains(&"--v0"));
         for (word, table) in [("vertex ", "vertices"), ("track ", "tracks")].into_iter().chain(optional) {
             let stored = fs::read_to_string(self.path(&format!("out/{table}.csv"))).unwrap();
             let (header, rows) = stored.split_once('\n').unwrap();
@@ -144,7 +144,10 @@ fn every_field_has_the_bits_of_the_commands_column() {
     desk.write_clusters(8);
     let printed = desk.run(C, "tests/c/every_field.c", &[]);
     assert_eq!(
-        desk.assert_same_as_the_command(printed, &["--bz=-0.5", "--set=deltaRof=1", "--set=hits=true"]),
+        desk.assert_same_as_the_command(
+            printed,
+            &["--bz=-0.5", "--set=deltaRof=1", "--set=hits=true", "--v0"]
+        ),
         1.0
     );
 }

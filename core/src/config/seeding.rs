@@ -42,6 +42,10 @@ pub struct Seeding {
     pub min_road_score: f32,
     /// The least score of a finished candidate.
     pub min_score: f32,
+    /// A track that is no V0's daughter needs this much more.
+    pub lone_margin: f32,
+    /// It skips the readout frames that have more clusters on its outermost layer; 0 for none.
+    pub max_clusters: u32,
 }
 
 /// A seeding, and what follows from it and the detector.

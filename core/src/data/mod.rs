@@ -10,6 +10,7 @@ pub mod readout;
 pub mod results;
 pub mod summary;
 pub mod trail;
+pub mod v0;
 
 pub use chips::*;
 pub use cluster::*;
@@ -21,3 +22,4 @@ pub use readout::*;
 pub use results::*;
 pub use summary::*;
 pub use trail::*;
+pub use v0::*;

@@ -49,6 +49,8 @@ stages! {
     Selection = "selection",
     /// The final fit.
     Fit = "fit",
+    /// Pairing tracks, and fitting their decay points.
+    V0s = "v0s",
 }
 
 /// What one pass made.
@@ -85,6 +87,8 @@ pub struct Summary {
     pub lines: u64,
     /// Vertices of the seeding vertexer.
     pub seed_vertices: u64,
+    /// The pairs of tracks that were fitted as V0s.
+    pub pairs: u64,
     /// What each pass made.
     pub passes: [PassCounts; MAX_PASSES],
     /// The most [work](crate::index::work) that a readout frame took.
@@ -110,6 +114,7 @@ impl Summary {
         self.skipped_rofs += more.skipped_rofs;
         self.repeats += more.repeats;
         self.lines += more.lines;
+        self.pairs += more.pairs;
         self.seed_vertices += more.seed_vertices;
         self.passes.iter_mut().zip(more.passes).for_each(|(total, counts)| total.add(counts));
         self.most_work = self.most_work.max(more.most_work);

@@ -5,7 +5,7 @@ use crate::data::{Cluster, NONE, RofRange, is_empty, radius_of, rof_of};
 use crate::detector::Layer;
 use crate::finding::{Origin, origin_of};
 use crate::index::{
-    Area, EventView, Occupancy, Patch, Shell, azimuth_steps, common_time, density_at, is_dead_at,
+    Area, EventView, Occupancy, Patch, Shell, azimuth_steps, common_time, density_at, grid_of, is_dead_at,
     is_dead_within, is_timed, occupancy_of, patch_around, rofs_during, shell_of, time_of_cluster,
     time_of_rof, time_with,
 };
@@ -169,6 +169,10 @@ pub fn open_tracklet(view: EventView, config: u32, outer: u32, vertex: u32) -> T
         if is_empty(time) || sure_holes(view, rofs_during(view, time), config, outer, vertex) > max_holes {
             time.end = 0;
         }
+    }
+    let most = view.configs[config as usize].seeding.max_clusters;
+    if most != 0 && grid_of(view, seed_rof, view.configs[config as usize].layers[0]).count > most {
+        time.end = 0;
     }
     let estimate = SeedEstimate { curvature: 0.0, variance: -1.0, odds: 0.0 };
     Tracklet { outer, inner: NONE, config, vertex, seed_rof, time, estimate }

@@ -65,6 +65,8 @@ pub struct Plan {
     pub multiplicity_cut: Option<MultiplicityCut>,
     /// Whether tracks take their further clusters where sensors overlap.
     pub hits: bool,
+    /// Whether V0s are looked for. That needs a field, and vertices.
+    pub v0: bool,
     /// The most [work](crate::index::work) that one readout frame may take.
     pub max_work: u64,
     /// The most working memory, in bytes; what is free if `None`. No result depends on it.

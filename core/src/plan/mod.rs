@@ -1,5 +1,6 @@
 //! What a back end is to do, and in which order.
 
+mod displaced;
 pub mod job;
 pub mod multiplicity;
 pub mod presets;

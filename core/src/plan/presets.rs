@@ -5,6 +5,7 @@ use crate::data::{MAX_PASSES, MAX_SEEDINGS};
 use crate::detector::Layer;
 use crate::math::{innermost, outermost};
 use crate::plan::Pass;
+use crate::plan::displaced::displaced_passes;
 use crate::propagation::CURVATURE_PER_TESLA;
 use heapless::Vec;
 
@@ -46,6 +47,8 @@ pub struct PresetOptions {
     pub bz: f32,
     /// Adds a last pass that makes tracks of three inner clusters and a vertex.
     pub short_primaries: bool,
+    /// Adds the passes for displaced tracks.
+    pub displaced: bool,
     /// The user gives the vertices or a diamond, so tracks can point to them in any detector.
     pub vertices_given: bool,
 }
@@ -66,6 +69,8 @@ pub const DEFAULT_SEEDING: Seeding = Seeding {
     abundance: 0.5,
     min_road_score: -3.0,
     min_score: 5.0,
+    lone_margin: 0.0,
+    max_clusters: 0,
 };
 
 type Passes = Vec<Pass, MAX_PASSES>;
@@ -87,9 +92,9 @@ pub fn passes_of(preset: Preset, layers: &[Layer], options: PresetOptions) -> Pa
         _ if is_patchy || is_spread => beam_passes(preset, count, is_patchy, pt_scale, options),
         _ => vertex_passes(preset, layers, pt_scale, options.bz),
     };
+    let min_pt = pt_scale * if is_spread { 0.3 } else { 0.1 };
     if let Some(last) = passes.last_mut().filter(|_| matches!(preset, Preset::Async | Preset::SyncMisaligned))
     {
-        let min_pt = pt_scale * if is_spread { 0.3 } else { 0.1 };
         last.seedings.extend([Seeding {
             min_pt,
             impact_xy: 7.0,
@@ -98,6 +103,9 @@ pub fn passes_of(preset: Preset, layers: &[Layer], options: PresetOptions) -> Pa
             min_score: 1.0,
             ..anywhere
         }]);
+    }
+    if options.displaced {
+        passes.extend(displaced_passes(layers, Seeding { min_pt, ..anywhere }));
     }
     if options.short_primaries {
         passes.extend([pass_of(&[&[Seeding {

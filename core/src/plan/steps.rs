@@ -32,6 +32,8 @@ pub enum Step {
     AddHits,
     /// Finds the vertices of the result, from the tracks.
     FinalVertices,
+    /// Finds the V0s, and drops the tracks that stand only as their daughters and are none. It has the number of passes.
+    FindV0s(u32),
     /// Gathers the tables of the result.
     Collect,
 }
@@ -42,7 +44,7 @@ impl Step {
         match self {
             Step::Beam => Some(BEAM_STEP),
             Step::SeedVertices => Some(LINES_STEP),
-            Step::Search(pass) => Some(FIRST_PASS_STEP + pass),
+            Step::Search(pass) | Step::FindV0s(pass) => Some(FIRST_PASS_STEP + pass),
             _ => None,
         }
     }
@@ -65,7 +67,8 @@ impl Plan {
             [refresh, Some(Step::Search(number)), Some(Step::Select(number))]
         });
         let vertices = (self.vertexing != Vertexing::Off).then_some(Step::FinalVertices);
-        let end = [Some(Step::Fit), self.hits.then_some(Step::AddHits), vertices, Some(Step::Collect)];
+        let v0s = self.v0.then_some(Step::FindV0s(self.passes.len() as u32));
+        let end = [Some(Step::Fit), self.hits.then_some(Step::AddHits), vertices, v0s, Some(Step::Collect)];
         start.into_iter().chain(passes).chain(end).flatten()
     }
 }

@@ -8,6 +8,7 @@ use itstrack_core::data::{Frame, Track, Vertex};
 use itstrack_core::finding::Candidate;
 use itstrack_core::index::Grid;
 use itstrack_core::plan::Plan;
+use itstrack_core::secondary::{Daughter, Momenta};
 use itstrack_core::vertexing::{Line, beam_share, line_sample};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -20,6 +21,8 @@ const GROWING: usize = 3;
 const LINE_BYTES: u64 = (GROWING * (size_of::<Line>() + size_of::<Vertex>()) + 48) as u64;
 /// The ranking of the candidates takes less than their list did while it grew.
 const CANDIDATE_BYTES: u64 = (GROWING * size_of::<Candidate>()) as u64;
+/// A daughter, its momenta in lanes, its places and the claim on it.
+const DAUGHTER_BYTES: usize = size_of::<Daughter>() + size_of::<Momenta>() + 32;
 /// Collisions leave a candidate for every few clusters, and a track for every ten.
 const LIKELY_BYTES_PER_CLUSTER: u64 = 80;
 
@@ -66,6 +69,7 @@ pub fn likely_bytes(plan: &Plan, frame: Frame, rofs: Range<usize>) -> u64 {
 pub fn found_bytes(job: Job, candidates: u64, tracks: usize) -> u64 {
     let are_refitted = job.plan.passes.iter().any(|pass| pass.refresh_vertices);
     let track = GROWING * size_of::<Accepted>() + if are_refitted { size_of::<Track>() } else { 0 };
+    let track = track + if job.plan.v0 { DAUGHTER_BYTES } else { 0 };
     candidates * CANDIDATE_BYTES + tracks as u64 * (track as u64 + LINE_BYTES)
 }
 

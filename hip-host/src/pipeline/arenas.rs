@@ -23,6 +23,7 @@ pub enum Phase {
     /// With the fit of the pass's tracks.
     Selection,
     TrackVertices,
+    V0s,
     Collect,
 }
 

@@ -54,6 +54,7 @@ impl Pipeline {
         let wanted = |count: usize| if part.goal == Goal::Tracks { count } else { 0 };
         let mut tracks = self.track_pool.take(wanted(likely_tracks.min(room[Kind::Tracks] as usize)))?;
         let mut trails = self.trail_pool.take(if sizes.has_trails { tracks.len() } else { 0 })?;
+        let mut v0s = self.v0_pool.take(wanted(if sizes.has_v0s { room[Kind::V0s] as usize } else { 0 }))?;
         let mut vertices = self.vertex_pool.take(wanted(room[Kind::Vertices] as usize))?;
         let mut counts = self.count_pool.take(sizes.slots())?;
         let mut work = self.work_pool.take(sizes.rofs as usize + 1)?;
@@ -77,7 +78,8 @@ impl Pipeline {
             copies.download(&workspace.beam, beam)?;
             copies.download(&workspace.vertices, &mut vertices)?;
             copies.download(&workspace.ordered_tracks, &mut tracks)?;
-            copies.download(&workspace.trails, &mut trails)?;
+            copies.download(&workspace.ordered_trails, &mut trails)?;
+            copies.download(&workspace.v0s, &mut v0s)?;
             table.iter_mut().try_for_each(|table| workspace.download_clusters(copies, table))?;
             clock.stop(stream)?;
             Ok((counters, is_replayed))
@@ -107,6 +109,7 @@ impl Pipeline {
             clusters: table.map(Arc::new),
             tracks,
             trails,
+            v0s,
             vertices,
             summary,
             costs,
@@ -155,13 +158,15 @@ impl Pipeline {
         let Attempt { mut output, counters, counts, redone, .. } = attempt;
         counters.add_to(&mut output.summary, &counts);
         output.vertices.truncate(counters.final_vertices(&counts));
+        output.v0s.truncate(counters.v0s(&counts));
+        output.sort_v0s();
         let tracks = output.summary.passes.iter().map(|pass| pass.tracks as usize).sum();
         if tracks > output.tracks.len() {
             output.tracks = self.track_pool.take(tracks)?;
             output.trails = self.trail_pool.take(if part.plan.hits { tracks } else { 0 })?;
             self.queue.stream().with_copies(|copies| {
                 copies.download(&self.workspace.ordered_tracks, &mut output.tracks)?;
-                copies.download(&self.workspace.trails, &mut output.trails)
+                copies.download(&self.workspace.ordered_trails, &mut output.trails)
             })?;
         }
         output.tracks.truncate(tracks);

@@ -18,6 +18,8 @@ pub enum Kind {
     Branches,
     Candidates,
     Tracks,
+    Pairs,
+    V0s,
     /// The cells of one level, counted from 0.
     Cells(usize),
 }
@@ -25,7 +27,7 @@ pub enum Kind {
 const LEVELS: usize = MAX_HITS - 2;
 
 impl Kind {
-    const COUNT: usize = 7 + LEVELS;
+    const COUNT: usize = 9 + LEVELS;
 
     /// Its place in [`Capacities`], its name, and a first guess of its items for 64 clusters.
     fn facts(self) -> (usize, &'static str, u64) {
@@ -37,7 +39,9 @@ impl Kind {
             Kind::Branches => (4, "branches", 16),
             Kind::Candidates => (5, "candidates", 16),
             Kind::Tracks => (6, "tracks", 9),
-            Kind::Cells(level) => (7 + level, "cells", 32),
+            Kind::Pairs => (7, "pairs of tracks", 4),
+            Kind::V0s => (8, "V0s", 1),
+            Kind::Cells(level) => (9 + level, "cells", 32),
         }
     }
 }
@@ -84,7 +88,8 @@ impl Capacities {
                 Kind::Candidates,
                 Kind::Tracks,
             ];
-            for kind in others.into_iter().chain((0..sizes.levels).map(Kind::Cells)) {
+            let of_v0s = [Kind::Pairs, Kind::V0s].into_iter().filter(|_| sizes.has_v0s);
+            for kind in others.into_iter().chain(of_v0s).chain((0..sizes.levels).map(Kind::Cells)) {
                 capacities.raise(kind, u64::from(sizes.clusters) * kind.facts().2 / 64);
             }
         }

@@ -139,6 +139,7 @@ impl<'a> Chain<'a> {
             Step::Fit => self.order_tracks(),
             Step::AddHits => self.add_hits(),
             Step::FinalVertices => self.vertices_of_tracks(Report::FinalVertices),
+            Step::FindV0s(passes) => self.find_v0s(passes),
             Step::Collect => self.gather_tracks(),
         }
     }

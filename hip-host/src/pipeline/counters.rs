@@ -10,9 +10,10 @@ pub enum Report {
     Nowhere,
     Frame(fn(&mut Summary) -> &mut u64),
     Pass(u32, fn(&mut PassCounts) -> &mut u64),
-    /// They were counted among the tracks of this pass.
-    Clones(u32),
+    /// They were counted among the tracks of this pass, and are clones or lack the V0 that they need.
+    Dropped(u32),
     FinalVertices,
+    V0s,
     /// The clusters that were made of a readout.
     Clusters,
 }
@@ -54,8 +55,8 @@ impl Counters {
             match report {
                 Report::Frame(field) => *field(summary) += u64::from(count),
                 Report::Pass(pass, field) => *field(&mut summary.passes[pass as usize]) += u64::from(count),
-                Report::Clones(pass) => summary.passes[pass as usize].tracks -= u64::from(count),
-                Report::Nowhere | Report::FinalVertices | Report::Clusters => {}
+                Report::Dropped(pass) => summary.passes[pass as usize].tracks -= u64::from(count),
+                Report::Nowhere | Report::FinalVertices | Report::V0s | Report::Clusters => {}
             }
         }
     }
@@ -63,6 +64,11 @@ impl Counters {
     /// The clusters that were made, whether they had room or not; none if the frame brought them.
     pub fn made_clusters(&self, counts: &[u32]) -> Option<u32> {
         self.read(counts).find(|(_, report, _)| matches!(report, Report::Clusters)).map(|(.., count)| count)
+    }
+
+    pub fn v0s(&self, counts: &[u32]) -> usize {
+        let found = self.read(counts).find(|(_, report, _)| matches!(report, Report::V0s));
+        found.map_or(0, |(.., count)| count as usize)
     }
 
     pub fn final_vertices(&self, counts: &[u32]) -> usize {

@@ -27,7 +27,7 @@ impl<'a> Chain<'a> {
             errors: self.errors(),
             candidates: &space.candidates,
             accepted,
-            clones: self.tally(Report::Clones(pass)),
+            clones: self.tally(Report::Dropped(pass)),
             tracks,
             track_of_anchor: &space.track_of_anchor,
             sources: if self.sizes.keeps_sources() { &space.sources } else { &Absent },
@@ -73,12 +73,18 @@ impl<'a> Chain<'a> {
     pub fn gather_tracks(&mut self) -> Result<()> {
         let (space, order) = (self.space, self.track_order.expect("the tracks are put in order first"));
         self.enter(Stage::Fit)?;
+        let dropped: Vec<_> =
+            (0..self.sizes.passes.max(1) as u32).map(|pass| self.tally(Report::Dropped(pass))).collect();
         let gather = GatherTracks {
             tracks: &space.tracks,
             order,
             links: if self.plan.vertexing == Vertexing::Off { &Absent } else { &space.links },
             vertex_starts: &space.vertex_starts,
+            kept_before: if self.sizes.has_v0s { &space.kept_before } else { &Absent },
+            dropped: dropped[0],
+            trails: if self.sizes.has_trails { &space.trails } else { &Absent },
             ordered: &space.ordered_tracks,
+            ordered_trails: &space.ordered_trails,
         };
         self.queue.launch(Waves(order.limit), gather)
     }

@@ -19,6 +19,7 @@ mod part;
 mod pool;
 mod recovery;
 mod replay;
+mod secondary;
 mod sizes;
 mod splitting;
 mod time;
@@ -35,7 +36,7 @@ use capacities::Capacities;
 use clock::StageClock;
 use clustering::TablePools;
 use finding::SELECTION_ROUNDS;
-use itstrack_core::data::{Track, Trail, Vertex};
+use itstrack_core::data::{Track, Trail, V0, Vertex};
 use itstrack_core::vertexing::Beam;
 use replay::Replay;
 use sizes::Sizes;
@@ -64,6 +65,7 @@ pub struct Pipeline {
     beam: HostBuffer<Beam>,
     track_pool: Pool<Track>,
     trail_pool: Pool<Trail>,
+    v0_pool: Pool<V0>,
     vertex_pool: Pool<Vertex>,
     count_pool: Pool<u32>,
     work_pool: Pool<u64>,
@@ -103,6 +105,7 @@ impl Pipeline {
             beam: HostBuffer::pinned(device, 1)?,
             track_pool: Pool::new(device),
             trail_pool: Pool::new(device),
+            v0_pool: Pool::new(device),
             vertex_pool: Pool::new(device),
             count_pool: Pool::new(device),
             work_pool: Pool::new(device),

@@ -87,6 +87,7 @@ pub struct Sizes {
     pub has_last_rof: bool,
     pub is_timed: bool,
     pub has_trails: bool,
+    pub has_v0s: bool,
     /// The words of the map of dead areas.
     pub dead_areas: usize,
     /// The sensors of the alignment; 0 if there is none.
@@ -127,6 +128,7 @@ impl Sizes {
             has_last_rof: is_made || !frame.last_rof.is_empty(),
             is_timed: is_timed(plan.setup),
             has_trails: plan.hits,
+            has_v0s: plan.v0,
             dead_areas: frame.dead_areas.len(),
             movements: checked_count(frame.movements.len() as u64, "sensors")?,
             known_vertices: checked_count(extent.known_vertices, "vertices")?,
@@ -144,7 +146,7 @@ impl Sizes {
 
     /// Whether a later step needs the candidates that the tracks were made of.
     pub fn keeps_sources(self) -> bool {
-        self.has_trails
+        self.has_trails || self.has_v0s
     }
 
     pub fn extent(self) -> Extent {
@@ -157,6 +159,6 @@ impl Sizes {
     /// The most counts that the frame uses.
     pub fn slots(self) -> usize {
         let of_slice = 8 + 2 * MAX_HITS;
-        17 + self.passes * (8 + SELECTION_ROUNDS as usize + self.slices as usize * of_slice)
+        23 + self.passes * (9 + SELECTION_ROUNDS as usize + self.slices as usize * of_slice)
     }
 }

@@ -11,11 +11,12 @@ use itstrack_core::clustering::{PixelBox, PixelSums};
 use itstrack_core::config::SeedConfig;
 use itstrack_core::data::{ChipPlacement, ClusterShape, ClusterSource, PackedCluster};
 use itstrack_core::data::{
-    Cluster, Errors, MAX_LAYERS, Movement, RofRange, Stage, StageCosts, Track, Trail, Vertex,
+    Cluster, Errors, MAX_LAYERS, Movement, RofRange, Stage, StageCosts, Track, Trail, V0, Vertex,
 };
 use itstrack_core::detector::Layer;
 use itstrack_core::finding::{Branch, Candidate, Cell, Spill, Tracklet};
 use itstrack_core::index::{Grid, is_timed};
+use itstrack_core::secondary::{Daughter, Pair};
 use itstrack_core::vertexing::{BEAM_BINS, Beam, Line};
 use itstrack_hip_kernels::{Count, finding::BRANCH_GROUP};
 use std::mem::take;
@@ -181,7 +182,24 @@ workspace! {
             alive during(Tracklets, Collect);
         trails: Trail = if sizes.has_trails { room[Kind::Tracks] } else { 0 }, alive during(TrackVertices, Collect);
         overlap_claims: u64 = if sizes.has_trails { sizes.clusters } else { 0 }, alive only(TrackVertices);
+        ordered_trails: Trail = if sizes.has_trails { room[Kind::Tracks] } else { 0 }, alive only(Collect);
     }
+    V0s {
+        daughters: Daughter = most_daughters(sizes, room), alive only(V0s);
+        negative_marks: u32 = most_daughters(sizes, room), alive only(V0s);
+        negatives: u32 = most_daughters(sizes, room), alive only(V0s);
+        daughter_claims: u64 = most_daughters(sizes, room), alive only(V0s);
+        kept_before: u32 = most_daughters(sizes, room), alive during(V0s, Collect);
+        track_scratch: u64 = primitives::scan_scratch_len(tuning, most_daughters(sizes, room)), alive only(V0s);
+        pairs: Pair = if sizes.has_v0s { room[Kind::Pairs] } else { 0 }, alive only(V0s);
+        found_v0s: V0 = if sizes.has_v0s { room[Kind::V0s] } else { 0 }, alive only(V0s);
+        v0s: V0 = if sizes.has_v0s { room[Kind::V0s] } else { 0 }, alive during(V0s, Collect);
+    }
+}
+
+/// With one more, for the end of a scan.
+fn most_daughters(sizes: Sizes, room: &Capacities) -> u32 {
+    if sizes.has_v0s { room[Kind::Tracks] + 1 } else { 0 }
 }
 
 /// The lifetime of a column. One that is made on the device has to last until it is downloaded.

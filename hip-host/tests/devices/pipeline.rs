@@ -30,6 +30,7 @@ pub fn same_as_the_cpu(case: &str, pipeline: &mut Pipeline, plan: &Plan, toy: &T
     assert_same_bits(case, &found.vertices, &expected.vertices);
     assert_same_bits(case, &found.tracks, &expected.tracks);
     assert_same_bits(case, &found.trails, &expected.trails);
+    assert_same_bits(case, &found.v0s, &expected.v0s);
     Ok(found)
 }
 

@@ -50,6 +50,7 @@ pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
         vertexing: if preset == Preset::Cosmics { Vertexing::Off } else { Vertexing::Seeded },
         multiplicity_cut: None,
         hits: false,
+        v0: false,
         max_work: itstrack_core::plan::DEFAULT_MAX_WORK,
         max_memory: None,
     }

@@ -1,0 +1,193 @@
+//! Pairs: two daughters of opposite charge that have about a mother's mass, meet, and point back to a vertex.
+
+use crate::data::{NONE, RofRange};
+use crate::index::EventView;
+use crate::math::{abs, clamp, hypot, ln, max, min, sqrt, square};
+use crate::propagation::{advance, tail_penalty, turn_to_point, unit_curvature};
+use crate::secondary::{
+    ANTILAMBDA, Daughter, K0S, LAMBDA, Momenta, PHOTON, final_vertex, log_decay_density, mother_of,
+};
+use bytemuck::{Pod, Zeroable};
+use core::f32::consts::PI;
+
+/// The tracks' own fits are only a guide here, and may be off by this many of their standard deviations.
+const PAIR_SIGMAS: f32 = 5.0;
+
+/// The largest χ² of a pair's meeting and pointing together.
+const PAIR_CHI2: f32 = 30.0;
+/// The error of a daughter's share of the momentum.
+const SHARE_ERROR: f32 = 0.02;
+/// A track's error falls from the beam line towards its first cluster, but not below this share.
+const LEAST_LEVER: f32 = 0.2;
+
+/// A decay is fitted if the tracks' own fits give it this score, at the very mass of its mother.
+const FITTED_SCORE: f32 = -4.5;
+/// A conversion is fitted if its electrons part in tan λ by less than this momentum does (GeV/c).
+const CONVERSION_SPREAD: f32 = 0.008;
+
+/// What the fit of a pair costs, in the units of the [work limit](crate::index::work). Trying one costs 1.
+pub const PAIR_WORK: u32 = 256;
+
+/// Two tracks that are worth a fit.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Pair {
+    /// The positive one.
+    pub positive: u32,
+    /// The negative one.
+    pub negative: u32,
+    /// The set of the mothers that they may have.
+    pub mothers: u32,
+    /// The vertex that they point to; `NONE` if the pair was refused.
+    pub vertex: u32,
+    /// Where they meet (cm).
+    pub x: f32,
+    /// The same in y.
+    pub y: f32,
+}
+
+/// How much larger than a pion's the variances of a track are if it is a proton.
+#[inline(always)]
+fn proton_scale(momenta: Momenta) -> f32 {
+    square(momenta.proton_energy / momenta.pion_energy)
+}
+
+/// The bit of mother `number`, if two daughters of this total `energy` and squared momentum have about its mass.
+#[inline(always)]
+fn mother_bit(number: u32, energy: f32, momentum_squared: f32) -> u32 {
+    let mother = mother_of(number);
+    let squared = square(energy) - momentum_squared;
+    // Helices that miss each other can give less than nothing.
+    let least = (mother.mass - mother.mass_range) * abs(mother.mass - mother.mass_range);
+    ((squared > least && squared < square(mother.mass + mother.mass_range)) as u32) << number
+}
+
+/// The set of the mothers that two daughters may have, by their mass and by whether they point to the beam line.
+#[inline(always)]
+pub fn mothers_of(positive: Momenta, negative: Momenta) -> u32 {
+    let momentum =
+        square(positive.x + negative.x) + square(positive.y + negative.y) + square(positive.z + negative.z);
+    let miss = square(positive.angular + negative.angular) * (1.0 / (PAIR_SIGMAS * PAIR_SIGMAS));
+    let light = mother_bit(K0S, positive.pion_energy + negative.pion_energy, momentum)
+        | mother_bit(PHOTON, positive.electron_energy + negative.electron_energy, momentum);
+    let lambda = mother_bit(LAMBDA, positive.proton_energy + negative.pion_energy, momentum);
+    let antilambda = mother_bit(ANTILAMBDA, positive.pion_energy + negative.proton_energy, momentum);
+    let as_light = positive.angular_variance + negative.angular_variance;
+    let as_lambda = positive.angular_variance * proton_scale(positive) + negative.angular_variance;
+    let as_antilambda = positive.angular_variance + negative.angular_variance * proton_scale(negative);
+    (light * (miss < as_light) as u32)
+        | (lambda * (miss < as_lambda) as u32)
+        | (antilambda * (miss < as_antilambda) as u32)
+}
+
+/// The readout frames that may hold both the vertex of a V0 and daughters filed under `a` and `b`.
+#[inline(always)]
+fn rofs_of_pair(view: EventView, a: u32, b: u32) -> RofRange {
+    let first = view.reach[a as usize];
+    let second = view.reach[b as usize];
+    RofRange { first: first.first.max(second.first), end: first.end.min(second.end) }
+}
+
+/// The pair of these two `daughters`, which may have these `mothers`.
+#[inline]
+pub fn pair_of(
+    view: EventView,
+    vertex_starts: &[u32],
+    daughters: &[Daughter],
+    positive: u32,
+    negative: u32,
+    mothers: u32,
+) -> Pair {
+    let a = daughters[positive as usize];
+    let b = daughters[negative as usize];
+    let scale_a = if mothers & (1 << LAMBDA) != 0 { proton_scale(a.momenta) } else { 1.0 };
+    let scale_b = if mothers & (1 << ANTILAMBDA) != 0 { proton_scale(b.momenta) } else { 1.0 };
+    let variance_y = a.variance_y * scale_a + b.variance_y * scale_b;
+    let angular_variance = a.momenta.angular_variance * scale_a + b.momenta.angular_variance * scale_b;
+    let pointing = square(a.momenta.angular + b.momenta.angular) / angular_variance;
+
+    // The line of flight goes through both points in which the two circles cross.
+    let pt = max(hypot(a.momenta.x + b.momenta.x, a.momenta.y + b.momenta.y), 1e-3);
+    let cos = (a.momenta.x + b.momenta.x) / pt;
+    let sin = (a.momenta.y + b.momenta.y) / pt;
+    let arm = (a.momenta.angular + b.momenta.angular) / pt;
+    let dx = arm * sin - a.path.x;
+    let dy = -arm * cos - a.path.y;
+    let k = a.path.curvature;
+    let slope = k * (dx * cos + dy * sin) - (sin * a.path.direction.cos - cos * a.path.direction.sin);
+    let start = 0.5 * k * (dx * dx + dy * dy) - (dy * a.path.direction.cos - dx * a.path.direction.sin);
+    let discriminant = square(slope) - 2.0 * k * start;
+    let root = sqrt(max(discriminant, 0.0));
+    // The other circle turns away from the line too, by its share of the curvature.
+    let bending = abs(k - b.path.curvature);
+    let opening = root * bending / abs(k);
+    let gap = 0.5 * max(-discriminant, 0.0) * bending / square(k);
+    let variance_flight = variance_y / (square(opening) + 0.25 * sqrt(variance_y) * bending);
+
+    let mut pair = Pair { positive, negative, mothers, vertex: NONE, x: 0.0, y: 0.0 };
+    let mut least = PAIR_CHI2;
+    let mut best_flight: f32 = 0.0;
+    // The product of the widths within which the tracks meet and point back, over the tracks of their vertex.
+    let mut rivalry: f32 = 1.0;
+    let climb = square(a.path.tan_lambda - b.path.tan_lambda);
+    let tan_lambda = (a.momenta.z + b.momenta.z) / pt;
+    let rofs = rofs_of_pair(view, a.rof, b.rof);
+    for side in 0..2_u32 {
+        let flight = (if side == 0 { root } else { -root } - slope) / k;
+        let late = flight - min(a.first_radius, b.first_radius);
+        let outside = max(max(late, max(a.least_radius, b.least_radius) - flight), 0.0);
+        let lever_a = square(clamp(1.0 - flight / a.first_radius, LEAST_LEVER, 1.0)) * scale_a;
+        let lever_b = square(clamp(1.0 - flight / b.first_radius, LEAST_LEVER, 1.0)) * scale_b;
+        let nearer = (a.variance_y * lever_a + b.variance_y * lever_b) / variance_y;
+        let mut chi2 = pointing + square(gap) / (nearer * variance_y) + square(outside) / variance_flight;
+        if chi2 >= least {
+            continue;
+        }
+        let x = arm * sin + flight * cos;
+        let y = flight * sin - arm * cos;
+        let z_a = advance(a.path, turn_to_point(a.path, x, y)).z;
+        let z_b = advance(b.path, turn_to_point(b.path, x, y)).z;
+        let apart = a.variance_z * lever_a + b.variance_z * lever_b + climb * nearer * variance_flight;
+        chi2 += square(z_a - z_b) / apart;
+        if chi2 >= least {
+            continue;
+        }
+        // The stiffer track has the larger say, as it has in the V0's direction.
+        let share = abs(b.path.curvature) / bending;
+        let origin = z_b + (z_a - z_b) * share - flight * tan_lambda;
+        let spread = square(share) * a.variance_z * scale_a
+            + square(1.0 - share) * b.variance_z * scale_b
+            + square(SHARE_ERROR * flight) * (climb + square(opening * tan_lambda));
+        for index in vertex_starts[rofs.first as usize]..vertex_starts[rofs.end as usize] {
+            let vertex = final_vertex(view, index);
+            let total = chi2 + square(vertex.z - origin) / (spread + vertex.covariance[5]);
+            if total < least {
+                least = total;
+                best_flight = flight;
+                let meeting = apart * variance_y / variance_flight;
+                rivalry = sqrt(meeting * angular_variance * (spread + vertex.covariance[5]))
+                    / (pt * vertex.contributors as f32);
+                pair = Pair { vertex: index, x, y, ..pair };
+            }
+        }
+    }
+    if pair.vertex == NONE {
+        return pair;
+    }
+
+    let shared = -ln(rivalry * tail_penalty(least)) - 1.5 * ln(2.0 * PI) - a.log_density - b.log_density;
+    for number in 0..PHOTON {
+        let mother = mother_of(number);
+        if mothers & (1 << number) != 0
+            && shared + log_decay_density(mother, pt, max(best_flight, 0.0), square(mother.resolution))
+                < FITTED_SCORE
+        {
+            pair.mothers ^= 1 << number;
+        }
+    }
+    let parting = CONVERSION_SPREAD * (1.0 + square(tan_lambda)) * bending / unit_curvature(view.setup);
+    if climb > square(parting) {
+        pair.mothers &= !(1 << PHOTON);
+    }
+    Pair { vertex: if pair.mothers == 0 { NONE } else { pair.vertex }, ..pair }
+}

@@ -1,0 +1,368 @@
+//! From a pair to a V0: its fit under each mother, its odds, and the default selection.
+//!
+//! The odds are those of a mother's decay against two unrelated tracks. They count how well the daughters meet, point
+//! back and give its mass, against how many tracks there are like each of them, so one threshold suits any occupancy.
+
+use crate::data::{HitList, NONE, V0, Vertex};
+use crate::fitting::FitView;
+use crate::math::{abs, count_ones, float_bits, hypot, innermost, ln, max, min, sqrt, square, unsigned_zero};
+use crate::propagation::{cauchy_density, tail_penalty};
+use crate::secondary::{
+    CHARGED_PION_MASS, Daughter, JointFit, JointRow, Kinematics, LAMBDA, MOTHERS, Mother, PHOTON, Pair,
+    Prong, Prongs, distance_between, fit_meeting, flight_shift, joint_dot, kinematics_of, links_of,
+    log_decay_density, log_spectrum, mother_of, mother_row, negative_row, no_kinematics, pass_to_first_hit,
+    positive_row, prong_at, take_constraint,
+};
+use core::f32::consts::PI;
+
+/// The least score of a V0 that the default selection takes.
+const SELECTED_SCORE: f32 = -0.5;
+/// The least score of one that is kept, if it had the very mass of its mother.
+const KEPT_SCORE: f32 = -3.5;
+/// A Λ is selected only if it beats every other mother by this much, as the K⁰ₛ that look like it are many.
+const LAMBDA_LEAD: f32 = 1.0;
+/// The fit is made linear around its last decay point at most this often.
+const DECAY_ITERATIONS: u32 = 3;
+/// No cluster of a daughter lies before the decay point by more than this many standard deviations.
+const EARLY_SIGMAS: f32 = 3.0;
+/// The odds that a daughter has no cluster on a layer between its birth and its first one. An electron's is often merged
+/// with its partner's.
+const SKIPPED_LAYER_ODDS: f32 = 0.08;
+const MERGED_CLUSTER_ODDS: f32 = 0.3;
+/// A track's scattering tells its mass as if it were known to this many degrees of freedom, and if this share of
+/// its residuals were scattering. One track in six is heavy anyway, which bounds the log-odds that this can give.
+const SCATTERING_DEGREES: f32 = 8.0;
+const SCATTERING_SHARE: f32 = 0.7;
+const MOST_MASS_EVIDENCE: f32 = 1.8;
+/// A photon converts in a radiation length with this probability.
+const CONVERSIONS_PER_LENGTH: f32 = 7.0 / 9.0;
+
+/// A daughter, with all that its fit needs.
+#[derive(Clone, Copy)]
+pub struct DaughterTrack {
+    /// Its clusters.
+    pub hits: HitList,
+    /// What the search knows of it.
+    pub daughter: Daughter,
+}
+
+/// A V0 under one mother.
+#[derive(Clone, Copy)]
+struct Judged {
+    v0: V0,
+    /// Its score if it had the very mass of that mother.
+    peak_score: f32,
+}
+
+/// The log-odds that a daughter has the mass of its fit rather than a pion's, from the χ² of its `hits`.
+#[inline(always)]
+fn mass_evidence(hits: HitList, chi2: f32, prong: Prong) -> f32 {
+    let as_pion = square(prong.pt) * (1.0 + square(prong.state.path.tan_lambda)) + square(CHARGED_PION_MASS);
+    let ratio = 1.0 + SCATTERING_SHARE * (square(prong.energy) / as_pion - 1.0);
+    let degrees = 2.0 * count_ones(hits.layers) as f32 - 5.0;
+    let misfit = ln((SCATTERING_DEGREES + ratio * chi2) / (SCATTERING_DEGREES + chi2));
+    min(0.5 * ((SCATTERING_DEGREES + degrees) * misfit - degrees * ln(ratio)), MOST_MASS_EVIDENCE)
+}
+
+/// The probability per cm that a photon converts at `radius`, which is known to within `sigma` (cm).
+#[inline(always)]
+fn conversion_density(view: FitView, radius: f32, sigma: f32) -> f32 {
+    let mut density =
+        view.setup.pipe_thickness * cauchy_density(radius - view.setup.pipe_radius, sigma + 0.04);
+    for index in 0..view.setup.layer_count {
+        let layer = view.layers[index as usize];
+        density += layer.thickness * cauchy_density(radius - layer.radius, sigma + 0.5 * layer.radial_spread);
+    }
+    CONVERSIONS_PER_LENGTH * density
+}
+
+/// The layers that a daughter, born at `point` and within `radius`, has surely crossed before its first cluster.
+#[inline(always)]
+fn skipped_layers(view: FitView, hits: HitList, point: Kinematics, radius: f32, tan_lambda: f32) -> f32 {
+    let mut skipped: f32 = 0.0;
+    for index in 0..innermost(hits.layers) {
+        let layer = view.layers[index as usize];
+        let z = point.z + (layer.radius - radius) * tan_lambda;
+        if layer.radius - layer.radial_spread > radius && abs(z) < layer.half_length {
+            skipped += 1.0;
+        }
+    }
+    skipped
+}
+
+/// Three rows, one for each axis.
+#[derive(Clone, Copy)]
+struct AxisRows {
+    x: JointRow,
+    y: JointRow,
+    z: JointRow,
+}
+
+/// A vector after the fit, and its xx, xy, yy, xz, yz and zz.
+#[derive(Clone, Copy)]
+struct FittedVector {
+    values: [f32; 3],
+    covariance: [f32; 6],
+}
+
+#[inline(always)]
+fn fitted_vector(fit: JointFit, x: f32, y: f32, z: f32, rows: AxisRows) -> FittedVector {
+    let with_x = links_of(fit, rows.x);
+    let with_y = links_of(fit, rows.y);
+    let with_z = links_of(fit, rows.z);
+    FittedVector {
+        values: [
+            unsigned_zero(x + joint_dot(rows.x, fit.shift)),
+            unsigned_zero(y + joint_dot(rows.y, fit.shift)),
+            unsigned_zero(z + joint_dot(rows.z, fit.shift)),
+        ],
+        covariance: [
+            unsigned_zero(joint_dot(rows.x, with_x)),
+            unsigned_zero(joint_dot(rows.x, with_y)),
+            unsigned_zero(joint_dot(rows.y, with_y)),
+            unsigned_zero(joint_dot(rows.x, with_z)),
+            unsigned_zero(joint_dot(rows.y, with_z)),
+            unsigned_zero(joint_dot(rows.z, with_z)),
+        ],
+    }
+}
+
+/// The sum of both daughters before any shift, at the positive one's point.
+#[inline(always)]
+fn mother_kinematics(prongs: Prongs) -> Kinematics {
+    let a = kinematics_of(prongs.positive);
+    let b = kinematics_of(prongs.negative);
+    Kinematics { px: a.px + b.px, py: a.py + b.py, pz: a.pz + b.pz, energy: a.energy + b.energy, ..a }
+}
+
+/// The fit in which the mother also comes from `vertex`.
+#[inline(always)]
+fn fit_pointing(prongs: Prongs, mut fit: JointFit, vertex: Vertex) -> JointFit {
+    let sum = mother_kinematics(prongs);
+    let pt = max(hypot(sum.px, sum.py), 1e-3);
+    let cos = sum.px / pt;
+    let sin = sum.py / pt;
+    let rise = sum.pz / pt;
+    let flight = (sum.x - vertex.x) * cos + (sum.y - vertex.y) * sin;
+    // The momentum turns about the decay point that the fit has found.
+    let lever = (flight + flight_shift(fit)) / pt;
+    for number in 0..2_u32 {
+        let mut miss = (sum.y - vertex.y) * cos - (sum.x - vertex.x) * sin;
+        let mut by = Kinematics { x: -sin, y: cos, px: lever * sin, py: -lever * cos, ..no_kinematics() };
+        let mut variance = 0.5 * (vertex.covariance[0] + vertex.covariance[2]);
+        if number == 1 {
+            miss = sum.z - vertex.z - flight * rise;
+            by = Kinematics {
+                x: -rise * cos,
+                y: -rise * sin,
+                z: 1.0,
+                px: lever * rise * cos,
+                py: lever * rise * sin,
+                pz: -lever,
+                energy: 0.0,
+            };
+            variance = vertex.covariance[5] + variance * square(rise);
+        }
+        fit = take_constraint(fit, miss, mother_row(prongs, by), variance);
+    }
+    fit
+}
+
+/// The V0 of a `pair` whose daughters meet in this fit, but for its score and selection.
+#[inline(always)]
+fn v0_at_meeting(prongs: Prongs, meeting: JointFit, pair: Pair, vertex: Vertex) -> V0 {
+    let nothing = no_kinematics();
+    let sum = mother_kinematics(prongs);
+    let own = kinematics_of(prongs.positive);
+    let by_x = Kinematics { px: 1.0, ..nothing };
+    let by_y = Kinematics { py: 1.0, ..nothing };
+    let by_z = Kinematics { pz: 1.0, ..nothing };
+    let point_rows = AxisRows {
+        x: positive_row(prongs, Kinematics { x: 1.0, ..nothing }),
+        y: positive_row(prongs, Kinematics { y: 1.0, ..nothing }),
+        z: positive_row(prongs, Kinematics { z: 1.0, ..nothing }),
+    };
+    let point = fitted_vector(meeting, sum.x, sum.y, sum.z, point_rows);
+    let rows =
+        AxisRows { x: mother_row(prongs, by_x), y: mother_row(prongs, by_y), z: mother_row(prongs, by_z) };
+    let momentum = fitted_vector(meeting, sum.px, sum.py, sum.pz, rows);
+    let other = kinematics_of(prongs.negative);
+    let dx = point.values[0] - vertex.x;
+    let dy = point.values[1] - vertex.y;
+    let dz = point.values[2] - vertex.z;
+    let product = dx * momentum.values[0] + dy * momentum.values[1] + dz * momentum.values[2];
+    let way_squared = square(dx) + square(dy) + square(dz);
+    let momentum_squared =
+        square(momentum.values[0]) + square(momentum.values[1]) + square(momentum.values[2]);
+    V0 {
+        vertex: pair.vertex,
+        positive: pair.positive,
+        negative: pair.negative,
+        hypothesis: 0,
+        pdg: 0,
+        position: point.values,
+        covariance: point.covariance,
+        positive_momentum: [
+            unsigned_zero(own.px + joint_dot(positive_row(prongs, by_x), meeting.shift)),
+            unsigned_zero(own.py + joint_dot(positive_row(prongs, by_y), meeting.shift)),
+            unsigned_zero(own.pz + joint_dot(positive_row(prongs, by_z), meeting.shift)),
+        ],
+        negative_momentum: [
+            unsigned_zero(other.px + joint_dot(negative_row(prongs, by_x), meeting.shift)),
+            unsigned_zero(other.py + joint_dot(negative_row(prongs, by_y), meeting.shift)),
+            unsigned_zero(other.pz + joint_dot(negative_row(prongs, by_z), meeting.shift)),
+        ],
+        momentum_covariance: momentum.covariance,
+        sigma_mass: 0.0,
+        daughter_dca: distance_between(prongs),
+        chi2: meeting.chi2,
+        pointing_chi2: 0.0,
+        cos_pointing: unsigned_zero(min(product / sqrt(max(way_squared * momentum_squared, 1e-20)), 1.0)),
+        score: 0.0,
+    }
+}
+
+/// The V0 that `mother` would be, with its score.
+#[inline(always)]
+fn judge_as(
+    view: FitView,
+    mother: Mother,
+    is_conversion: bool,
+    pair: Pair,
+    positive: DaughterTrack,
+    negative: DaughterTrack,
+    vertex: Vertex,
+) -> Judged {
+    let first = pass_to_first_hit(view, positive.hits, mother.positive_mass);
+    let second = pass_to_first_hit(view, negative.hits, mother.negative_mass);
+    let mut prongs = Prongs {
+        positive: prong_at(view, positive.hits, first, mother.positive_mass, pair.x, pair.y),
+        negative: prong_at(view, negative.hits, second, mother.negative_mass, pair.x, pair.y),
+    };
+    let mut meeting = fit_meeting(prongs, is_conversion);
+    let mut rounds: u32 = 1;
+    while rounds < DECAY_ITERATIONS && abs(flight_shift(meeting)) > 0.1 {
+        let path = prongs.positive.state.path;
+        let x = path.x + flight_shift(meeting) * path.direction.cos;
+        let y = path.y + flight_shift(meeting) * path.direction.sin;
+        prongs = Prongs {
+            positive: prong_at(view, positive.hits, first, mother.positive_mass, x, y),
+            negative: prong_at(view, negative.hits, second, mother.negative_mass, x, y),
+        };
+        meeting = fit_meeting(prongs, is_conversion);
+        rounds += 1;
+    }
+    let mut v0 = v0_at_meeting(prongs, meeting, pair, vertex);
+    let pointing = fit_pointing(prongs, meeting, vertex);
+    v0.hypothesis = mother.pdg;
+    v0.pointing_chi2 = pointing.chi2 - meeting.chi2;
+
+    let sum = mother_kinematics(prongs);
+    let pt = max(hypot(sum.px, sum.py), 1e-3);
+    let flight = ((v0.position[0] - vertex.x) * sum.px + (v0.position[1] - vertex.y) * sum.py) / pt;
+    let radius = max(hypot(v0.position[0], v0.position[1]), 1e-3);
+    let radial = square(v0.position[0]) * v0.covariance[0]
+        + 2.0 * v0.position[0] * v0.position[1] * v0.covariance[1]
+        + square(v0.position[1]) * v0.covariance[2];
+    let sigma_radius = sqrt(max(radial, 0.0)) / radius + 1e-3;
+    let early =
+        max(radius - min(positive.daughter.first_radius, negative.daughter.first_radius), 0.0) / sigma_radius;
+    let latest = radius + 2.0 * sigma_radius;
+    let skipped = skipped_layers(view, positive.hits, sum, latest, prongs.positive.state.path.tan_lambda)
+        + skipped_layers(view, negative.hits, sum, latest, prongs.negative.state.path.tan_lambda);
+
+    // The density of such pairs of tracks, in their momenta and in where they pass, from this mother and from nothing.
+    let mut score = ln(vertex.contributors as f32)
+        + mass_evidence(positive.hits, first.chi2, prongs.positive)
+        + mass_evidence(negative.hits, second.chi2, prongs.negative)
+        - 0.5 * pointing.log_determinant
+        - 1.5 * ln(2.0 * PI)
+        - ln(tail_penalty(meeting.chi2 + square(early)) * tail_penalty(v0.pointing_chi2))
+        - positive.daughter.log_density
+        - negative.daughter.log_density;
+    let mut mass_chi2: f32 = 0.0;
+    if is_conversion {
+        let density = mother.abundance * conversion_density(view, radius, sigma_radius);
+        score += log_spectrum(pt, mother.mean_pt)
+            + ln(density / (2.0 * PI * prongs.positive.pt * prongs.negative.pt))
+            + skipped * ln(MERGED_CLUSTER_ODDS);
+    } else {
+        let mass = sqrt(max(square(sum.energy) - square(pt) - square(sum.pz), 1e-6));
+        let by = Kinematics {
+            px: -sum.px / mass,
+            py: -sum.py / mass,
+            pz: -sum.pz / mass,
+            energy: sum.energy / mass,
+            ..no_kinematics()
+        };
+        let row = mother_row(prongs, by);
+        let variance = max(joint_dot(row, links_of(pointing, row)), 1e-10);
+        v0.sigma_mass = sqrt(max(joint_dot(row, links_of(meeting, row)), 0.0));
+        mass_chi2 = square(mass + joint_dot(row, pointing.shift) - mother.mass) / variance;
+        score += log_decay_density(mother, pt, flight, variance) + skipped * ln(SKIPPED_LAYER_ODDS);
+    }
+    // Written so that a NaN is refused.
+    let is_sound = flight > 0.0 && early < EARLY_SIGMAS && pointing.chi2 + mass_chi2 < 1e4 && score < 1e4;
+    v0.score = if is_sound { unsigned_zero(score - ln(tail_penalty(mass_chi2))) } else { -1e30 };
+    Judged { v0, peak_score: if is_sound { score } else { -1e30 } }
+}
+
+/// The V0 that a pair likeliest is. Its `vertex` is `NONE` if it is not worth keeping. `vertex` is the pair's.
+#[inline]
+pub fn v0_of(
+    view: FitView,
+    pair: Pair,
+    positive: DaughterTrack,
+    negative: DaughterTrack,
+    vertex: Vertex,
+) -> V0 {
+    let mut best = V0 {
+        vertex: NONE,
+        positive: pair.positive,
+        negative: pair.negative,
+        hypothesis: 0,
+        pdg: 0,
+        position: [0.0; 3],
+        covariance: [0.0; 6],
+        positive_momentum: [0.0; 3],
+        negative_momentum: [0.0; 3],
+        momentum_covariance: [0.0; 6],
+        sigma_mass: 0.0,
+        daughter_dca: 0.0,
+        chi2: 0.0,
+        pointing_chi2: 0.0,
+        cos_pointing: 0.0,
+        score: -1e30,
+    };
+    let mut runner_up = best.score;
+    let mut mothers = pair.mothers & ((1 << MOTHERS) - 1);
+    while mothers != 0 {
+        let number = innermost(mothers);
+        mothers ^= 1 << number;
+        let judged = judge_as(view, mother_of(number), number == PHOTON, pair, positive, negative, vertex);
+        if judged.peak_score > KEPT_SCORE {
+            runner_up = max(runner_up, min(judged.v0.score, best.score));
+            if judged.v0.score > best.score {
+                best = judged.v0;
+            }
+        }
+    }
+    let is_clear = best.hypothesis.abs() != mother_of(LAMBDA).pdg || best.score > runner_up + LAMBDA_LEAD;
+    best.position[0] += view.beam_x;
+    best.position[1] += view.beam_y;
+    V0 { pdg: if is_clear && best.score > SELECTED_SCORE { best.hypothesis } else { 0 }, ..best }
+}
+
+/// The claim of a selected V0 on one of its daughters, whose partner is track `other`. The highest holds.
+#[inline(always)]
+pub fn daughter_claim(v0: V0, other: u32) -> u64 {
+    ((float_bits(max(v0.score - SELECTED_SCORE, 1e-6)) as u64) << 32) | other as u64
+}
+
+/// Whether a V0 stays selected once each track has its highest claim.
+#[inline(always)]
+pub fn holds_daughters(v0: V0, claims: &[u64]) -> bool {
+    v0.pdg != 0
+        && claims[v0.positive as usize] == daughter_claim(v0, v0.negative)
+        && claims[v0.negative as usize] == daughter_claim(v0, v0.positive)
+}

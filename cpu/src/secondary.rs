@@ -1,0 +1,170 @@
+//! The V0 stage.
+
+use crate::execution::job::{Accepted, Job};
+use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::index::Index;
+use itstrack_core::data::{NONE, Stage, Track, V0, Vertex};
+use itstrack_core::fitting::{FitView, hits_of};
+use itstrack_core::index::EventView;
+use itstrack_core::secondary::{
+    Daughter, DaughterTrack, Momenta, PAIR_WORK, daughter_claim, daughter_of, final_vertex, holds_daughters,
+    mothers_of, pair_of, stands_alone, v0_of,
+};
+use rayon::prelude::*;
+
+/// The tracks in one piece of work, and the positive daughters in one.
+const TRACK_PIECE: usize = 1024;
+const DAUGHTER_PIECE: usize = 32;
+
+/// The V0s of a batch.
+pub struct Decays {
+    /// They name the tracks that are kept, by their places among those.
+    pub v0s: Vec<V0>,
+    /// Whether each track is kept.
+    pub is_kept: Vec<bool>,
+    /// The number of pairs that were fitted.
+    pub pairs: u64,
+}
+
+/// What the search for pairs reads.
+struct Search<'a> {
+    job: Job<'a>,
+    index: &'a Index,
+    view: EventView<'a>,
+    vertex_starts: &'a [u32],
+    accepted: &'a [Accepted],
+    daughters: &'a [Daughter],
+    /// The places of the negative ones, and their momenta in lanes.
+    negatives: Vec<u32>,
+    momenta: Vec<Lanes<Momenta>>,
+}
+
+/// Finds the V0s among `tracks`, which are those of `accepted`. `vertices` are global, and `step` is its number.
+pub fn find_v0s(
+    job: Job,
+    index: &Index,
+    step: u32,
+    (accepted, tracks): (&[Accepted], &[Track]),
+    vertices: &[Vertex],
+) -> Decays {
+    let view = index.view(job, vertices);
+    let first_of = |rof: usize| vertices.partition_point(|vertex| (vertex.rof as usize) < rof) as u32;
+    let vertex_starts: Vec<u32> = (0..=index.reach.len()).map(first_of).collect();
+    let mut daughters: Vec<Daughter> = bytemuck::zeroed_vec(tracks.len());
+    daughters.par_chunks_mut(TRACK_PIECE).enumerate().for_each(|(piece, daughters)| {
+        let _watch = job.timer.stopwatch(Stage::V0s);
+        for (place, daughter) in (piece * TRACK_PIECE..).zip(daughters) {
+            let candidate = accepted[place].0;
+            *daughter = daughter_of(view, &vertex_starts, tracks[place], hits_of(candidate), candidate.score);
+        }
+    });
+    job.timer.holds(Stage::V0s, &daughters);
+
+    let of_charge =
+        |charge| (0..daughters.len() as u32).filter(|&at| daughters[at as usize].charge == charge).collect();
+    let (mut positives, negatives): (Vec<u32>, Vec<u32>) = (of_charge(1), of_charge(-1));
+    let starting: Vec<u32> = index.starting(job, step).collect();
+    positives.retain(|&place| starting.binary_search(&daughters[place as usize].rof).is_ok());
+    let in_lanes = |places: &[u32]| {
+        let mut lanes = Lanes::default();
+        lanes.fill(places, |&place| daughters[place as usize].momenta);
+        lanes
+    };
+    let momenta = negatives.chunks(LANES).map(in_lanes).collect();
+    let search = Search {
+        job,
+        index,
+        view,
+        vertex_starts: &vertex_starts,
+        accepted,
+        daughters: &daughters,
+        negatives,
+        momenta,
+    };
+    let pieces: Vec<_> =
+        positives.par_chunks(DAUGHTER_PIECE).map(|positives| search.v0s_of(positives)).collect();
+
+    let _watch = job.timer.stopwatch(Stage::V0s);
+    let pairs = pieces.iter().map(|(_, pairs)| pairs).sum();
+    let mut v0s: Vec<V0> = pieces.into_iter().flat_map(|(v0s, _)| v0s).collect();
+    let stands = |((candidate, _), track): (&Accepted, &Track)| {
+        stands_alone(job.configs[candidate.config as usize].seeding, candidate.score, track.vertex != NONE)
+    };
+    let mut is_kept: Vec<bool> = accepted.iter().zip(tracks).map(stands).collect();
+    settle(&mut v0s, &mut is_kept);
+    Decays { v0s, is_kept, pairs }
+}
+
+impl Search<'_> {
+    /// The V0s of these positive daughters, and the number of their pairs.
+    fn v0s_of(&self, positives: &[u32]) -> (Vec<V0>, u64) {
+        let &Search { job, index, view, vertex_starts, daughters, .. } = self;
+        let _watch = job.timer.stopwatch(Stage::V0s);
+        let tables = FitView::new(job.plan, job.frame, job.beam, &index.clusters, &index.rows);
+        let track = |place: u32| DaughterTrack {
+            hits: hits_of(self.accepted[place as usize].0),
+            daughter: daughters[place as usize],
+        };
+        let first_of =
+            |rof: u32| self.negatives.partition_point(|&place| daughters[place as usize].rof < rof);
+        let (mut v0s, mut pairs, mut mothers) = (Vec::new(), 0, Lanes::<u32>::default());
+        let mut work = index.totals.counter();
+        for &positive in positives {
+            let Daughter { rof, momenta, .. } = daughters[positive as usize];
+            if !work.admits(rof) {
+                continue;
+            }
+            let reach = view.reach[rof as usize];
+            let partners = first_of(reach.first)..first_of(reach.end);
+            work.add(partners.len() as u64);
+            for block in partners.start / LANES..partners.end.div_ceil(LANES) {
+                let others = &self.momenta[block];
+                compute!(job.vectors, mothers, |lane, _| mothers_of(momenta, others.get(lane)));
+                for at in partners.start.max(block * LANES)..partners.end.min((block + 1) * LANES) {
+                    let possible = mothers.get(at % LANES);
+                    if possible == 0 {
+                        continue;
+                    }
+                    let pair =
+                        pair_of(view, vertex_starts, daughters, positive, self.negatives[at], possible);
+                    if pair.vertex != NONE {
+                        pairs += 1;
+                        work.add(PAIR_WORK.into());
+                        let v0 = v0_of(
+                            tables,
+                            pair,
+                            track(positive),
+                            track(pair.negative),
+                            final_vertex(view, pair.vertex),
+                        );
+                        v0s.extend((v0.vertex != NONE).then_some(v0));
+                    }
+                }
+            }
+        }
+        (v0s, pairs)
+    }
+}
+
+/// Leaves each track one selected V0, keeps the daughters of those, and drops the V0s of tracks that are not kept.
+fn settle(v0s: &mut Vec<V0>, is_kept: &mut [bool]) {
+    let mut claims = vec![0; is_kept.len()];
+    for &v0 in v0s.iter().filter(|v0| v0.pdg != 0) {
+        for (own, other) in [(v0.positive, v0.negative), (v0.negative, v0.positive)] {
+            claims[own as usize] = daughter_claim(v0, other).max(claims[own as usize]);
+        }
+    }
+    for v0 in v0s.iter_mut() {
+        if holds_daughters(*v0, &claims) {
+            (is_kept[v0.positive as usize], is_kept[v0.negative as usize]) = (true, true);
+        } else {
+            v0.pdg = 0;
+        }
+    }
+    v0s.retain(|v0| is_kept[v0.positive as usize] && is_kept[v0.negative as usize]);
+    let places: Vec<u32> =
+        is_kept.iter().scan(0, |sum, &kept| Some(std::mem::replace(sum, *sum + u32::from(kept)))).collect();
+    for v0 in v0s {
+        (v0.positive, v0.negative) = (places[v0.positive as usize], places[v0.negative as usize]);
+    }
+}

@@ -1,0 +1,89 @@
+//! Decays and conversions.
+
+use crate::sheet::Sheet;
+use crate::support::{Desk, number};
+use std::collections::HashSet;
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The daughters have the right charges and the vertex's readout frame, and none is in two selected V0s.
+#[track_caller]
+fn assert_consistent(desk: &Desk) -> Sheet {
+    let (v0s, tracks, vertices) =
+        (desk.sheet("out/v0s"), desk.sheet("out/tracks"), desk.sheet("out/vertices"));
+    let mut taken = HashSet::new();
+    for row in 0..v0s.rows() {
+        assert_eq!(vertices["rof"][v0s["vertex"][row] as usize], v0s["rof"][row]);
+        for (side, charge) in [("positive", 1.0), ("negative", -1.0)] {
+            let track = v0s[side][row] as usize;
+            assert_eq!(tracks["charge"][track], charge);
+            assert!((tracks["rof"][track] - v0s["rof"][row]).abs() <= 1.0);
+            let pt = v0s[format!("{side}_px").as_str()][row].hypot(v0s[format!("{side}_py").as_str()][row]);
+            assert!((0.6..1.6).contains(&(pt / tracks["pt"][track])), "V0 {row}");
+            assert!(v0s["pdg"][row] == 0.0 || taken.insert(track));
+        }
+    }
+    let passes = desk.json("out/run.json")["counts"]["passes"].clone();
+    let counted: f64 = passes.as_array().unwrap().iter().map(|pass| number(pass, "tracks")).sum();
+    assert_eq!(counted, tracks.rows() as f64);
+    v0s
+}
+
+#[test]
+fn kaons_peak_at_their_mass_and_decay_where_they_are_said_to() {
+    let desk = Desk::simulating("--rofs 200");
+    desk.tracks("frame --v0");
+    let kaons = assert_consistent(&desk).filter("pdg", |pdg| pdg == 310.0);
+    assert!(kaons.rows() > 150, "{}", kaons.rows());
+    assert!((median(kaons["mass"].to_vec()) - 0.4976).abs() < 0.003);
+
+    let (tracks, clusters, particles) =
+        (desk.sheet("out/tracks"), desk.sheet("frame/clusters"), desk.sheet("frame/particles"));
+    for axis in ["x", "y", "z"] {
+        let pull = |row: usize| {
+            let track = kaons["positive"][row] as usize;
+            let cluster = tracks["cluster3"][track].max(tracks["cluster5"][track]);
+            let truth = particles[format!("v{axis}").as_str()]
+                .get(*clusters["particle"].get(cluster as usize)? as usize)?;
+            Some((kaons[axis][row] - truth).abs() / kaons[format!("cov_{axis}_{axis}").as_str()][row].sqrt())
+        };
+        let width = median((0..kaons.rows()).filter_map(pull).collect()) / 0.6745;
+        assert!((0.8..1.25).contains(&width), "{axis}: {width}");
+    }
+    desk.tracks("frame");
+    assert!(!desk.path("out/v0s.parquet").exists());
+}
+
+#[test]
+fn v0s_follow_their_tracks_and_vertices_when_readout_frames_are_merged() {
+    let desk = Desk::simulating("--rofs 60 --operated time");
+    desk.tracks("frame --v0 --set delta_rof=1 --set hits=true");
+    assert!(assert_consistent(&desk).rows() > 20);
+    let (tracks, hits) = (desk.sheet("out/tracks"), desk.sheet("out/hits"));
+    let listed: HashSet<_> =
+        hits["track"].iter().zip(&hits["cluster"]).map(|(&a, &b)| (a as usize, b as i64)).collect();
+    assert!(
+        tracks["cluster3"]
+            .iter()
+            .enumerate()
+            .all(|(track, &row)| row < 0.0 || listed.contains(&(track, row as i64)))
+    );
+}
+
+#[test]
+fn v0s_need_a_field() {
+    Desk::with_frame().fails("reco frame -o out --v0 --bz 0", 2, &["--v0", "field"]);
+}
+
+#[test]
+fn the_search_for_pairs_keeps_to_the_work_limit() {
+    let desk = Desk::simulating("--rofs 1 --collisions 1 --multiplicity 300 --seed 2");
+    let tracks = desk.tracks("frame --v0").rows();
+    let work = number(&desk.json("out/run.json")["counts"], "most_work");
+    let fewer = desk.tracks(&format!("frame --v0 --set work_limit={}", (work - 1.0) / 1e6)).rows();
+    assert_eq!(desk.json("out/run.json")["cut_short"][0]["stage"], "v0s");
+    assert!(desk.sheet("out/v0s").rows() == 0 && (tracks - 10..=tracks).contains(&fewer));
+}
