@@ -99,6 +99,7 @@ pub use report::Report;
 #[doc(hidden)]
 pub use report::Snapshot;
 pub use result::clusters::MadeCluster;
+pub use result::field::Field;
 pub use result::hits::Hit;
 pub use result::impact::VertexDca;
 pub use result::truncation::{CutShort, TruncatedRof};

@@ -391,7 +391,7 @@ itstrack_status itstrack_options_create(struct itstrack_options **options);
 
 // Sets "backend", "device", "kernels" (a bundle's path), "detector" (a preset or a file), "config" (a file, which
 // replaces all settings so far), or any setting, such as "bz", by our key or by O2's. A failure changes nothing.
-// "chips", "dead_chips", "hot_pixels" and "dictionary" are paths of tables, which are read as a tracker is made.
+// "field", "chips", "dead_chips", "hot_pixels" and "dictionary" are paths of tables, which are read as a tracker is made.
 itstrack_status itstrack_options_set(struct itstrack_options *options,
                                      const char *key,
                                      const char *value);

@@ -30,6 +30,7 @@ impl Options {
             "device" => self.device = value.parse().map_err(|_| wrong("a device's number"))?,
             "kernels" => self.kernels.bundle = Some(value.into()),
             "detector" => self.detector = Detector::load(value)?,
+            "field" => self.tables.field = Some(value.into()),
             "chips" => self.tables.chips = Some(value.into()),
             "dead_chips" => self.tables.dead_chips = Some(value.into()),
             "hot_pixels" => self.tables.hot_pixels = Some(value.into()),
@@ -50,7 +51,7 @@ pub unsafe extern "C" fn itstrack_options_create(options: *mut *mut Options) -> 
 
 /// Sets "backend", "device", "kernels" (a bundle's path), "detector" (a preset or a file), "config" (a file, which
 /// replaces all settings so far), or any setting, such as "bz", by our key or by O2's. A failure changes nothing.
-/// "chips", "dead_chips", "hot_pixels" and "dictionary" are paths of tables, which are read as a tracker is made.
+/// "field", "chips", "dead_chips", "hot_pixels" and "dictionary" are paths of tables, which are read as a tracker is made.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn itstrack_options_set(
     options: *mut Options,

@@ -30,6 +30,8 @@ impl Tracker {
         let pool = ThreadPoolBuilder::new().num_threads(settings.threads).stack_size(STACK_BYTES).build();
         let pool = pool.map_err(|error| Failure(Status::Backend, format!("no thread starts: {error}")))?;
         let mut files = tables.clone();
+        let mapped = files.field.take().map(|map| pool.install(|| detector.with_field(map))).transpose()?;
+        let detector = mapped.as_ref().unwrap_or(detector);
         files.detector = Some(detector.clone());
         let has_tables = [&files.chips, &files.dead_chips, &files.hot_pixels, &files.dictionary]
             .iter()

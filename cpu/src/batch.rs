@@ -7,10 +7,11 @@ use crate::finding::selection::select;
 use crate::finding::spill::find_spills;
 use crate::fitting::fit_tracks;
 use crate::index::Index;
-use crate::overlaps::add_hits;
+use crate::overlaps::{add_hits, reserve_overlaps};
 use crate::secondary::{Decays, find_v0s};
 use crate::vertexing::lines::find_lines;
 use crate::vertexing::vertices::Vertices;
+use itstrack_core::config::is_plain_barrel;
 use itstrack_core::data::{Stage, Track, Trail, Truncation};
 use itstrack_core::finding::{Candidate, is_clone};
 use itstrack_core::fitting::hits_of;
@@ -155,7 +156,12 @@ impl Batch<'_> {
         let watch = job.timer.stopwatch(Stage::Selection);
         let mut winners = select(job.plan.setup, pass, clusters, &candidates);
         let view = self.index.view(job, &[]);
+        let with_clones: Option<Vec<Candidate>> = (!is_plain_barrel(job.plan.setup))
+            .then(|| winners.iter().map(|&(place, _)| candidates[place as usize]).collect());
         winners.retain(|&(place, _)| !is_clone(view, hits_of(candidates[place as usize]), pass));
+        if let Some(accepted) = with_clones {
+            reserve_overlaps(job, &mut self.index, pass, &accepted);
+        }
         drop(watch);
         let needed = self.bytes_with(candidates.len() as u64) + found_bytes(job, 0, winners.len());
         self.reservation.cover(needed).map_err(Retry::Memory)?;

@@ -3,10 +3,11 @@
 use crate::execution::job::{Accepted, Job};
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::index::Index;
+use itstrack_core::config::{as_plain_barrel, is_plain_barrel};
 use itstrack_core::data::{MAX_HITS, Stage, Track, no_hits};
 use itstrack_core::fitting::{
-    FitPass, FitSeed, FitView, Fitted, Hit, continue_pass, fit_seed_of, fit_start_of, fitted_by, hit_of,
-    hits_of, reach_beam, start_inward, start_outward, track_of,
+    FitPass, FitSeed, FitView, Fitted, Hit, continue_pass, fit_seed_of, fit_start_of, fit_track, fitted_by,
+    hit_of, hits_of, reach_beam, start_inward, start_outward, track_of,
 };
 use rayon::prelude::*;
 
@@ -28,6 +29,17 @@ pub fn fit_tracks(job: Job, index: &Index, accepted: &[Accepted]) -> Vec<Track> 
 fn fit_piece(job: Job, view: FitView, accepted: &[Accepted], tracks: &mut [Track]) {
     let (Job { vectors, configs, .. }, FitView { setup, beam_x, beam_y, layers, has_alpha, .. }) =
         (job, view);
+    if !is_plain_barrel(setup) {
+        // Each lane would look up its own layer and field.
+        let fit = |&(candidate, anchor): &Accepted| match job.leaves_fit_to_trails() {
+            true => {
+                let pass = configs[candidate.config as usize].pass;
+                track_of(view, hits_of(candidate), anchor, pass, bytemuck::Zeroable::zeroed())
+            }
+            false => fit_track(view, configs, candidate, anchor),
+        };
+        return tracks.iter_mut().zip(accepted).for_each(|(track, found)| *track = fit(found));
+    }
     let mut seeds = Lanes::<FitSeed>::default();
     let mut hits: [Lanes<Hit>; MAX_HITS] = Default::default();
     let (mut inward, mut outward) = <(Lanes<FitPass>, Lanes<FitPass>)>::default();
@@ -54,10 +66,14 @@ fn fit_piece(job: Job, view: FitView, accepted: &[Accepted], tracks: &mut [Track
         for (index, hits) in (0..setup.layer_count).zip(&mut hits) {
             hits.fill(&lists[..block.len()], |list| hit_of(view, *list, index));
         }
-        compute!(vectors, inward, |lane, _| start_inward(setup, seeds.get(lane)));
+        compute!(vectors, inward, |lane, _| start_inward(as_plain_barrel(setup), seeds.get(lane)));
         (0..setup.layer_count - 1).rev().for_each(|index| cross(&mut inward, &hits, index, -1.0));
         compute!(vectors, inward, |lane, pass| reach_beam(setup, seeds.get(lane).leans_on_beam, pass));
-        compute!(vectors, outward, |lane, _| start_outward(setup, seeds.get(lane), inward.get(lane)));
+        compute!(vectors, outward, |lane, _| start_outward(
+            as_plain_barrel(setup),
+            seeds.get(lane),
+            inward.get(lane)
+        ));
         (1..setup.layer_count).for_each(|index| cross(&mut outward, &hits, index, 1.0));
         compute!(vectors, fitted, |lane, _| fitted_by(
             setup,

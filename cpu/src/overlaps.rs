@@ -2,9 +2,9 @@
 
 use crate::execution::job::{Accepted, Job};
 use crate::index::Index;
-use itstrack_core::data::{Stage, Track, Trail};
-use itstrack_core::finding::{OWN_CLAIM, overlap_claim, trail_of, trail_won};
-use itstrack_core::fitting::{FitView, fit_start_of, has_overlaps, hits_of, track_with_trail, trail_in_rows};
+use itstrack_core::data::{Stage, Track, Trail, reserved_tag};
+use itstrack_core::finding::{Candidate, OWN_CLAIM, overlap_claim, overlaps_of, trail_of, trail_won};
+use itstrack_core::fitting::{FitView, fit_start_of, hits_of, is_longer, track_with_trail, trail_in_rows};
 use rayon::prelude::*;
 
 /// The tracks in one piece of work.
@@ -41,7 +41,7 @@ pub fn add_hits(job: Job, index: &Index, accepted: &[Accepted], tracks: &mut [Tr
             let found = &accepted[number];
             let hits = hits_of(found.0);
             let won = trail_won(hits, *trail, &claims, overlap_claim(found.0.score, number as u32));
-            if has_overlaps(won) {
+            if is_longer(won, hits) || job.leaves_fit_to_trails() {
                 *track =
                     track_with_trail(view, *track, hits, won, fit_start_of(view.setup, seeding_of(found)));
             }
@@ -49,4 +49,16 @@ pub fn add_hits(job: Job, index: &Index, accepted: &[Accepted], tracks: &mut [Tr
         }
     });
     trails
+}
+
+/// Marks as used the further clusters that the candidates which `pass` has accepted have where sensors overlap.
+pub fn reserve_overlaps(job: Job, index: &mut Index, pass: u32, accepted: &[Candidate]) {
+    let view = index.view(job, &[]);
+    let trail =
+        |found: &Candidate| overlaps_of(view, job.configs[found.config as usize].seeding, hits_of(*found));
+    let trails: Vec<Trail> = accepted.par_iter().with_min_len(PIECE).map(trail).collect();
+    for &place in trails.iter().flat_map(Trail::as_slice) {
+        let cluster = &mut index.clusters[place as usize];
+        cluster.tag = reserved_tag(*cluster, pass);
+    }
 }

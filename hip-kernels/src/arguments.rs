@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use itstrack_core::config::{SeedConfig, Setup};
 use itstrack_core::data::{Cluster, RofRange, Vertex};
-use itstrack_core::detector::Layer;
+use itstrack_core::detector::{FieldPoint, Layer};
 use itstrack_core::index::Grid;
 use itstrack_core::vertexing::Beam;
 
@@ -148,6 +148,8 @@ pub struct EventView<'a> {
     pub last_rofs: In<'a, u32>,
     /// The map of dead areas, if there are any.
     pub dead_areas: In<'a, u32>,
+    /// The map of the field, if it varies.
+    pub field: In<'a, FieldPoint>,
     /// The vertices that tracks may point to.
     pub vertices: In<'a, Vertex>,
 }
@@ -164,6 +166,7 @@ impl EventView<'_> {
         ("_reach", Parameter::In("RofRange")),
         ("_last_rofs", Parameter::In("u32")),
         ("_dead_areas", Parameter::In("u32")),
+        ("_field", Parameter::In("FieldPoint")),
         ("_vertices", Parameter::In("Vertex")),
     ];
 
@@ -179,6 +182,7 @@ impl EventView<'_> {
             self.reach.handle(),
             self.last_rofs.handle(),
             self.dead_areas.handle(),
+            self.field.handle(),
             self.vertices.handle(),
         ];
         [Argument::value(&self.setup)].into_iter().chain(arrays.map(Argument::Array))

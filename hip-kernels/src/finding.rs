@@ -163,6 +163,36 @@ kernels! {
         candidates: OutList<Candidate>,
     }
 
+    /// Extends the chains of cells inward and outward, in a detector that is no plain barrel.
+    ExtendChains = "finding/" extend_chains {
+        /// The indexed frame.
+        view: EventView,
+        /// The work so far.
+        work: Work,
+        /// The cells of all levels.
+        cells: In<Cell>,
+        /// The places of those that end a road.
+        road_ends: List<u32>,
+        /// The chains that were followed outward.
+        roads: Tally,
+        /// Those that may be whole tracks.
+        candidates: OutList<Candidate>,
+    }
+
+    /// Marks as used the further clusters that the accepted candidates have where sensors overlap.
+    ReserveOverlaps = "finding/" reserve_overlaps {
+        /// The indexed frame.
+        view: EventView,
+        /// The pass.
+        pass: Value<u32>,
+        /// Its candidates.
+        candidates: In<Candidate>,
+        /// What the selection accepted.
+        accepted: List<u64>,
+        /// The view's clusters.
+        clusters: Out<Cluster>,
+    }
+
     /// Drops the candidates that are blocked, and lets the others claim their clusters.
     ClaimClusters = "finding/" claim_clusters {
         /// What holds for every pass.

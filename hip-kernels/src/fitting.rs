@@ -5,8 +5,32 @@ use itstrack_core::data::{Errors, Track, Trail};
 use itstrack_core::finding::Candidate;
 
 kernels! {
-    /// Fits the accepted candidates.
+    /// Fits the accepted candidates of a plain barrel.
     FitTracks = "fitting/" fit_tracks {
+        /// The indexed frame.
+        view: EventView,
+        /// Each cluster's row in the frame's columns.
+        rows: In<u32>,
+        /// Optional: the azimuth of the sensor's normal, by row.
+        alpha: In<f32>,
+        /// Optional: each cluster's own errors, by row.
+        errors: In<Errors>,
+        /// The pass's candidates.
+        candidates: In<Candidate>,
+        /// What the selection accepted.
+        accepted: List<u64>,
+        /// Those of them that are clones, and make no track.
+        clones: Tally,
+        /// The tracks of all passes.
+        tracks: OutList<Track>,
+        /// For each cluster that anchors a track, that track's place.
+        track_of_anchor: Out<u32>,
+        /// Optional: the candidate of each track, at that track's place.
+        sources: Out<Candidate>,
+    }
+
+    /// The same in any detector and field.
+    FitAnyTracks = "fitting/" fit_any_tracks {
         /// The indexed frame.
         view: EventView,
         /// Each cluster's row in the frame's columns.

@@ -50,6 +50,11 @@ def changed(settings: _native.Settings, changes: Mapping[str, Any], config_key_v
     return settings
 
 
+def file_text(keys: Mapping[str, Any]) -> str:
+    """The text of a TOML file with these keys."""
+    return "".join(f"{key} = {_as_toml(key, value)}\n" for key, value in keys.items())
+
+
 def _as_toml(key: str, value: object) -> str:
     match value:
         case np.ndarray() | np.generic():
@@ -81,6 +86,7 @@ def reading(
     hot_pixels: StrPath | None = None,
     dictionary: StrPath | None = None,
     patterns: StrPath | None = None,
+    field: StrPath | None = None,
 ) -> _native.Reading:
     """The reading options that `Tracker.reconstruct` describes."""
     for keyword, value in (("columns", columns), ("where", where)):
@@ -96,7 +102,7 @@ def reading(
             raise ValueError(f"where gives no value for {column}, so no row would be kept")
         filters += [(column, str(value)) for value in values]
     tables = {"chips": chips, "alignment": alignment, "dead_chips": dead_chips, "hot_pixels": hot_pixels}
-    tables |= {"dictionary": dictionary, "patterns": patterns}
+    tables |= {"dictionary": dictionary, "patterns": patterns, "field": field}
     return _native.Reading(detector, names, units, filters, first_layer, vertices).with_tables(tables)
 
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._memory import array_at
-from ._options import StrPath, hypothesis
-from ._propagate import propagate
+from ._options import StrPath, file_text, hypothesis
+from ._propagate import carried
 
 
 class Report:
@@ -119,10 +119,12 @@ class Result:
         *,
         radius: ArrayLike | None = None,
         point: ArrayLike | None = None,
+        z: ArrayLike | None = None,
         start: Literal["inner", "outer"] = "inner",
     ) -> pa.Table:
         """`itstrack.propagate` of its tracks, in the field that they were fitted in."""
-        return propagate(self.tracks, self.run["settings"]["bz"], radius=radius, point=point, start=start)
+        field = _native.Field.of_text(file_text(self.run["detector"]), self.run["settings"]["bz"])
+        return carried(self.tracks, field, radius, point, z, start)
 
     def refit(self, particle: str | None = None, *, mass: float | None = None, charge: int | None = None) -> "Result":
         """The same tracks in the same rows, each fitted as another kind of particle, with no new search.

@@ -132,6 +132,7 @@ class Tracker:
         clusters: StrPath | TableLike | Frame,
         *,
         detector: StrPath | None = None,
+        field: StrPath | None = None,
         columns: Mapping[str, str | None] | None = None,
         units: str | None = None,
         where: Mapping[str, Any] | None = None,
@@ -157,6 +158,7 @@ class Tracker:
                 `row` and `col` in place of a position it is pixels or, with `pattern_id` too, compact clusters. It may
                 also be a `Frame`, which takes no keyword from `detector` to `patterns`.
             detector: A preset's name or a detector file. By default the one in `set.json`, or else "its2".
+            field: A map of the field, in place of the detector's own: a grid of `r`, `z` (cm), `br` and `bz` (T).
             columns: The table's names for ours, such as `{"rof": "trigger"}`; `{"alpha": None}` ignores a column.
             units: Of positions and errors: "cm", "mm" or "m". By default cm, unless the columns' names say otherwise.
             where: The value, or the values, that a row must have in a column, such as `{"det": 0}`.
@@ -193,6 +195,7 @@ class Tracker:
         pattern_bytes: int = 0,
         chip_tables: ChipTables | None = None,
         detector: StrPath | None = None,
+        field: StrPath | None = None,
     ) -> Frame:
         """Arrays for one time frame, which the device reads where they lie. Fill them, and `submit` the frame.
 
@@ -208,6 +211,7 @@ class Tracker:
             pattern_bytes: The length of compact clusters' `patterns`.
             chip_tables: The chips' places and faults, which pixels and compact clusters need.
             detector: A preset's name or a detector file. By default that of `chip_tables`, or else "its2".
+            field: A map of the field, in place of the detector's own.
         """
         counts = {"rows": rows, "rofs": rofs, "pattern_bytes": pattern_bytes}
         for name, count in counts.items():
@@ -215,7 +219,7 @@ class Tracker:
                 raise ValueError(f"{name} is {count}, which is no number of things in a frame")
         tables = None if chip_tables is None else chip_tables._native
         layout = {**counts, "kind": kind, "alpha": alpha, "errors": errors, "chip": chip, "chip_tables": tables}
-        return Frame(self._native.new_frame(layout, _options.reading(detector)))
+        return Frame(self._native.new_frame(layout, _options.reading(detector, field=field)))
 
     @property
     def frames_in_flight(self) -> int:

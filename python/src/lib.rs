@@ -30,7 +30,7 @@ mod _native {
         frames::{ChipTables, Frame, Pending},
         options::{Reading, Settings, check_choices},
         patterns::pattern_centres,
-        propagate::{at_radius, nearest_to},
+        propagate::{Field, at_radius, at_z, nearest_to},
         refit::{refit_stored, species},
         result::{Outcome, Report},
         resume::{progress, result_folders, stored_run},

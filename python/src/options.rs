@@ -70,6 +70,7 @@ struct Tables {
     hot_pixels: Option<PathBuf>,
     dictionary: Option<PathBuf>,
     patterns: Option<PathBuf>,
+    field: Option<PathBuf>,
 }
 
 #[pyclass(frozen, module = "itstrack._native")]
@@ -106,6 +107,7 @@ impl Reading {
             hot_pixels: options.hot_pixels,
             dictionary: options.dictionary,
             patterns: options.patterns,
+            field: options.field,
         } = tables;
         Reading(options)
     }

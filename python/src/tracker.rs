@@ -164,13 +164,16 @@ impl Tracker {
         self.briefly(py, |tracker| Ok(tracker.frames_in_flight()))
     }
 
-    /// Of `reading`, only the detector counts.
+    /// Of `reading`, only the detector and its field count.
     fn new_frame(&self, py: Python<'_>, given: Layout, reading: &Reading) -> PyResult<Frame> {
         let mut layout = FrameLayout::new(given.rows, given.rofs);
         (layout.kind, layout.pattern_bytes) = (choice("kind", &given.kind)?, given.pattern_bytes);
         (layout.has_alpha, layout.has_errors, layout.has_chip) = (given.alpha, given.errors, given.chip);
         (layout.detector, layout.tables) =
             (reading.0.detector.clone(), given.chip_tables.map(|tables| tables.0));
+        if let Some(map) = &reading.0.field {
+            layout.detector = Some(layout.detector.unwrap_or_default().with_field(map).map_err(exception)?);
+        }
         self.briefly(py, |tracker| tracker.new_frame(&layout)).map(Frame::new)
     }
 

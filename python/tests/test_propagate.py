@@ -1,6 +1,7 @@
 """Propagation against the geometry of a circle, and against differences of that."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -148,3 +149,15 @@ def test_without_a_field_tracks_are_straight() -> None:
 def test_a_wrong_request_is_named(keywords: dict[str, Any], message: str) -> None:
     with pytest.raises((TypeError, ValueError), match=message):
         itstrack.propagate(random_tracks()[0], 0.5, **keywords)
+
+
+def test_a_map_bends_tracks_as_its_field_does(tmp_path: Path) -> None:
+    rows = [f"{r},{z},0,{2 if z < 50 else 1}" for r in (0, 200) for z in (-100, 0, 49.9, 50.1, 300)]
+    (tmp_path / "map.csv").write_text("\n".join(["r,z,br,bz", *rows]))
+    names = ["alpha", "x", "y", "z", "sin_phi", "tan_lambda", "q_over_pt"]
+    covariance = {f"inner_cov_{a}_{b}": [0.0] for row, b in enumerate(names[2:]) for a in names[2 : row + 3]}
+    track = {f"inner_{name}": [float(value)] for name, value in zip(names, [0, 0, 0, 0, 0, 4, -1], strict=True)}
+    there = itstrack.propagate(track | covariance, field=tmp_path / "map.csv", z=[250.0]).to_pylist()[0]
+    assert there["global_z"] == pytest.approx(250)
+    assert there["alpha"] == pytest.approx(0.002998 * (2 * 50 + 200) / 4, rel=0.01)
+    assert itstrack.propagate(track | covariance, field=tmp_path / "map.csv", z=400).to_pylist()[0]["z"] is None

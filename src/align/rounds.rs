@@ -66,6 +66,10 @@ impl<'a> Job<'a> {
         options: &'a AlignOptions,
     ) -> Result<Job<'a>> {
         let (first, mut warnings) = (read(0)?, Vec::new());
+        first.detector().require_barrel("finding an alignment")?;
+        if !first.detector().field().is_uniform() {
+            return Err(Error::Settings("finding an alignment works only in a uniform field".into()));
+        }
         let has_numbers = first.chip_data.is_some() || !first.columns().chip.is_empty();
         let model = match &first.calibration.chips {
             Some(chips) if has_numbers => Model::of_chips(&first, chips, &options.survey),

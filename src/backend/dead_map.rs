@@ -22,6 +22,9 @@ pub fn of_chips(detector: &Detector, calibration: &Calibration) -> Vec<u32> {
     else {
         return Vec::new();
     };
+    if detector.is_packed() {
+        return Vec::new();
+    }
     let ends = |axis: usize, pixels: u16| {
         [-0.5, f64::from(pixels) - 0.5].map(|pixel| (matrix.origin[axis] + matrix.pitch[axis] * pixel) as f32)
     };

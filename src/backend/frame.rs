@@ -11,7 +11,7 @@ use crate::clusters::{Clusters, Conditions, Origin};
 use crate::geometry::alignment::Alignment;
 use crate::geometry::calibration::Calibration;
 use crate::geometry::detector::Detector;
-use itstrack_core::data::{Errors, Frame, Movement, Vertex};
+use itstrack_core::data::{Errors, Frame, HitList, Movement, NONE, Vertex, cluster_on};
 use itstrack_output::ClusterTable;
 use rayon::prelude::*;
 use std::f32::consts::PI;
@@ -57,6 +57,8 @@ pub(crate) struct FrameInfo {
     pub clusters: usize,
     /// The clusters on each layer.
     pub layer_counts: Vec<usize>,
+    /// The layer of each position in the frame, if the tracks' lists of hits do not tell it.
+    pub hit_layers: Option<Vec<u8>>,
     /// The user's row of each position in the frame, unless they are the same.
     pub rows: Option<Vec<u32>>,
     pub rof_numbers: Vec<u64>,
@@ -74,6 +76,7 @@ impl FrameInfo {
             origin: source.origin.clone(),
             clusters: layers.len(),
             layer_counts: layer_counts(layers, &source.detector),
+            hit_layers: source.detector.is_packed().then(|| layers.to_vec()),
             rows: None,
             rof_numbers,
             stamps: Vec::new(),
@@ -82,6 +85,13 @@ impl FrameInfo {
 
     pub fn has_pixels(&self) -> bool {
         self.chip_data.as_ref().is_some_and(|data| data.are_pixels())
+    }
+
+    /// The position of the cluster that some hits have on `layer`, or `NONE`.
+    pub fn cluster_on(&self, hits: &HitList, layer: u32) -> u32 {
+        let Some(layers) = &self.hit_layers else { return cluster_on(*hits, layer) };
+        let is_there = |&position: &u32| u32::from(layers[position as usize]) == layer;
+        hits.as_slice().iter().copied().find(is_there).unwrap_or(NONE)
     }
 
     pub fn row(&self, position: u32) -> u32 {
@@ -125,6 +135,7 @@ impl TimeFrame {
         }));
         let info = FrameInfo {
             origin,
+            hit_layers: clusters.detector.is_packed().then(|| arranged(&columns.layer, order).into_owned()),
             rows: clusters
                 .rows
                 .as_ref()
@@ -217,6 +228,7 @@ impl TimeFrame {
             last_rof: &coverage.last_rof,
             overlaps: &coverage.overlaps,
             dead_areas: &self.dead_areas,
+            field: &self.info.detector.field().points,
             sensors,
             movements,
             vertices: &self.vertices,

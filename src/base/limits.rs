@@ -84,4 +84,4 @@ impl Allowance {
 }
 
 // A cluster's tag has only so many bits for its readout frame.
-const _: () = assert!(MAX_ROFS <= 1 << itstrack_core::data::LAYER_SHIFT);
+const _: () = assert!(MAX_ROFS <= itstrack_core::data::RESERVED as u64);

@@ -158,15 +158,25 @@ pub struct DetectorOption {
     /// A preset's name or a detector file [default: the one that the input or the result names, else its2]
     #[arg(long, value_name = "NAME|FILE")]
     detector: Option<PathBuf>,
+    /// A map of the field: a grid of r, z (cm), br and bz (T) [default: the detector's]
+    #[arg(long, value_name = "FILE")]
+    field: Option<PathBuf>,
 }
 
 impl DetectorOption {
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.detector.iter()
+        self.detector.iter().chain(&self.field)
     }
 
-    pub fn load(&self) -> Result<Option<Detector>> {
+    fn named(&self) -> Result<Option<Detector>> {
         self.detector.as_ref().map(Detector::load).transpose()
+    }
+
+    /// The detector in its field, for a command that has no input.
+    pub fn load(&self) -> Result<Detector> {
+        self.field
+            .iter()
+            .try_fold(self.named()?.unwrap_or_default(), |detector, map| detector.with_field(map))
     }
 }
 
@@ -219,7 +229,8 @@ impl InputOptions {
 
     pub fn read_options(&self) -> Result<ReadOptions> {
         Ok(ReadOptions {
-            detector: self.detector.load()?,
+            detector: self.detector.named()?,
+            field: self.detector.field.clone(),
             first_layer: self.first_layer,
             vertices: self.vertices.clone(),
             chips: self.chips.clone(),

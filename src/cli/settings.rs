@@ -18,7 +18,7 @@ pub struct Print {
 impl Print {
     pub fn run(self) -> Result<Outcome> {
         let (settings, _) = self.settings.settings()?;
-        let detector = self.detector.load()?.unwrap_or_default();
+        let detector = self.detector.load()?;
         let expanded = settings.expanded(&detector)?.to_toml();
         let mut text = if self.expand { expanded.clone() } else { settings.to_toml() };
         // As comments, so that a change of the mode in this file still takes effect.

@@ -25,7 +25,7 @@ pub struct Simulate {
 impl Simulate {
     pub fn run(self) -> Result<Outcome> {
         let inputs = Inputs::default().and(self.detector.files());
-        let detector = self.detector.load()?.unwrap_or_default();
+        let detector = self.detector.load()?;
         let frame = self.simulation.run(&detector)?;
         frame.write_sparing(&self.output, self.overwrite, &inputs)?;
         let (collisions, particles) = frame.counts();

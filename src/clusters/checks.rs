@@ -81,6 +81,10 @@ pub fn check(
 
 /// The least and greatest radius, and the least and greatest z, between which a cluster is surely no stray (cm).
 pub fn sound_area(layer: &Layer) -> [f64; 4] {
+    if let Some([inner, outer]) = layer.radii {
+        let reach = 1.5 * layer.half_length + 0.01;
+        return [inner, outer, layer.z - reach, layer.z + reach];
+    }
     let reach = (1.5 * layer.radial_spread + 0.01).min(2.0 * layer.radial_spread + 0.04 * layer.radius);
     let end = MAX_HALF_LENGTHS * layer.half_length;
     [layer.radius - reach, layer.radius + reach, -end, end]
@@ -143,19 +147,31 @@ impl Columns {
             }
         }
         let radius = self.radius(row);
-        let number = self.layer.get(row).map(|&layer| layer.into()).or_else(|| detector.layer_at(radius));
+        let number = self
+            .layer
+            .get(row)
+            .map(|&layer| layer.into())
+            .or_else(|| detector.layer_holding(radius, z.into()));
         let faces_away = |alpha: f32| {
             let normal =
                 direction_of(if alpha.abs() <= TAU { alpha } else { alpha.sin().atan2(alpha.cos()) });
             x * normal.cos + y * normal.sin < MIN_FACING * radius as f32
         };
-        match number.and_then(|number| detector.layers().get(number)).filter(|layer| layer.admits(radius)) {
+        match number
+            .and_then(|number| detector.layers().get(number))
+            .filter(|layer| layer.holds(radius, z.into()))
+        {
             _ if self.rof.get(row).is_some_and(|&rof| rof < 0) => Verdict::NegativeRof,
             None => Verdict::OffLayer,
-            Some(layer) if f64::from(z.abs()) > MAX_HALF_LENGTHS * layer.half_length => {
+            Some(layer) if !layer.is_disc() && f64::from(z.abs()) > MAX_HALF_LENGTHS * layer.half_length => {
                 Verdict::BeyondEnd(layer.half_length)
             }
             _ if alpha.is_some_and(faces_away) => Verdict::FacesAway,
+            Some(layer)
+                if layer.is_disc() && (f64::from(z) - layer.z).abs() > 1.5 * layer.half_length + 0.01 =>
+            {
+                Verdict::Stray
+            }
             Some(layer) if (radius - layer.radius).abs() > 1.5 * layer.radial_spread + 0.01 => Verdict::Stray,
             _ => Verdict::Sound,
         }
@@ -172,9 +188,12 @@ impl Columns {
             Verdict::NegativeRof => {
                 format!("the readout frame is {}, but must not be negative", self.rof[row])
             }
-            Verdict::OffLayer => {
-                misplaced(self.layer.get(row).map(|&layer| layer.into()), self.radius(row), detector)
-            }
+            Verdict::OffLayer => misplaced(
+                self.layer.get(row).map(|&layer| layer.into()),
+                self.radius(row),
+                self.z[row].into(),
+                detector,
+            ),
             Verdict::BeyondEnd(end) => {
                 format!("z is {:?}, but its layer ends at ±{end} cm; are the units mixed?", self.z[row])
             }
@@ -188,14 +207,19 @@ impl Columns {
     }
 }
 
-/// Why a cluster at `radius` is on no layer, or not on the `given` one, and what would mend that.
-pub fn misplaced(given: Option<i64>, radius: f64, detector: &Detector) -> String {
+/// Why a cluster at `radius` and `z` is on no layer, or not on the `given` one, and what would mend that.
+pub fn misplaced(given: Option<i64>, radius: f64, z: f64, detector: &Detector) -> String {
     let (name, layers) = (detector.name(), detector.layers());
     let last = layers.len() - 1;
     let layer = |number: i64| layers.get(usize::try_from(number).ok()?);
     let shown = if radius < 1e6 { format!("{radius:.2}") } else { format!("{radius:.1e}") };
     let problem = match given.map(|number| (number, layer(number))) {
         Some((number, None)) => format!("layer {number} is out of range: {name} has layers 0 to {last}"),
+        Some((number, Some(layer))) if layer.is_disc() => format!(
+            "radius {shown} and z {z:.2} are not on layer {number} of {name}, a disc at z = {} cm",
+            layer.z
+        ),
+        None if layers[last].is_disc() => format!("radius {shown} and z {z:.2} fit no layer of {name}"),
         Some((number, Some(layer))) => {
             format!("radius {shown} is far from that of layer {number} of {name} ({} cm)", layer.radius)
         }
@@ -205,8 +229,10 @@ pub fn misplaced(given: Option<i64>, radius: f64, detector: &Detector) -> String
         ),
     };
     let fits = |shift: i64, scale: f64| match given {
-        Some(number) => layer(number.saturating_sub(shift)).is_some_and(|layer| layer.admits(radius * scale)),
-        None => detector.layer_at(radius * scale).is_some(),
+        Some(number) => {
+            layer(number.saturating_sub(shift)).is_some_and(|layer| layer.holds(radius * scale, z * scale))
+        }
+        None => detector.layer_holding(radius * scale, z * scale).is_some(),
     };
     let advice = if fits(0, 0.1) {
         "if the file is in mm, pass --units mm"
@@ -218,7 +244,7 @@ pub fn misplaced(given: Option<i64>, radius: f64, detector: &Detector) -> String
         "if the file is in cm, pass --units cm"
     } else if fits(0, 100.0) {
         "if the file is in metres, pass --units m"
-    } else if given.is_some() && detector.layer_at(radius).is_some() {
+    } else if given.is_some() && detector.layer_holding(radius, z).is_some() {
         "to take each layer from the radius instead, pass --columns layer="
     } else {
         "name another detector with --detector, or keep only this one's rows with --where"

@@ -161,7 +161,8 @@ impl Clusters {
         let count = columns.x.len();
         columns.rof.resize(count, 0);
         if columns.layer.is_empty() {
-            let layer = |row| detector.layer_at(columns.radius(row)).unwrap_or(0) as u8;
+            let layer =
+                |row| detector.layer_holding(columns.radius(row), columns.z[row].into()).unwrap_or(0) as u8;
             columns.layer = (0..count).into_par_iter().map(layer).collect();
         }
         Ok(Clusters {

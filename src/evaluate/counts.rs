@@ -80,7 +80,7 @@ pub fn score(study: &Study) -> Figures {
         ("rofs", study.record["counts"]["rofs"].as_u64().into()),
         ("beam_x", study.record["beam"][0].as_f64().into()),
         ("beam_y", study.record["beam"][1].as_f64().into()),
-        ("by_length", (3..=study.layer_count()).map(length_row).collect()),
+        ("by_length", (3..=study.longest()).map(length_row).collect()),
         ("by_layer", layers.iter().enumerate().map(layer_row).collect()),
     ]);
     let mut all = measured(

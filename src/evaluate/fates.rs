@@ -12,10 +12,13 @@ const MIN_PT: f64 = 0.1;
 /// A soft primary is expected to be found if it has so many layers, or all.
 const MIN_SOFT_LAYERS: usize = 5;
 
+/// Where no particle crosses every layer, a long one has clusters on so many, or more.
+pub const LONG_AMONG_DISCS: usize = 6;
+
 /// A kind of particle that has an efficiency of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
-    /// A primary with a cluster on every layer.
+    /// A primary with a cluster on every layer, or with discs on six.
     Long,
     /// A primary that misses one layer or two.
     Gapped,
@@ -29,7 +32,7 @@ impl Class {
 
     /// The class that the particle has in any field.
     pub fn of(particle: &Particle, layers: usize) -> Option<Class> {
-        let class = match (particle.primary, layers - particle.crossed()) {
+        let class = match (particle.primary, layers.saturating_sub(particle.crossed())) {
             (true, 0) => Some(Class::Long),
             (true, 1 | 2) => Some(Class::Gapped),
             (false, _) if particle.crossed() >= tracks::MIN_CLUSTERS => Some(Class::Secondary),
@@ -66,11 +69,18 @@ pub fn of_particles(study: &Study) -> Result<Vec<Fate>> {
     for each in tracks::label(truth, &study.tracks) {
         if let Some((place, particle)) = each.particle {
             found[place] = true;
-            complete[place] |= particle.layers & !each.track.layers == 0;
+            complete[place] |=
+                particle.layers & !each.track.layers == 0 || each.track.clusters.len() == study.longest();
         }
     }
     let losses = losses::trace(study, truth)?;
-    let outermost = study.input.detector.layers().last().map_or(0.0, |layer| layer.radius);
+    let outermost = study
+        .input
+        .detector
+        .layers()
+        .iter()
+        .rfind(|layer| !layer.is_disc())
+        .map_or(0.0, |layer| layer.radius);
     let turning_pt = 0.5 * outermost * (f64::from(CURVATURE_PER_TESLA) * study.bz.unwrap_or(0.0)).abs();
     let is_soft = |particle: &Particle| {
         particle.primary
@@ -81,7 +91,7 @@ pub fn of_particles(study: &Study) -> Result<Vec<Fate>> {
         let found = found[place];
         Some(Fate {
             particle: place,
-            class: Class::of(particle, study.layer_count()).or(is_soft(particle).then_some(Class::Soft))?,
+            class: Class::of(particle, study.long_length()).or(is_soft(particle).then_some(Class::Soft))?,
             found,
             complete: complete[place],
             loss: losses.as_ref().filter(|_| !found).map(|losses| losses[place]),

@@ -6,6 +6,7 @@ use crate::clusters::Clusters;
 use crate::geometry::calibration::Calibration;
 use crate::geometry::detector::Detector;
 use crate::output::tables::PARAMETERS;
+use crate::settings::layer_order;
 use crate::table::{Kind, Table, Values};
 
 #[derive(Clone, Copy)]
@@ -54,7 +55,7 @@ pub struct Track {
     /// Rows of the cluster file, from the inside out.
     pub clusters: Vec<usize>,
     /// Bit `n` is set if it has one on layer `n`.
-    pub layers: u32,
+    pub layers: u64,
     pub pt: f64,
     pub eta: f64,
     pub phi: f64,
@@ -78,6 +79,7 @@ pub fn read_tracks(table: &Table, input: &Input) -> Result<Vec<Track>> {
         optional(table, ["dca_xy", "z", "chi2", "ndf", "pass", "vertex", "inner_alpha", "inner_x"])?;
     let values = optional(table, PARAMETERS.map(|name| format!("inner_{name}")))?;
     let variances = optional(table, PARAMETERS.map(|name| format!("inner_cov_{name}_{name}")))?;
+    let order = layer_order(&input.detector);
     let track = |row: usize| {
         let present =
             || (0..).zip(&rows).filter_map(|(layer, rows)| Some((layer, usize::try_from(rows[row]).ok()?)));
@@ -94,7 +96,7 @@ pub fn read_tracks(table: &Table, input: &Input) -> Result<Vec<Track>> {
         let [pt, eta, phi, charge] = across(&kinematics, row);
         let [dca_xy, z, chi2, ndf, pass, vertex, alpha, x] = across(&details, row);
         let inner = State { alpha, x, values: across(&values, row), variances: across(&variances, row) };
-        let clusters = present().map(|(_, cluster)| cluster).collect();
+        let clusters = order.iter().filter_map(|&layer| usize::try_from(rows[layer][row]).ok()).collect();
         let layers = present().fold(0, |layers, (layer, _)| layers | 1 << layer);
         Ok(Track {
             rof: rof[row],

@@ -148,6 +148,20 @@ impl Study {
         Ok(study)
     }
 
+    /// The layers that make a particle or a track long: all, unless tracks differ in those that they cross.
+    pub fn long_length(&self) -> usize {
+        if self.input.detector.is_packed() {
+            fates::LONG_AMONG_DISCS.min(self.layer_count())
+        } else {
+            self.layer_count()
+        }
+    }
+
+    /// The most layers that a row of the tracks has clusters on.
+    pub fn longest(&self) -> usize {
+        self.layer_count().min(itstrack_core::data::MAX_HITS)
+    }
+
     pub fn layer_count(&self) -> usize {
         self.input.detector.layer_count()
     }

@@ -49,7 +49,7 @@ fn pure<'a>(labelled: &[Labelled<'a>]) -> impl Iterator<Item = Pair<'a>> {
 /// The pure tracks of long primaries that have every layer: those that resolutions are measured on.
 fn whole<'a>(labelled: &[Labelled<'a>], layers: usize) -> impl Iterator<Item = Pair<'a>> {
     pure(labelled).filter(move |(track, particle)| {
-        track.clusters.len() == layers && Class::of(particle, layers) == Some(Class::Long)
+        track.clusters.len() >= layers && Class::of(particle, layers) == Some(Class::Long)
     })
 }
 
@@ -66,7 +66,7 @@ pub fn by_pt(study: &Study, truth: &Truth, labelled: &[Labelled], edges: &[f64])
     let fates = binned(edges, long.map(|fate| (truth.particles[fate.particle].pt, fate)));
     let fakes = binned(edges, labelled.iter().map(|each| (each.track.pt, each.particle.is_none())));
     let residuals =
-        binned(edges, whole(labelled, study.layer_count()).map(|pair| (pair.1.pt, pt_residual(&pair))));
+        binned(edges, whole(labelled, study.long_length()).map(|pair| (pair.1.pt, pt_residual(&pair))));
     let bin = |((fates, fakes), residuals): ((Vec<&Fate>, Vec<bool>), Vec<f64>)| PtBin {
         long_primaries: fates.len(),
         efficiencies: efficiencies(fates.iter().copied()),
@@ -89,10 +89,10 @@ fn right_rof(truth: &Truth, labelled: &[Labelled]) -> Option<Option<Estimate>> {
 }
 
 pub fn score(study: &Study, truth: &Truth, labelled: &[Labelled]) -> Figures {
-    let layers = study.layer_count();
+    let layers = study.long_length();
     let mut matches = vec![0_u32; truth.particles.len()];
     labelled.iter().filter_map(|each| each.particle).for_each(|(place, _)| matches[place] += 1);
-    let is_full = |track: &Track| track.clusters.len() == layers;
+    let is_full = |track: &Track| track.clusters.len() >= layers;
 
     let whole: Vec<Pair> = whole(labelled, layers).collect();
     let pt_residuals: Sample = whole.iter().map(pt_residual).collect();

@@ -22,7 +22,7 @@ pub struct Particle {
     pub momentum: [f64; 3],
     pub pt: f64,
     /// Bit `n` is set if it left a cluster on layer `n`.
-    pub layers: u32,
+    pub layers: u64,
     /// The earliest readout frame of its clusters.
     pub rof: i64,
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 const MEANINGS: &[(&str, &str)] = &[
     ("tracks", "of four clusters or more"),
-    ("long_primaries", "from 0.1 GeV/c up, with a cluster on every layer"),
+    ("long_primaries", "from 0.1 GeV/c up, with a cluster on every layer, or with discs on six"),
     ("soft_primaries", "under 0.1 GeV/c, or turning back early, with five layers or more"),
     ("shared_clusters", "uses of a cluster beyond its first"),
     ("efficiency", "long primaries that have a track with no foreign cluster"),

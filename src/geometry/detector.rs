@@ -1,11 +1,14 @@
 //! Detectors, which are data: a short TOML file each.
 
+pub(crate) use super::field::MAX_FIELD;
+use super::field::{Extent, FieldMap, FieldShape, Solenoid};
+use super::field_file;
+pub(crate) use super::layer::{Layer, RESOLUTIONS};
 use super::matrix::Matrix;
 use crate::base::error::{Error, Result};
 use crate::base::stored::{self, FORMAT_VERSION, check_range};
-use itstrack_core::data::MAX_HITS;
+use itstrack_core::data::{MAX_HITS, MAX_LAYERS};
 use serde::{Deserialize, Serialize};
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,16 +16,11 @@ const PRESETS: &[(&str, &str)] = &[
     ("its2", include_str!("detectors/its2.toml")),
     ("its1", include_str!("detectors/its1.toml")),
     ("trackml", include_str!("detectors/trackml.toml")),
+    ("trackml-full", include_str!("detectors/trackml-full.toml")),
 ];
 const MIN_LAYERS: usize = 4;
 
-/// The strongest field (T) that is taken for real; anything above is in other units.
-pub(crate) const MAX_FIELD: f64 = 20.0;
-
-/// The errors that a cluster may have (cm).
-pub(crate) const RESOLUTIONS: RangeInclusive<f64> = 1e-5..=3.0;
-
-/// A barrel of 4 to 12 cylindrical layers. Cheap to clone.
+/// From 4 to 64 cylinders and discs, and the shape of the field that they lie in. Cheap to clone.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Detector(Arc<Description>);
 
@@ -32,6 +30,8 @@ pub struct Detector(Arc<Description>);
 pub(crate) struct Description {
     pub name: String,
     pub nominal_bz: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub solenoid: Option<Solenoid>,
     pub beam_width: f64,
     pub luminous_half_length: f64,
     #[serde(default)]
@@ -39,6 +39,11 @@ pub(crate) struct Description {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matrix: Option<Matrix>,
     pub layers: Vec<Layer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field_map: Option<FieldMap>,
+    /// What follows from the solenoid or the map.
+    #[serde(skip)]
+    pub field_shape: FieldShape,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,49 +53,57 @@ pub(crate) struct Pipe {
     pub thickness: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Layer {
-    pub radius: f64,
-    pub radial_spread: f64,
-    pub half_length: f64,
-    pub thickness: f64,
-    /// Across and along the beam.
-    pub resolution: [f64; 2],
-    pub efficiency: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub first_chip: Option<i64>,
-    /// The `volume_id` and `layer_id` by which TrackML and ACTS files name this layer.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub ids: Option<[i64; 2]>,
-}
-
-impl Layer {
-    /// Whether a cluster at `radius` can belong here, with generous room for misalignment.
-    pub fn admits(&self, radius: f64) -> bool {
-        (radius - self.radius).abs() <= 2.0 * self.radial_spread + 0.04 * self.radius
-    }
-
-    fn validate(&self) -> Result<(), String> {
-        check_range("radius", self.radius, &(0.1..=500.0), "cm")?;
-        check_range("radial_spread", self.radial_spread, &(0.0..=0.5 * self.radius), "cm")?;
-        check_range("half_length", self.half_length, &(0.1..=1000.0), "cm")?;
-        check_range("thickness", self.thickness, &(0.0..=0.3), "radiation lengths (not percent)")?;
-        self.resolution.iter().try_for_each(|&each| check_range("resolution", each, &RESOLUTIONS, "cm"))?;
-        check_range("efficiency", self.efficiency, &(0.01..=1.0), "")
-    }
-}
-
 impl Description {
+    pub fn extent(&self) -> Extent {
+        let most = |of: fn(&Layer) -> f64| self.layers.iter().map(of).fold(f64::MIN, f64::max);
+        [
+            most(|layer| layer.radius + layer.radial_spread),
+            -most(|layer| layer.half_length - layer.z),
+            most(|layer| layer.half_length + layer.z),
+        ]
+    }
+
+    fn checked(mut self) -> Result<Description, String> {
+        self.validate()?;
+        self.field_shape = match (self.solenoid, &self.field_map) {
+            (Some(_), Some(_)) => return Err("give either a solenoid or a field, not both".into()),
+            (Some(solenoid), None) => solenoid.map(self.extent())?.shape(),
+            (None, Some(map)) => {
+                map.validate(self.extent()).map_err(|problem| format!("field_map: {problem}"))?;
+                self.nominal_bz = map.central_bz();
+                map.shape()
+            }
+            (None, None) => FieldShape::default(),
+        };
+        Ok(self)
+    }
+
     fn validate(&self) -> Result<(), String> {
         let layers = &self.layers;
-        if !(MIN_LAYERS..=MAX_HITS).contains(&layers.len()) {
-            return Err(format!("a detector has {MIN_LAYERS} to {MAX_HITS} layers, not {}", layers.len()));
+        if !(MIN_LAYERS..=MAX_LAYERS).contains(&layers.len()) {
+            return Err(format!("a detector has {MIN_LAYERS} to {MAX_LAYERS} layers, not {}", layers.len()));
         }
         for (number, layer) in layers.iter().enumerate() {
             layer.validate().map_err(|problem| format!("layer {number}: {problem}"))?;
         }
-        if let Some(inner) = layers.windows(2).position(|pair| pair[0].radius >= pair[1].radius) {
+        if let Some(disc) = layers.windows(2).position(|pair| pair[0].is_disc() && !pair[1].is_disc()) {
+            return Err(format!(
+                "layer {} is a cylinder, but follows a disc; list the cylinders first",
+                disc + 1
+            ));
+        }
+        let meet = |a: &Layer, b: &Layer| {
+            a.is_disc()
+                && a.z == b.z
+                && (a.radius - b.radius).abs() < 0.999 * (a.radial_spread + b.radial_spread)
+        };
+        for (number, layer) in layers.iter().enumerate() {
+            if let Some(other) = layers[..number].iter().position(|other| meet(other, layer)) {
+                return Err(format!("layers {other} and {number} are discs in the same place"));
+            }
+        }
+        let is_unordered = |pair: &[Layer]| !pair[1].is_disc() && pair[0].radius >= pair[1].radius;
+        if let Some(inner) = layers.windows(2).position(is_unordered) {
             return Err(format!(
                 "layer {} is not outside layer {inner}; list them innermost first",
                 inner + 1
@@ -132,16 +145,41 @@ impl Detector {
             let (path, names) = (path.display(), names.join(", "));
             return Err(Error::Detector(format!("detector {path} is neither a file nor a preset ({names})")));
         }
-        Detector::from_toml(&stored::read_text(&path)?)
+        Detector::parse(&stored::read_text(&path)?, path.parent().unwrap_or(folder))
             .map_err(|error| Error::Detector(format!("{}: {error}", path.display())))
     }
 
     /// The detector that the text of a detector file describes.
     pub fn from_toml(text: &str) -> Result<Detector> {
-        let description: Description =
-            stored::parse_toml(text).and_then(stored::typed).map_err(Error::Detector)?;
-        description.validate().map_err(Error::Detector)?;
-        Ok(Detector(Arc::new(description)))
+        Detector::parse(text, Path::new(""))
+    }
+
+    /// The same, for a file in `folder`, where the path of its field map starts.
+    fn parse(text: &str, folder: &Path) -> Result<Detector> {
+        let mut keys = stored::parse_toml(text).map_err(Error::Detector)?;
+        let field = keys.remove("field");
+        if field.is_some() {
+            keys.entry("nominal_bz").or_insert(0.0.into());
+        }
+        let description = stored::typed(keys).and_then(Description::checked).map_err(Error::Detector)?;
+        let has_field = description.solenoid.is_some() || description.field_map.is_some();
+        let detector = Detector(Arc::new(description));
+        match field.as_ref().map(toml::Value::as_str) {
+            None => Ok(detector),
+            Some(Some(path)) if !has_field => detector.with_field(folder.join(path)),
+            Some(_) => Err(Error::Detector(
+                "field must be the path of a field map, and goes with no solenoid".into(),
+            )),
+        }
+    }
+
+    /// The same detector in the field of this map: a table of `r`, `z` (cm), `br` and `bz` (T) on a grid that covers it.
+    pub fn with_field(&self, path: impl AsRef<Path>) -> Result<Detector> {
+        let r_from =
+            self.layers().iter().map(|layer| layer.radius - layer.radial_spread).fold(f64::MAX, f64::min);
+        let field_map = Some(field_file::read(path.as_ref(), Some((r_from, self.0.extent())))?);
+        let description = Description { solenoid: None, field_map, ..self.description().clone() };
+        Ok(Detector(Arc::new(description.checked().map_err(Error::Detector)?)))
     }
 
     /// The text of a detector file that gives this detector back.
@@ -168,6 +206,30 @@ impl Detector {
         &self.0.layers
     }
 
+    pub(crate) fn disc_count(&self) -> usize {
+        self.layers().iter().filter(|layer| layer.is_disc()).count()
+    }
+
+    /// Whether a track's clusters are listed in their order along it, rather than by layer.
+    pub(crate) fn is_packed(&self) -> bool {
+        self.disc_count() > 0 || self.layer_count() > MAX_HITS
+    }
+
+    /// Refuses a detector that is no barrel of a few cylinders, which `work` needs.
+    pub(crate) fn require_barrel(&self, work: &str) -> Result<()> {
+        match self.is_packed() {
+            true => Err(Error::Detector(format!(
+                "{work} works only for a barrel of up to {MAX_HITS} cylinders, which {} is not",
+                self.name()
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn field(&self) -> &FieldShape {
+        &self.0.field_shape
+    }
+
     /// Its pixel matrix, which `items` need.
     pub(crate) fn matrix(&self, items: &str) -> Result<Matrix> {
         self.0.matrix.ok_or_else(|| {
@@ -179,7 +241,18 @@ impl Detector {
         })
     }
 
-    /// The nearest layer, if it admits a cluster at `radius`.
+    /// The nearest layer, if it holds a cluster at `radius` and `z`.
+    pub(crate) fn layer_holding(&self, radius: f64, z: f64) -> Option<usize> {
+        if !self.layers().last().is_some_and(Layer::is_disc) {
+            return self.layer_at(radius);
+        }
+        let holders = self.layers().iter().enumerate().filter(|(_, layer)| layer.holds(radius, z));
+        holders
+            .min_by(|a, b| a.1.distance(radius, z).total_cmp(&b.1.distance(radius, z)))
+            .map(|(number, _)| number)
+    }
+
+    /// The nearest layer of a barrel, if it admits a cluster at `radius`.
     pub(crate) fn layer_at(&self, radius: f64) -> Option<usize> {
         let distance = |layer: &Layer| (layer.radius - radius).abs();
         let nearest = self.layers().iter().enumerate().min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
@@ -217,7 +290,7 @@ mod tests {
             ("beam_width = 0.003", "", "missing field `beam_width`"),
             (", first_chip = 108", "", "first_chip must be given for every layer"),
             ("efficiency = 0.97, first_chip = 0", "efficiency = 97, first_chip = 0", "efficiency is 97"),
-            ("{ radius = 3", "# { radius = 3", "a detector has 4 to 12 layers, not 3"),
+            ("{ radius = 3", "# { radius = 3", "a detector has 4 to 64 layers, not 3"),
             ("rows = 512", "rows = 0", "matrix.rows is 0"),
             ("format_version = 1", "format_version = 2", "format_version 2 is newer"),
         ] {

@@ -114,6 +114,7 @@ impl Clusters {
 
 /// The chips of a table. Without a column `layer`, a chip's layer follows from its radius.
 pub fn read_chips(table: &Table, detector: &Detector, notices: &mut Vec<String>) -> Result<Chips> {
+    detector.require_barrel("a table of chips")?;
     let mut wanted = vec![(required(table, ID)?, Kind::Whole)];
     for name in CENTRE.iter().chain(&ROTATION) {
         let column = required(table, &[name])?;

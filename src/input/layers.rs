@@ -51,7 +51,7 @@ pub fn chips(
 /// Each row's layer; none if they must follow from the radii. The error has the row at fault.
 pub fn assign(
     rows: &mut Rows,
-    [x, y]: [&[f32]; 2],
+    [x, y, z]: [&[f32]; 3],
     detector: &Detector,
     first_layer: u8,
 ) -> Result<Vec<u8>, (usize, String)> {
@@ -64,13 +64,15 @@ pub fn assign(
         (Some(numbers), None, _) => each(x.len(), |row| {
             let number = numbers[row].saturating_sub(first_layer.into());
             let found = usize::try_from(number).ok().filter(|&number| number < layers.len());
-            found.ok_or_else(|| misplaced(Some(number), x[row].hypot(y[row]).into(), detector))
+            found.ok_or_else(|| misplaced(Some(number), x[row].hypot(y[row]).into(), z[row].into(), detector))
         }),
         (None, _, Some(chips)) => each(x.len(), |row| {
             let radius = x[row].hypot(y[row]).into();
             let found = layers.iter().rposition(|layer| layer.first_chip <= Some(chips[row]));
-            match (found, detector.layer_at(radius)) {
-                (Some(layer), other) if other.is_none() || layers[layer].admits(radius) => Ok(layer),
+            match (found, detector.layer_holding(radius, z[row].into())) {
+                (Some(layer), other) if other.is_none() || layers[layer].holds(radius, z[row].into()) => {
+                    Ok(layer)
+                }
                 _ => Err(format!(
                     "chip {} of {name} is not at radius {radius:.2}; name another detector with --detector, \
                      or pass --columns chip= to take each layer from the radius",

@@ -25,9 +25,10 @@ impl Clusters {
     /// ```
     pub fn from_arrow(table: impl RecordBatchReader, options: &ReadOptions) -> Result<Clusters> {
         let detector = options.detector.clone().unwrap_or_default();
+        let detector = options.field.iter().try_fold(detector, |detector, map| detector.with_field(map))?;
         let table = Table::of_batches("clusters", table)?;
         let (mut clusters, readout) = Clusters::unless_readout(&table, None, options, &detector)?;
-        clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices);
+        clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices).and(&options.field);
         let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
         let clusters = clusters.calibrated(None, options)?.decoded(readout, None, options)?;
         of_vertices.iter().try_fold(clusters, Clusters::seeded_from)

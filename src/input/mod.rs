@@ -35,6 +35,8 @@ use std::path::{Path, PathBuf};
 pub struct ReadOptions {
     /// The detector. Unset, it is the one that the folder's `set.json` names, or else ITS2.
     pub detector: Option<Detector>,
+    /// A map of the field, in place of the detector's own. See [`Detector::with_field`].
+    pub field: Option<PathBuf>,
     /// Pairs of our name for a column and the file's. An empty name says that the file has none.
     pub columns: Vec<(String, String)>,
     /// The unit of the positions and errors whose names give none. Unset, it is mm for TrackML and ACTS, or else cm.
@@ -78,11 +80,12 @@ impl Clusters {
     pub fn read(input: impl AsRef<Path>, options: &ReadOptions) -> Result<Clusters> {
         let set = Set::locate(input.as_ref())?;
         let detector = options.detector.clone().map_or_else(|| set.detector(), Ok)?;
+        let detector = options.field.iter().try_fold(detector, |detector, map| detector.with_field(map))?;
         let table = open(&set.clusters, options)?;
         let (clusters, readout) = Clusters::unless_readout(&table, Some(&set), options, &detector)?;
         let mut clusters = set.describe(clusters)?;
         let of_vertices = options.vertices.as_deref().map(vertices::open).transpose()?;
-        clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices);
+        clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices).and(&options.field);
         let checksum = of_vertices.as_ref().map(|table| table.checksum.as_str());
         clusters.origin.made_from = provenance::made_from(&table.checksum, checksum, &set, options);
         let clusters = clusters.calibrated(Some(&set), options)?.decoded(readout, Some(&set), options)?;
@@ -114,9 +117,9 @@ impl Clusters {
         let mut read = Rows::read(table, options, Some(detector))?;
         let foreign = layers::keep_barrel(&mut read, detector);
         if foreign > 0 {
-            let name = detector.name();
-            read.notices
-                .push(format!("skipped {foreign} rows of volumes that are not in the barrel of {name}"));
+            let (name, part) =
+                (detector.name(), if detector.disc_count() == 0 { "the barrel of " } else { "" });
+            read.notices.push(format!("skipped {foreign} rows of volumes that are not in {part}{name}"));
         }
 
         let (numbers, lengths) = (read.numbers.take(), std::mem::take(&mut read.list_lengths));
@@ -126,7 +129,7 @@ impl Clusters {
                 .map(|role| read.real(role));
         let chip = layers::chips(&mut read, options, detector)
             .map_err(|(row, problem)| Error::Input(format!("{}: {problem}", place(row))))?;
-        let layer = layers::assign(&mut read, [&x, &y], detector, options.first_layer)
+        let layer = layers::assign(&mut read, [&x, &y, &z], detector, options.first_layer)
             .map_err(|(row, problem)| Error::Input(format!("{}: {problem}", place(row))))?;
         let rof = read.whole(Role::Rof).unwrap_or_default();
         let [time_from, time_to] =

@@ -65,7 +65,9 @@ pub struct ChipTables(pub(crate) std::sync::Arc<Clusters>);
 impl ChipTables {
     /// Reads the `chips` that `options` name, and any `dead_chips`, `hot_pixels` and `dictionary`, for their `detector`.
     pub fn read(options: &ReadOptions) -> Result<ChipTables> {
-        let none = Clusters::new(&options.detector.clone().unwrap_or_default(), Columns::default())?;
+        let detector = options.detector.clone().unwrap_or_default();
+        let detector = options.field.iter().try_fold(detector, |detector, map| detector.with_field(map))?;
+        let none = Clusters::new(&detector, Columns::default())?;
         let none = none.calibrated(None, options)?.decoded(None, None, options)?;
         if none.calibration.chips.is_none() {
             return Err(Error::Settings("no table of the chips' places is named".into()));

@@ -4,18 +4,28 @@ use super::tables::Builder;
 use crate::result::Reconstruction;
 use crate::result::artefacts::{Artefacts, Item, Place};
 use arrow_array::RecordBatch;
+use itstrack_core::data::MAX_HITS;
 
 const PAIR: [&str; 2] = ["cluster_outer", "cluster_inner"];
 
 /// The table of this name, which is one of [`crate::result::artefacts::TABLES`].
 pub fn table(result: &Reconstruction, all: &Artefacts, name: &str) -> RecordBatch {
-    let layers = 0..result.info.detector.layer_count();
-    let by_layer: Vec<String> = layers.map(|layer| format!("cluster{layer}")).collect();
+    let (layers, is_packed) =
+        (0..result.info.detector.layer_count().min(MAX_HITS), result.info.detector.is_packed());
+    let by_layer: Vec<String> = layers
+        .map(|layer| if is_packed { format!("cluster_at{layer}") } else { format!("cluster{layer}") })
+        .collect();
     let by_layer: Vec<&str> = by_layer.iter().map(String::as_str).collect();
     let routed = ["pass", "seeding", "layer"];
     match name {
         "line_tracklets" => items(result, &all.line_tracklets, &["layer"], &PAIR, ["phi", "tan_lambda"]),
-        "lines" => items(result, &all.lines, &[], &by_layer[..3], ["phi", "tan_lambda", "dca_xy", "z"]),
+        "lines" => items(
+            result,
+            &all.lines,
+            &[],
+            &["cluster0", "cluster1", "cluster2"],
+            ["phi", "tan_lambda", "dca_xy", "z"],
+        ),
         "seed_vertices" => {
             let mut table = columns(result, &all.seed_vertices, |item| item, &[], &[], ["x", "y", "z"]);
             table.collision_columns(result.truth.as_ref().and_then(|truth| truth.seed_vertices.as_deref()));

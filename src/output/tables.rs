@@ -8,7 +8,7 @@ use crate::result::labels::{Label, TruthLabels};
 use crate::table::{Table, Value};
 use arrow_array::{ArrayRef, Float32Array, RecordBatch, new_null_array};
 use itstrack_core::data;
-use itstrack_core::data::{NONE, Track, cluster_on};
+use itstrack_core::data::{NONE, Track};
 use rayon::prelude::*;
 use std::path::Path;
 use std::sync::Arc;
@@ -162,7 +162,7 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     table.rof_columns(info, |track| track.rof);
     for layer in 0..info.detector.layer_count() {
         table.cluster_column(&format!("cluster{layer}"), info, move |track| {
-            cluster_on(track.hits, layer as u32)
+            info.cluster_on(&track.hits, layer as u32)
         });
     }
     table.column("pt", |track| track.pt);

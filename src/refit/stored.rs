@@ -10,7 +10,7 @@ use crate::settings::Settings;
 use crate::table::{Kind, Table, Values};
 use bytemuck::Zeroable;
 use itstrack_core::data::{
-    MAX_TRAIL_HITS, NONE, Parameters, Track, Trail, Vertex, no_hits, no_trail, trail_with, with_hit,
+    MAX_HITS, MAX_TRAIL_HITS, NONE, Parameters, Track, Trail, Vertex, no_hits, no_trail, trail_with, with_hit,
 };
 use serde::Deserialize;
 use std::path::Path;
@@ -48,10 +48,12 @@ impl<'a> Stored<'a> {
             Deserialize::deserialize(&record["beam"]).map_err(|error| fault(format!("beam: {error}")))?;
         let ours = &frame.info.detector;
         if let Some(theirs) = run::detector(record).transpose().map_err(fault)?
-            && (theirs.layers() != ours.layers() || theirs.description().pipe != ours.description().pipe)
+            && (theirs.layers() != ours.layers()
+                || theirs.description().pipe != ours.description().pipe
+                || theirs.field() != ours.field())
         {
             return Err(fault(format!(
-                "its detector is not {}, which the clusters were read with",
+                "its detector or field is not that of {}, which the clusters were read with",
                 ours.name()
             )));
         }
@@ -129,7 +131,7 @@ fn read_trails(table: &Table, frame: &TimeFrame, positions: &[u32], tracks: &[Tr
     let agrees = |(trail, track): (&Trail, &Track)| {
         let runs = trail.as_slice().chunk_by(|&a, &b| layers[a as usize] == layers[b as usize]);
         let own = track.hits.as_slice();
-        runs.clone().count() == own.len() && runs.zip(own).all(|(run, own)| run.contains(own))
+        runs.clone().count().min(MAX_HITS) == own.len() && runs.zip(own).all(|(run, own)| run.contains(own))
     };
     match trails.iter().zip(tracks).position(|pair| !agrees(pair)) {
         Some(track) => Err(Error::Input(format!(
@@ -153,14 +155,15 @@ fn read_tracks(
         table.read_named(&names, Kind::Whole)?.into_iter().map(Values::into_whole).collect();
     let [pass, vertex, spans_rofs] = wholes(table, ["pass", "vertex", "spans_rofs"])?;
     let [variance] = reals(table, ["inner_cov_y_y"])?;
+    let order = crate::settings::layer_order(&info.detector);
     let track = |(row, rof): (usize, u32)| {
         let mut hits = no_hits();
-        for (layer, rows) in (0..).zip(&rows).filter(|(_, rows)| rows[row] >= 0) {
-            let position = positions.get(rows[row] as usize).copied().unwrap_or(NONE);
-            if columns.layer.get(position as usize) != Some(&layer) {
+        for (slot, &layer) in order.iter().filter(|&&layer| rows[layer][row] >= 0).enumerate() {
+            let position = positions.get(rows[layer][row] as usize).copied().unwrap_or(NONE);
+            if columns.layer.get(position as usize) != Some(&(layer as u8)) || slot >= MAX_HITS {
                 return Err(foreign(table, row, "the track's clusters are not on its layers"));
             }
-            hits = with_hit(hits, layer.into(), position);
+            hits = with_hit(hits, if info.detector.is_packed() { slot } else { layer } as u32, position);
         }
         if hits.as_slice().len() < 3
             || !(0..passes as i64).contains(&pass[row])

@@ -7,6 +7,7 @@ use crate::evaluate::trends::species_of;
 use crate::evaluate::truth::{Particle, Truth};
 use crate::evaluate::vertices::{self, MIN_CHARGED, Point};
 use crate::evaluate::{Study, counts};
+use crate::geometry::detector::Layer;
 use crate::geometry::helix::Helix;
 use crate::result::labels::Label;
 use serde::Serialize;
@@ -21,8 +22,8 @@ const FEW_TRACKS: usize = 25;
 
 #[derive(Serialize)]
 pub struct Display {
-    /// Each layer's radius and half length.
-    layers: Vec<[f64; 2]>,
+    /// Each layer's least and greatest radius and z. A cylinder's radii are the same, and so are a disc's z.
+    layers: Vec<[f64; 4]>,
     has_truth: bool,
     /// The first is shown first.
     frames: Vec<Frame>,
@@ -98,8 +99,11 @@ pub fn of(study: &Study, wanted: &[RangeInclusive<i64>]) -> Result<Option<Displa
     }
     let used = counts::used_rows(study);
     let frames: Vec<Frame> = chosen.iter().map(|rof| frame(study, *rof, &rows[rof], &used)).collect();
-    let layers =
-        study.input.detector.layers().iter().map(|layer| [layer.radius, layer.half_length]).collect();
+    let outline = |layer: &Layer| match layer.radii {
+        Some([inner, outer]) => [inner, outer, layer.z, layer.z],
+        None => [layer.radius, layer.radius, -layer.half_length, layer.half_length],
+    };
+    let layers = study.input.detector.layers().iter().map(outline).collect();
     Ok((!frames.is_empty()).then_some(Display { layers, has_truth: study.truth.is_some(), frames }))
 }
 
@@ -205,7 +209,7 @@ fn missed(
                 .sum::<f64>()
         };
         clusters.sort_by(|(_, a), (_, b)| distance(a.position).total_cmp(&distance(b.position)));
-        let mut layers = 0_u32;
+        let mut layers = 0_u64;
         clusters.retain(|(_, cluster)| {
             let before = layers;
             layers |= 1 << cluster.layer;

@@ -69,7 +69,7 @@ pub fn sections(study: &Study) -> Vec<Section> {
         histogram("Track", count, "phi", of_tracks(|track| track.phi)),
         histogram("Track", log("Tracks"), "dca_xy", of_tracks(|track| track.dca_xy)),
         fit_quality().histogram(Style::Steps, "", of_tracks(|track| track.chi2 / track.ndf)),
-        lengths(layer_count).histogram(
+        lengths(study.longest()).histogram(
             Style::Points,
             "",
             of_tracks(|track| track.clusters.len() as f64 - SHORTEST as f64),

@@ -13,7 +13,10 @@ const MOST_BINS: f64 = 60.0;
 #[derive(Serialize)]
 pub struct Map {
     layer: usize,
-    half_length: f64,
+    /// "z" on a cylinder. On a disc it is "r", which then stands for z in all that follows.
+    axis: &'static str,
+    /// Where the layer starts and ends along that.
+    span: [f64; 2],
     /// For each bin of φ from -π, the clusters in each bin of z. Those beyond the layer's ends are in the last ones.
     counts: Vec<Vec<u32>>,
     /// Nothing if the input has no such map.
@@ -49,7 +52,8 @@ pub fn maps(input: &Input) -> Vec<Map> {
         let hot = calibration.hot_pixels.chunk_by(|a, b| a.chip == b.chip);
         Map {
             layer,
-            half_length: layers[layer].half_length,
+            axis: if layers[layer].is_disc() { "r" } else { "z" },
+            span: layers[layer].radii.unwrap_or([-layers[layer].half_length, layers[layer].half_length]),
             counts: vec![vec![0; bins]; bins],
             dead_chips: calibration
                 .dead_chips
@@ -61,8 +65,9 @@ pub fn maps(input: &Input) -> Vec<Map> {
     let mut maps: Vec<Map> = (0..layers.len()).map(empty).collect();
     for (_, cluster) in input.clusters() {
         let (map, [x, y, z]) = (&mut maps[usize::from(cluster.layer)], cluster.position.map(f64::from));
-        let bins = map.counts.len();
-        let [row, column] = [(y.atan2(x) + PI) / TAU, 0.5 * (z / map.half_length + 1.0)]
+        let (bins, [from, to]) = (map.counts.len(), map.span);
+        let along = if map.axis == "r" { x.hypot(y) } else { z };
+        let [row, column] = [(y.atan2(x) + PI) / TAU, (along - from) / (to - from)]
             .map(|share| ((share * bins as f64) as usize).min(bins - 1));
         map.counts[row][column] += 1;
     }

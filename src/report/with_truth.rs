@@ -84,7 +84,7 @@ pub fn sections(study: &Study, truth: &Truth) -> Vec<Section> {
         Section::new(
             "Efficiency",
             "A particle is found if a track of four clusters or more has none but its own. Long primaries have \
-             p_T ≥ 0.1 GeV/c and a cluster on every layer. Error bars are 68% intervals, and bins of \
+             p_T ≥ 0.1 GeV/c and a cluster on every layer, or with discs on six. Error bars are 68% intervals, and bins of \
              under ten particles are left out.",
             efficiency,
         ),

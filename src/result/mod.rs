@@ -2,6 +2,7 @@
 
 pub(crate) mod artefacts;
 pub(crate) mod clusters;
+pub mod field;
 pub(crate) mod hits;
 pub(crate) mod impact;
 pub(crate) mod labels;
@@ -17,7 +18,7 @@ use crate::settings::Settings;
 use artefacts::Artefacts;
 use itstrack_core::config::Setup;
 use itstrack_core::data;
-use itstrack_core::data::{NONE, Stage, cluster_on};
+use itstrack_core::data::{NONE, Stage};
 use labels::TruthLabels;
 use std::sync::Arc;
 use std::time::Duration;
@@ -118,7 +119,7 @@ impl Reconstruction {
         self.output.tracks.iter().map(move |track| Track {
             rof: info.rof_numbers[track.rof as usize],
             clusters: (0..info.detector.layer_count() as u32)
-                .map(|layer| row(cluster_on(track.hits, layer)))
+                .map(|layer| row(info.cluster_on(&track.hits, layer)))
                 .collect(),
             pt: has_field.then_some(track.pt),
             eta: track.eta,

@@ -5,7 +5,7 @@ use crate::result::Parameters;
 use std::array::from_fn;
 
 /// The derivatives of the five new parameters by one of the old.
-type Slopes = [f64; 5];
+pub(super) type Slopes = [f64; 5];
 
 impl Parameters {
     /// A state from its numbers, as the columns of a stored result give them.
@@ -51,9 +51,13 @@ impl Parameters {
         Some(state)
     }
 
-    fn helix(&self, bz: f64) -> Helix {
+    pub(super) fn helix(&self, bz: f64) -> Helix {
+        self.helix_with(self.values.map(f64::from), bz)
+    }
+
+    /// The helix of other parameters on its plane.
+    pub(super) fn helix_with(&self, [y, z, sin_phi, tan_lambda, q_over_pt]: [f64; 5], bz: f64) -> Helix {
         let (alpha, x) = (f64::from(self.alpha), f64::from(self.x));
-        let [y, z, sin_phi, tan_lambda, q_over_pt] = self.values.map(f64::from);
         let (sin, cos) = alpha.sin_cos();
         Helix {
             position: [x * cos - y * sin, x * sin + y * cos, z],
@@ -108,7 +112,7 @@ impl Parameters {
 }
 
 /// J C Jᵀ, for a lower triangle C and the columns of J.
-fn transformed(covariance: &[f32; 15], slopes: &[Slopes; 5]) -> [f32; 15] {
+pub(super) fn transformed(covariance: &[f32; 15], slopes: &[Slopes; 5]) -> [f32; 15] {
     let old = |a: usize, b: usize| f64::from(covariance[a.max(b) * (a.max(b) + 1) / 2 + a.min(b)]);
     let half: [Slopes; 5] = from_fn(|a| from_fn(|new| (0..5).map(|b| old(a, b) * slopes[b][new]).sum()));
     let mut triangle = [0.0; 15];

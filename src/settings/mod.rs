@@ -10,7 +10,7 @@ mod passes;
 mod plan;
 
 pub use passes::{Pass, Pointing, Seeding};
-pub(crate) use plan::INNER_BARREL_RADIUS;
+pub(crate) use plan::{INNER_BARREL_RADIUS, layer_order};
 
 use crate::base::error::{Error, Result};
 use crate::base::stored::{self, FORMAT_VERSION, check_range};

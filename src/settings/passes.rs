@@ -3,7 +3,7 @@
 use super::{MASS, PT, WINDOW};
 use crate::base::stored::check_range;
 use itstrack_core::config::{self, POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX};
-use itstrack_core::data::{MAX_BRANCHES, MAX_HITS, MAX_PASSES, MAX_SEEDINGS};
+use itstrack_core::data::{MAX_BRANCHES, MAX_HITS, MAX_LAYERS, MAX_PASSES, MAX_SEEDINGS};
 use itstrack_core::plan::{self, DEFAULT_SEEDING};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
@@ -41,13 +41,15 @@ macro_rules! seeding {
             }
 
             fn to_core(&self) -> config::Seeding {
-                let layers = self.layers.iter().map(|layer| 1 << layer).sum();
-                config::Seeding { layers, pointing: self.pointing as u32, $($key: self.$key as _,)* }
+                let set: u64 = self.layers.iter().map(|layer| 1 << layer).sum();
+                let (layers, more_layers) = (set as u32, (set >> 32) as u32);
+                config::Seeding { layers, more_layers, pointing: self.pointing as u32, $($key: self.$key as _,)* }
             }
 
             fn from_core(seeding: &config::Seeding) -> Seeding {
+                let set = u64::from(seeding.more_layers) << 32 | u64::from(seeding.layers);
                 Seeding {
-                    layers: (0..MAX_HITS as u32).filter(|layer| seeding.layers >> layer & 1 == 1).collect(),
+                    layers: (0..MAX_LAYERS as u32).filter(|layer| set >> layer & 1 == 1).collect(),
                     pointing: Pointing::from_core(seeding.pointing),
                     $($key: crate::base::numbers::as_typed(seeding.$key as f32) as _,)*
                 }
@@ -56,11 +58,16 @@ macro_rules! seeding {
     };
 }
 
+const ETA: RangeInclusive<f64> = -config::ANY_ETA as f64..=config::ANY_ETA as f64;
 const SCORE: RangeInclusive<f64> = -1e6..=1e6;
 
 seeding! {
     /// The least transverse momentum.
     min_pt: f64, "GeV/c" in PT;
+    /// The least pseudorapidity of its outermost cluster, seen from z = 0.
+    min_eta: f64, "" in ETA;
+    /// The greatest.
+    max_eta: f64, "" in ETA;
     /// The mass from which scattering and energy loss follow.
     mass: f64, "GeV/c²" in MASS;
     /// The least number of clusters.
@@ -124,6 +131,7 @@ impl Seeding {
         if self.layers.len() < least || !self.layers.is_sorted_by(|inner, outer| inner < outer) {
             return Err(format!("layers is {:?}, but must be {least} or more, ascending", self.layers));
         }
+        check_range("the number of layers", self.layers.len() as f64, &(2.0..=MAX_HITS as f64), "")?;
         self.check_numbers()
     }
 }

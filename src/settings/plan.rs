@@ -1,12 +1,14 @@
 //! From settings, a detector and a frame's conditions to the plan that a back end runs.
 
-use super::{Mode, PT, Pass, PerLayer, Settings, WINDOW, passes};
+use super::{Mode, PT, Pass, PerLayer, Pointing, Settings, WINDOW, passes};
 use crate::base::error::{Error, Result};
 use crate::clusters::Conditions;
 use crate::geometry::detector::Detector;
 use itstrack_core::config::Setup;
-use itstrack_core::detector::Layer;
-use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
+use itstrack_core::detector::{CYLINDER, DISC, FieldGrid, Layer};
+use itstrack_core::plan::{
+    Plan, Preset, PresetOptions, Vertexing, crossing_order, link_layers, passes_of, passes_with_end_caps,
+};
 use itstrack_core::propagation::CURVATURE_PER_TESLA;
 
 /// Layers within this radius (cm) are built, and surveyed, more precisely than those outside.
@@ -18,7 +20,9 @@ impl Settings {
     /// The settings that hold for a frame, all written out, and the plan that they amount to.
     pub(crate) fn plan(&self, detector: &Detector, conditions: Conditions) -> Result<(Settings, Plan)> {
         let description = detector.description();
-        let bz = self.bz.or(conditions.bz).unwrap_or(description.nominal_bz);
+        // A map says how strong the field is too.
+        let recorded = conditions.bz.filter(|_| description.field_map.is_none());
+        let bz = self.bz.or(recorded).unwrap_or(description.nominal_bz);
         let bz = if bz != 0.0 && bz.abs() < weakest_field(detector) { 0.0 } else { bz };
         let beam = self.beam.or(conditions.beam).filter(|_| !self.estimate_beam);
         if conditions.has_vertices && (self.diamond || self.mode == Mode::Cosmics) {
@@ -31,6 +35,12 @@ impl Settings {
                 "--v0 needs a field and collisions, so it goes neither with bz 0 nor with mode cosmics"
                     .into(),
             ));
+        }
+        if self.v0 {
+            detector.require_barrel("--v0")?;
+            if !detector.field().is_uniform() {
+                return Err(Error::Settings("--v0 works only in a uniform field".into()));
+            }
         }
         let mut settings = Settings { bz: Some(bz), beam, ..self.clone() };
         if conditions.has_vertices && self.passes.is_none() {
@@ -47,9 +57,13 @@ impl Settings {
         check_inside("diamond_position", [diamond[0], diamond[1]], detector)?;
 
         let [min_vertex_contributors, max_vertex_contributors] = self.contributor_limits();
+        let layers = layers(self, detector);
         let setup = Setup {
             layer_count: detector.layer_count() as u32,
+            disc_count: detector.disc_count() as u32,
+            innermost_layer: crossing_order(&layers).next().unwrap_or(0) as u32,
             bz: bz as f32,
+            field: if bz == 0.0 { FieldGrid::default() } else { detector.field().grid },
             pipe_radius: description.pipe.radius as f32,
             pipe_thickness: description.pipe.thickness as f32,
             beam_width: self.beam_width.unwrap_or(description.beam_width) as f32,
@@ -70,6 +84,11 @@ impl Settings {
             has_intervals: conditions.has_intervals.into(),
             dead_layers: 0,
         };
+        // The beam and the seeding vertices come from the three innermost cylinders.
+        let has_lines = detector.layer_count() >= detector.disc_count() + 3;
+        let mut seedings = settings.passes.iter().flatten().flat_map(|pass| &pass.seedings);
+        let needs_vertices =
+            !detector.is_packed() || seedings.any(|seeding| seeding.pointing == Pointing::Vertex);
         let vertexing = match self.mode {
             Mode::Cosmics => Vertexing::Off,
             _ if self.diamond => Vertexing::Diamond {
@@ -77,16 +96,17 @@ impl Settings {
                 width: narrow(self.diamond_width),
             },
             _ if conditions.has_vertices => Vertexing::Given,
-            _ => Vertexing::Seeded,
+            _ if has_lines && needs_vertices => Vertexing::Seeded,
+            _ => Vertexing::Unseeded,
         };
         let plan = Plan {
             setup,
-            layers: layers(self, detector).collect(),
+            layers: layers.into_iter().collect(),
             passes: settings.passes.iter().flatten().map(|pass| self.scaled(pass).to_core()).collect(),
-            beam: beam.map(narrow),
+            beam: beam.or((!has_lines).then_some([0.0; 2])).map(narrow),
             vertexing,
             multiplicity_cut: self.multiplicity_cut(detector.layer_count()),
-            hits: self.hits,
+            hits: settings.hits,
             v0: self.v0,
             max_work: (self.work_limit * 1e6).round() as u64,
             max_memory: self.max_memory,
@@ -140,6 +160,9 @@ pub(super) fn expand(settings: &Settings, detector: &Detector) -> Result<Setting
     };
     let mut passes =
         settings.passes.clone().unwrap_or_else(|| preset_passes(settings, detector, settings.diamond));
+    if passes.is_empty() {
+        return Err(format!("no track from the luminous region crosses three layers of {}", detector.name()));
+    }
     passes::check_layers(&passes, count as u32)?;
     if let Some(min_pt) = settings.min_pt {
         move_threshold(&mut passes, min_pt);
@@ -153,16 +176,19 @@ pub(super) fn expand(settings: &Settings, detector: &Detector) -> Result<Setting
         systematic_error_rphi: errors("systematic_error_rphi", &settings.systematic_error_rphi)?,
         systematic_error_z: errors("systematic_error_z", &settings.systematic_error_z)?,
         passes: Some(passes),
+        hits: settings.hits || detector.is_packed(),
         ..settings.clone()
     })
 }
 
-fn layers(settings: &Settings, detector: &Detector) -> impl Iterator<Item = Layer> {
+fn layers(settings: &Settings, detector: &Detector) -> Vec<Layer> {
     let rphi = settings.errors(&settings.systematic_error_rphi, detector);
     let z = settings.errors(&settings.systematic_error_z, detector);
     let variance = |resolution: f64, error: f64| (resolution * resolution + error * error) as f32;
-    detector.layers().iter().enumerate().map(move |(number, layer)| Layer {
+    let layer = |(number, layer): (usize, &crate::geometry::detector::Layer)| Layer {
+        kind: if layer.is_disc() { DISC } else { CYLINDER },
         radius: layer.radius as f32,
+        z: layer.z as f32,
         radial_spread: layer.radial_spread as f32,
         half_length: layer.half_length as f32,
         thickness: layer.thickness as f32,
@@ -171,7 +197,17 @@ fn layers(settings: &Settings, detector: &Detector) -> impl Iterator<Item = Laye
         systematic_rphi: variance(0.0, rphi[number]),
         systematic_z: variance(0.0, z[number]),
         efficiency: layer.efficiency as f32,
-    })
+        outward: 0,
+        inward: 0,
+    };
+    let mut layers: Vec<Layer> = detector.layers().iter().enumerate().map(layer).collect();
+    link_layers(&mut layers);
+    layers
+}
+
+/// The numbers of a detector's layers, in the order in which tracks cross them.
+pub fn layer_order(detector: &Detector) -> Vec<usize> {
+    crossing_order(&layers(&Settings::default(), detector)).collect()
 }
 
 fn preset_passes(settings: &Settings, detector: &Detector, vertices_given: bool) -> Vec<Pass> {
@@ -181,7 +217,7 @@ fn preset_passes(settings: &Settings, detector: &Detector, vertices_given: bool)
         Mode::SyncMisaligned => Preset::SyncMisaligned,
         Mode::Cosmics => Preset::Cosmics,
     };
-    let layers: Vec<Layer> = layers(settings, detector).collect();
+    let layers = layers(settings, detector);
     let bz = settings.bz.unwrap_or(detector.description().nominal_bz) as f32;
     let options = PresetOptions {
         bz,
@@ -189,7 +225,12 @@ fn preset_passes(settings: &Settings, detector: &Detector, vertices_given: bool)
         displaced: settings.v0,
         vertices_given,
     };
-    passes_of(preset, &layers, options).iter().map(Pass::from_core).collect()
+    let length = settings.luminous_half_length.unwrap_or(detector.description().luminous_half_length) as f32;
+    let passes = match detector.is_packed() {
+        true => passes_with_end_caps(preset, &layers, length, options),
+        false => passes_of(preset, &layers, options),
+    };
+    passes.iter().map(Pass::from_core).collect()
 }
 
 /// Takes the loosest seedings to `min_pt`, up or down, and leaves no other below it.

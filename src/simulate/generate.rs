@@ -7,8 +7,10 @@ use rand::RngExt;
 use rand_distr::{Distribution, Exp1, UnitSphere};
 use std::f64::consts::PI;
 
-/// Particles are made evenly up to this |η|.
-const MAX_ETA: f64 = 1.5;
+/// Particles are made evenly up to the first |η| in a barrel. Discs take that on, to this much short of their inner
+/// edges, and to the second at most.
+const MAX_ETA: [f64; 2] = [1.5, 5.0];
+const EDGE_MARGIN: f64 = 0.5;
 /// Mean charged primaries per unit of η in pp, and their number in a head-on Pb-Pb collision.
 const PP_DENSITY: f64 = 7.0;
 const CENTRAL_DENSITY: f64 = 2000.0;
@@ -24,12 +26,17 @@ const KAON_MASS: f64 = 0.49761;
 const KAON_DECAY_LENGTH: f64 = 2.684;
 const KAON_SHARE: f64 = 0.04;
 
-pub fn mean_multiplicity(simulation: &Simulation) -> f64 {
+fn max_eta(detector: &Detector) -> f64 {
+    let edges = detector.layers().iter().filter_map(|layer| Some((layer.z.abs() / layer.radii?[0]).asinh()));
+    (edges.fold(0.0, f64::max) - EDGE_MARGIN).clamp(MAX_ETA[0], MAX_ETA[1])
+}
+
+pub fn mean_multiplicity(simulation: &Simulation, detector: &Detector) -> f64 {
     let density = match simulation.system {
         System::Pp => PP_DENSITY,
         System::Pbpb => CENTRAL_DENSITY / (CENTRALITY_POWER + 1.0),
     };
-    simulation.multiplicity.map_or(2.0 * MAX_ETA * density, f64::from)
+    simulation.multiplicity.map_or(2.0 * max_eta(detector) * density, f64::from)
 }
 
 pub fn collision(
@@ -38,23 +45,24 @@ pub fn collision(
     rof: u32,
     random: &mut Random,
 ) -> (Collision, Vec<Particle>) {
-    let description = detector.description();
+    let (description, max_eta) = (detector.description(), max_eta(detector));
     let [x, y] = simulation.beam.map(|centre| centre + gaussian(description.beam_width, random));
     let position = [x, y, gaussian(description.luminous_half_length / 4.0, random)];
     let density = match simulation.system {
         System::Pp => PP_DENSITY * 0.5 * (exponential(random) + exponential(random)),
         System::Pbpb => 2.0 + CENTRAL_DENSITY * random.random::<f64>().powf(CENTRALITY_POWER),
     };
-    let count = simulation.multiplicity.unwrap_or_else(|| poisson(2.0 * MAX_ETA * density, random));
+    let count = simulation.multiplicity.unwrap_or_else(|| poisson(2.0 * max_eta * density, random));
 
-    let mut particles: Vec<Particle> = (0..count).map(|_| primary(simulation, position, random)).collect();
+    let mut particles: Vec<Particle> =
+        (0..count).map(|_| primary(simulation, max_eta, position, random)).collect();
     let is_central = |particle: &&Particle| {
         let [px, py, pz] = particle.momentum;
         pz.abs() < px.hypot(py) * 1.0_f64.sinh()
     };
     let charged = particles.iter().filter(is_central).count() as u32;
     for _ in 0..poisson(KAON_SHARE * f64::from(count), random) {
-        particles.extend(kaon_decay(simulation, position, random));
+        particles.extend(kaon_decay(simulation, max_eta, position, random));
     }
     (Collision { rof, position, charged }, particles)
 }
@@ -63,28 +71,28 @@ fn exponential(random: &mut Random) -> f64 {
     Exp1.sample(random)
 }
 
-fn momentum(simulation: &Simulation, mass: f64, random: &mut Random) -> [f64; 3] {
+fn momentum(simulation: &Simulation, max_eta: f64, mass: f64, random: &mut Random) -> [f64; 3] {
     let pt = match simulation.pt {
         Some([least, most]) => least * (most / least).powf(random.random()),
         // Heavier particles are faster: the mean is 0.48 GeV/c for pions and 1.1 for protons.
         None => (0.185 + 0.4 * mass) * (exponential(random) + exponential(random)),
     };
     let (sin, cos) = random.random_range(-PI..PI).sin_cos();
-    [pt * cos, pt * sin, pt * random.random_range(-MAX_ETA..MAX_ETA).sinh()]
+    [pt * cos, pt * sin, pt * random.random_range(-max_eta..max_eta).sinh()]
 }
 
-fn primary(simulation: &Simulation, position: [f64; 3], random: &mut Random) -> Particle {
+fn primary(simulation: &Simulation, max_eta: f64, position: [f64; 3], random: &mut Random) -> Particle {
     let draw: f64 = random.random();
     let (drawn, _) = SPECIES.into_iter().find(|&(_, share)| draw < share).unwrap_or(SPECIES[0]);
     let species = simulation.particle.unwrap_or(drawn);
     let sign = if random.random() { 1 } else { -1 };
     let (mass, charge) = (species.mass(), (sign * species.charge() as i32) as i8);
-    let momentum = momentum(simulation, mass, random);
+    let momentum = momentum(simulation, max_eta, mass, random);
     Particle { pdg: sign * species.pdg(), charge, mass, position, momentum, primary: true }
 }
 
-fn kaon_decay(simulation: &Simulation, origin: [f64; 3], random: &mut Random) -> [Particle; 2] {
-    let beta_gamma = momentum(simulation, KAON_MASS, random).map(|component| component / KAON_MASS);
+fn kaon_decay(simulation: &Simulation, max_eta: f64, origin: [f64; 3], random: &mut Random) -> [Particle; 2] {
+    let beta_gamma = momentum(simulation, max_eta, KAON_MASS, random).map(|component| component / KAON_MASS);
     let gamma = (1.0 + dot(beta_gamma, beta_gamma)).sqrt();
     let proper_length = KAON_DECAY_LENGTH * exponential(random);
     let position = std::array::from_fn(|axis| origin[axis] + proper_length * beta_gamma[axis]);
@@ -110,7 +118,7 @@ mod tests {
 
     #[test]
     fn a_decays_pions_have_the_kaons_mass() {
-        let [a, b] = kaon_decay(&Simulation::default(), [0.0; 3], &mut Random::seed_from_u64(5));
+        let [a, b] = kaon_decay(&Simulation::default(), 1.5, [0.0; 3], &mut Random::seed_from_u64(5));
         let energy = |pion: Particle| (dot(pion.momentum, pion.momentum) + PION_MASS * PION_MASS).sqrt();
         let mass =
             (2.0 * (PION_MASS * PION_MASS + energy(a) * energy(b) - dot(a.momentum, b.momentum))).sqrt();

@@ -1,5 +1,6 @@
 //! A quick simulation with truth, for trying and testing. It is no substitute for Geant4.
 
+mod end_caps;
 mod files;
 mod generate;
 mod operated;
@@ -22,6 +23,9 @@ type Random = rand_pcg::Pcg64Mcg;
 
 /// The most clusters, or pixels, that a simulation may be expected to make.
 const MAX_CLUSTERS: f64 = crate::base::limits::MAX_ROWS as f64;
+
+/// Few particles cross more layers than this.
+const MOST_CROSSINGS: usize = 12;
 
 /// What collides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -126,7 +130,7 @@ impl Simulation {
         if !self.operated.is_empty() {
             return operated::run(self, detector, bz);
         }
-        let barrel = transport::Barrel::new(detector, bz, self.efficiency);
+        let sensors = transport::Sensors::new(detector, bz, self.efficiency);
         let random = &mut Random::seed_from_u64(self.seed);
         let (mut columns, mut owners) = (Columns::default(), Vec::new());
         let (mut particles, mut collisions) = (Vec::new(), Vec::new());
@@ -135,13 +139,13 @@ impl Simulation {
             for _ in 0..poisson(self.collisions_per_rof(), random) {
                 let (collision, made) = generate::collision(self, detector, rof, random);
                 for particle in made {
-                    let left = barrel.cross(&particle, random);
+                    let left = sensors.cross(&particle, random);
                     hits.extend(left.iter().map(|&hit| (hit, particles.len() as i32)));
                     particles.extend((!left.is_empty()).then_some((collisions.len() as i32, particle)));
                 }
                 collisions.push(collision);
             }
-            hits.extend((0..poisson(self.noise, random)).map(|_| (barrel.noise(random), -1)));
+            hits.extend((0..poisson(self.noise, random)).map(|_| (sensors.noise(random), -1)));
             hits.shuffle(random);
             for (Hit { layer, position: [x, y, z], alpha }, owner) in hits {
                 columns.rof.push(rof.into());
@@ -184,6 +188,9 @@ impl Simulation {
 
     fn validate(&self, detector: &Detector) -> Result<(), String> {
         self.bz.map_or(Ok(()), Conditions::check_field)?;
+        if self.bz.is_some() && detector.description().field_map.is_some() {
+            return Err("--bz does not go with a field map, which says how strong the field is".into());
+        }
         let offset = self.beam[0].hypot(self.beam[1]);
         check_range(
             "the beam's distance from the axis",
@@ -203,7 +210,8 @@ impl Simulation {
             true => ("clusters", 1.0, 1.0),
             false => ("pixels", operated::PIXELS_PER_CROSSING, operated::MOST_HOT_PIXELS),
         };
-        let crossings = generate::mean_multiplicity(self) * detector.layer_count() as f64;
+        let crossings =
+            generate::mean_multiplicity(self, detector) * detector.layer_count().min(MOST_CROSSINGS) as f64;
         let of_collisions = self.collisions_per_rof() * (1.0 + crossings * of_crossing);
         let expected = f64::from(self.rof_count()) * (of_rof + self.noise + of_collisions);
         if expected > MAX_CLUSTERS {

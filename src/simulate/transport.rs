@@ -1,5 +1,6 @@
 //! Particles on their way out through flat staves, with scattering and energy loss.
 
+use super::end_caps::noise_on;
 use super::generate::dot;
 use super::{Particle, Random, gaussian};
 use crate::geometry::detector::{Detector, Layer};
@@ -20,13 +21,13 @@ pub struct Hit {
 }
 
 /// A layer as a regular polygon, with as few staves as its radial spread allows.
-struct Polygon<'a> {
-    layer: &'a Layer,
+pub struct Polygon<'a> {
+    pub layer: &'a Layer,
     number: u8,
     /// The angle that one stave covers.
     pitch: f64,
     /// The staves' distance from the axis.
-    distance: f64,
+    pub distance: f64,
 }
 
 impl<'a> Polygon<'a> {
@@ -41,7 +42,7 @@ impl<'a> Polygon<'a> {
         (y.atan2(x) / self.pitch).round() * self.pitch
     }
 
-    fn crossing(&self, helix: Helix) -> Option<(Helix, f64)> {
+    pub fn crossing(&self, helix: Helix) -> Option<(Helix, f64)> {
         let near = helix.at_radius(self.distance)?;
         // A slanting track may reach the first stave's plane only behind the next stave.
         let alpha = self.alpha(near.at_plane(self.alpha(near.position), self.distance)?.position);
@@ -49,25 +50,31 @@ impl<'a> Polygon<'a> {
         self.layer.admits(there.position[0].hypot(there.position[1])).then_some((there, alpha))
     }
 
-    fn hit(&self, alpha: f64, across: f64, z: f64) -> Hit {
+    pub fn hit(&self, alpha: f64, across: f64, z: f64) -> Hit {
         let (sin, cos) = alpha.sin_cos();
         let position = [self.distance * cos - across * sin, self.distance * sin + across * cos, z];
         Hit { layer: self.number, position: position.map(|value| value as f32), alpha: sin.atan2(cos) as f32 }
     }
 }
 
-pub struct Barrel<'a> {
-    detector: &'a Detector,
-    polygons: Vec<Polygon<'a>>,
+pub struct Sensors<'a> {
+    pub detector: &'a Detector,
+    pub polygons: Vec<Polygon<'a>>,
     bz: f64,
     pub efficiency: Option<f64>,
 }
 
-impl<'a> Barrel<'a> {
-    pub fn new(detector: &'a Detector, bz: f64, efficiency: Option<f64>) -> Barrel<'a> {
-        Barrel {
+impl<'a> Sensors<'a> {
+    pub fn new(detector: &'a Detector, bz: f64, efficiency: Option<f64>) -> Sensors<'a> {
+        Sensors {
             detector,
-            polygons: detector.layers().iter().zip(0..).map(Polygon::new).collect(),
+            polygons: detector
+                .layers()
+                .iter()
+                .filter(|layer| !layer.is_disc())
+                .zip(0..)
+                .map(Polygon::new)
+                .collect(),
             bz,
             efficiency,
         }
@@ -75,13 +82,19 @@ impl<'a> Barrel<'a> {
 
     /// A cluster anywhere on the sensors' area.
     pub fn noise(&self, random: &mut Random) -> Hit {
-        let area = |polygon: &Polygon| polygon.layer.radius * polygon.layer.half_length;
-        let mut draw = random.random::<f64>() * self.polygons.iter().map(area).sum::<f64>();
-        let chosen = self.polygons.iter().find(|polygon| {
-            draw -= area(polygon);
+        let layers = self.detector.layers();
+        let area = |layer: &Layer| {
+            layer.radius * if layer.is_disc() { layer.radial_spread } else { layer.half_length }
+        };
+        let mut draw = random.random::<f64>() * layers.iter().map(area).sum::<f64>();
+        let chosen = layers.iter().position(|layer| {
+            draw -= area(layer);
             draw < 0.0
         });
-        let polygon = chosen.unwrap_or(&self.polygons[0]);
+        let number = chosen.unwrap_or(0);
+        let Some(polygon) = self.polygons.get(number) else {
+            return noise_on(&layers[number], number as u8, random);
+        };
         let (phi, half_length) = (random.random_range(-PI..PI), polygon.layer.half_length);
         let alpha = polygon.alpha([phi.cos(), phi.sin(), 0.0]);
         polygon.hit(
@@ -108,6 +121,9 @@ impl<'a> Barrel<'a> {
 
     /// The clusters that a particle leaves until it stops, curls up or is out.
     pub fn cross(&self, particle: &Particle, random: &mut Random) -> Vec<Hit> {
+        if self.detector.disc_count() > 0 || !self.detector.field().is_uniform() {
+            return self.cross_in_steps(particle, random);
+        }
         let (mut alive, mut hits) = (self.leave_pipe(particle, random), Vec::new());
         for polygon in &self.polygons {
             let (Some(particle), layer) = (alive, polygon.layer) else { break };
@@ -137,12 +153,25 @@ pub fn traverse(
     thickness: f64,
     random: &mut Random,
 ) -> Option<Particle> {
+    let incidence = (there.phi - normal).cos() * there.tan_lambda.atan().cos();
+    if incidence < MIN_INCIDENCE {
+        return None;
+    }
+    through_sheet(particle, there, thickness / incidence, random)
+}
+
+/// The same, if its path through the sheet is `thickness` radiation lengths.
+pub fn through_sheet(
+    particle: &Particle,
+    there: Helix,
+    thickness: f64,
+    random: &mut Random,
+) -> Option<Particle> {
     let (mass, lambda) = (particle.mass, there.tan_lambda.atan());
-    let incidence = (there.phi - normal).cos() * lambda.cos();
-    let (momentum, thickness) = (dot(particle.momentum, particle.momentum).sqrt(), thickness / incidence);
+    let momentum = dot(particle.momentum, particle.momentum).sqrt();
     let charge = f64::from(particle.charge).abs();
     let energy = momentum.hypot(mass) - charge * charge * energy_loss(momentum / mass, thickness);
-    if incidence < MIN_INCIDENCE || energy < mass + MIN_ENERGY {
+    if energy < mass + MIN_ENERGY {
         return None;
     }
     let angle = charge * scattering_angle(momentum, mass, thickness);

@@ -37,7 +37,8 @@ impl<'a> Rounds<'a> {
         recorded: bool,
     ) -> Result<(Output, Option<Recorder>)> {
         let (mut plan, mut truncations) = (first_plan.clone(), Vec::new());
-        let is_unmapped = frame.dead_areas.is_empty() && plan.vertexing != Vertexing::Off;
+        let is_unmapped =
+            frame.dead_areas.is_empty() && plan.vertexing != Vertexing::Off && !detector.is_packed();
         let noticed =
             (is_unmapped && frame.readout.is_none()).then(|| dead_map::of_clusters(&plan.layers, frame));
         let frame = Frame { dead_areas: noticed.as_deref().unwrap_or(frame.dead_areas), ..frame };

@@ -7,6 +7,7 @@ mod bad_input;
 mod calibration;
 mod commands;
 mod dead_areas;
+mod end_caps;
 mod faults;
 mod forms;
 mod golden;

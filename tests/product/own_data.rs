@@ -5,7 +5,7 @@ use serde_json::Value;
 use std::process::Command;
 
 /// The figures that a scorer of the shared folder gives the result in `out`.
-fn score(desk: &Desk, scorer: &str, arguments: &[&str], data: &str) -> Value {
+pub fn score(desk: &Desk, scorer: &str, arguments: &[&str], data: &str) -> Value {
     let (folder, name) = data.rsplit_once('/').unwrap();
     let mut command = Command::new("python3");
     command
@@ -17,7 +17,7 @@ fn score(desk: &Desk, scorer: &str, arguments: &[&str], data: &str) -> Value {
     crate::support::Run::from(command.output().unwrap()).json()
 }
 
-fn assert_same_on_opencl(desk: &Desk, input: &str) {
+pub fn assert_same_on_opencl(desk: &Desk, input: &str) {
     desk.ok(&format!("reco {input} -o device --backend opencl"));
     desk.ok("compare out device");
 }
@@ -57,14 +57,17 @@ fn a_whole_trackml_event_gives_its_barrel_tracks() {
 
 #[test]
 #[ignore = "needs the shared data"]
-fn a_draft_of_trackml_has_its_barrel_and_no_discs() {
+fn a_draft_of_trackml_has_its_cylinders_and_its_discs() {
     let desk = Desk::with_shared("public/trackml");
     let draft = desk.ok("detector draft frame/event000021000-hits.csv.gz");
     let layers = layers_of(&draft.stdout);
-    let preset = layers_of(&desk.ok("detector show trackml").stdout);
-    assert_eq!(layers.len(), 10);
-    assert!(layers.iter().zip(&preset).all(|(ours, theirs)| ours["ids"] == theirs["ids"]));
-    assert!(draft.stderr.contains("lie on no cylinder"), "{}", draft.stderr);
+    let preset = layers_of(&desk.ok("detector show trackml-full").stdout);
+    assert_eq!(layers.len(), 48);
+    for theirs in &preset {
+        let ours = layers.iter().find(|ours| ours["ids"] == theirs["ids"]).unwrap();
+        let key = if theirs.get("z").is_some() { "z" } else { "radius" };
+        assert!((ours[key].as_float().unwrap() - theirs[key].as_float().unwrap()).abs() < 0.2, "{ours}");
+    }
 }
 
 #[test]
@@ -76,7 +79,7 @@ fn a_simulated_detector_with_dead_modules_gives_tracks_with_two_holes() {
     assert!(number(&desk.ok("evaluate frame out --json").json(), "fake_rate") < 0.1);
 }
 
-fn layers_of(detector: &str) -> Vec<toml::Value> {
+pub fn layers_of(detector: &str) -> Vec<toml::Value> {
     detector.parse::<toml::Table>().unwrap()["layers"].as_array().unwrap().clone()
 }
 
@@ -100,16 +103,16 @@ fn a_draft_has_the_layers_that_made_the_clusters_and_finds_their_tracks() {
 }
 
 #[test]
-fn a_draft_of_what_is_no_barrel_is_refused() {
+fn a_draft_of_what_is_no_detector_is_refused() {
     let desk = Desk::with_frame();
     let mut in_mm = desk.sheet("frame/clusters");
     ["x", "y", "z"].into_iter().for_each(|axis| in_mm.change(axis, |cm| 10.0 * cm));
     desk.write("mm.csv", in_mm.csv());
     desk.fails("detector draft mm.csv", 1, &["--units mm"]);
     desk.ok("detector draft mm.csv --units mm");
-    desk.fails("detector draft frame --where layer=2", 1, &["no barrel", "not 1"]);
+    desk.fails("detector draft frame --where layer=2", 1, &["no detector", "not 1"]);
     desk.write("none.csv", "x,y,z\n");
-    desk.fails("detector draft none.csv", 1, &["no barrel", "not 0"]);
+    desk.fails("detector draft none.csv", 1, &["no detector", "not 0"]);
     desk.write("nan.csv", "x,y,z\n1,2,3\n1,nan,3\n");
     desk.fails("detector draft nan.csv", 1, &["line 3", "finite"]);
 }

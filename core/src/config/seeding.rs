@@ -10,6 +10,9 @@ pub const POINTS_TO_BEAM: u32 = 1;
 /// Tracks may start anywhere.
 pub const POINTS_TO_NOTHING: u32 = 2;
 
+/// No cluster has a pseudorapidity as large as this.
+pub const ANY_ETA: f32 = 10.0;
+
 /// One way to start tracks, and what is asked of them.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -17,10 +20,16 @@ pub struct Seeding {
     /// The layers of its roads: bit `n` stands for layer `n`. Three or more; or two, if it points to
     /// something, which is then the third point of its cells.
     pub layers: u32,
+    /// The same for the layers from 32 on.
+    pub more_layers: u32,
     /// `POINTS_TO_VERTEX`, `POINTS_TO_BEAM` or `POINTS_TO_NOTHING`.
     pub pointing: u32,
     /// The least transverse momentum (GeV/c).
     pub min_pt: f32,
+    /// The least pseudorapidity of its outermost cluster, seen from z = 0.
+    pub min_eta: f32,
+    /// The greatest. With both at `ANY_ETA` from 0, none is refused.
+    pub max_eta: f32,
     /// The mass from which scattering and energy loss follow (GeV/c²).
     pub mass: f32,
     /// The least number of clusters.
@@ -63,10 +72,17 @@ pub struct SeedConfig {
     /// The layers, as bits, that it steps over where all of them are dead. If there are any, it looks only there.
     pub dead_layers: u32,
     /// The material that bends a track at the middle of three points, in radiation lengths: first for a
-    /// tracklet and its origin, then for the cells of each level.
+    /// tracklet and its origin, then for the cells of each level. A disc in the middle is left out, as what
+    /// a track sees of that depends on its slope.
     pub kink_thickness: [f32; MAX_HITS],
     /// The least odds of a tracklet, and then of the cells of each level.
     pub min_odds: [f32; MAX_HITS],
+    /// 1 if its outermost cluster must have a z over radius between the next two, else 0.
+    pub limits_slope: u32,
+    /// The least.
+    pub min_slope: f32,
+    /// The greatest.
+    pub max_slope: f32,
     /// The largest curvature of a tracklet or cell (1/cm).
     pub max_curvature: f32,
     /// The most that a tracklet's azimuth changes with its radius (rad/cm).

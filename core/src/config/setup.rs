@@ -1,5 +1,7 @@
 //! The field, the beam and the cuts that hold for every pass.
 
+use crate::data::MAX_HITS;
+use crate::detector::{FieldGrid, is_mapped};
 use bytemuck::{Pod, Zeroable};
 
 /// What holds for every pass.
@@ -8,8 +10,14 @@ use bytemuck::{Pod, Zeroable};
 pub struct Setup {
     /// The number of layers.
     pub layer_count: u32,
-    /// The field along z (T), signed. Zero means straight tracks.
+    /// How many of them are discs.
+    pub disc_count: u32,
+    /// The layer that comes first in the order in which tracks cross them.
+    pub innermost_layer: u32,
+    /// The field along z at the origin (T), signed. Zero means straight tracks.
     pub bz: f32,
+    /// The grid of the field's map.
+    pub field: FieldGrid,
     /// Radius of the beam pipe (cm).
     pub pipe_radius: f32,
     /// Material of the beam pipe, in radiation lengths.
@@ -44,4 +52,29 @@ pub struct Setup {
     pub has_intervals: u32,
     /// The layers that have dead areas, as bits.
     pub dead_layers: u32,
+}
+
+/// Whether a track's clusters fill the first slots of its list, in their order along it. If not, slot `n` is layer `n`.
+#[inline(always)]
+pub fn is_packed(setup: Setup) -> bool {
+    setup.disc_count != 0 || setup.layer_count > MAX_HITS as u32
+}
+
+/// The slots that a list of hits may use.
+#[inline(always)]
+pub fn slot_count(setup: Setup) -> u32 {
+    setup.layer_count.min(MAX_HITS as u32)
+}
+
+/// Whether every track may be taken through the same few cylinders, on one helix from each to the next.
+#[inline(always)]
+pub fn is_plain_barrel(setup: Setup) -> bool {
+    !is_packed(setup) && !is_mapped(setup.field)
+}
+
+/// The setup of what is known to be a plain barrel, so that the compiler leaves out what only others need.
+#[inline(always)]
+pub fn as_plain_barrel(setup: Setup) -> Setup {
+    let field = FieldGrid { radii: 0, ..setup.field };
+    Setup { layer_count: slot_count(setup), disc_count: 0, field, ..setup }
 }

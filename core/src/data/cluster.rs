@@ -10,8 +10,11 @@ pub const USED: u32 = 0x8000_0000;
 /// Below that bit, a used cluster's tag has the pass that used it.
 pub const PASS_SHIFT: u32 = 27;
 
-/// Below those bits a tag has the cluster's layer, and below this one its readout frame.
+/// Below those bits a tag has the cluster's layer.
 pub const LAYER_SHIFT: u32 = 21;
+
+/// The bit which says that a used cluster is only kept for a track, beside its own. Below it is the readout frame.
+pub const RESERVED: u32 = 1 << 20;
 
 /// A measured point, relative to the beam line.
 #[repr(C)]
@@ -62,7 +65,7 @@ pub fn centred_cluster(x: f32, y: f32, z: f32, beam_x: f32, beam_y: f32, tag: u3
 /// The index of a cluster's readout frame.
 #[inline(always)]
 pub fn rof_of(cluster: Cluster) -> u32 {
-    cluster.tag & ((1 << LAYER_SHIFT) - 1)
+    cluster.tag & (RESERVED - 1)
 }
 
 /// A cluster's layer.
@@ -75,6 +78,12 @@ pub fn layer_of_cluster(cluster: Cluster) -> u32 {
 #[inline(always)]
 pub fn used_by(pass: u32) -> u32 {
     USED | (pass << PASS_SHIFT)
+}
+
+/// A cluster's tag once `pass` has reserved it.
+#[inline(always)]
+pub fn reserved_tag(cluster: Cluster, pass: u32) -> u32 {
+    if is_used(cluster) { cluster.tag } else { cluster.tag | used_by(pass) | RESERVED }
 }
 
 /// Whether a range has no readout frame.

@@ -32,6 +32,8 @@ pub struct Frame<'a> {
     pub overlaps: &'a [RofRange],
     /// The [map](crate::detector::dead_areas) of dead areas; empty if there are none.
     pub dead_areas: &'a [u32],
+    /// The points of the field's map, as pairs of its radial and its axial component; empty if it is uniform.
+    pub field: &'a [[f32; 2]],
     /// Each cluster's sensor, as a place in `movements`; empty if nothing needs that.
     pub sensors: &'a [u32],
     /// What takes the clusters of each sensor to where they really are; empty if they are there already.

@@ -8,9 +8,9 @@ use bytemuck::{Pod, Zeroable};
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct HitList {
-    /// The layers that they lie on: bit `n` stands for layer `n`.
+    /// The slots that they fill, as bits. Slot `n` is layer `n`, unless the list [is packed](crate::config::is_packed).
     pub layers: u32,
-    /// One for each of those layers, and then `NONE`.
+    /// One for each of those slots, and then `NONE`.
     pub clusters: [u32; MAX_HITS],
 }
 

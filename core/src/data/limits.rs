@@ -13,7 +13,7 @@ pub const MAX_BRANCHES: usize = 4;
 pub const MAX_PASSES: usize = 16;
 
 /// The most seedings in a pass.
-pub const MAX_SEEDINGS: usize = 32;
+pub const MAX_SEEDINGS: usize = 64;
 
 /// Stands in for an index where there is no cluster, vertex or track.
 pub const NONE: u32 = 0xffff_ffff;

@@ -13,16 +13,16 @@
 
 use crate::config::{Seeding, Setup};
 use crate::data::{Cluster, NONE, RofRange};
-use crate::detector::Layer;
+use crate::detector::{Layer, as_cylinder, is_disc};
 use crate::finding::{SeedEstimate, Tracklet, tracklet_between};
 use crate::index::{
-    Area, EventView, Occupancy, Shell, density_at, occupancy_of, patch_along, rofs_during, shell_of,
+    Area, EventView, Occupancy, Shell, density_on, occupancy_of, patch_on, rofs_during, shell_of,
 };
 use crate::math::{abs, clamp, max, min, sqrt, square};
 use crate::propagation::{
-    Path, advance, arc_length, arm_at_radius, chi2_of_penalty, chord_between, curvature_density, has_field,
-    inverse_pt_of, material_effects, odds_against_cluster, offset_of, path_through, turn_to_radius,
-    turning_area,
+    Path, advance, arc_length, arm_at_radius, as_met_by, chi2_of_penalty, chord_between, curvature_density,
+    depth_within, has_field, inverse_pt_of, material_effects, odds_against_cluster, offset_of, path_through,
+    reaches, turn_to_layer, turning_area,
 };
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::PI;
@@ -127,10 +127,28 @@ pub fn layer_step_of(view: EventView, config: u32, level: u32) -> LayerStep {
     let near = view.configs[config as usize].layers[level as usize];
     let target = view.configs[config as usize].layers[(level + 1) as usize];
     LayerStep {
+        side: -1.0,
         thickness: view.configs[config as usize].kink_thickness[level as usize],
         min_odds: view.configs[config as usize].min_odds[level as usize],
         ..layer_step_between(view, config, far, near, target)
     }
+}
+
+/// A step whose layers are known to be cylinders.
+#[inline(always)]
+pub fn step_on_cylinders(layer_step: LayerStep) -> LayerStep {
+    LayerStep { near: as_cylinder(layer_step.near), target: as_cylinder(layer_step.target), ..layer_step }
+}
+
+/// A step as it is for a track of `tan_lambda`.
+#[inline(always)]
+fn step_met_by(layer_step: LayerStep, tan_lambda: f32) -> LayerStep {
+    let near = as_met_by(layer_step.near, tan_lambda);
+    let mut met = LayerStep { near, target: as_met_by(layer_step.target, tan_lambda), ..layer_step };
+    if is_disc(near) {
+        met.thickness += near.thickness;
+    }
+    met
 }
 
 /// A tracklet as a doublet, which is to be extrapolated inward to layer `target`.
@@ -156,18 +174,19 @@ fn measured_kink_variance(ends: f32, middle: f32, first_step: f32, second_step: 
 
 /// Extrapolates two clusters to a third layer.
 #[inline(always)]
-pub fn search_window(layer_step: LayerStep, doublet: Doublet) -> SearchWindow {
-    let seeding = layer_step.seeding;
+pub fn search_window(plain: LayerStep, doublet: Doublet) -> SearchWindow {
+    let seeding = plain.seeding;
     let estimate = doublet.estimate;
-    let start = path_through(doublet.near, doublet.far, estimate.curvature, layer_step.side);
-    let turn = turn_to_radius(start, layer_step.target.radius);
+    let start = path_through(doublet.near, doublet.far, estimate.curvature, plain.side);
+    let layer_step = step_met_by(plain, start.tan_lambda);
+    let turn = turn_to_layer(start, plain.target);
     let path = advance(start, turn);
 
     let first_step = chord_between(doublet.far, doublet.near);
     let step = abs(turn.arc) + layer_step.target.radial_spread;
     let lever = 0.5 * (first_step + step);
     let known = estimate.variance >= 0.0;
-    let density = density_at(doublet.occupancy, start.tan_lambda);
+    let density = density_on(plain.target, doublet.occupancy, start.tan_lambda, path.x, path.y);
     let unknown = if known { 0.0 } else { layer_step.max_curvature };
     let curvature = abs(estimate.curvature) + sqrt(max(estimate.variance, 0.0)) + unknown;
     let effects =
@@ -193,10 +212,15 @@ pub fn search_window(layer_step: LayerStep, doublet: Doublet) -> SearchWindow {
     let across = sigmas * sigma_y + unknown * step * lever;
     let along_z = sigmas * sigma_z;
 
-    let is_hopeful =
-        sigmas > 0.0 && abs(arm_at_radius(start, layer_step.target.radius)) < layer_step.shell.outer;
+    let is_met = if is_disc(plain.target) {
+        let slack = along_z + plain.target.half_length + across * abs(start.tan_lambda);
+        reaches(start, plain.target) && depth_within(plain.target, path) > -slack
+    } else {
+        abs(arm_at_radius(start, plain.target.radius)) < plain.shell.outer
+    };
+    let is_hopeful = sigmas > 0.0 && is_met;
     let rofs = RofRange { first: doublet.rofs.first, end: if is_hopeful { doublet.rofs.end } else { 0 } };
-    let patch = patch_along(layer_step.shell, path, across, along_z);
+    let patch = patch_on(plain.target, plain.shell, path, across, along_z);
     SearchWindow { path, across, along_z, sigmas, area: Area { layer: layer_step.target_index, rofs, patch } }
 }
 
@@ -216,8 +240,8 @@ pub fn is_in_window(window: SearchWindow, cluster: Cluster) -> bool {
 
 /// What a doublet says of its particle once it has gone on inward to cluster `c`.
 #[inline(always)]
-pub fn judge_cell(layer_step: LayerStep, doublet: Doublet, c: Cluster) -> SeedEstimate {
-    let seeding = layer_step.seeding;
+pub fn judge_cell(plain: LayerStep, doublet: Doublet, c: Cluster) -> SeedEstimate {
+    let seeding = plain.seeding;
     let before = doublet.estimate;
     let a = doublet.far;
     let b = doublet.near;
@@ -230,6 +254,7 @@ pub fn judge_cell(layer_step: LayerStep, doublet: Doublet, c: Cluster) -> SeedEs
     let lever = 0.5 * (outer_arc + inner_arc);
     let tan_lambda = (a.z - b.z) / outer_arc;
     let kink = (b.z - c.z) / inner_arc - tan_lambda;
+    let layer_step = step_met_by(plain, tan_lambda);
 
     let steepest = max(abs(before.curvature), abs(measured));
     let effects =
@@ -264,7 +289,7 @@ pub fn judge_cell(layer_step: LayerStep, doublet: Doublet, c: Cluster) -> SeedEs
         foreseen = 1.0 / (2.0 * PI * square(curvature_density(layer_step.setup, measured)));
     }
     let determinant = foreseen * kink_variance * square(lever * inner_arc * inner_arc);
-    let density = density_at(doublet.occupancy, tan_lambda);
+    let density = density_on(plain.target, doublet.occupancy, tan_lambda, c.x, c.y);
     let odds = before.odds / odds_against_cluster(layer_step.target, density, determinant, chi2);
 
     let impact = abs(arm_at_radius(path_through(c, b, curvature, -1.0), 0.0));

@@ -29,7 +29,7 @@ const SCATTERING_CONFIDENCE: f32 = 8.0;
 
 /// Following has the exact covariance, whose tails are longer than a cell's rough one: its windows are
 /// wider by this factor.
-const WINDOW_FACTOR: f32 = 1.5;
+pub const WINDOW_FACTOR: f32 = 1.5;
 
 /// A branch as it comes to a layer.
 #[repr(C)]
@@ -123,6 +123,13 @@ fn variance_at(spread: Spread, along: f32) -> f32 {
     max(spread.position + along * (2.0 * spread.link + along * spread.slope), 0.0)
 }
 
+/// How much larger than assumed the variances of a track have been, whose `length` clusters and origin have `chi2`.
+#[inline(always)]
+pub fn scattering_scale(chi2: f32, length: u32, pointing: u32) -> f32 {
+    let degrees = max((2 * length + (POINTS_TO_NOTHING - pointing)) as i32 as f32 - 5.0, 0.0);
+    clamp((SCATTERING_CONFIDENCE + chi2) / (SCATTERING_CONFIDENCE + degrees), 0.5, 4.0)
+}
+
 /// What a branch expects of a layer. `moment` is the [`inner_moment`](crate::finding::inner_moment) of that layer and those inside it.
 #[inline(always)]
 pub fn predict(target: TargetLayer, moment: f32, approach: Approach) -> Prediction {
@@ -133,10 +140,7 @@ pub fn predict(target: TargetLayer, moment: f32, approach: Approach) -> Predicti
     let c = there.covariance;
     let spread_y = Spread { position: c.yy, link: c.py, slope: c.pp };
     let spread_z = Spread { position: c.zz, link: c.tz, slope: c.tt };
-    let constraints = POINTS_TO_NOTHING - target.seeding.pointing;
-    let degrees = (2 * approach.length + constraints) as i32 as f32 - 5.0;
-    let scale =
-        clamp((SCATTERING_CONFIDENCE + approach.filter.chi2) / (SCATTERING_CONFIDENCE + degrees), 0.5, 4.0);
+    let scale = scattering_scale(approach.filter.chi2, approach.length, target.seeding.pointing);
     let density = density_at(approach.occupancy, there.path.tan_lambda);
 
     let depth = layer.radial_spread;

@@ -3,6 +3,7 @@
 pub mod branch;
 pub mod cells;
 pub mod clones;
+pub mod extension;
 pub mod following;
 pub mod hole_recovery;
 pub mod origin;
@@ -11,10 +12,12 @@ pub mod roads;
 pub mod selection;
 pub mod spill;
 pub mod tracklets;
+pub mod walk;
 
 pub use branch::*;
 pub use cells::*;
 pub use clones::*;
+pub use extension::*;
 pub use following::*;
 pub use hole_recovery::*;
 pub use origin::*;
@@ -23,3 +26,4 @@ pub use roads::*;
 pub use selection::*;
 pub use spill::*;
 pub use tracklets::*;
+pub use walk::*;

@@ -1,18 +1,18 @@
 //! Tracklets: pairs of clusters on a seeding's two outermost layers that point to its origin.
 
-use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding, Setup};
+use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding, Setup, is_packed};
 use crate::data::{Cluster, NONE, RofRange, is_empty, radius_of, rof_of};
-use crate::detector::Layer;
+use crate::detector::{Layer, as_cylinder, is_disc};
 use crate::finding::{Origin, origin_of};
 use crate::index::{
-    Area, EventView, Occupancy, Patch, Shell, azimuth_steps, common_time, density_at, grid_of, is_dead_at,
+    Area, EventView, Occupancy, Patch, Shell, azimuth_steps, common_time, density_on, grid_of, is_dead_at,
     is_dead_within, is_timed, occupancy_of, patch_around, rofs_during, shell_of, time_of_cluster,
     time_of_rof, time_with,
 };
-use crate::math::{abs, innermost, max, min, outermost, outside, sqrt, square};
+use crate::math::{abs, clamp, innermost, max, min, outermost, outside, sqrt, square};
 use crate::propagation::{
-    advance, arc_length, cauchy_density, chord_between, curvature_density, has_field, inverse_pt_of,
-    material_effects, path_through, tail_penalty, turn_to_radius,
+    advance, arc_length, as_met_by, cauchy_density, chord_between, curvature_density, has_field,
+    inverse_pt_of, material_effects, path_through, tail_penalty, turn_to_radius,
 };
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::PI;
@@ -93,10 +93,34 @@ pub fn tracklet_cuts_of(view: EventView, config: u32) -> TrackletCuts {
     }
 }
 
+/// The cuts of a seeding whose layers are known to be cylinders.
+#[inline(always)]
+pub fn cuts_on_cylinders(cuts: TrackletCuts) -> TrackletCuts {
+    TrackletCuts {
+        outer_layer: as_cylinder(cuts.outer_layer),
+        inner_layer: as_cylinder(cuts.inner_layer),
+        ..cuts
+    }
+}
+
+/// The cuts as they are for a track of `tan_lambda`.
+#[inline(always)]
+fn cuts_met_by(cuts: TrackletCuts, tan_lambda: f32) -> TrackletCuts {
+    let inner_layer = as_met_by(cuts.inner_layer, tan_lambda);
+    let mut met = TrackletCuts { outer_layer: as_met_by(cuts.outer_layer, tan_lambda), inner_layer, ..cuts };
+    if is_disc(inner_layer) {
+        met.kink_thickness += inner_layer.thickness;
+    }
+    met
+}
+
 /// The holes that a seeding leaves in a track from a vertex through cluster `outer`, by skipping layers that
 /// the track surely crosses. Those beyond that cluster count as one.
 #[inline(always)]
 fn sure_holes(view: EventView, rofs: RofRange, config: u32, outer: u32, vertex: u32) -> u32 {
+    if is_packed(view.setup) {
+        return 0;
+    }
     let layers = view.configs[config as usize].seeding.layers;
     let top = view.configs[config as usize].layers[0];
     let mut skipped = outside(!layers & !view.configs[config as usize].dead_layers, innermost(layers))
@@ -161,6 +185,15 @@ pub fn dead_layers_met(view: EventView, layers: u32, outer: u32, inner: u32, cur
 pub fn open_tracklet(view: EventView, config: u32, outer: u32, vertex: u32) -> Tracklet {
     let seed_rof = rof_of(view.clusters[outer as usize]);
     let mut time = time_of_cluster(view, outer);
+    if view.configs[config as usize].limits_slope != 0 {
+        let cluster = view.clusters[outer as usize];
+        let radius = radius_of(cluster);
+        if cluster.z < radius * view.configs[config as usize].min_slope
+            || cluster.z > radius * view.configs[config as usize].max_slope
+        {
+            time.end = 0;
+        }
+    }
     if vertex != NONE {
         if is_timed(view.setup) {
             time = common_time(time, time_of_rof(view, view.vertices[vertex as usize].rof));
@@ -178,16 +211,44 @@ pub fn open_tracklet(view: EventView, config: u32, outer: u32, vertex: u32) -> T
     Tracklet { outer, inner: NONE, config, vertex, seed_rof, time, estimate }
 }
 
+/// Where the partner of cluster `outer` may be on a disc.
+#[inline(always)]
+fn partner_patch_on_disc(plain: TrackletCuts, origin: Origin, outer: Cluster) -> Patch {
+    let seeding = plain.seeding;
+    let disc = plain.inner_layer;
+    let side: f32 = if disc.z < 0.0 { -1.0 } else { 1.0 };
+    let radius = max(radius_of(outer), 0.01);
+    let rise = side * (outer.z - origin.z);
+    let height = side * (disc.z - origin.z);
+    let reach = origin.z_range + seeding.window * sqrt(origin.variance_z);
+    let near = clamp((height - disc.half_length - reach) / max(rise - reach, 0.01), 0.0, 1.0);
+    let far = clamp((height + disc.half_length + reach) / max(rise + reach, 0.01), 0.0, 1.0);
+    let tan_lambda = max(rise / radius, 0.01);
+    let cuts = cuts_met_by(plain, tan_lambda);
+    let softest = material_effects(1.0 / seeding.min_pt, tan_lambda, seeding.mass);
+    let variance = softest.tan_lambda_variance * cuts.kink_thickness * square(radius * near * (1.0 - near))
+        + cuts.outer_layer.variance_z
+        + cuts.inner_layer.variance_z;
+    let margin = seeding.window * sqrt(variance) / tan_lambda;
+    let least = max(radius * near - margin, disc.radius - disc.radial_spread);
+    let most = radius * min(far / cuts.min_arc_ratio, 1.0) + margin;
+    patch_around(azimuth_steps(outer.x, outer.y), cuts.max_phi_slope * (radius - least), least, most)
+}
+
 /// Where the partner of cluster `outer` may be.
 #[inline(always)]
-pub fn partner_patch(cuts: TrackletCuts, origin: Origin, outer: Cluster) -> Patch {
-    let seeding = cuts.seeding;
-    let shell = cuts.inner_shell;
+pub fn partner_patch(plain: TrackletCuts, origin: Origin, outer: Cluster) -> Patch {
+    if is_disc(plain.inner_layer) {
+        return partner_patch_on_disc(plain, origin, outer);
+    }
+    let seeding = plain.seeding;
+    let shell = plain.inner_shell;
     let radius = max(radius_of(outer), shell.inner);
     let inverse_radius = 1.0 / radius;
+    let rise = outer.z - origin.z;
+    let cuts = cuts_met_by(plain, rise * inverse_radius);
     let near = shell.inner * inverse_radius * cuts.min_arc_ratio;
     let far = shell.outer * inverse_radius;
-    let rise = outer.z - origin.z;
     let softest = material_effects(1.0 / seeding.min_pt, rise * inverse_radius, seeding.mass);
     let lever = radius * near * (1.0 - near);
     let variance = softest.tan_lambda_variance * cuts.kink_thickness * square(lever)
@@ -245,12 +306,13 @@ pub fn judge_pair(
     let miss = b.z - tan_lambda * inner_arc - origin.z;
 
     let effects = material_effects(inverse_pt_of(setup, seeding, curvature), tan_lambda, seeding.mass);
-    let kink = cuts.kink_thickness * square(inner_arc);
+    let met = cuts_met_by(cuts, tan_lambda);
+    let kink = met.kink_thickness * square(inner_arc);
     let outer_weight = square(inner_arc * inverse_gap);
     let inner_weight = square(outer_arc * inverse_gap);
     let variance_z = effects.tan_lambda_variance * kink
-        + cuts.outer_layer.variance_z * outer_weight
-        + cuts.inner_layer.variance_z * inner_weight
+        + met.outer_layer.variance_z * outer_weight
+        + met.inner_layer.variance_z * inner_weight
         + origin.variance_z;
     let variance_xy = effects.phi_variance * kink
         + cuts.outer_layer.variance_rphi * outer_weight
@@ -270,7 +332,7 @@ pub fn judge_pair(
         cauchy_density(miss, 0.25 * origin.z_range)
     };
     let odds = seeding.abundance * across * at_origin * outer_arc * inverse_gap
-        / (inner_radius * density_at(occupancy, tan_lambda));
+        / (inner_radius * density_on(cuts.inner_layer, occupancy, tan_lambda, b.x, b.y));
 
     let points_back = !points || (chi2 < square(seeding.window) && abs(curvature) < cuts.max_curvature);
     let variance = if points { 4.0 * variance_xy / square(outer_arc * inner_arc) } else { -1.0 };

@@ -1,14 +1,15 @@
 //! The final fit: inward for the parameters at the beam line, outward for those at the last cluster.
 
-use crate::config::Setup;
+use crate::config::{Setup, is_plain_barrel, slot_count};
 use crate::data::{Cluster, HitList, MAX_HITS, NONE, Parameters, radius_of};
-use crate::detector::Layer;
-use crate::fitting::{End, FitSeed, FitStart, FitView, Hit, fit_seed_of, hit_of};
+use crate::detector::{CYLINDER, Layer, as_cylinder, is_disc, is_mapped};
+use crate::fitting::{End, FitSeed, FitStart, FitView, Hit, fit_seed_of, hit_of, layer_in_slot};
 use crate::math::{Direction, abs, asinh, atan2, direction_of, inside, max, outside, square, unsigned_zero};
 use crate::propagation::{
-    FilterStart, MaterialEffects, Path, State, advance, arm_at_radius, chord_between, cross_material,
-    curvature_through, has_field, made_positive, material_effects, move_to_layer, path_through, start_filter,
-    take_cluster, take_distant_point, transport, turn_to_point, unit_curvature,
+    FilterStart, HitVariances, MaterialEffects, Path, State, advance, arm_at_radius, carry_to_layer,
+    chord_between, cross_slant, curvature_through, has_field, made_positive, material_effects, move_to_layer,
+    path_through, reaches, slant_in, slant_thickness, start_on_layer, take_cluster, take_distant_point,
+    take_hit, transport, turn_to_point, unit_curvature, variances_on_disc,
 };
 use bytemuck::{Pod, Zeroable};
 
@@ -21,24 +22,14 @@ const LEAST_INVERSE_PT: f32 = 1e-4;
 pub struct FitPass {
     /// The filter, on the last layer that it came to.
     pub state: State,
-    /// The material of that layer, which it has yet to cross, in radiation lengths.
-    pub thickness: f32,
+    /// The material of that layer, which it has yet to cross, as [`slant_in`] gives it.
+    pub slant: f32,
     /// What material does to it.
     pub effects: MaterialEffects,
     /// χ² so far.
     pub chi2: f32,
-    /// The layers that it visits; bit `MAX_HITS` is the beam pipe.
+    /// The slots that it visits; bit `MAX_HITS` is the beam pipe.
     pub layers: u32,
-}
-
-/// How well a hit places a track (cm²).
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct HitVariances {
-    /// Across the track.
-    pub across: f32,
-    /// Along the beam.
-    pub z: f32,
 }
 
 /// What the fit finds, by the names of [`Track`](crate::data::Track).
@@ -57,6 +48,7 @@ pub struct Fitted {
 /// The pass that starts on one end of a track, and visits `layers`.
 #[inline(always)]
 fn start_pass(
+    setup: Setup,
     end: End,
     curvature: f32,
     lever: f32,
@@ -64,12 +56,14 @@ fn start_pass(
     effects: MaterialEffects,
     layers: u32,
 ) -> FitPass {
-    let state = start_filter(
-        FilterStart { first: end.cluster, second: end.next, curvature, lever, travel },
-        end.layer,
+    let local = if is_mapped(setup.field) { curvature * end.bending } else { curvature };
+    let mut state = start_on_layer(
+        FilterStart { first: end.cluster, second: end.next, curvature: local, lever, travel },
+        if setup.disc_count == 0 { as_cylinder(end.layer) } else { end.layer },
         effects,
     );
-    FitPass { state, thickness: 0.0, effects, chi2: 0.0, layers }
+    state.path.curvature = curvature;
+    FitPass { state, slant: 0.0, effects, chi2: 0.0, layers }
 }
 
 /// The transverse length over which a track's curvature is measured; 0 if it is not (cm).
@@ -91,6 +85,9 @@ pub fn start_inward(setup: Setup, seed: FitSeed) -> FitPass {
     if has_field(setup) {
         let start = if seed.leans_on_beam != 0 { Cluster { x: 0.0, y: 0.0, ..inner } } else { inner };
         curvature = curvature_through(start, seed.middle, outer);
+        if is_mapped(setup.field) {
+            curvature /= seed.bending;
+        }
         inverse_pt = abs(curvature / unit_curvature(setup));
     }
     let mut effects =
@@ -98,38 +95,52 @@ pub fn start_inward(setup: Setup, seed: FitSeed) -> FitPass {
     effects.loss *= seed.charge;
     let before_birth = if seed.from_beam != 0 { 0 } else { inside(NONE, seed.inner.index) };
     let layers = (inside(NONE, seed.outer.index) & !before_birth) | (seed.from_beam << MAX_HITS as u32);
-    start_pass(seed.outer, curvature, lever_of(setup, seed), -1.0, effects, layers)
+    start_pass(setup, seed.outer, curvature, lever_of(setup, seed), -1.0, effects, layers)
 }
 
 /// The pass that goes back out, once `inward` has come to the beam line.
 #[inline(always)]
 pub fn start_outward(setup: Setup, seed: FitSeed, inward: FitPass) -> FitPass {
     let layers = outside(NONE, seed.inner.index) & !outside(NONE, seed.outer.index);
-    start_pass(seed.inner, inward.state.path.curvature, lever_of(setup, seed), 1.0, inward.effects, layers)
+    start_pass(
+        setup,
+        seed.inner,
+        inward.state.path.curvature,
+        lever_of(setup, seed),
+        1.0,
+        inward.effects,
+        layers,
+    )
+}
+
+/// The transverse direction, of any length, in which a hit's sensor faces or, on a disc, in which its strips run.
+#[inline(always)]
+fn normal_of(has_alpha: u32, hit: Hit) -> Direction {
+    if has_alpha != 0 {
+        direction_of(hit.alpha)
+    } else {
+        Direction { cos: hit.cluster.x, sin: hit.cluster.y }
+    }
 }
 
 /// The cosine, squared, of the transverse angle between a heading and the normal of a hit's sensor.
 #[inline(always)]
 fn incidence(has_alpha: u32, hit: Hit, heading: Direction) -> f32 {
-    let normal = if has_alpha != 0 {
-        direction_of(hit.alpha)
-    } else {
-        Direction { cos: hit.cluster.x, sin: hit.cluster.y }
-    };
+    let normal = normal_of(has_alpha, hit);
     square(normal.cos * heading.cos + normal.sin * heading.sin)
         / max(square(normal.cos) + square(normal.sin), 1e-6)
 }
 
-/// A hit's variances as a path beside it sees them.
+/// The variances of a hit on a cylinder, as a path beside it sees them.
 #[inline(always)]
 pub fn variances_of(has_alpha: u32, hit: Hit, path: Path) -> HitVariances {
     // An error within the sensor is partly along the track, where it shows as an error in z.
     let facing = max(incidence(has_alpha, hit, path.direction), 0.1);
     let slipped = hit.variance_rphi * max(1.0 - facing, 0.0) * square(path.tan_lambda);
-    HitVariances { across: hit.variance_rphi * facing, z: hit.variance_z + slipped }
+    HitVariances { across: hit.variance_rphi * facing, z: hit.variance_z + slipped, shear: 0.0 }
 }
 
-/// The pass on layer `index`, if it visits that; `travel` is 1 going outward, -1 inward.
+/// The pass on cylinder `index` of a plain barrel, if it visits that; `travel` is 1 going outward, -1 inward.
 #[inline(always)]
 pub fn continue_pass(
     layer: Layer,
@@ -144,7 +155,7 @@ pub fn continue_pass(
     if (pass.layers >> index) & 1 == 0 || !is_reached {
         return pass;
     }
-    let beyond = cross_material(pass.state, pass.effects, pass.thickness, travel);
+    let beyond = cross_slant(pass.state, pass.effects, pass.slant, travel);
     let mut state = move_to_layer(beyond, layer.radius, has_cluster, hit.cluster);
     let mut chi2 = pass.chi2;
     if has_cluster {
@@ -153,14 +164,53 @@ pub fn continue_pass(
         state = update.state;
         chi2 += update.chi2;
     }
-    FitPass { state, thickness: layer.thickness, chi2, ..pass }
+    FitPass { state, slant: slant_thickness(state.path, layer.thickness), chi2, ..pass }
+}
+
+/// The variances of a hit on either kind of layer, as a path beside it sees them.
+#[inline(always)]
+pub fn variances_in(layer: Layer, has_alpha: u32, hit: Hit, path: Path) -> HitVariances {
+    if is_disc(layer) {
+        return variances_on_disc(hit.variance_rphi, hit.variance_z, normal_of(has_alpha, hit), path);
+    }
+    variances_of(has_alpha, hit, path)
+}
+
+/// The same as [`continue_pass`], for slot `index` in any detector and field.
+#[inline(always)]
+pub fn step_pass(view: FitView, layer: Layer, index: u32, travel: f32, pass: FitPass, hit: Hit) -> FitPass {
+    if is_plain_barrel(view.setup) {
+        return continue_pass(layer, index, travel, view.has_alpha, pass, hit);
+    }
+    let has_cluster = hit.cluster.tag != NONE;
+    if (pass.layers >> index) & 1 == 0 || !(has_cluster || reaches(pass.state.path, layer)) {
+        return pass;
+    }
+    let beyond = cross_slant(pass.state, pass.effects, pass.slant, travel);
+    let mut state = carry_to_layer(view.setup.field, view.field, beyond, layer, has_cluster, hit.cluster);
+    let mut chi2 = pass.chi2;
+    if has_cluster {
+        let update = take_hit(state, hit.cluster, variances_in(layer, view.has_alpha, hit, state.path));
+        state = update.state;
+        chi2 += update.chi2;
+    }
+    FitPass { state, slant: slant_in(layer, state.path), chi2, ..pass }
+}
+
+/// The pass once it has been through slot `index` of some hits.
+#[inline(always)]
+pub fn pass_slot(view: FitView, hits: HitList, index: u32, travel: f32, pass: FitPass) -> FitPass {
+    let layer = view.layers[layer_in_slot(view, hits, index) as usize];
+    step_pass(view, layer, index, travel, pass, hit_of(view, hits, index))
 }
 
 /// The inward pass at its closest approach to the beam line, once it has been through every layer.
 #[inline(always)]
 pub fn reach_beam(setup: Setup, leans_on_beam: u32, before: FitPass) -> FitPass {
     let pipe = Layer {
+        kind: CYLINDER,
         radius: setup.pipe_radius,
+        z: 0.0,
         radial_spread: 0.0,
         half_length: 0.0,
         thickness: setup.pipe_thickness,
@@ -169,6 +219,8 @@ pub fn reach_beam(setup: Setup, leans_on_beam: u32, before: FitPass) -> FitPass 
         systematic_rphi: 0.0,
         systematic_z: 0.0,
         efficiency: 0.0,
+        outward: NONE,
+        inward: NONE,
     };
     let nothing = Hit {
         cluster: Cluster { x: 0.0, y: 0.0, z: 0.0, tag: NONE },
@@ -177,7 +229,7 @@ pub fn reach_beam(setup: Setup, leans_on_beam: u32, before: FitPass) -> FitPass 
         variance_z: 0.0,
     };
     let pass = continue_pass(pipe, MAX_HITS as u32, -1.0, 0, before, nothing);
-    let within = cross_material(pass.state, pass.effects, pass.thickness, -1.0);
+    let within = cross_slant(pass.state, pass.effects, pass.slant, -1.0);
     let mut state = transport(within, turn_to_point(within.path, 0.0, 0.0));
     if leans_on_beam != 0 {
         state = take_distant_point(state, 0.0, 0.0, 0.0, square(setup.beam_width) + 1e-8, -1.0).state;
@@ -245,10 +297,8 @@ pub fn fitted_by(setup: Setup, beam_x: f32, beam_y: f32, inward: FitPass, outwar
 pub fn pass_to_beam(view: FitView, hits: HitList, seed: FitSeed) -> FitPass {
     let setup = view.setup;
     let mut inward = start_inward(setup, seed);
-    for step in 1..setup.layer_count {
-        let index = setup.layer_count - 1 - step;
-        let hit = hit_of(view, hits, index);
-        inward = continue_pass(view.layers[index as usize], index, -1.0, view.has_alpha, inward, hit);
+    for step in 1..slot_count(setup) {
+        inward = pass_slot(view, hits, slot_count(setup) - 1 - step, -1.0, inward);
     }
     reach_beam(setup, seed.leans_on_beam, inward)
 }
@@ -260,9 +310,8 @@ pub fn fit_hits(view: FitView, hits: HitList, start: FitStart, mass: f32) -> Fit
     let seed = fit_seed_of(view, hits, start, mass);
     let inward = pass_to_beam(view, hits, seed);
     let mut outward = start_outward(setup, seed, inward);
-    for index in 1..setup.layer_count {
-        let hit = hit_of(view, hits, index);
-        outward = continue_pass(view.layers[index as usize], index, 1.0, view.has_alpha, outward, hit);
+    for index in 1..slot_count(setup) {
+        outward = pass_slot(view, hits, index, 1.0, outward);
     }
     fitted_by(setup, view.beam_x, view.beam_y, inward, outward)
 }

@@ -1,10 +1,14 @@
 //! What the fit looks up of a list of hits: its ends, and its clusters with their errors.
 
-use crate::config::Setup;
-use crate::data::{Cluster, Errors, HitList, NONE, cluster_on, cluster_or_none};
-use crate::detector::Layer;
-use crate::math::{abs, count_ones, innermost, inside, outermost, outside, square};
+use crate::config::{Setup, is_packed};
+use crate::data::{Cluster, Errors, HitList, NONE, cluster_on, cluster_or_none, layer_of_cluster};
+use crate::detector::{FieldPoint, Layer, is_mapped};
+use crate::math::{abs, count_ones, innermost, inside, max, outermost, outside, square};
+use crate::propagation::{chord_between, force_on, path_through};
 use bytemuck::{Pod, Zeroable};
+
+/// Where a map has the field bend a track by less than this share, a fit starts as if it did by this.
+const LEAST_MEAN_BENDING: f32 = 0.2;
 
 /// The tables that a fit reads. Nothing here comes from the search, so stored tracks can be fitted too.
 #[derive(Clone, Copy)]
@@ -17,6 +21,8 @@ pub struct FitView<'a> {
     pub beam_y: f32,
     /// The detector.
     pub layers: &'a [Layer],
+    /// The map of the field, for the setup's `field`.
+    pub field: &'a [FieldPoint],
     /// The clusters that hits name, relative to the beam line.
     pub clusters: &'a [Cluster],
     /// Each one's position in the frame's columns.
@@ -53,7 +59,9 @@ pub struct End {
     pub next: Cluster,
     /// The former's layer, with that cluster's own variances.
     pub layer: Layer,
-    /// The index of that.
+    /// How much the field bends the track between the two, over what that at the origin would.
+    pub bending: f32,
+    /// Its slot in the list of hits.
     pub index: u32,
 }
 
@@ -67,6 +75,8 @@ pub struct FitSeed {
     pub outer: End,
     /// The cluster farthest from both.
     pub middle: Cluster,
+    /// How much the field bends it there, over what that at the origin would.
+    pub bending: f32,
     /// 1 if it comes from inside the beam pipe; 0 if it is taken to begin at its innermost cluster.
     pub from_beam: u32,
     /// 1 for a primary of three clusters. Those say little of the curvature, so the beam is a fourth point.
@@ -89,15 +99,29 @@ pub struct Hit {
     pub alpha: f32,
     /// Its variance across the beam, in the sensor plane (cm²).
     pub variance_rphi: f32,
-    /// Its variance along the beam (cm²).
+    /// Its variance along the beam, or on a disc along the radius (cm²).
     pub variance_z: f32,
 }
 
-/// The layer, of those given as bits, whose cluster is farthest from both ends.
+/// The layer of slot `index` of some hits.
+#[inline(always)]
+pub fn layer_in_slot(view: FitView, hits: HitList, index: u32) -> u32 {
+    let cluster = cluster_on(hits, index);
+    if is_packed(view.setup) && cluster != NONE {
+        layer_of_cluster(view.clusters[cluster as usize])
+    } else {
+        index
+    }
+}
+
+/// The slot, of those given as bits, whose cluster is farthest from both ends.
 #[inline(always)]
 fn middle_layer(view: FitView, layers: u32) -> u32 {
     let bottom = innermost(layers);
     let top = outermost(layers);
+    if is_packed(view.setup) {
+        return top / 2;
+    }
     let halfway = 0.5 * (view.layers[bottom as usize].radius + view.layers[top as usize].radius);
     let mut middle = innermost(outside(layers, bottom));
     for index in middle + 1..top {
@@ -113,9 +137,17 @@ fn middle_layer(view: FitView, layers: u32) -> u32 {
 #[inline(always)]
 fn end_of(view: FitView, hits: HitList, index: u32, next: u32) -> End {
     let hit = hit_of(view, hits, index);
-    let layer =
-        Layer { variance_rphi: hit.variance_rphi, variance_z: hit.variance_z, ..view.layers[index as usize] };
-    End { cluster: hit.cluster, next: view.clusters[cluster_on(hits, next) as usize], layer, index }
+    let whole = view.layers[layer_in_slot(view, hits, index) as usize];
+    let layer = Layer { variance_rphi: hit.variance_rphi, variance_z: hit.variance_z, ..whole };
+    let other = view.clusters[cluster_on(hits, next) as usize];
+    let mut bending: f32 = 1.0;
+    if is_mapped(view.setup.field) {
+        let side: f32 = if next < index { 1.0 } else { -1.0 };
+        let arc = -side * chord_between(hit.cluster, other) * (1.0 / 3.0);
+        bending =
+            force_on(view.setup.field, view.field, path_through(hit.cluster, other, 0.0, side), arc).turning;
+    }
+    End { cluster: hit.cluster, next: other, layer, bending, index }
 }
 
 /// What the fit of three hits or more starts from.
@@ -123,10 +155,18 @@ fn end_of(view: FitView, hits: HitList, index: u32, next: u32) -> End {
 pub fn fit_seed_of(view: FitView, hits: HitList, start: FitStart, mass: f32) -> FitSeed {
     let bottom = innermost(hits.layers);
     let top = outermost(hits.layers);
+    let inner = end_of(view, hits, bottom, innermost(outside(hits.layers, bottom)));
+    let middle = view.clusters[cluster_on(hits, middle_layer(view, hits.layers)) as usize];
+    let mut bending: f32 = 1.0;
+    if is_mapped(view.setup.field) {
+        let path = path_through(middle, inner.cluster, 0.0, 1.0);
+        bending = max(force_on(view.setup.field, view.field, path, 0.0).turning, LEAST_MEAN_BENDING);
+    }
     FitSeed {
-        inner: end_of(view, hits, bottom, innermost(outside(hits.layers, bottom))),
+        inner,
         outer: end_of(view, hits, top, outermost(inside(hits.layers, top))),
-        middle: view.clusters[cluster_on(hits, middle_layer(view, hits.layers)) as usize],
+        middle,
+        bending,
         from_beam: (start.is_primary != 0 || bottom == 0) as u32,
         leans_on_beam: (start.is_primary != 0 && count_ones(hits.layers) == 3) as u32,
         straight_inverse_pt: start.straight_inverse_pt,
@@ -135,11 +175,11 @@ pub fn fit_seed_of(view: FitView, hits: HitList, start: FitStart, mass: f32) -> 
     }
 }
 
-/// What a track meets on layer `index`.
+/// What a track meets in slot `index`.
 #[inline(always)]
 pub fn hit_of(view: FitView, hits: HitList, index: u32) -> Hit {
     let found = cluster_on(hits, index);
-    let layer = view.layers[index as usize];
+    let layer = view.layers[layer_in_slot(view, hits, index) as usize];
     let cluster = cluster_or_none(view.clusters, found);
     let mut hit =
         Hit { cluster, alpha: 0.0, variance_rphi: layer.variance_rphi, variance_z: layer.variance_z };

@@ -4,18 +4,19 @@
 //! on the host, from finished tracks, so it is not translated for the kernels and may use double precision.
 
 use crate::data::{Cluster, HitList, MAX_HITS, NONE, cluster_on};
+use crate::detector::is_disc;
 use crate::fitting::{
-    FitPass, FitStart, FitView, Hit, continue_pass, fit_seed_of, hit_of, reach_beam, start_inward,
-    start_outward,
+    FitPass, FitStart, FitView, Hit, fit_seed_of, hit_of, layer_in_slot, reach_beam, start_inward,
+    start_outward, step_pass,
 };
 use crate::math::{Direction, direction_of, hypot, sqrt};
-use crate::propagation::{State, cross_material, has_field, offset_of};
+use crate::propagation::{State, cross_slant, has_field, offset_of, slant_in};
 
 /// A cluster of this variance (cm²) brings a pass beside it and teaches it nothing.
 const IGNORED: f32 = 1e12;
 
 /// A cluster less the track's crossing of its sensor's plane: first across the beam, towards rising azimuth,
-/// and then along it.
+/// and then along it or, on a disc, along the radius.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Residual {
     /// The differences (cm). The first is NaN if the other clusters cannot tell the curvature.
@@ -76,7 +77,13 @@ impl Prediction {
 }
 
 /// The residual of `hit`, from the states that come to it from outside and from inside.
-fn residual_of(hit: Hit, has_alpha: u32, outer: Option<State>, inner: Option<State>) -> Option<Residual> {
+fn residual_of(
+    hit: Hit,
+    on_disc: bool,
+    has_alpha: u32,
+    outer: Option<State>,
+    inner: Option<State>,
+) -> Option<Residual> {
     let heading = outer.or(inner)?.path.direction;
     let sides = [outer, inner].into_iter().flatten();
     let Prediction { values, covariance } =
@@ -88,6 +95,16 @@ fn residual_of(hit: Hit, has_alpha: u32, outer: Option<State>, inner: Option<Sta
     let radial = Direction { cos: hit.cluster.x / radius, sin: hit.cluster.y / radius };
     let normal = if has_alpha != 0 { direction_of(hit.alpha) } else { radial };
     let facing = normal.cos * heading.cos + normal.sin * heading.sin;
+    if on_disc {
+        // A track that lies above the cluster has met the disc earlier.
+        let slant = normal.cos * heading.sin - normal.sin * heading.cos;
+        let rows = [[facing, -slant / tan_lambda], [-slant, -facing / tan_lambda]];
+        let variances = rows.map(|[a, b]| (a * a * yy + 2.0 * a * b * zy + b * b * zz).max(0.0));
+        return Some(Residual {
+            value: rows.map(|[a, b]| -(a * across + b * z)),
+            error: [sqrt(variances[0] + hit.variance_rphi), sqrt(variances[1] + hit.variance_z)],
+        });
+    }
     // A track that lies to one side meets the plane earlier or later, and so at another z.
     let climb = tan_lambda * (normal.sin * heading.cos - normal.cos * heading.sin) / facing;
     Some(Residual {
@@ -99,7 +116,7 @@ fn residual_of(hit: Hit, has_alpha: u32, outer: Option<State>, inner: Option<Sta
     })
 }
 
-/// The residual on each layer that has a hit, for a particle of `mass` (GeV/c²).
+/// The residual in each slot that has a hit, for a particle of `mass` (GeV/c²).
 pub fn unbiased_residuals(
     view: FitView,
     hits: HitList,
@@ -108,13 +125,18 @@ pub fn unbiased_residuals(
 ) -> [Option<Residual>; MAX_HITS] {
     let (setup, seed) = (view.setup, fit_seed_of(view, hits, start, mass));
     let hit = |index: u32| hit_of(view, hits, index);
+    let layer = |index: u32| view.layers[layer_in_slot(view, hits, index) as usize];
     // Takes a pass through a layer, and gives its state just outside that, without the layer's cluster.
     let step = |pass: &mut FitPass, index: u32, travel: f32| {
-        let (layer, hit, before) = (view.layers[index as usize], hit(index), *pass);
-        *pass = continue_pass(layer, index, travel, view.has_alpha, before, hit);
+        let (layer, hit, before) = (layer(index), hit(index), *pass);
+        *pass = step_pass(view, layer, index, travel, before, hit);
         let blind = Hit { variance_rphi: IGNORED, variance_z: IGNORED, ..hit };
-        let state = continue_pass(layer, index, travel, view.has_alpha, before, blind).state;
-        if travel > 0.0 { cross_material(state, before.effects, layer.thickness, travel) } else { state }
+        let state = step_pass(view, layer, index, travel, before, blind).state;
+        if travel > 0.0 {
+            cross_slant(state, before.effects, slant_in(layer, state.path), travel)
+        } else {
+            state
+        }
     };
 
     let (mut from_outside, mut from_inside) = ([None; MAX_HITS], [None; MAX_HITS]);
@@ -130,8 +152,13 @@ pub fn unbiased_residuals(
     let length = hits.layers.count_ones();
     core::array::from_fn(|index| {
         (cluster_on(hits, index as u32) != NONE).then_some(())?;
-        let mut residual =
-            residual_of(hit(index as u32), view.has_alpha, from_outside[index], from_inside[index])?;
+        let mut residual = residual_of(
+            hit(index as u32),
+            is_disc(layer(index as u32)),
+            view.has_alpha,
+            from_outside[index],
+            from_inside[index],
+        )?;
         if length < 4 && has_field(setup) {
             (residual.value[0], residual.error[0]) = (f32::NAN, f32::NAN);
         }

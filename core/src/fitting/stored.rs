@@ -17,7 +17,8 @@ impl<'a> FitView<'a> {
         let (Frame { alpha, errors, .. }, [beam_x, beam_y]) = (frame, beam);
         let [has_alpha, has_errors] = [alpha.len(), errors.len()].map(|len| u32::from(len > 0));
         let (setup, layers) = (plan.setup, &plan.layers);
-        FitView { setup, beam_x, beam_y, layers, clusters, rows, alpha, has_alpha, errors, has_errors }
+        let field = bytemuck::cast_slice(frame.field);
+        FitView { setup, beam_x, beam_y, layers, field, clusters, rows, alpha, has_alpha, errors, has_errors }
     }
 }
 

@@ -1,12 +1,13 @@
 //! The fit of a track that has several hits on a layer. It is the same fit, with a step for each hit.
 
-use crate::data::{HitList, MAX_TRAIL_HITS, NONE, Track, Trail, no_hits, starts_layer, with_hit};
+use crate::config::is_packed;
+use crate::data::{HitList, MAX_HITS, MAX_TRAIL_HITS, NONE, Track, Trail, no_hits, starts_layer, with_hit};
 use crate::detector::Layer;
 use crate::fitting::{
-    FitPass, FitStart, FitView, Fitted, continue_pass, fit_seed_of, fitted_by, hit_of, reach_beam,
-    start_inward, start_outward, track_of,
+    FitPass, FitStart, FitView, Fitted, fit_seed_of, fitted_by, hit_of, layer_in_slot, reach_beam,
+    start_inward, start_outward, step_pass, track_of,
 };
-use crate::math::count_ones;
+use crate::math::{count_ones, outermost};
 
 /// Where a track crosses several sensors of a layer, each brings this share of the layer's mean material.
 const SENSOR_SHARE: f32 = 0.7;
@@ -17,6 +18,18 @@ fn pass_along(view: FitView, layers: u32, trail: Trail, travel: f32, mut pass: F
     let is_outward = travel > 0.0;
     let mut passed: u32 = 0;
     pass.layers |= layers;
+    if is_packed(view.setup) {
+        for nth in 1..trail.count {
+            let place = if is_outward { nth } else { trail.count - 1 - nth };
+            let alone = with_hit(no_hits(), 0, trail.clusters[place as usize]);
+            let mut layer = view.layers[layer_in_slot(view, alone, 0) as usize];
+            if !starts_layer(trail, place) || !starts_layer(trail, place + 1) {
+                layer.thickness *= SENSOR_SHARE;
+            }
+            pass = step_pass(view, layer, 0, travel, pass, hit_of(view, alone, 0));
+        }
+        return pass;
+    }
     for step in 0..view.setup.layer_count {
         let index = if is_outward { step } else { view.setup.layer_count - 1 - step };
         let mut count = (layers >> index) & 1;
@@ -35,7 +48,7 @@ fn pass_along(view: FitView, layers: u32, trail: Trail, travel: f32, mut pass: F
                 alone = with_hit(alone, index, trail.clusters[place as usize]);
             }
             if count == 0 || nth > 0 {
-                pass = continue_pass(layer, index, travel, view.has_alpha, pass, hit_of(view, alone, index));
+                pass = step_pass(view, layer, index, travel, pass, hit_of(view, alone, index));
             }
         }
         passed += count;
@@ -49,6 +62,10 @@ pub fn fit_trail(view: FitView, mut hits: HitList, trail: Trail, start: FitStart
     let setup = view.setup;
     hits.clusters[0] = trail.clusters[0];
     hits.clusters[(count_ones(hits.layers) - 1) as usize] = trail.clusters[(trail.count - 1) as usize];
+    if count_ones(trail.firsts) > count_ones(hits.layers) {
+        // The trail goes on beyond the list, and its last direction comes from its last two layers.
+        hits.clusters[MAX_HITS - 2] = trail.clusters[(outermost(trail.firsts) - 1) as usize];
+    }
     let seed = fit_seed_of(view, hits, start, mass);
     let within = pass_along(view, hits.layers, trail, -1.0, start_inward(setup, seed));
     let inward = reach_beam(setup, seed.leans_on_beam, within);
@@ -71,10 +88,10 @@ pub fn track_with_trail(view: FitView, track: Track, hits: HitList, trail: Trail
     }
 }
 
-/// Whether a trail has more than one hit on some layer.
+/// Whether a trail has more than its track's own `hits`.
 #[inline(always)]
-pub fn has_overlaps(trail: Trail) -> bool {
-    trail.count > count_ones(trail.firsts)
+pub fn is_longer(trail: Trail, hits: HitList) -> bool {
+    trail.count > count_ones(hits.layers)
 }
 
 /// The trail with its clusters as positions in the frame's columns.

@@ -7,7 +7,7 @@ use crate::propagation::Path;
 /// Whether layer `index` is dead where `path` stands on it.
 #[inline(always)]
 pub fn is_dead_at(view: EventView, index: u32, path: Path) -> bool {
-    if (view.setup.dead_layers >> index) & 1 == 0 {
+    if view.setup.dead_layers == 0 || (view.setup.dead_layers >> index) & 1 == 0 {
         return false;
     }
     let phi = dead_phi_bin(azimuth_steps(path.x + view.beam_x, path.y + view.beam_y));

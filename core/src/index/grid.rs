@@ -1,10 +1,11 @@
-//! Binning: each layer of each readout frame has a φ-z grid with about one bin for each cluster.
+//! Binning: each layer of each readout frame has a φ-z grid with about one bin for each cluster. On a disc
+//! the radius takes the place of z.
 //!
 //! Clusters are ordered by bin, then by the bits of z, x and y, then by their place in the input.
 
-use crate::data::Cluster;
-use crate::detector::Layer;
-use crate::math::{asinh, atan2, clamp, leading_zeros, sqrt, to_i32};
+use crate::data::{Cluster, radius_of};
+use crate::detector::{Layer, is_disc};
+use crate::math::{abs, asinh, atan2, clamp, leading_zeros, max, sqrt, to_i32};
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::PI;
 
@@ -27,9 +28,10 @@ pub struct Grid {
     pub columns: u32,
     /// Bins per cm of z.
     pub columns_per_cm: f32,
-    /// Half of the layer's length (cm).
-    pub half_length: f32,
+    /// Where a row starts (cm). It is negative on a cylinder, and not on a disc.
+    pub start: f32,
     /// Clusters per cm² where they are densest, if they come from one collision. Repeats do not count.
+    /// For a disc it is their density at a radius of 1 cm.
     pub density: f32,
 }
 
@@ -37,13 +39,18 @@ pub struct Grid {
 #[inline(always)]
 pub fn effective_area(layer: Layer) -> f32 {
     // Particles are spread evenly in pseudorapidity, not in z.
+    if is_disc(layer) {
+        let steepest = abs(layer.z) / max(layer.radius - layer.radial_spread, 0.02 * layer.radius);
+        return 2.0 * PI * (asinh(steepest) - asinh(abs(layer.z) / (layer.radius + layer.radial_spread)));
+    }
     4.0 * PI * layer.radius * layer.radius * asinh(layer.half_length / layer.radius)
 }
 
 /// The grid for `count` clusters that start at `first_cluster`, with `earlier_grids` before it.
 #[inline]
 pub fn make_grid(layer: Layer, earlier_grids: u32, first_cluster: u32, count: u32) -> Grid {
-    let square_rows = to_i32(sqrt(count as f32 * PI * layer.radius / layer.half_length) * 1.4) as u32;
+    let half_row = if is_disc(layer) { layer.radial_spread } else { layer.half_length };
+    let square_rows = to_i32(sqrt(count as f32 * PI * layer.radius / half_row) * 1.4) as u32;
     let row_bits = 31 - leading_zeros(square_rows.min(count).min(1 << 15) | 1);
     let columns = (count >> row_bits).max(1);
     Grid {
@@ -52,8 +59,8 @@ pub fn make_grid(layer: Layer, earlier_grids: u32, first_cluster: u32, count: u3
         first_bin: first_cluster + earlier_grids,
         row_bits,
         columns,
-        columns_per_cm: columns as f32 / (2.0 * layer.half_length),
-        half_length: layer.half_length,
+        columns_per_cm: columns as f32 / (2.0 * half_row),
+        start: if is_disc(layer) { max(layer.radius - half_row, 0.0) } else { -half_row },
         density: (count + 1) as f32 / effective_area(layer),
     }
 }
@@ -73,7 +80,7 @@ pub fn row_of(grid: Grid, azimuth: u32) -> u32 {
 /// The column that holds `z`; the outermost ones take in all that lies beyond.
 #[inline(always)]
 pub fn column_of(grid: Grid, z: f32) -> u32 {
-    to_i32(clamp((z + grid.half_length) * grid.columns_per_cm, 0.0, (grid.columns - 1) as f32)) as u32
+    to_i32(clamp((z - grid.start) * grid.columns_per_cm, 0.0, (grid.columns - 1) as f32)) as u32
 }
 
 /// The bin that holds an integer azimuth and a z, counted over all grids.
@@ -82,8 +89,14 @@ pub fn bin_at(grid: Grid, azimuth: u32, z: f32) -> u32 {
     grid.first_bin + row_of(grid, azimuth) * grid.columns + column_of(grid, z)
 }
 
+/// Where a cluster lies along the rows of its grid (cm).
+#[inline(always)]
+pub fn place_in_row(grid: Grid, cluster: Cluster) -> f32 {
+    if grid.start < 0.0 { cluster.z } else { radius_of(cluster) }
+}
+
 /// The bin of a cluster.
 #[inline(always)]
 pub fn bin_of(grid: Grid, cluster: Cluster) -> u32 {
-    bin_at(grid, azimuth_steps(cluster.x, cluster.y), cluster.z)
+    bin_at(grid, azimuth_steps(cluster.x, cluster.y), place_in_row(grid, cluster))
 }

@@ -2,10 +2,11 @@
 //!
 //! The first stands for all. The others are marked as used, so that no search sees them.
 
-use crate::data::{Cluster, NONE, radius_of, rof_of};
+use crate::data::{Cluster, NONE, layer_of_cluster, radius_of, rof_of};
 use crate::detector::Layer;
 use crate::index::{
-    EventView, Grid, azimuth_steps, effective_area, first_bin_in, grid_of, patch_around, rows_of,
+    EventView, Grid, azimuth_steps, effective_area, first_bin_in, grid_of, patch_around, place_in_row,
+    rows_of,
 };
 use crate::math::{max, square};
 
@@ -22,8 +23,10 @@ const MOST_REPEATS: u32 = 16;
 fn cluster_at(view: EventView, rof: u32, layer: u32, cluster: Cluster) -> u32 {
     let half_phi = REPEAT_DISTANCE / max(radius_of(cluster), 0.1);
     let azimuth = azimuth_steps(cluster.x, cluster.y);
-    let patch = patch_around(azimuth, half_phi, cluster.z - REPEAT_DISTANCE, cluster.z + REPEAT_DISTANCE);
-    let rows = rows_of(grid_of(view, rof, layer), patch);
+    let grid = grid_of(view, rof, layer);
+    let place = place_in_row(grid, cluster);
+    let rows =
+        rows_of(grid, patch_around(azimuth, half_phi, place - REPEAT_DISTANCE, place + REPEAT_DISTANCE));
     for row in rows.first..rows.first + rows.count {
         let bin = first_bin_in(rows, row);
         let first = view.bins[bin as usize];
@@ -42,12 +45,7 @@ fn cluster_at(view: EventView, rof: u32, layer: u32, cluster: Cluster) -> u32 {
 /// The layer of the cluster with this index.
 #[inline(always)]
 pub fn layer_of(view: EventView, index: u32) -> u32 {
-    let rof = rof_of(view.clusters[index as usize]);
-    let mut layer: u32 = 0;
-    for next in 1..view.setup.layer_count {
-        layer += (grid_of(view, rof, next).first_cluster <= index) as u32;
-    }
-    layer
+    layer_of_cluster(view.clusters[index as usize])
 }
 
 /// Whether a cluster repeats one that ends where it begins. `follows` is 1 for each readout frame whose number

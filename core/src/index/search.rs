@@ -9,15 +9,16 @@
 //! ```
 
 use crate::data::{Cluster, NONE, RofRange, is_used};
+use crate::detector::{Layer, is_disc};
 use crate::index::{EventView, Grid, STEPS_PER_RADIAN, azimuth_steps, column_of, grid_of, row_of};
-use crate::math::{abs, clamp, max, min, sqrt, square, to_i32};
+use crate::math::{abs, clamp, hypot, max, min, sqrt, square, to_i32};
 use crate::propagation::{Path, angular_arm};
 use bytemuck::{Pod, Zeroable};
 
 /// A patch's half width is capped here, so that its two edges never meet round the back (rad).
 const MAX_HALF_PHI: f32 = 1.5;
 
-/// A rectangle in azimuth and z.
+/// A rectangle in azimuth and z. On a disc the radius takes the place of z.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Patch {
@@ -120,6 +121,30 @@ pub fn patch_along(shell: Shell, path: Path, across: f32, along_z: f32) -> Patch
     patch_around(azimuth_steps(path.x, path.y), half_phi, z_from, z_to)
 }
 
+/// The same on either kind of layer, whose shell is given.
+#[inline(always)]
+pub fn patch_on(layer: Layer, shell: Shell, path: Path, across: f32, along_z: f32) -> Patch {
+    if !is_disc(layer) {
+        return patch_along(shell, path, across, along_z);
+    }
+    let radius = max(hypot(path.x, path.y), 0.01);
+    let sin = abs(angular_arm(path)) / radius;
+    let run = (abs(path.z - layer.z) + layer.half_length + along_z) / max(abs(path.tan_lambda), 0.01);
+    let sideways = across + 0.5 * abs(path.curvature) * run * run;
+    let radial = run + sideways * (sin + 0.5 * sideways / radius);
+    let half_phi = 1.05 * (sideways + run * sin) / max(radius - radial, 0.1 * radius);
+    patch_around(azimuth_steps(path.x, path.y), half_phi, radius - radial, radius + radial)
+}
+
+/// The limits in z of the clusters that are visited in a patch of a layer. A disc has none.
+#[inline(always)]
+pub fn visited_part(view: EventView, layer: u32, patch: Patch) -> Patch {
+    if view.setup.disc_count != 0 && is_disc(view.layers[layer as usize]) {
+        return Patch { z_from: f32::MIN, z_to: f32::MAX, ..patch };
+    }
+    patch
+}
+
 /// The bins that a patch touches in a grid.
 #[inline(always)]
 pub fn rows_of(grid: Grid, patch: Patch) -> Rows {
@@ -159,9 +184,10 @@ pub fn is_visited(patch: Patch, cluster: Cluster) -> bool {
 /// Moves a cursor on until it stands on a cluster that is visited, or at the end.
 #[inline(always)]
 fn settle(view: EventView, mut cursor: Cursor) -> Cursor {
+    let limits = visited_part(view, cursor.area.layer, cursor.area.patch);
     while cursor.cluster != NONE {
         if cursor.cluster < cursor.row_end {
-            if is_visited(cursor.area.patch, view.clusters[cursor.cluster as usize]) {
+            if is_visited(limits, view.clusters[cursor.cluster as usize]) {
                 break;
             }
             cursor.cluster += 1;

@@ -2,9 +2,9 @@
 
 use crate::config::{SeedConfig, Setup};
 use crate::data::{Cluster, RofRange, Vertex};
-use crate::detector::Layer;
+use crate::detector::{FieldPoint, Layer, is_disc};
 use crate::index::Grid;
-use crate::math::{sqrt, square};
+use crate::math::{max, sqrt, square};
 use bytemuck::{Pod, Zeroable};
 
 /// How crowded a layer is.
@@ -42,6 +42,8 @@ pub struct EventView<'a> {
     pub last_rofs: &'a [u32],
     /// The map of dead areas, for the setup's `dead_layers`.
     pub dead_areas: &'a [u32],
+    /// The map of the field, for the setup's `field`.
+    pub field: &'a [FieldPoint],
     /// The vertices that tracks may point to.
     pub vertices: &'a [Vertex],
 }
@@ -75,6 +77,13 @@ pub fn occupancy_of(view: EventView, rofs: RofRange, layer: u32) -> Occupancy {
 #[inline(always)]
 pub fn density_at(occupancy: Occupancy, tan_lambda: f32) -> f32 {
     occupancy.density / sqrt(1.0 + square(tan_lambda))
+}
+
+/// The same on either kind of layer, at (x, y). It is counted across the track and in z.
+#[inline(always)]
+pub fn density_on(layer: Layer, occupancy: Occupancy, tan_lambda: f32, x: f32, y: f32) -> f32 {
+    let density = density_at(occupancy, tan_lambda);
+    if is_disc(layer) { density / max(square(x) + square(y), 1e-2) } else { density }
 }
 
 /// Whether a readout frame of this many clusters is reconstructed.

@@ -1,12 +1,12 @@
 //! The whole job of a back end, as data.
 
-use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, SeedConfig, Seeding, Setup};
+use crate::config::{ANY_ETA, POINTS_TO_NOTHING, POINTS_TO_VERTEX, SeedConfig, Seeding, Setup, is_packed};
 use crate::data::{Frame, MAX_HITS, MAX_LAYERS, MAX_PASSES, MAX_SEEDINGS, RofRange, Vertex};
-use crate::detector::Layer;
+use crate::detector::{Layer, is_disc};
 use crate::index::rof_is_wanted;
 use crate::math::{abs, asin_over_x, max, min, sqrt, square};
-use crate::plan::MultiplicityCut;
-use crate::propagation::{has_field, material_effects, unit_curvature};
+use crate::plan::{MultiplicityCut, crossing_order, straight_crossing, typical_slope};
+use crate::propagation::{as_met_by, has_field, material_effects, unit_curvature};
 use core::ops::Range;
 use heapless::Vec;
 
@@ -20,6 +20,9 @@ pub const SKIPPED: RofRange = RofRange { first: 0, end: 0 };
 /// and this much farther for each level that is still to come.
 const ROUGH_ODDS_SLACK: f32 = 1.5;
 const SLACK_PER_LEVEL: f32 = 1.0;
+/// Where chains are extended, a tracklet may fall short by this much more. It is short and nearly always among
+/// many collisions, so its odds say more of how crowded its part of the detector is than of the pair.
+const CROWDED_TRACKLET_SLACK: f32 = 3.0;
 
 /// One round of tracking on the clusters still unused. The candidates of all its seedings compete.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +47,8 @@ pub enum Vertexing {
     },
     /// The frame brings them. The results' vertices still come from the tracks.
     Given,
+    /// No track points to a vertex. The results' vertices come from the tracks.
+    Unseeded,
     /// There are no collisions, and no vertices in the results.
     Off,
 }
@@ -53,7 +58,7 @@ pub enum Vertexing {
 pub struct Plan {
     /// What holds for every pass.
     pub setup: Setup,
-    /// The layers, innermost first.
+    /// The layers, [linked](crate::plan::link_layers): the cylinders, innermost first, and then the discs.
     pub layers: Vec<Layer, MAX_LAYERS>,
     /// The passes, in order.
     pub passes: Vec<Pass, MAX_PASSES>,
@@ -146,27 +151,48 @@ impl Plan {
     }
 
     /// The material that moves a track at radius `middle` off the line between `inner` and `outer`, as the
-    /// thickness that would do the same if it all lay at `middle`.
-    fn kink_thickness(&self, inner: f32, middle: f32, outer: f32) -> f32 {
+    /// thickness that would do the same if it all lay at `middle`, which is on layer `bent`.
+    fn kink_thickness(&self, tan_lambda: f32, bent: usize, [inner, middle, outer]: [f32; 3]) -> f32 {
         let pipe = (self.setup.pipe_radius, self.setup.pipe_thickness);
-        let cylinders = self.layers.iter().map(|layer| (layer.radius, layer.thickness)).chain([pipe]);
+        let others =
+            self.layers.iter().enumerate().filter(|&(index, layer)| index != bent || !is_disc(*layer));
+        let met = |(_, layer): (usize, &Layer)| {
+            Some((straight_crossing(layer, 0.0, tan_lambda)?, as_met_by(*layer, tan_lambda).thickness))
+        };
+        let cylinders = others.filter_map(met).chain([pipe]);
         let leverage =
             |radius: f32| min((radius - inner) / (middle - inner), (outer - radius) / (outer - middle));
         cylinders.map(|(radius, thickness)| thickness * square(max(leverage(radius), 0.0))).sum()
     }
 
     fn config(&self, pass: u32, seeding: Seeding) -> SeedConfig {
-        let used: Vec<usize, MAX_HITS> =
-            (0..self.layers.len()).rev().filter(|layer| seeding.layers >> layer & 1 == 1).collect();
-        let radius = |step: usize| self.layers[used[step]].radius;
+        let set = u64::from(seeding.more_layers) << 32 | u64::from(seeding.layers);
+        let mut used: Vec<usize, MAX_HITS> =
+            crossing_order(&self.layers).filter(|layer| set >> layer & 1 == 1).collect();
+        // On a disc, the cuts are those of a typical track.
+        let slope = typical_slope(used.iter().map(|&layer| &self.layers[layer]));
+        let mut radii: Vec<f32, MAX_HITS> = Vec::new();
+        for layer in used.iter().map(|&layer| self.layers[layer]) {
+            let radius = if is_disc(layer) { abs(layer.z / slope) } else { layer.radius };
+            radii.extend([radii
+                .last()
+                .map_or(radius, |&last| if radius > last { radius } else { 1.05 * last })]);
+        }
+        used.reverse();
+        radii.reverse();
+        let radius = |step: usize| radii[step];
         let mut layers = [0; MAX_HITS];
         let mut kink_thickness = [0.0; MAX_HITS];
         for (step, layer) in used.iter().enumerate() {
             layers[step] = *layer as u32;
         }
-        kink_thickness[0] = self.kink_thickness(0.0, radius(1), radius(0));
+        kink_thickness[0] = self.kink_thickness(slope, used[1], [0.0, radius(1), radius(0)]);
         for (level, thickness) in kink_thickness.iter_mut().enumerate().take(used.len() - 1).skip(1) {
-            *thickness = self.kink_thickness(radius(level + 1), radius(level), radius(level - 1));
+            *thickness = self.kink_thickness(
+                slope,
+                used[level],
+                [radius(level + 1), radius(level), radius(level - 1)],
+            );
         }
 
         // Scattering and measurement errors make even a straight track seem bent.
@@ -194,8 +220,13 @@ impl Plan {
             kink_thickness,
             min_odds: core::array::from_fn(|level| {
                 let levels_left = used.len().saturating_sub(level + 2) as f32;
-                libm::expf(seeding.min_road_score - ROUGH_ODDS_SLACK - SLACK_PER_LEVEL * levels_left)
+                let is_crowded = level == 0 && used.len() > 2 && is_packed(self.setup);
+                let least = seeding.min_road_score - if is_crowded { CROWDED_TRACKLET_SLACK } else { 0.0 };
+                libm::expf(least - ROUGH_ODDS_SLACK - SLACK_PER_LEVEL * levels_left)
             }),
+            limits_slope: u32::from(seeding.min_eta > -ANY_ETA || seeding.max_eta < ANY_ETA),
+            min_slope: libm::sinhf(seeding.min_eta),
+            max_slope: libm::sinhf(seeding.max_eta),
             max_curvature,
             max_phi_slope: turning / (outer - inner),
             min_arc_ratio: min(asin_over_x(half * inner) / asin_over_x(half * outer), shortening),

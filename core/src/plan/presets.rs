@@ -1,6 +1,6 @@
 //! The default passes of each mode.
 
-use crate::config::{POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding};
+use crate::config::{ANY_ETA, POINTS_TO_BEAM, POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding};
 use crate::data::{MAX_PASSES, MAX_SEEDINGS};
 use crate::detector::Layer;
 use crate::math::{innermost, outermost};
@@ -56,8 +56,11 @@ pub struct PresetOptions {
 /// What a seeding asks for unless it says otherwise.
 pub const DEFAULT_SEEDING: Seeding = Seeding {
     layers: 0,
+    more_layers: 0,
     pointing: POINTS_TO_VERTEX,
     min_pt: 0.1,
+    min_eta: -ANY_ETA,
+    max_eta: ANY_ETA,
     mass: PION_MASS,
     min_length: 4,
     max_holes: 0,

@@ -1,7 +1,7 @@
 //! The geometry of a helix. Paths always face away from the collision, and turn left if the curvature is positive.
 
 use crate::data::Cluster;
-use crate::math::{Direction, asin_over_x, clamp, hypot, max, rotate, sqrt, square};
+use crate::math::{Direction, asin_over_x, clamp, hypot, max, min, rotate, sqrt, square};
 use bytemuck::{Pod, Zeroable};
 
 /// Points closer than this are taken to be this far apart, so that nothing is divided by zero (cm).
@@ -126,6 +126,16 @@ pub fn turn_to_radius(path: Path, radius: f32) -> Turn {
     let scale = 1.0 / max(square(k * from_ahead) + square(from_left), 1e-6);
     let ahead = (to_ahead * from_left - from_ahead * to_left) * scale;
     make_turn(k, ahead, (k * k * from_ahead * to_ahead + from_left * to_left) * scale)
+}
+
+/// The turn along a transverse `arc` (cm), of a quarter circle at most.
+#[inline(always)]
+pub fn turn_by_arc(curvature: f32, arc: f32) -> Turn {
+    let u = min(square(curvature * arc), 2.5);
+    let ahead =
+        arc * (1.0 - u * (1.0 / 6.0 - u * (1.0 / 120.0 - u * (1.0 / 5040.0 - u * (1.0 / 362_880.0)))));
+    let sag = 0.5 - u * (1.0 / 24.0 - u * (1.0 / 720.0 - u * (1.0 / 40320.0)));
+    Turn { cos: 1.0 - u * sag, sin: curvature * ahead, ahead, bow: sag * arc * arc, arc }
 }
 
 /// The turn, of less than a quarter circle, to where the path passes closest to (x, y).

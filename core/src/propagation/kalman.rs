@@ -202,7 +202,7 @@ pub fn made_positive(c: Covariance) -> Covariance {
 
 /// The path with its parameters changed a little.
 #[inline(always)]
-fn shifted(path: Path, shift: Vector) -> Path {
+pub fn shifted(path: Path, shift: Vector) -> Path {
     // A rotation by twice the arc tangent of half the angle keeps the direction's length without a root.
     let half = clamp(0.5 * shift.p, -1.0, 1.0);
     let scale = 1.0 / (1.0 + half * half);
@@ -246,8 +246,13 @@ pub fn transport(state: State, turn: Turn) -> State {
 
 /// The state beyond the cylinder of `thickness` in which it stands; `travel` is 1 going outward, -1 inward.
 #[inline(always)]
-pub fn cross_material(mut state: State, effects: MaterialEffects, thickness: f32, travel: f32) -> State {
-    let slant = slant_thickness(state.path, thickness);
+pub fn cross_material(state: State, effects: MaterialEffects, thickness: f32, travel: f32) -> State {
+    cross_slant(state, effects, slant_thickness(state.path, thickness), travel)
+}
+
+/// The state beyond material of which it sees `slant` radiation lengths, times the secant of its dip.
+#[inline(always)]
+pub fn cross_slant(mut state: State, effects: MaterialEffects, slant: f32, travel: f32) -> State {
     let growth = curvature_growth(effects, slant, travel);
     state.covariance.pp += effects.phi_variance * slant;
     state.covariance.tt += effects.tan_lambda_variance * slant;
@@ -268,12 +273,22 @@ pub fn move_to_layer(state: State, radius: f32, has_cluster: bool, cluster: Clus
     transport(state, turn)
 }
 
-/// Takes in the cluster beside which a state stands, with these variances across the track and in z (cm²).
-#[inline(always)]
-pub fn take_cluster(state: State, cluster: Cluster, variance_y: f32, variance_z: f32) -> Update {
-    let offset = offset_of(state.path, cluster.x, cluster.y, cluster.z);
+/// What a measurement does to a state.
+#[derive(Clone, Copy)]
+pub struct Correction {
+    /// The change of its parameters.
+    pub shift: Vector,
+    /// Their new covariance.
+    pub covariance: Covariance,
+    /// χ² of the measurement.
+    pub chi2: f32,
+    /// The determinant of the residuals' covariance.
+    pub determinant: f32,
+}
 
-    let c = state.covariance;
+/// The correction by independent residuals `across` the track and in `z`, which have these variances (cm²).
+#[inline(always)]
+pub fn correction_by(c: Covariance, across: f32, z: f32, variance_y: f32, variance_z: f32) -> Correction {
     let spread_y = max(c.yy, 0.0) + variance_y;
     let weight_y = 1.0 / spread_y;
     let link_y = Vector { y: c.yy, z: c.zy, p: c.py, t: c.ty, k: c.ky };
@@ -288,9 +303,9 @@ pub fn take_cluster(state: State, cluster: Cluster, variance_y: f32, variance_z:
         ky: row_y.k,
         ..reduced(c, gain_y, link_y)
     };
-    let shift = scaled(gain_y, offset.across);
+    let shift = scaled(gain_y, across);
 
-    let residual_z = offset.z - shift.z;
+    let residual_z = z - shift.z;
     let spread_z = max(d.zz, 0.0) + variance_z;
     let weight_z = 1.0 / spread_z;
     let link_z = Vector { y: d.zy, z: d.zz, p: d.pz, t: d.tz, k: d.kz };
@@ -305,10 +320,23 @@ pub fn take_cluster(state: State, cluster: Cluster, variance_y: f32, variance_z:
         ..reduced(d, gain_z, link_z)
     };
 
-    Update {
-        state: State { path: shifted(state.path, plus_scaled(shift, gain_z, residual_z)), covariance },
-        chi2: square(offset.across) * weight_y + square(residual_z) * weight_z,
+    Correction {
+        shift: plus_scaled(shift, gain_z, residual_z),
+        covariance,
+        chi2: square(across) * weight_y + square(residual_z) * weight_z,
         determinant: spread_y * spread_z,
+    }
+}
+
+/// Takes in the cluster beside which a state stands, with these variances across the track and in z (cm²).
+#[inline(always)]
+pub fn take_cluster(state: State, cluster: Cluster, variance_y: f32, variance_z: f32) -> Update {
+    let offset = offset_of(state.path, cluster.x, cluster.y, cluster.z);
+    let made = correction_by(state.covariance, offset.across, offset.z, variance_y, variance_z);
+    Update {
+        state: State { path: shifted(state.path, made.shift), covariance: made.covariance },
+        chi2: made.chi2,
+        determinant: made.determinant,
     }
 }
 

@@ -7,8 +7,8 @@ use crate::data::{Cluster, HitList, NONE, radius_of};
 use crate::fitting::{FitPass, FitStart, FitView, continue_pass, fit_seed_of, hit_of, start_inward};
 use crate::math::{abs, clamp, hypot, innermost, ln, max, sqrt, square};
 use crate::propagation::{
-    Covariance, Path, State, arm_at_radius, cross_material, made_positive, move_to_layer, offset_of,
-    transport, turn_to_point, unit_curvature,
+    Covariance, Path, State, arm_at_radius, cross_material, cross_slant, made_positive, move_to_layer,
+    offset_of, transport, turn_to_point, unit_curvature,
 };
 
 /// The place of the distance among the parameters, and their number.
@@ -107,7 +107,7 @@ pub fn prong_at(view: FitView, hits: HitList, pass: FitPass, mass: f32, x: f32, 
     let born = hypot(x, y);
     let first = innermost(hits.layers);
     let own = share_outside(radius_of(view.clusters[hits.clusters[0] as usize]), 0.0, born);
-    let mut state = cross_material(pass.state, pass.effects, own * pass.thickness, -1.0);
+    let mut state = cross_slant(pass.state, pass.effects, own * pass.slant, -1.0);
     for step in 0..first + 1 {
         let mut radius = view.setup.pipe_radius;
         let mut thickness = view.setup.pipe_thickness * share_outside(radius, 0.0, born);

@@ -50,6 +50,10 @@ const HALO_ERROR: f32 = 0.03;
 /// some thirty collisions of protons. One of lead has over half.
 const PILE_UP_VOTERS: u32 = 200;
 const PILE_UP_SHARE: f32 = 0.1;
+/// Once a readout frame has so many vertices, a peak beside one of them is far likelier another collision than its
+/// tail. It then needs this share of that one's lines, and nothing for the products of decays.
+const CROWDED_VERTICES: u32 = 16;
+const CROWDED_TAIL_SHARE: f32 = 0.01;
 /// The half length of the luminous region, in standard deviations of the collisions along it.
 const REGION_SIGMAS: f32 = 3.3;
 /// Fixed-point steps per unit of a sum.
@@ -287,12 +291,14 @@ pub fn solve_vertex(setup: Setup, vertex: Vertex, sums: Sums) -> Vertex {
 #[inline(always)]
 pub fn stands_out(vertex: Vertex, found: &[Vertex], first: u32, end: u32) -> bool {
     let line_error = sqrt(max(vertex.covariance[5], 0.0) * vertex.contributors as f32);
-    let halo = HALO_SHARE * max(line_error / HALO_ERROR, 1.0);
+    let is_crowded = end - first >= CROWDED_VERTICES;
+    let halo = if is_crowded { 0.0 } else { HALO_SHARE * max(line_error / HALO_ERROR, 1.0) };
+    let beside = if is_crowded { CROWDED_TAIL_SHARE } else { TAIL_SHARE };
     let mut tails: f32 = 0.0;
     for index in first..end {
         let other = found[index as usize];
         let distance = abs(vertex.z - other.z);
-        let share = TAIL_SHARE / (1.0 + square(distance / TAIL_WIDTH)) + halo / (1.0 + distance / HALO_WIDTH);
+        let share = beside / (1.0 + square(distance / TAIL_WIDTH)) + halo / (1.0 + distance / HALO_WIDTH);
         tails += share * other.contributors as f32;
     }
     vertex.contributors >= 2

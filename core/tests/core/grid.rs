@@ -65,6 +65,7 @@ impl Index {
             reach,
             last_rofs: &[],
             dead_areas: &[],
+            field: &[],
             vertices: &[],
         }
     }

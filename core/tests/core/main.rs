@@ -9,10 +9,13 @@ mod vertexing;
 
 use fastrand::Rng;
 use itstrack_core::config::Setup;
-use itstrack_core::detector::Layer;
+use itstrack_core::data::NONE;
+use itstrack_core::detector::{CYLINDER, Layer};
 
 const LAYER: Layer = Layer {
+    kind: CYLINDER,
     radius: 20.0,
+    z: 0.0,
     radial_spread: 0.3,
     half_length: 40.0,
     thickness: 0.01,
@@ -21,6 +24,8 @@ const LAYER: Layer = Layer {
     systematic_rphi: 0.0,
     systematic_z: 0.0,
     efficiency: 0.97,
+    outward: NONE,
+    inward: NONE,
 };
 
 fn setup() -> Setup {

@@ -2,7 +2,7 @@
 
 use crate::execution::lanes::Vectors;
 use crate::execution::timer::StageTimer;
-use itstrack_core::config::SeedConfig;
+use itstrack_core::config::{SeedConfig, is_packed};
 use itstrack_core::data::Frame;
 use itstrack_core::finding::Candidate;
 use itstrack_core::observer::Observer;
@@ -18,6 +18,14 @@ pub struct Job<'a> {
     pub beam: [f32; 2],
     pub timer: &'a StageTimer,
     pub vectors: Vectors,
+}
+
+impl Job<'_> {
+    /// Whether tracks are fitted only once they have all their hits. Where nearly all gain some, that saves a fit.
+    pub fn leaves_fit_to_trails(&self) -> bool {
+        let plan = self.plan;
+        plan.hits && is_packed(plan.setup) && !plan.passes.iter().any(|pass| pass.refresh_vertices)
+    }
 }
 
 /// An accepted candidate, and its anchor.

@@ -73,6 +73,22 @@ macro_rules! compute {
 }
 pub(crate) use compute;
 
+/// As [`compute`], for a `$value` that uses `$cuts`. Vector code pays for both sides of a branch, so if there is no
+/// disc it is compiled apart, with `$on_cylinders` applied to the cuts.
+macro_rules! compute_by_kind {
+    ($context:expr, $lanes:expr, $on_cylinders:ident($cuts:ident), |$lane:pat_param| $value:expr) => {
+        if $context.view.setup.disc_count == 0 {
+            $crate::execution::lanes::compute!($context.vectors, $lanes, |$lane, _| {
+                let $cuts = $on_cylinders($cuts);
+                $value
+            })
+        } else {
+            $crate::execution::lanes::compute!($context.vectors, $lanes, |$lane, _| $value)
+        }
+    };
+}
+pub(crate) use compute_by_kind;
+
 #[inline(always)]
 fn each_lane<T: Pod>(lanes: &mut Lanes<T>, value: impl Fn(usize, T) -> T) {
     for lane in 0..LANES {

@@ -1,11 +1,11 @@
 //! The cells and neighbours stages, for some tracklets of one seeding.
 
-use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::execution::lanes::{LANES, Lanes, compute_by_kind};
 use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
 use itstrack_core::data::{Cluster, NONE};
 use itstrack_core::finding::{
     Cell, Doublet, SearchWindow, SeedEstimate, Tracklet, cell_with_estimate, doublet_of, is_in_window,
-    judge_cell, layer_step_of, search_window,
+    judge_cell, layer_step_of, search_window, step_on_cylinders,
 };
 use itstrack_core::index::FIND_WORK;
 
@@ -19,7 +19,7 @@ pub fn find_cells(
     cells: &mut Vec<Cell>,
     take: &mut dyn FnMut(&mut Vec<Cell>, usize),
 ) {
-    let (SearchContext { vectors, view, .. }, Some(any)) = (context, tracklets.first()) else { return };
+    let (SearchContext { view, .. }, Some(any)) = (context, tracklets.first()) else { return };
     let layer_step = layer_step_of(view, any.config, level);
     let first_new = cells.len();
     let first_neighbour = (level > 1).then(|| (first_new - tracklets.len()) as u32);
@@ -31,7 +31,7 @@ pub fn find_cells(
         for block in pairs.chunks(LANES) {
             doublets.fill(block, |&(place, _)| doublet(&tracklets[place as usize]));
             inner.fill(block, |&(_, third)| view.clusters[third as usize]);
-            compute!(vectors, estimates, |lane, _| judge_cell(
+            compute_by_kind!(context, estimates, step_on_cylinders(layer_step), |lane| judge_cell(
                 layer_step,
                 doublets.get(lane),
                 inner.get(lane)
@@ -60,7 +60,10 @@ pub fn find_cells(
     let mut search = WindowSearch::new(slots, &mut counter, FIND_WORK, &mut judge);
     for (first, block) in (0..).step_by(LANES).zip(tracklets.chunks(LANES)) {
         doublets.fill(block, doublet);
-        compute!(vectors, windows, |lane, _| search_window(layer_step, doublets.get(lane)));
+        compute_by_kind!(context, windows, step_on_cylinders(layer_step), |lane| search_window(
+            layer_step,
+            doublets.get(lane)
+        ));
         for (lane, tracklet) in block.iter().enumerate() {
             let window = windows.get(lane);
             search.search(view, tracklet.seed_rof, window.area, first + lane as u32, |third| {

@@ -1,12 +1,14 @@
 //! One thread's way from a seeding's outermost clusters to candidates, depth first and in bounded memory.
 
 use super::cells::find_cells;
+use super::extension::extend_chains;
 use super::tracklets::{find_tracklets, open_tracklets};
 use crate::finding::following::{Follower, MOST_PARENTS};
 use crate::finding::roads::RoadFitter;
 use crate::index::search::{FindBuffer, MOST_FINDS, SearchContext};
 use crate::vertexing::vertices::Vertices;
-use itstrack_core::data::{MAX_BRANCHES, PassCounts, Stage};
+use itstrack_core::config::is_plain_barrel;
+use itstrack_core::data::{MAX_BRANCHES, MAX_HITS, PassCounts, Stage};
 use itstrack_core::finding::{Branch, Candidate, Cell, Tracklet, origin_cell};
 use itstrack_core::observer::StageOutput;
 
@@ -56,7 +58,7 @@ impl Finder {
     /// The most that it holds, for a detector of this many layers.
     pub fn bytes(layers: usize) -> usize {
         let level = MOST_FINDS * (size_of::<(u32, u32)>() + size_of::<Tracklet>() + size_of::<Cell>());
-        layers * (level + MOST_PARENTS * MAX_BRANCHES * size_of::<Branch>())
+        layers.min(MAX_HITS) * (level + MOST_PARENTS * MAX_BRANCHES * size_of::<Branch>())
     }
 
     /// Offers the candidates of `config` that start from `clusters`.
@@ -139,6 +141,13 @@ impl Walk<'_, '_> {
     fn end_roads(&mut self, cells: &[Cell], first: usize) {
         let (context, Ends { road_fitter, follower, roads }) = (self.context, &mut *self.ends);
         for ends in cells[first..].chunks(MOST_PARENTS) {
+            if !is_plain_barrel(context.view.setup) {
+                let Sinks { offer, counts, .. } = &mut self.sinks;
+                context
+                    .watch
+                    .during(Stage::Following, || counts.roads += extend_chains(context, cells, ends, *offer));
+                continue;
+            }
             roads.clear();
             context.watch.during(Stage::Roads, || road_fitter.fit(context, self.config, cells, ends, roads));
             context.watch.holds(Stage::Roads, roads);

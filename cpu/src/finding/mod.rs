@@ -2,6 +2,7 @@
 
 pub mod candidates;
 mod cells;
+mod extension;
 pub mod finder;
 mod following;
 mod roads;

@@ -1,13 +1,13 @@
 //! The tracklets stage, for one seeding and some of its outermost clusters.
 
-use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::execution::lanes::{LANES, Lanes, compute_by_kind};
 use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::config::POINTS_TO_VERTEX;
 use itstrack_core::data::{Cluster, NONE, is_empty, rof_of};
 use itstrack_core::finding::{
-    Origin, SeedEstimate, Tracklet, judge_pair, may_meet_dead_areas, open_tracklet, origin_of, partner_patch,
-    tracklet_cuts_of, tracklet_with,
+    Origin, SeedEstimate, Tracklet, cuts_on_cylinders, judge_pair, may_meet_dead_areas, open_tracklet,
+    origin_of, partner_patch, tracklet_cuts_of, tracklet_with,
 };
 use itstrack_core::index::{
     Area, EventView, FIND_WORK, Occupancy, Patch, occupancy_of, rofs_during, vertex_is_wanted,
@@ -23,7 +23,11 @@ pub fn open_tracklets(
     mut take: impl FnMut(Tracklet),
 ) {
     if view.configs[config as usize].seeding.pointing != POINTS_TO_VERTEX {
-        return take(open_tracklet(view, config, cluster, NONE));
+        let open = open_tracklet(view, config, cluster, NONE);
+        if !is_empty(open.time) {
+            take(open);
+        }
+        return;
     }
     let reach = view.reach[rof_of(view.clusters[cluster as usize]) as usize];
     for vertex in vertices.within(reach.first..reach.end) {
@@ -45,7 +49,7 @@ pub fn find_tracklets(
     tracklets: &mut Vec<Tracklet>,
     take: &mut dyn FnMut(&[Tracklet]),
 ) {
-    let (SearchContext { vectors, view, .. }, Some(any)) = (context, open.first()) else { return };
+    let (SearchContext { view, .. }, Some(any)) = (context, open.first()) else { return };
     let cuts = tracklet_cuts_of(view, any.config);
     let layer = cuts.inner_index;
 
@@ -62,7 +66,7 @@ pub fn find_tracklets(
                 inner.set(lane, view.clusters[partner as usize]);
                 occupancies.set(lane, occupancy_of(view, rofs_during(view, open.time), layer));
             }
-            compute!(vectors, estimates, |lane, _| {
+            compute_by_kind!(context, estimates, cuts_on_cylinders(cuts), |lane| {
                 judge_pair(cuts, origins.get(lane), outer.get(lane), inner.get(lane), occupancies.get(lane))
             });
             for (lane, &(place, partner)) in block.iter().enumerate() {
@@ -82,7 +86,11 @@ pub fn find_tracklets(
     for (first, block) in (0..).step_by(LANES).zip(open.chunks(LANES)) {
         origins.fill(block, |open| origin_of(view, cuts.seeding, open.vertex));
         outer.fill(block, |open| view.clusters[open.outer as usize]);
-        compute!(vectors, patches, |lane, _| partner_patch(cuts, origins.get(lane), outer.get(lane)));
+        compute_by_kind!(context, patches, cuts_on_cylinders(cuts), |lane| partner_patch(
+            cuts,
+            origins.get(lane),
+            outer.get(lane)
+        ));
         for (lane, open) in block.iter().enumerate() {
             let area = Area { layer, rofs: rofs_during(view, open.time), patch: patches.get(lane) };
             search.search(view, open.seed_rof, area, first + lane as u32, |_| true);

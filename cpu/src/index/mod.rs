@@ -11,7 +11,7 @@ use bytemuck::Zeroable;
 use itstrack_core::data::{Cluster, MAX_LAYERS, RofRange, Truncation, Vertex, centred_cluster, tag_of};
 use itstrack_core::detector::z_is_impossible;
 use itstrack_core::finding::{Spill, reach_by_spill};
-use itstrack_core::index::{EventView, Grid, azimuth_steps, bin_at, make_grid, may_spill};
+use itstrack_core::index::{EventView, Grid, azimuth_steps, bin_at, make_grid, may_spill, place_in_row};
 use itstrack_core::observer::{StageOutput, StageTables};
 use std::ops::Range;
 
@@ -67,11 +67,10 @@ impl Index {
                     points.get(lane).x,
                     points.get(lane).y
                 ));
-                let columns = frame.layer[block.clone()].iter().zip(&frame.z[block]).enumerate();
-                keys.extend(
-                    columns
-                        .map(|(lane, (&layer, &z))| bin_at(grids[usize::from(layer)], azimuths.get(lane), z)),
-                );
+                keys.extend(frame.layer[block].iter().enumerate().map(|(lane, &layer)| {
+                    let grid = grids[usize::from(layer)];
+                    bin_at(grid, azimuths.get(lane), place_in_row(grid, points.get(lane % LANES)))
+                }));
             }
         }
 
@@ -167,6 +166,7 @@ impl Index {
             reach: &self.reach,
             last_rofs: &self.last_rofs,
             dead_areas: job.frame.dead_areas,
+            field: bytemuck::cast_slice(job.frame.field),
             vertices,
         }
     }

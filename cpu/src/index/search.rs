@@ -7,7 +7,7 @@ use crate::execution::lanes::Vectors;
 use crate::execution::timer::Stopwatch;
 use crate::execution::work::{WorkCounter, WorkTotals};
 use itstrack_core::data::Cluster;
-use itstrack_core::index::{Area, EventView, Patch, first_bin_in, is_visited, rows_in};
+use itstrack_core::index::{Area, EventView, Patch, first_bin_in, is_visited, rows_in, visited_part};
 use std::ops::Range;
 
 /// The most finds that are handed on together.
@@ -67,6 +67,7 @@ impl<'a, 'context> WindowSearch<'a, 'context> {
         if !self.counter.admits(seed_rof) {
             return;
         }
+        let limits = visited_part(view, area.layer, area.patch);
         for rof in area.rofs.first..area.rofs.end {
             let rows = rows_in(view, area, rof);
             for row in rows.first..rows.first + rows.count {
@@ -75,7 +76,7 @@ impl<'a, 'context> WindowSearch<'a, 'context> {
                 self.counter.add(1 + indices.len() as u64);
                 loop {
                     let end = indices.end.min(indices.start + (MOST_FINDS - self.len) as u32);
-                    self.sift(view, indices.start..end, area.patch, number, &wanted);
+                    self.sift(view, indices.start..end, limits, number, &wanted);
                     if end == indices.end {
                         break;
                     }

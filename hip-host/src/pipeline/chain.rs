@@ -60,6 +60,7 @@ impl<'a> Chain<'a> {
             reach: &space.reach,
             last_rofs: &space.last_rofs,
             dead_areas: &space.dead_areas,
+            field: &space.field,
             vertices: &space.vertices,
         };
         Chain {

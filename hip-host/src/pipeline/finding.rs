@@ -5,7 +5,7 @@ use crate::{
     Grid::{Blocks, Threads},
     Result,
 };
-use itstrack_core::config::SeedConfig;
+use itstrack_core::config::{SeedConfig, is_plain_barrel};
 use itstrack_core::data::Stage;
 use itstrack_core::finding::{Candidate, Tracklet};
 use itstrack_core::index::FIRST_PASS_STEP;
@@ -131,6 +131,10 @@ impl<'a> Chain<'a> {
         let (space, view, work) = (self.space, self.view, self.work);
         self.enter(Stage::Roads)?;
         let roads = self.tally(Report::Pass(pass, |counts| &mut counts.roads));
+        if !is_plain_barrel(self.plan.setup) {
+            let extend = ExtendChains { view, work, cells: &space.cells, road_ends, roads, candidates };
+            return self.queue.launch(Threads(road_ends.limit), extend);
+        }
         let mut branches = self.list(&space.even_branches, Kind::Branches, Report::Nowhere);
         let fit = FitRoads { view, work, cells: &space.cells, road_ends, roads, branches, candidates };
         self.queue.launch(Threads(road_ends.limit), fit)?;

@@ -4,9 +4,10 @@ use super::{capacities::Kind, chain::Chain, counters::Report};
 use crate::Grid::{Threads, Waves};
 use crate::Result;
 use crate::primitives::{self, Selected};
+use itstrack_core::config::is_plain_barrel;
 use itstrack_core::data::{Errors, NONE, Stage};
 use itstrack_core::plan::Vertexing;
-use itstrack_hip_kernels::{Absent, Count, In, List, fitting::*};
+use itstrack_hip_kernels::{Absent, Count, In, List, finding::ReserveOverlaps, fitting::*};
 
 impl<'a> Chain<'a> {
     /// Begins the list of tracks. The index must be finished, as it takes over that one's memory.
@@ -32,7 +33,26 @@ impl<'a> Chain<'a> {
             track_of_anchor: &space.track_of_anchor,
             sources: if self.sizes.keeps_sources() { &space.sources } else { &Absent },
         };
-        self.queue.launch(Threads(accepted.limit), fit)
+        let threads = Threads(accepted.limit);
+        if is_plain_barrel(self.plan.setup) {
+            return self.queue.launch(threads, fit);
+        }
+        let FitTracks { view, rows, alpha, errors, candidates, clones, track_of_anchor, sources, .. } = fit;
+        let fit = FitAnyTracks {
+            view,
+            rows,
+            alpha,
+            errors,
+            candidates,
+            accepted,
+            clones,
+            tracks,
+            track_of_anchor,
+            sources,
+        };
+        self.queue.launch(threads, fit)?;
+        self.queue
+            .launch(threads, ReserveOverlaps { view, pass, candidates, accepted, clusters: &space.clusters })
     }
 
     /// Gives the tracks their further clusters, and fits those that have any again.

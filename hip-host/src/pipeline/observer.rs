@@ -68,6 +68,7 @@ impl Chain<'_> {
             clusters: &self.read(&space.clusters, sizes.clusters)?,
             last_rofs: &[],
             dead_areas: self.part.frame.dead_areas,
+            field: cast_slice(self.part.frame.field),
             reach: &self.read(&space.reach, sizes.rofs)?,
             vertices: &self.read(&space.vertices, self.room[Kind::Vertices])?,
         };

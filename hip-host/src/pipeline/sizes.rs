@@ -90,6 +90,8 @@ pub struct Sizes {
     pub has_v0s: bool,
     /// The words of the map of dead areas.
     pub dead_areas: usize,
+    /// The points of the field's map.
+    pub field: usize,
     /// The sensors of the alignment; 0 if there is none.
     pub movements: u32,
     /// The seeding vertices that the host knows.
@@ -130,6 +132,7 @@ impl Sizes {
             has_trails: plan.hits,
             has_v0s: plan.v0,
             dead_areas: frame.dead_areas.len(),
+            field: frame.field.len(),
             movements: checked_count(frame.movements.len() as u64, "sensors")?,
             known_vertices: checked_count(extent.known_vertices, "vertices")?,
             rofs: rofs as u32,

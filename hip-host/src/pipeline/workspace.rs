@@ -13,7 +13,7 @@ use itstrack_core::data::{ChipPlacement, ClusterShape, ClusterSource, PackedClus
 use itstrack_core::data::{
     Cluster, Errors, MAX_LAYERS, Movement, RofRange, Stage, StageCosts, Track, Trail, V0, Vertex,
 };
-use itstrack_core::detector::Layer;
+use itstrack_core::detector::{FieldPoint, Layer};
 use itstrack_core::finding::{Branch, Candidate, Cell, Spill, Tracklet};
 use itstrack_core::index::{Grid, is_timed};
 use itstrack_core::secondary::{Daughter, Pair};
@@ -89,6 +89,7 @@ workspace! {
         errors: Errors = if sizes.has_errors { sizes.clusters } else { 0 };
         last_rof: u32 = if sizes.has_last_rof { sizes.clusters } else { 0 }, alive column(sizes, during(Upload, BeamLines));
         dead_areas: u32 = sizes.dead_areas;
+        field: FieldPoint = sizes.field;
         movements: Movement = sizes.movements;
         sensors: u32 = if sizes.movements > 0 { sizes.clusters } else { 0 }, alive only(Upload);
         known_vertices: Vertex = sizes.known_vertices;
@@ -295,6 +296,7 @@ impl Workspace {
             copies.upload(&part.follows, &self.follows)?;
         }
         copies.upload(part.frame.dead_areas, &self.dead_areas)?;
+        copies.upload(bytemuck::cast_slice(part.frame.field), &self.field)?;
         copies.upload(part.column(part.frame.last_rof), &self.last_rof)?;
         copies.upload(&part.stops, &self.stops)?;
         copies.upload(&part.beam, &self.beam)?;

@@ -18,11 +18,11 @@ pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
         thickness: 0.005,
         variance_rphi: 1e-6,
         variance_z: 1e-6,
-        systematic_rphi: 0.0,
-        systematic_z: 0.0,
         efficiency: 0.97,
+        ..bytemuck::Zeroable::zeroed()
     };
-    let layers: Vec<_> = radii.iter().map(layer).collect();
+    let mut layers: Vec<_> = radii.iter().map(layer).collect();
+    itstrack_core::plan::link_layers(&mut layers);
     let setup = Setup {
         layer_count: radii.len() as u32,
         bz: 0.5,
@@ -177,6 +177,7 @@ impl Toy {
             last_rof,
             overlaps,
             dead_areas,
+            field: &[],
             sensors: &[],
             movements: &[],
             readout: None,

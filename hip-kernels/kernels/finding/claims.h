@@ -19,7 +19,7 @@ DEVICE bool make_claims(its_Setup setup, GLOBAL const its_Cluster* clusters, GLO
     // A pass starts with no claims, and its candidates hold only unused clusters.
     bool is_first_turn = claim >> 40 == 0;
     if (!is_first_turn && its_is_blocked(setup, clusters, candidates[own])) return false;
-    for (u32 layer = 0; layer < setup.layer_count; ++layer) {
+    for (u32 layer = 0; layer < its_slot_count(setup); ++layer) {
         u32 cluster = candidates[own].clusters[layer];
         if (cluster == ITS_NONE || (!is_first_turn && its_is_used(clusters[cluster]))) continue;
         u64 held = is_first_turn ? 0 : atomic_load_u64(claims + cluster);

@@ -11,7 +11,7 @@ KERNEL(claim_overlaps) {
         trails[i] = trail;
         for (u32 place = 0; place < ITS_MAX_HITS; ++place)
             if (hits.clusters[place] != ITS_NONE) atomic_max_u64(claims + hits.clusters[place], ITS_OWN_CLAIM);
-        if (!its_has_overlaps(trail)) continue;
+        if (!its_is_longer(trail, hits)) continue;
         for (u32 place = 0; place < trail.count; ++place)
             atomic_max_u64(claims + trails[i].clusters[place], its_overlap_claim(candidate.score, i));
     }

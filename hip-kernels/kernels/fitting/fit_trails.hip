@@ -10,7 +10,7 @@ KERNEL(fit_trails) {
         its_Candidate candidate = sources[place];
         its_HitList hits = its_hits_of(candidate);
         its_Trail trail = its_trail_won(hits, trails[i], claims, its_overlap_claim(candidate.score, i));
-        if (its_has_overlaps(trail)) {
+        if (its_is_longer(trail, hits)) {
             its_FitStart start = its_fit_start_of(view.setup, view.configs[candidate.config].seeding);
             ALIGNED(tracks)[place] = its_track_with_trail(tables, ALIGNED(tracks)[place], hits, trail, start);
         }

@@ -7,6 +7,7 @@
     s.beam_x = view.beam_x;                            \
     s.beam_y = view.beam_y;                            \
     s.layers = view.layers;                            \
+    s.field = view.field;                              \
     s.clusters = view.clusters;                        \
     s.rows = row_of;                                   \
     s.alpha = alpha_of;                                \

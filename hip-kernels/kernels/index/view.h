@@ -14,4 +14,5 @@
     s.reach = ALIGNED(s##_reach);       \
     s.last_rofs = s##_last_rofs;        \
     s.dead_areas = s##_dead_areas;      \
+    s.field = s##_field;                \
     s.vertices = ALIGNED(s##_vertices)

@@ -142,6 +142,7 @@ DEVICE bool look_on(its_EventView view, WaveSearch* search) {
     its_Patch patch = search->area.patch;
     patch.z_from = wave_read_f32(patch.z_from, search->owner);
     patch.z_to = wave_read_f32(patch.z_to, search->owner);
+    if (view.setup.disc_count != 0) patch = its_visited_part(view, wave_read(search->area.layer, search->owner), patch);
     search->is_real = work.is_real && its_is_visited(patch, search->tested);
     return true;
 }

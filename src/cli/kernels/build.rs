@@ -46,7 +46,7 @@ impl Compiling {
     /// Compiles for each of `architectures`, once.
     pub fn bundle(&self, architectures: &[String]) -> Result<Bundle> {
         let (settings, _) = self.settings.settings()?;
-        let (_, plan) = settings.plan(&self.detector.load()?.unwrap_or_default(), Default::default())?;
+        let (_, plan) = settings.plan(&self.detector.load()?, Default::default())?;
         let mut bundle = Bundle::default();
         for (index, name) in architectures.iter().enumerate() {
             if !architectures[..index].contains(name) {

@@ -1,9 +1,10 @@
 // The event display: its controls and its two views.
 
 function projections(layers) {
-  const radius = 1.06 * layers.at(-1)[0];
-  const length = 1.05 * d3.max(layers, ([, halfLength]) => halfLength);
-  const [innerRadius, innerLength] = layers[2];
+  const radius = 1.06 * d3.max(layers, ([, outer]) => outer);
+  const lengthOf = ([, , back, front]) => Math.max(-back, front);
+  const length = 1.05 * d3.max(layers, lengthOf);
+  const [innerRadius, innerLength] = [layers[2][1], lengthOf(layers[2])];
   // A layer's circle as four arcs, which browsers still draw well when it is huge.
   const circle = ([r], x, y) => {
     const arc = (px, py) => `A${x(r) - x(0)},${x(r) - x(0)} 0 0 0 ${x(px)},${y(py)}`;
@@ -13,7 +14,7 @@ function projections(layers) {
   return [
     {
       name: "xy",
-      layers,
+      layers: layers.filter(([inner, outer]) => inner === outer),
       axes: [0, 1],
       labels: ["x (cm)", "y (cm)"],
       layerPath: circle,
@@ -30,7 +31,7 @@ function projections(layers) {
       layers,
       axes: [2, 3],
       labels: ["z (cm)", "r (cm)"],
-      layerPath: ([r, half], x, y) => `M${x(-half)},${y(r)}H${x(half)}`,
+      layerPath: ([inner, outer, back, front], x, y) => `M${x(back)},${y(inner)}L${x(front)},${y(outer)}`,
       extent: [
         [-length, length],
         [-0.03 * radius, radius],

@@ -31,13 +31,13 @@ function addBins(svg, x, y, bins) {
   addMapAxis(svg, d3.axisRight(key).tickValues(logTicks(key.domain())).tickFormat(d3.format("~s")), [left + 12, 0]);
 }
 
-function drawMap({ layer, half_length: reach, counts, dead_chips: dead, hot_chips: hot }) {
+function drawMap({ layer, axis, span, counts, dead_chips: dead, hot_chips: hot }) {
   const [title, bottom] = [`Occupancy of layer ${layer}`, CHART.height - CHART.bottom];
   const svg = newSvg(CHART.width, CHART.height + 4).attr("role", "img").attr("aria-label", title);
-  const x = d3.scaleLinear([-reach, reach], [CHART.left, CHART.width - MAP.right]).clamp(true);
+  const x = d3.scaleLinear(span, [CHART.left, CHART.width - MAP.right]).clamp(true);
   const y = d3.scaleLinear([-Math.PI, Math.PI], [bottom, MAP.top]);
-  const ends = (most, bin) => [bin, bin + 1].map((edge) => most * ((2 * edge) / counts.length - 1));
-  const bins = counts.flatMap((row, i) => row.map((count, j) => ({ count, phi: ends(Math.PI, i), z: ends(reach, j) })));
+  const ends = ([from, to], bin) => [bin, bin + 1].map((edge) => from + ((to - from) * edge) / counts.length);
+  const bins = counts.flatMap((row, i) => row.map((count, j) => ({ count, phi: ends(y.domain(), i), z: ends(span, j) })));
   addBins(svg, x, y, bins);
 
   const kinds = [
@@ -57,7 +57,7 @@ function drawMap({ layer, half_length: reach, counts, dead_chips: dead, hot_chip
   const label = { "text-anchor": "middle", "font-size": 14 };
   const upright = (at) => ({ ...label, transform: `translate(${at},${y(0)}) rotate(-90)` });
   addText(svg, title, { x: CHART.left, y: 22, "font-size": 15, "font-weight": "bold" });
-  addText(svg, "z (cm)", { ...label, x: x(0), y: CHART.height - 10 });
+  addText(svg, `${axis} (cm)`, { ...label, x: d3.mean(x.range()), y: CHART.height - 10 });
   addText(svg, "φ (rad)", upright(15));
   addText(svg, "Clusters", upright(CHART.width - 8));
 
@@ -70,7 +70,7 @@ function drawMap({ layer, half_length: reach, counts, dead_chips: dead, hot_chip
     if (!bin) return tooltip.hide();
     const range = (both, digits) => both.map((end) => fixed(end, digits)).join(" to ");
     const lines = [
-      `z ${range(bin.z, 1)} cm, φ ${range(bin.phi, 2)}`,
+      `${axis} ${range(bin.z, 1)} cm, φ ${range(bin.phi, 2)}`,
       `Clusters: ${grouped(bin.count)}`,
       ...(dead ?? []).filter(isHere).map((chip) => `Chip ${chip.id} is dead`),
       ...hot.filter(isHere).map((chip) => `Hot pixels on chip ${chip.id}: ${chip.hot_pixels}`),

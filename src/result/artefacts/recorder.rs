@@ -2,6 +2,7 @@
 
 use super::{Artefacts, Item, Place, residuals, sort};
 use crate::backend::Output;
+use itstrack_core::config::is_plain_barrel;
 use itstrack_core::data::{Frame, MAX_HITS, NONE, Truncation, is_used, rof_of};
 use itstrack_core::finding::{Cell, Tracklet, ends_road, goes_on};
 use itstrack_core::index::{Area, EventView, LINES_STEP, first_in, grid_of, narrow, next_in};
@@ -125,7 +126,8 @@ impl Observer for Recorder {
                 for candidate in candidates {
                     let item = chain(tables, candidate.config, candidate.clusters, candidate.score);
                     kept.candidates.push(item);
-                    let was_followed = view.configs[candidate.config as usize].seeding.layers & 1 == 0;
+                    let was_followed = view.configs[candidate.config as usize].seeding.layers & 1 == 0
+                        && is_plain_barrel(view.setup);
                     kept.roads.extend((!was_followed).then_some(item));
                 }
             }

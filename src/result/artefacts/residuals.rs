@@ -14,11 +14,13 @@ pub fn of_tracks(plan: &Plan, frame: Frame, output: &Output) -> Vec<(u32, Item<1
             unbiased_residuals(view, hits, start, plan.setup.fit_mass)
         });
         let Track { pass, rof, hits, .. } = *track;
-        (0..).zip(residuals).filter_map(move |(layer, residual): (u8, _)| {
+        (0..).zip(residuals).filter_map(move |(slot, residual)| {
             let Residual { value: [rphi, z], error: [sigma_rphi, sigma_z] } = residual?;
+            let cluster = cluster_on(hits, slot);
+            let layer = frame.layer[cluster as usize];
             let place = Place { pass: pass as u8, layer, rof, ..Place::default() };
             let values = [rphi, z, sigma_rphi, sigma_z];
-            Some((row as u32, Item { place, clusters: [cluster_on(hits, layer.into())], values }))
+            Some((row as u32, Item { place, clusters: [cluster], values }))
         })
     };
     output.tracks.par_iter().enumerate().flat_map_iter(of_track).collect()

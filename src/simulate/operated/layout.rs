@@ -6,7 +6,7 @@
 use crate::geometry::detector::{Detector, Layer};
 use crate::geometry::helix::Helix;
 use crate::geometry::matrix::Matrix;
-use crate::simulate::transport::{Barrel, traverse};
+use crate::simulate::transport::{Sensors, traverse};
 use crate::simulate::{Particle, Random};
 use rand::RngExt;
 use std::f64::consts::TAU;
@@ -184,7 +184,7 @@ impl Layout {
     }
 
     /// The chips that notice a particle, until it stops, curls up or is out.
-    pub fn cross(&self, barrel: &Barrel, particle: &Particle, random: &mut Random) -> Vec<Crossing> {
+    pub fn cross(&self, barrel: &Sensors, particle: &Particle, random: &mut Random) -> Vec<Crossing> {
         let (mut alive, mut crossings) = (barrel.leave_pipe(particle, random), Vec::new());
         for (layer, rows) in self.detector.layers().iter().zip(&self.rows) {
             let Some(before) = alive else { break };

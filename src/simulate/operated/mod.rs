@@ -9,7 +9,7 @@ mod response;
 pub use faults::MOST_HOT_PIXELS;
 pub use files::FILES;
 
-use super::transport::Barrel;
+use super::transport::Sensors;
 use super::{Collision, Particle, Random, SimulatedFrame, Simulation, generate, poisson};
 use crate::base::error::{Error, Result};
 use crate::geometry::detector::Detector;
@@ -69,10 +69,14 @@ fn stream(seed: u64, number: u64) -> Random {
 }
 
 pub fn run(simulation: &Simulation, detector: &Detector, bz: f64) -> Result<SimulatedFrame> {
+    detector.require_barrel("--operated")?;
+    if !detector.field().is_uniform() {
+        return Err(Error::Settings("--operated works only in a uniform field".into()));
+    }
     let layout = Layout::new(detector).map_err(Error::Settings)?;
     let fault_seed = simulation.fault_seed.unwrap_or(simulation.seed);
     let faults = Faults::draw(simulation, &layout, [2, 3].map(|number| stream(fault_seed, number)));
-    let barrel = Barrel::new(detector, bz, simulation.efficiency);
+    let barrel = Sensors::new(detector, bz, simulation.efficiency);
     let mut readout = Readout::new(simulation, &layout, stream(simulation.seed, 1));
     let random = &mut stream(simulation.seed, 0);
     let (mut particles, mut collisions, mut timings) = (Vec::new(), Vec::new(), Vec::new());

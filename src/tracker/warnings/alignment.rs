@@ -1,7 +1,7 @@
 //! What the residuals of poor fits say about where the sensors are.
 
 use super::median;
-use itstrack_core::data::{Cluster, Frame, Track};
+use itstrack_core::data::{Cluster, Frame, Track, layer_of_cluster};
 use itstrack_core::fitting::{FitView, unbiased_residuals, with_track};
 use itstrack_core::plan::Plan;
 use rayon::prelude::*;
@@ -77,21 +77,18 @@ impl<'a> Residuals<'a> {
     fn after(&self, moved: &RangeInclusive<usize>, [dx, dy, dz, turn]: Move) -> Vec<Vec<Pulls>> {
         let refit = |track: &&Track| {
             with_track(self.plan, self.frame, self.beam, track, |view, hits, start| {
-                let layers = (0..self.plan.layers.len()).filter(|layer| hits.layers >> layer & 1 == 1);
+                let layer_of = |cluster: &Cluster| layer_of_cluster(*cluster) as usize;
                 let mut clusters = view.clusters.to_vec();
-                for (cluster, _) in clusters.iter_mut().zip(layers).filter(|(_, layer)| moved.contains(layer))
-                {
+                for cluster in clusters.iter_mut().filter(|cluster| moved.contains(&layer_of(cluster))) {
                     let Cluster { x, y, z, tag } = *cluster;
                     *cluster = Cluster { x: x + dx - turn * y, y: y + dy + turn * x, z: z + dz, tag };
                 }
                 let view = FitView { clusters: &clusters, ..view };
-                let all =
-                    unbiased_residuals(view, hits, start, self.plan.setup.fit_mass).into_iter().enumerate();
-                let found = all.filter_map(|(layer, residual)| Some((layer, residual?))).zip(&clusters);
-                let pulls = found.map(|((layer, residual), cluster)| {
+                let all = unbiased_residuals(view, hits, start, self.plan.setup.fit_mass);
+                let pulls = all.into_iter().flatten().zip(&clusters).map(|(residual, cluster)| {
                     let values = [0, 1].map(|axis| residual.value[axis] / residual.error[axis]);
                     let values = values.map(|pull| if pull.is_finite() { pull } else { 0.0 });
-                    Pulls { layer, azimuth: cluster.y.atan2(cluster.x), values }
+                    Pulls { layer: layer_of(cluster), azimuth: cluster.y.atan2(cluster.x), values }
                 });
                 pulls.collect()
             })

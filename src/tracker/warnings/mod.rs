@@ -6,11 +6,12 @@ mod fits;
 mod repeats;
 
 use crate::backend::Output;
-use crate::backend::frame::TimeFrame;
+use crate::backend::frame::{FrameInfo, TimeFrame};
 use crate::settings::{Mode, Settings, WINDOW};
-use itstrack_core::config::POINTS_TO_VERTEX;
-use itstrack_core::data::Track;
-use itstrack_core::plan::{Pass, Plan, Vertexing};
+use itstrack_core::config::{POINTS_TO_VERTEX, is_packed};
+use itstrack_core::data::{MAX_HITS, NONE, Track};
+use itstrack_core::detector::Layer;
+use itstrack_core::plan::{Pass, Plan, Vertexing, straight_crossing};
 use itstrack_core::propagation::unit_curvature;
 use itstrack_core::vertexing::beam_of_tracks;
 
@@ -19,6 +20,10 @@ use itstrack_core::vertexing::beam_of_tracks;
 const MIN_PARTICLES: usize = 100;
 /// A given beam may be this far from that of the tracks, beyond four of its widths (cm).
 const BEAM_TOLERANCE: f32 = 0.008;
+/// The field that an input records may differ from that of a map by this share.
+const FIELD_TOLERANCE: f64 = 0.02;
+/// Where tracks differ in the layers that they cross, one with more clusters than this is long.
+const LONG_TRACK: usize = 5;
 /// A layer is ignored by the tracks if they have a cluster on it less often than this share of its efficiency.
 const MIN_USE: f32 = 0.4;
 /// Fewer tracks tell nothing of the field or the fits, and more than the sample tell nothing new.
@@ -29,7 +34,15 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
     let (info, summary) = (&frame.info, &output.summary);
     let (detector, bz) = (info.detector.name(), plan.setup.bz);
     let mut warnings = info.origin.warnings.clone();
-    if settings.bz.or(frame.conditions.bz).is_none() {
+    let is_mapped = info.detector.description().field_map.is_some();
+    if let Some(recorded) = frame.conditions.bz.filter(|_| is_mapped && settings.bz.is_none())
+        && (recorded - f64::from(bz)).abs() > FIELD_TOLERANCE * recorded.abs()
+    {
+        warnings.push(format!(
+            "the input gives a field of {recorded} T, but the map's {bz} T at the origin is used; --bz scales the map"
+        ));
+    }
+    if settings.bz.or(frame.conditions.bz).is_none() && !is_mapped {
         warnings.push(format!(
             "no field is given, so the nominal {bz} T of {detector} is used; --bz sets it, with its sign"
         ));
@@ -71,7 +84,9 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
     warnings.extend(idle_vertices(settings, plan, output));
     let stride = 1 + output.tracks.len() / SAMPLE_TRACKS;
     let sample = || output.tracks.iter().step_by(stride);
-    let is_long = |track: &&Track| 3 * track.hits.as_slice().len() > 2 * plan.layers.len();
+    let most = 2 * plan.layers.len() / 3;
+    let most = if is_packed(plan.setup) { most.min(LONG_TRACK) } else { most };
+    let is_long = |track: &&Track| track.hits.as_slice().len() > most;
     let long: Vec<&Track> = sample().filter(is_long).collect();
     let poor_fits = || fits::poor_fits(settings, plan, frame, output, &long);
     if settings.mode == Mode::Cosmics {
@@ -88,7 +103,7 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
     // One fault shows in several ways, so only the sign that says most about it is told.
     let fault = field::on_or_off(bz, &long)
         .or_else(poor_fits)
-        .or_else(|| ignored_layers(settings, plan, &info.layer_counts, sample()))
+        .or_else(|| ignored_layers(settings, plan, info, sample()))
         .or_else(|| field::low_yield(bz, frame, output, stride * long.len()));
     warnings.extend(fault);
     warnings
@@ -151,25 +166,36 @@ fn contradicted_beam(plan: &Plan, output: &Output) -> Option<String> {
 fn ignored_layers<'a>(
     settings: &Settings,
     plan: &Plan,
-    counts: &[usize],
+    info: &FrameInfo,
     tracks: impl Iterator<Item = &'a Track>,
 ) -> Option<String> {
     if !settings.follower || settings.passes.is_some() {
         return None;
     }
+    // A list of hits that is packed and full leaves out the last layers.
+    let is_whole = |track: &&Track| !is_packed(plan.setup) || track.hits.as_slice().len() < MAX_HITS;
     let from_beam: Vec<&Track> =
-        tracks.filter(|track| track.dca_xy.abs() < 0.5 * plan.layers[0].radius).collect();
+        tracks.filter(is_whole).filter(|track| track.dca_xy.abs() < 0.5 * plan.layers[0].radius).collect();
     let is_ignored = |&number: &usize| {
         let layer = &plan.layers[number];
         let crosses = |track: &&&Track| {
             let curvature = (unit_curvature(plan.setup) / track.pt).abs();
-            let z = track.inner.z + track.inner.tan_lambda * layer.radius;
-            curvature * layer.radius < 1.0 && z.abs() < 0.8 * layer.half_length
+            let middle = Layer {
+                half_length: 0.8 * layer.half_length,
+                radial_spread: 0.8 * layer.radial_spread,
+                ..*layer
+            };
+            straight_crossing(&middle, track.inner.z, track.inner.tan_lambda)
+                .is_some_and(|radius| curvature * radius < 1.0)
         };
         let crossing = || from_beam.iter().filter(crosses);
-        let (all, on) =
-            (crossing().count(), crossing().filter(|track| track.hits.layers >> number & 1 == 1).count());
-        counts[number] >= all && all >= MIN_PARTICLES && (on as f32) < MIN_USE * layer.efficiency * all as f32
+        let (all, on) = (
+            crossing().count(),
+            crossing().filter(|track| info.cluster_on(&track.hits, number as u32) != NONE).count(),
+        );
+        info.layer_counts[number] >= all
+            && all >= MIN_PARTICLES
+            && (on as f32) < MIN_USE * layer.efficiency * all as f32
     };
     let ignored: Vec<String> =
         (0..plan.layers.len()).filter(is_ignored).map(|layer| layer.to_string()).collect();

@@ -1,0 +1,95 @@
+//! A step through a field that varies.
+//!
+//! A state always holds the curvature that it would have in the field at the origin. For a step, that is scaled by
+//! what the map says on the way. The radial component bends a steep track too, and tips a curved one up or down.
+
+use crate::data::Cluster;
+use crate::detector::{FieldGrid, FieldPoint, Layer, field_at, is_mapped};
+use crate::math::{abs, clamp, hypot, max, square};
+use crate::propagation::{
+    Path, State, Vector, advance, angular_arm, shifted, transport, turn_by_arc, turn_to_hit,
+};
+use bytemuck::{Pod, Zeroable};
+
+/// Where the field does not bend a track at all, it is taken to bend it by this share, which can be divided by.
+const LEAST_BENDING: f32 = 1e-3;
+/// No half of a step is taken to change the dip by more than this over tan λ, where a step is far from linear.
+const MAX_LIFT: f32 = 0.25;
+
+/// What the field does at one point, for each unit of a state's curvature and of transverse arc.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Force {
+    /// The change of azimuth.
+    pub turning: f32,
+    /// The change of the dip angle.
+    pub lifting: f32,
+}
+
+/// The force on a path, a transverse `arc` (cm) from where it stands.
+#[inline(always)]
+pub fn force_on(grid: FieldGrid, points: &[FieldPoint], start: Path, arc: f32) -> Force {
+    let path = advance(start, turn_by_arc(start.curvature, arc));
+    let radius = max(hypot(path.x, path.y), 1e-3);
+    let field = field_at(grid, points, radius, path.z);
+    let radial = field.radial / radius;
+    let ahead = path.x * path.direction.cos + path.y * path.direction.sin;
+    Force { turning: field.axial - path.tan_lambda * radial * ahead, lifting: radial * angular_arm(path) }
+}
+
+/// A path whose dip has changed by the small angle `lift`, at the same momentum.
+#[inline(always)]
+fn lifted(path: Path, lift: f32) -> Path {
+    let steepening = path.tan_lambda * lift;
+    Path {
+        tan_lambda: path.tan_lambda + (1.0 + square(path.tan_lambda)) * lift * (1.0 + steepening),
+        curvature: path.curvature * (1.0 + steepening * (1.0 + steepening)),
+        ..path
+    }
+}
+
+#[inline(always)]
+fn with_curvature_times(mut state: State, factor: f32) -> State {
+    state.path.curvature *= factor;
+    state.covariance.ky *= factor;
+    state.covariance.kz *= factor;
+    state.covariance.kp *= factor;
+    state.covariance.kt *= factor;
+    state.covariance.kk *= factor * factor;
+    state
+}
+
+/// The state on a layer, through any field: beside `cluster` if it has one there, else where it crosses.
+#[inline(always)]
+pub fn carry_to_layer(
+    grid: FieldGrid,
+    points: &[FieldPoint],
+    mut state: State,
+    layer: Layer,
+    has_cluster: bool,
+    cluster: Cluster,
+) -> State {
+    let mut turn = turn_to_hit(state.path, layer, has_cluster, cluster);
+    let mut scale: f32 = 1.0;
+    let mut lift: f32 = 0.0;
+    let mut kink: f32 = 0.0;
+    if is_mapped(grid) {
+        // If the force changes evenly, that a third of the way along gives the position, and its mean the direction.
+        let early = force_on(grid, points, state.path, turn.arc * (1.0 / 3.0));
+        let late = force_on(grid, points, state.path, turn.arc * (2.0 / 3.0));
+        let angle = state.path.curvature * turn.arc;
+        let most = MAX_LIFT / max(abs(state.path.tan_lambda), 1.0);
+        scale = if abs(early.turning) > LEAST_BENDING { early.turning } else { LEAST_BENDING };
+        kink = 0.5 * angle * (late.turning - early.turning);
+        lift = clamp(0.5 * angle * late.lifting, -most, most);
+        state.path = lifted(state.path, clamp(0.5 * angle * early.lifting, -most, most));
+        state = with_curvature_times(state, scale);
+        turn = turn_to_hit(state.path, layer, has_cluster, cluster);
+    }
+    state = transport(state, turn);
+    if is_mapped(grid) {
+        state = with_curvature_times(state, 1.0 / scale);
+        state.path = lifted(shifted(state.path, Vector { y: 0.0, z: 0.0, p: kink, t: 0.0, k: 0.0 }), lift);
+    }
+    state
+}

@@ -1,0 +1,14 @@
+// accepted  ->  used clusters; a thread to each
+//
+// Follows the pass's fit, whose test for clones must not see these clusters as used.
+
+KERNEL(reserve_overlaps) {
+    VIEW(view);
+    FOR_EACH_THREAD(i, COUNT(accepted)) {
+        its_Candidate candidate = ALIGNED(candidates)[(u32)accepted[i]];
+        its_Trail trail = its_overlaps_of(view, view.configs[candidate.config].seeding, its_hits_of(candidate));
+        // Two threads may write one tag, but then they write the same.
+        for (u32 place = 0; place < trail.count; ++place)
+            clusters[trail.clusters[place]].tag = its_reserved_tag(clusters[trail.clusters[place]], pass);
+    }
+}
