@@ -127,6 +127,11 @@ unsafe impl Growing for Vertex {
     const RELEASED: &[usize] = &[end_of!(Vertex, reserved)];
 }
 
+unsafe impl Growing for f32 {
+    const NAME: &str = "float";
+    const RELEASED: &[usize] = &[];
+}
+
 unsafe impl Growing for Hit {
     const NAME: &str = "itstrack_hit";
     const RELEASED: &[usize] = &[];
@@ -324,6 +329,24 @@ pub unsafe extern "C" fn itstrack_result_vertex_dcas(
         unsafe {
             let found = borrowed(result, "result")?.result.vertex_dcas();
             copy_out(found.into_iter().map(filled), dcas, capacity, size, "dcas")
+        }
+    })
+}
+
+/// Copies each track's mean cluster size, in pixels and corrected for its angle, to an array with room for `capacity`.
+/// The result must have been made of pixels or compact clusters.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn itstrack_result_mean_sizes(
+    result: *const Reconstruction,
+    sizes: *mut f32,
+    capacity: usize,
+) -> Status {
+    guarded(|| {
+        // SAFETY: the crate's rules.
+        unsafe {
+            let found = borrowed(result, "result")?.result.mean_sizes();
+            let found = found.ok_or_else(|| misuse("the result's clusters have no sizes".to_owned()))?;
+            copy_out(found.into_iter(), sizes, capacity, size_of::<f32>(), "sizes")
         }
     })
 }

@@ -64,6 +64,8 @@ pub(crate) struct FrameInfo {
     pub rof_numbers: Vec<u64>,
     /// Each readout frame's least value in the columns that pass through.
     pub stamps: Vec<(&'static str, Vec<i64>)>,
+    /// The size of the cluster at each position in the frame; empty if the input has none.
+    pub sizes: Vec<f32>,
 }
 
 impl FrameInfo {
@@ -80,6 +82,7 @@ impl FrameInfo {
             rows: None,
             rof_numbers,
             stamps: Vec::new(),
+            sizes: Vec::new(),
         }
     }
 
@@ -145,6 +148,7 @@ impl TimeFrame {
                 Some(data) => data.stamps.clone(),
                 None => clusters.stamps.iter().map(|(name, values)| (*name, least(values))).collect(),
             },
+            sizes: arranged(&columns.size, order).into_owned(),
             ..FrameInfo::new(clusters, &columns.layer, rof_numbers)
         };
 

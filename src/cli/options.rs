@@ -246,7 +246,7 @@ impl InputOptions {
 
 #[derive(Args)]
 pub struct TableOptions {
-    /// The file's names for x, y, z, alpha, sigma_rphi, sigma_z, rof, layer, chip, volume, orbit or bc;
+    /// The file's names for x, y, z, alpha, sigma_rphi, sigma_z, rof, layer, chip, volume, orbit, bc or size;
     /// `alpha=` ignores a column
     #[arg(long, value_name = "OURS=THEIRS,...", value_delimiter = ',', value_parser = name_and_value)]
     columns: Vec<(String, String)>,

@@ -2,14 +2,15 @@
 
 use super::options::InputOptions;
 use super::{Outcome, console};
-use crate::base::destination::Destination;
+use crate::base::destination::{Destination, Kind};
 use crate::base::error::{Error, Result};
 use crate::base::inputs::Inputs;
 use crate::evaluate::compare::Comparison;
-use crate::evaluate::{Figures, NEEDS_ARTEFACTS, Study, losses, wording};
+use crate::evaluate::{Figures, NEEDS_ARTEFACTS, Study, corrections, losses, wording};
 use crate::input::set::files_of;
 use crate::output::{result_paths, run};
 use crate::report::{self, PAGE};
+use crate::table::encoded_for;
 use serde_json::Value;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -66,6 +67,11 @@ struct Subject {
 }
 
 impl Subject {
+    /// The files that must not be replaced.
+    fn inputs(&self) -> Inputs {
+        Inputs::default().and(files_of(&self.input)).and(result_paths(&self.result)).and(self.options.files())
+    }
+
     fn read(&self) -> Result<Study> {
         let study = Study::read(&self.input, &self.result, self.options.read_options()?)?;
         if study.lacks_pixel_clusters {
@@ -91,13 +97,45 @@ pub struct Evaluate {
     /// Also list each lost particle, with the stage that lost it
     #[arg(long)]
     lost: bool,
+    /// Also write the efficiency and the fake rate in bins of pT and η, as Parquet or CSV by the name's ending
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The edges of those bins in pT, in GeV/c
+    #[arg(long, value_name = "EDGE,...", default_value = "0.1,0.15,0.2,0.3,0.5,1,2,5,100", requires = "output", value_parser = edges)]
+    pt_bins: Edges,
+    /// Their edges in η
+    #[arg(long, value_name = "EDGE,...", default_value = "-1.5,-1.2,-0.9,-0.6,-0.3,0,0.3,0.6,0.9,1.2,1.5", allow_hyphen_values = true, requires = "output", value_parser = edges)]
+    eta_bins: Edges,
+    /// Replace that file even if it is not such a table in CSV
+    #[arg(long, alias = "force", requires = "output")]
+    overwrite: bool,
     #[command(flatten)]
     subject: Subject,
 }
 
+#[derive(Clone)]
+struct Edges(Vec<f64>);
+
+fn edges(text: &str) -> Result<Edges, &'static str> {
+    let numbers: Option<Vec<f64>> = text.split(',').map(|edge| edge.trim().parse().ok()).collect();
+    let are_edges = |edges: &Vec<f64>| (2..=1001).contains(&edges.len()) && edges.is_sorted_by(|a, b| a < b);
+    numbers.filter(are_edges).map(Edges).ok_or("expected 2 to 1001 rising numbers, such as 0.1,0.5,2")
+}
+
 impl Evaluate {
     pub fn run(self) -> Result<Outcome> {
+        let kind = Kind { plural: "tables of efficiency", mark: "pt_from,pt_to,eta_from" };
+        let destination =
+            |path| Ok((path, Destination::new(path, kind, self.overwrite, self.subject.inputs())?));
+        let table = self.output.as_deref().map(destination).transpose()?;
         let study = self.subject.read()?;
+        if let Some((path, file)) = table {
+            let truth =
+                study.truth.as_ref().ok_or_else(|| Error::Input("-o needs truth in the input".into()))?;
+            let bins = corrections::table(&study, truth, &self.pt_bins.0, &self.eta_bins.0);
+            file.write(encoded_for(path, &bins).map_err(Error::io(path))?)?;
+            console::tell(format_args!("wrote {file}"));
+        }
         let mut figures = study.figures();
         if self.lost {
             let unknown =
@@ -143,9 +181,7 @@ fn rof_range(text: &str) -> Result<RangeInclusive<i64>, &'static str> {
 
 impl Report {
     pub fn run(self) -> Result<Outcome> {
-        let Subject { input, result, options } = &self.subject;
-        let inputs = Inputs::default().and(files_of(input)).and(result_paths(result)).and(options.files());
-        let page = Destination::new(&self.output, PAGE, self.overwrite, inputs)?;
+        let page = Destination::new(&self.output, PAGE, self.overwrite, self.subject.inputs())?;
         let html = report::quality(&self.subject.read()?, &self.rofs)?.html();
         page.write(&html)?;
         console::tell(format_args!("wrote {page} ({:.1} MB)", html.len() as f64 / 1e6));

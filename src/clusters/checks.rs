@@ -106,6 +106,7 @@ impl Columns {
             ("sigma_rphi", self.sigma_rphi.len()),
             ("sigma_z", self.sigma_z.len()),
             ("chip", self.chip.len()),
+            ("size", self.size.len()),
         ];
         let given = optional.into_iter().filter(|&(_, length)| length > 0);
         match given.chain([("y", self.y.len()), ("z", self.z.len())]).find(|&(_, length)| length != count) {

@@ -45,6 +45,8 @@ pub struct Columns {
     pub sigma_z: Vec<f32>,
     /// The number of its chip or module, by which an alignment moves it. It may be empty.
     pub chip: Vec<u32>,
+    /// The number of its pixels, from which tracks get their mean size; NaN where it is unknown. It may be empty.
+    pub size: Vec<f32>,
 }
 
 /// The lengths that a readout frame may have (ns).

@@ -2,6 +2,7 @@
 
 pub mod columns;
 pub mod compare;
+pub mod corrections;
 pub mod counts;
 pub mod fates;
 mod labels;
@@ -13,6 +14,7 @@ pub mod statistics;
 pub mod tracks;
 pub mod trends;
 pub mod truth;
+pub mod v0s;
 pub mod vertices;
 pub mod wording;
 
@@ -67,6 +69,8 @@ pub struct Study {
     pub bz: Option<f64>,
     pub tracks: Vec<Track>,
     pub vertices: Option<Vec<Point>>,
+    /// If the result has a table of them.
+    pub v0s: Option<Vec<v0s::V0>>,
     pub truth: Option<Truth>,
     /// Whether only that table is missing for the pixels' truth to be used.
     pub lacks_pixel_clusters: bool,
@@ -89,6 +93,8 @@ impl Study {
             own.as_ref().map_or_else(|| Clusters::read(input_path, &options), |own| own.read(&options))?;
         let tracks = columns::open(&require_table(result, "tracks")?)?;
         let vertices = find_table(result, "vertices").map(|path| columns::open(&path)).transpose()?;
+        let has_v0s = record["settings"]["v0"] == true;
+        let v0s = has_v0s.then(|| columns::open(&require_table(result, "v0s")?)).transpose()?;
         Study::new(
             [input_path.to_owned(), result.to_owned()],
             &*clusters.placed(None)?,
@@ -96,25 +102,37 @@ impl Study {
             record,
             &tracks,
             vertices.as_ref(),
-        )
+        )?
+        .with_v0s(v0s)
     }
 
     /// The same for a result that is in memory. Only clusters that were read from a file can have truth.
     pub fn of(result: &Reconstruction, clusters: &Clusters) -> Result<Study> {
         let clusters = &*clusters.placed(result.output.clusters.as_deref())?;
-        Study::of_tables(clusters, run::record(result, &[]), [&result.track_table(), &result.vertex_table()])
+        Study::of_tables(
+            clusters,
+            run::record(result, &[]),
+            [&result.track_table(), &result.vertex_table()],
+            result.v0_table().as_ref(),
+        )
     }
 
-    /// The same, from its `run.json`, its tracks and its vertices.
+    /// The same, from its `run.json`, its tracks, its vertices and any V0s.
     pub fn of_tables(
         clusters: &Clusters,
         record: Value,
         [tracks, vertices]: [&RecordBatch; 2],
+        v0s: Option<&RecordBatch>,
     ) -> Result<Study> {
         let (tracks, vertices) =
             (columns::in_memory("tracks", tracks)?, columns::in_memory("vertices", vertices)?);
         let paths = [clusters.origin.file.clone().unwrap_or("a table".into()), "in memory".into()];
-        Study::new(paths, clusters, None, record, &tracks, Some(&vertices))
+        Study::new(paths, clusters, None, record, &tracks, Some(&vertices))?
+            .with_v0s(v0s.map(|v0s| columns::in_memory("v0s", v0s)).transpose()?)
+    }
+
+    fn with_v0s(self, table: Option<Table>) -> Result<Study> {
+        Ok(Study { v0s: table.map(|table| v0s::read(&table, self.tracks.len())).transpose()?, ..self })
     }
 
     fn new(
@@ -136,6 +154,7 @@ impl Study {
             bz: clusters.conditions.bz.or(record["settings"]["bz"].as_f64()),
             tracks: tracks?,
             vertices: vertices.map(|table| Point::read_all(table, "contributors")).transpose()?,
+            v0s: None,
             truth: truth?,
             lacks_pixel_clusters: own.is_some_and(|own| own.lacks_members()),
             input,
@@ -184,6 +203,7 @@ impl Study {
             all.extend(losses::summary(self));
         }
         all.extend(counts::score(self));
+        all.extend(self.v0s.iter().flat_map(|found| v0s::score(self, found)));
         all
     }
 }

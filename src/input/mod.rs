@@ -135,7 +135,9 @@ impl Clusters {
         let [time_from, time_to] =
             [Role::TimeFrom, Role::TimeTo].map(|role| read.whole(role).unwrap_or_default());
         let has_rofs = !rof.is_empty() && time_from.is_empty();
-        let columns = Columns { rof, time_from, time_to, layer, x, y, z, alpha, sigma_rphi, sigma_z, chip };
+        let size = read.real(Role::Size);
+        let columns =
+            Columns { rof, time_from, time_to, layer, x, y, z, alpha, sigma_rphi, sigma_z, chip, size };
         let mut clusters = Clusters::checked(detector, columns, &place)?;
         for (name, role) in [("orbit", Role::Orbit), ("bc", Role::BunchCrossing)] {
             clusters.stamps.extend(read.whole(role).map(|values| (name, values)));

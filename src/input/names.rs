@@ -16,6 +16,7 @@ pub enum Role {
     Alpha,
     SigmaRphi,
     SigmaZ,
+    Size,
     Rof,
     /// What the numbers of readout frames start afresh with, as in `--columns rof=orbit+rof`.
     RofPeriod,
@@ -50,6 +51,7 @@ const NAMES: &[(Role, &[&str])] = &[
     (Role::Geometry, &["geometry_id"]),
     (Role::Orbit, &["orbit"]),
     (Role::BunchCrossing, &["bc"]),
+    (Role::Size, &["size", "cluster_size"]),
 ];
 
 /// A name without its case, spaces and punctuation.
@@ -276,6 +278,7 @@ impl Mapping {
             Role::Geometry => (has_ids && !has(Role::Layer)).then_some(Kind::Whole),
             Role::TimeFrom | Role::TimeTo => Some(Kind::Rounded),
             Role::Alpha => Some(Kind::Real(1.0)),
+            Role::Size => Some(Kind::RealOrEmpty),
             Role::Chip => (by_chip || options.needs_chips()).then_some(Kind::Whole),
             Role::Volume => (by_volume && has_ids).then_some(Kind::Whole),
             _ => Some(Kind::Whole),

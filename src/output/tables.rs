@@ -91,7 +91,8 @@ impl<'a, R: Sync> Builder<'a, R> {
             let (array, null) = (column.finish(), unknown(&name));
             let array = if null { new_null_array(array.data_type(), array.len()) } else { array };
             // Frames of one run must have one schema, whether or not each has a track with no vertex.
-            let nullable = null || array.null_count() > 0 || name.contains("vertex_dca");
+            let nullable =
+                null || array.null_count() > 0 || name.contains("vertex_dca") || name == "mean_size";
             (name, array, nullable)
         };
         let columns: Vec<_> = self.columns.into_iter().map(make).collect();
@@ -192,6 +193,10 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     dca_column("vertex_dca_z", |dca| dca.z);
     dca_column("sigma_vertex_dca_xy", |dca| dca.sigma_xy);
     dca_column("sigma_vertex_dca_z", |dca| dca.sigma_z);
+    if let Some(sizes) = result.mean_sizes() {
+        let values: Float32Array = sizes.into_iter().map(|size| (!size.is_nan()).then_some(size)).collect();
+        table.columns.push(("mean_size".into(), Box::new(Arc::new(values) as ArrayRef)));
+    }
     table.particle_columns(result, |track, truth| truth.of(track.hits.as_slice()));
     let has_field = result.has_field();
     table.finish(|name| !has_field && (name == "pt" || name == "charge" || name.ends_with("q_over_pt")))

@@ -75,13 +75,15 @@ pub struct Chart {
     y: Axis,
     bins: Bins,
     series: Vec<Series>,
+    /// In place of series, a scatter plot has named groups of dots.
+    dots: Vec<(&'static str, Vec<[f32; 2]>)>,
     /// Whether a panel below shows the second series less the first.
     pub difference: bool,
 }
 
 impl Chart {
     pub fn new(title: impl Into<String>, x: Axis, y: Axis, bins: Bins) -> Chart {
-        Chart { title: title.into(), x, y, bins, series: Vec::new(), difference: false }
+        Chart { title: title.into(), x, y, bins, series: Vec::new(), dots: Vec::new(), difference: false }
     }
 
     pub fn over(title: impl Into<String>, x: Axis, y: Axis, edges: &[f64]) -> Chart {
@@ -101,6 +103,11 @@ impl Chart {
 
     pub fn points(self, name: &str, values: impl Iterator<Item = Option<Estimate>>) -> Chart {
         self.with(Style::Points, name, values)
+    }
+
+    pub fn dots(mut self, name: &'static str, places: impl Iterator<Item = [f64; 2]>) -> Chart {
+        self.dots.push((name, places.map(|place| place.map(|value| value as f32)).collect()));
+        self
     }
 
     /// Shares, as points in percent.

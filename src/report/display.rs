@@ -5,6 +5,7 @@ use crate::evaluate::fates::Fate;
 use crate::evaluate::load::Track;
 use crate::evaluate::trends::species_of;
 use crate::evaluate::truth::{Particle, Truth};
+use crate::evaluate::v0s::{MOTHERS, V0};
 use crate::evaluate::vertices::{self, MIN_CHARGED, Point};
 use crate::evaluate::{Study, counts};
 use crate::geometry::detector::Layer;
@@ -25,6 +26,7 @@ pub struct Display {
     /// Each layer's least and greatest radius and z. A cylinder's radii are the same, and so are a disc's z.
     layers: Vec<[f64; 4]>,
     has_truth: bool,
+    has_v0s: bool,
     /// The first is shown first.
     frames: Vec<Frame>,
 }
@@ -41,6 +43,7 @@ struct Frame {
     own: usize,
     tracks: Vec<Value>,
     missed: Vec<Value>,
+    v0s: Vec<Value>,
     vertices: Vec<Value>,
 }
 
@@ -104,7 +107,12 @@ pub fn of(study: &Study, wanted: &[RangeInclusive<i64>]) -> Result<Option<Displa
         None => [layer.radius, layer.radius, -layer.half_length, layer.half_length],
     };
     let layers = study.input.detector.layers().iter().map(outline).collect();
-    Ok((!frames.is_empty()).then_some(Display { layers, has_truth: study.truth.is_some(), frames }))
+    Ok((!frames.is_empty()).then_some(Display {
+        layers,
+        has_truth: study.truth.is_some(),
+        has_v0s: study.v0s.is_some(),
+        frames,
+    }))
 }
 
 fn frame(study: &Study, rof: i64, own: &[usize], used: &[bool]) -> Frame {
@@ -134,6 +142,7 @@ fn frame(study: &Study, rof: i64, own: &[usize], used: &[bool]) -> Frame {
         own: own.len(),
         tracks,
         missed,
+        v0s: v0s(study, rof),
         vertices: points(study, rof),
     }
 }
@@ -168,6 +177,24 @@ fn track(study: &Study, row: usize, track: &Track, clusters: Vec<usize>) -> Valu
         "fit": fit.map(rounded),
         "truth": label,
     })
+}
+
+/// The selected V0s, each with its way from its vertex.
+fn v0s(study: &Study, rof: i64) -> Vec<Value> {
+    let record = |(row, v0): (usize, &V0)| {
+        let mother = MOTHERS.iter().find(|mother| mother.pdg == v0.pdg.abs() && v0.rof == rof)?;
+        Some(json!({
+            "row": row,
+            "name": format!("{}{}", if v0.pdg < 0 { "anti-" } else { "" }, mother.symbol),
+            "from": study.vertices.as_ref()?.get(v0.vertex)?.position.map(rounded),
+            "to": v0.position.map(rounded),
+            "daughters": v0.daughters,
+            "pt": rounded(v0.pt),
+            "mass": rounded(v0.mass),
+            "score": rounded(v0.score),
+        }))
+    };
+    study.v0s.iter().flatten().enumerate().filter_map(record).collect()
 }
 
 fn species(particle: &Particle) -> String {

@@ -11,6 +11,7 @@ mod overlay;
 mod page;
 mod side;
 mod snapshot;
+mod v0s;
 mod with_truth;
 
 pub use in_memory::Report;
@@ -51,6 +52,7 @@ pub fn quality(study: &Study, rofs: &[RangeInclusive<i64>]) -> Result<Page> {
     let mut sections = Vec::new();
     if !study.tracks.is_empty() {
         sections.extend(study.truth.iter().flat_map(|truth| with_truth::sections(study, truth)));
+        sections.extend(study.v0s.iter().map(|found| v0s::section(study, found)));
         sections.extend(distributions::sections(study));
     }
     sections.extend(with_truth::losses(study));

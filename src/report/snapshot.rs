@@ -100,7 +100,12 @@ impl Snapshot {
     }
 
     fn study(&self, clusters: &Clusters) -> Result<Study> {
-        Study::of_tables(clusters, self.record()?, [self.table("tracks")?, self.table("vertices")?])
+        Study::of_tables(
+            clusters,
+            self.record()?,
+            [self.table("tracks")?, self.table("vertices")?],
+            self.table("v0s").ok(),
+        )
     }
 
     fn restored_clusters(&self) -> Result<Clusters> {

@@ -57,3 +57,22 @@ fn tracks_take_their_second_clusters_and_are_fitted_with_them() {
     desk.ok("refit frame out -o again --particle pion");
     desk.ok("compare out again");
 }
+
+#[test]
+fn a_tracks_mean_size_is_that_of_its_clusters_corrected_for_its_angle() {
+    let desk = Desk::simulating("--rofs 4 --operated pixels");
+    for (input, clusters) in
+        [("frame", "frame/clusters"), ("frame/pixels.parquet --chips frame/chips.csv.gz", "out/clusters")]
+    {
+        let (tracks, clusters) = (desk.tracks(input), desk.sheet(clusters));
+        assert!(tracks.rows() > 20);
+        for track in 0..tracks.rows() {
+            let rows = (0..7).map(|layer| tracks[format!("cluster{layer}").as_str()][track]);
+            let sizes: Vec<f64> =
+                rows.filter(|&row| row >= 0.0).map(|row| clusters["size"][row as usize]).collect();
+            let expected = sizes.iter().sum::<f64>() / sizes.len() as f64 / tracks["eta"][track].cosh();
+            assert!((tracks["mean_size"][track] / expected - 1.0).abs() < 1e-4, "{input}: track {track}");
+        }
+    }
+    assert!(!desk.tracks("frame --columns size=").0.iter().any(|(name, _)| name == "mean_size"));
+}

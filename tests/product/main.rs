@@ -6,6 +6,7 @@ mod backends;
 mod bad_input;
 mod calibration;
 mod commands;
+mod corrections;
 mod dead_areas;
 mod end_caps;
 mod faults;

@@ -87,3 +87,27 @@ fn the_search_for_pairs_keeps_to_the_work_limit() {
     assert_eq!(desk.json("out/run.json")["cut_short"][0]["stage"], "v0s");
     assert!(desk.sheet("out/v0s").rows() == 0 && (tracks - 10..=tracks).contains(&fewer));
 }
+
+#[test]
+#[ignore = "needs the shared data"]
+fn v0s_of_the_reference_sets_keep_their_floors() {
+    // For K0s, Λ and γ the efficiency and the purity, and then the efficiency for secondaries.
+    for (set, floors, secondaries) in [
+        ("data/pp", [[0.74, 0.955], [0.62, 0.85], [0.41, 0.86]], 0.85),
+        ("data/pbpb", [[0.5, 0.94], [0.38, 0.8], [0.25, 0.6]], 0.68),
+    ] {
+        let figures = Desk::with_shared(set).figures("frame", "--v0");
+        for (row, [efficiency, purity]) in figures["v0s"].as_array().unwrap().iter().zip(floors) {
+            assert!(number(row, "efficiency") > efficiency && number(row, "purity") > purity, "{set}: {row}");
+        }
+        let kaons = &figures["v0s"][0];
+        assert!(
+            number(kaons, "mass_bias_mev").abs() < 1.5 && number(kaons, "mass_width_mev") < 15.5,
+            "{kaons}"
+        );
+        assert!((0.85..1.2).contains(&number(kaons, "pull_width")), "{kaons}");
+        assert!(
+            number(&figures, "efficiency_secondary") > secondaries && number(&figures, "fake_rate") < 0.052
+        );
+    }
+}

@@ -67,6 +67,7 @@ int main(void) {
     assert(!itstrack_result_tracks(result, tracks, ROOM, sizeof *tracks));
     assert(!itstrack_result_vertices(result, vertices, ROOM, sizeof *vertices));
     assert(itstrack_result_tracks(result, tracks, summary.tracks - 1, sizeof *tracks) == ITSTRACK_STATUS_ARGUMENT);
+    assert(itstrack_result_mean_sizes(result, x, ROOM) == ITSTRACK_STATUS_ARGUMENT);
     assert(!itstrack_result_vertex_dcas(result, dcas, ROOM, sizeof *dcas));
     assert(!itstrack_result_hits(result, NULL, 0, sizeof *hits, &n) && n > summary.tracks);
     assert(!itstrack_result_hits(result, hits, ROOM, sizeof *hits, &n));

@@ -33,6 +33,7 @@ int main(void) {
     assert(itstrack_result_clusters(result, made, 2, sizeof *made, &count) == ITSTRACK_STATUS_OK);
     assert(made[0].rof == 5 && made[0].last_rof == 6 && made[0].pixels == 2 && made[0].chip == 4);
     assert(made[1].rof == 6 && made[1].pixels == 1 && made[1].position[0] == 2.3f);
+    assert(itstrack_result_mean_sizes(result, NULL, 0) == ITSTRACK_STATUS_OK);
     itstrack_result_free(result);
 
     const uint16_t unlisted[] = {2047};

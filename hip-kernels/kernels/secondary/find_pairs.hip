@@ -25,11 +25,17 @@ KERNEL(find_pairs) {
         its_Momenta momenta = daughters[positive].momenta;
         u32 end = first_negative(daughters, negatives, count, view.reach[rof].end);
         u32 at = first_negative(daughters, negatives, count, view.reach[rof].first) + lane_index();
-        for (; at < end && counter.is_open; at += WAVE) {
-            count_work(&counter, 1);
-            u32 mothers = its_mothers_of(momenta, daughters[negatives[at]].momenta);
-            if (mothers == 0) continue;
-            its_Pair pair = its_pair_of(view, vertex_starts, daughters, positive, negatives[at], mothers);
+        while (at < end && counter.is_open) {
+            // Few partners pass the first test. Each lane goes on to its next one, so that all take the second together.
+            u32 mothers = 0;
+            u32 negative = 0;
+            for (; at < end && mothers == 0; at += WAVE) {
+                count_work(&counter, 1);
+                negative = negatives[at];
+                mothers = its_mothers_of(momenta, daughters[negative].momenta);
+            }
+            if (mothers == 0) break;
+            its_Pair pair = its_pair_of(view, vertex_starts, daughters, positive, negative, mothers);
             if (pair.vertex == ITS_NONE) continue;
             count_work(&counter, ITS_PAIR_WORK);
             u32 place = append(CAPACITY(pairs));

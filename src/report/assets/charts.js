@@ -230,8 +230,35 @@ function addTooltip(svg, boxes, describe) {
   });
 }
 
+/** A scatter plot as a figure, or null if it has no dots. */
+function drawDots({ title, x, y, bins, dots }) {
+  const top = d3.max(dots, ([, places]) => d3.max(places, (place) => place[1]));
+  if (top === undefined) return null;
+  const looks = [...LOOKS, { colour: GREEN, symbol: "circle", fill: "none" }];
+  const groups = dots.map(([name, places], index) => ({ name, places, style: "points", ...looks[index] }));
+  const legend = legendOf(groups);
+  const svg = newSvg(CHART.width, CHART.height + 4).attr("role", "img").attr("aria-label", title);
+  addPanel(svg, [legend.at(-1).y + 14, CHART.height - CHART.bottom], y.label, {
+    x: scaleOver(bins.edges),
+    y: scaleOver([0, 1.05 * top || 1]),
+    marks: groups.map(({ places, colour, symbol, fill }) =>
+      Plot.dot(places, { r: 1.2, symbol, fill, stroke: colour, strokeWidth: 0.6 }),
+    ),
+  });
+  addText(svg, title, { x: CHART.left, y: 22, "font-size": 15, "font-weight": "bold" });
+  const middle = (CHART.left + CHART.width - CHART.right) / 2;
+  addText(svg, x.label, { x: middle, y: CHART.height - 10, "text-anchor": "middle", "font-size": 14 });
+  addLegend(svg, legend);
+  const save = saveButton(
+    () => title,
+    () => svg.node(),
+  );
+  return element("figure", {}, svg.node(), element("figcaption", {}, save));
+}
+
 /** A chart as a figure, or null if it has nothing to say. */
 function drawChart(chart) {
+  if (chart.dots.length) return drawDots(chart);
   const layout = layOut(chart);
   if (!layout) return null;
   const [legend, notes] = [legendOf(layout.series), notesOnOutside(chart).flatMap((note) => wrapped(note, 72))];

@@ -7,6 +7,7 @@ const PAGE = JSON.parse(document.getElementById("data").textContent);
 const BLUE = "#0072b2";
 const VERMILION = "#d55e00";
 const PURPLE = "#882255";
+const GREEN = "#009e73";
 const YELLOW = "#f0e442";
 const INK = "#1a1a1a";
 const FONT = "Helvetica, Arial, sans-serif";

@@ -55,7 +55,7 @@ function swatch({ isLine, colour, dash, symbol, fill }) {
   return svg.node();
 }
 
-function drawDisplay({ layers, frames, has_truth: hasTruth }) {
+function drawDisplay({ layers, frames, has_truth: hasTruth, has_v0s: hasV0s }) {
   if (hasTruth) KINDS.tracks.name = "Pure tracks";
   const unmark = () => views.forEach((view) => view.highlight(null));
   const hover = (item, pointer) => {
@@ -89,7 +89,7 @@ function drawDisplay({ layers, frames, has_truth: hasTruth }) {
     vertices: { ...VERTEX_KINDS.found, name: "Vertices" },
   });
   const switches = kinds
-    .filter(([, look]) => hasTruth || !look.needsTruth)
+    .filter(([, look]) => (hasTruth || !look.needsTruth) && (hasV0s || !look.needsV0s))
     .map(([key, look]) => {
       const box = element("input", { id: `show-${key}`, type: "checkbox", checked: true, onchange: () => filter() });
       const count = element("span");

@@ -9,6 +9,7 @@ const KINDS = {
   tracks: { name: "Tracks", colour: BLUE, isLine: true },
   fakes: { name: "Fake tracks", colour: VERMILION, isLine: true, needsTruth: true },
   missed: { name: "Missed particles", colour: PURPLE, isLine: true, needsTruth: true, dash: [5, 3] },
+  v0s: { name: "V0s", colour: GREEN, isLine: true, needsV0s: true, dash: [2, 2] },
 };
 const VERTEX_KINDS = {
   found: { name: "Vertex", symbol: d3.symbolStar, fill: YELLOW },
@@ -60,6 +61,16 @@ const describeMissed = ({ particle, species, primary, pt, direction: [eta, phi],
   `Missed particle ${particle}\n${primary ? "primary" : "secondary"} ${species}, ${clusters.length} layers\n` +
   `true p_T ${fixed(pt, 3)} GeV/c\nη ${fixed(eta, 3)}, φ ${fixed(phi, 3)} rad${stage ? `\nlost at: ${stage}` : ""}`;
 
+/** A V0's straight way from its vertex to its decay point. In rz even that is a curve. */
+function pathOfV0({ row, name, from, to, daughters, pt, mass, score }) {
+  const along = d3.interpolateArray(from, to);
+  const points = Float32Array.from(d3.range(9).flatMap((step) => pointAt(along(step / 8))));
+  const describe = () =>
+    `V0 ${row}, ${name}, of tracks ${daughters.join(" and ")}\nmass ${fixed(mass, 4)} GeV/c²\n` +
+    `p_T ${fixed(pt, 3)} GeV/c\nradius ${fixed(Math.hypot(to[0], to[1]), 2)} cm, score ${fixed(score, 1)}`;
+  return { pt, points, marks: () => [pointAt(to)], describe };
+}
+
 /** What a view zooms in on: the vertex with the most tracks, or else the middle of the tracks' inner ends. */
 function focusOf(vertices, tracks) {
   const middle = (axis) => d3.median(tracks, ({ points }) => points[axis]) ?? 0;
@@ -75,9 +86,11 @@ function eventOf(frame) {
   const position = (index) => frame.positions.slice(3 * index, 3 * index + 3).map((microns) => microns / 1e4);
   const clusters = new Float32Array(4 * frame.own);
   for (let index = 0; index < frame.own; index++) clusters.set(pointAt(position(index)), 4 * index);
+  const births = new Map(frame.v0s.flatMap(({ daughters, to }) => daughters.map((row) => [row, to])));
   const pathOf = (describe) => (record) => {
     const stops = record.clusters.map(position);
-    const points = arcsThrough(record.start ? [record.start, ...stops] : stops, record.curvature);
+    const start = births.get(record.row) ?? record.start;
+    const points = arcsThrough(start ? [start, ...stops] : stops, record.curvature);
     return { pt: record.pt, points, marks: () => stops.map(pointAt), describe: () => describe(record) };
   };
   const isFake = ({ truth, clusters }) => truth && truth[0] < clusters.length;
@@ -94,6 +107,7 @@ function eventOf(frame) {
     tracks,
     fakes: frame.tracks.filter(isFake).map(pathOf(describeTrack)),
     missed: frame.missed.map(pathOf(describeMissed)),
+    v0s: frame.v0s.map(pathOfV0),
     vertices,
     collisions: frame.vertices.filter(({ kind }) => kind === "missed").map(markOf),
     focus: focusOf(vertices, tracks),

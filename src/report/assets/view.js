@@ -116,7 +116,7 @@ class View {
   show(event) {
     this.event = event;
     // The kinds are shuffled, by the golden ratio. Drawn last, a few fakes would hide a crowd of good tracks.
-    const paths = ["tracks", "fakes", "missed"].flatMap((key) =>
+    const paths = ["tracks", "fakes", "missed", "v0s"].flatMap((key) =>
       event[key].map((path, index) => ({ path, look: KINDS[key], depth: (index * 0.6180339887) % 1 })),
     );
     this.paths = d3.sort(paths, ({ depth }) => depth);
