@@ -439,6 +439,12 @@ itstrack_status itstrack_result_vertex_dcas(const struct itstrack_result *result
                                             size_t capacity,
                                             size_t size);
 
+// Copies each track's mean cluster size, in pixels and corrected for its angle, to an array with room for `capacity`.
+// The result must have been made of pixels or compact clusters.
+itstrack_status itstrack_result_mean_sizes(const struct itstrack_result *result,
+                                           float *sizes,
+                                           size_t capacity);
+
 // Points `text` at a warning, counted from 0. It lives as long as the result.
 itstrack_status itstrack_result_warning(const struct itstrack_result *result,
                                         size_t number,

@@ -125,8 +125,9 @@ fn edges(text: &str) -> Result<Edges, &'static str> {
 impl Evaluate {
     pub fn run(self) -> Result<Outcome> {
         let kind = Kind { plural: "tables of efficiency", mark: "pt_from,pt_to,eta_from" };
-        let destination =
-            |path| Ok((path, Destination::new(path, kind, self.overwrite, self.subject.inputs())?));
+        let destination = |path| {
+            Destination::new(path, kind, self.overwrite, self.subject.inputs()).map(|file| (path, file))
+        };
         let table = self.output.as_deref().map(destination).transpose()?;
         let study = self.subject.read()?;
         if let Some((path, file)) = table {

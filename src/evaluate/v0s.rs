@@ -104,7 +104,7 @@ impl Mother {
             let mass = momentum.iter().fold(energy * energy, |rest, part| rest - part * part).max(0.0).sqrt();
             pair.iter()
                 .zip(species)
-                .all(|(particle, species)| particle.pdg.abs() == species.pdg().abs().into())
+                .all(|(particle, species)| particle.pdg.abs() == i64::from(species.pdg().abs()))
                 && (mass - self.mass).abs() < MASS_TOLERANCE
         };
         [([first, second], self.pdg), ([second, first], -self.pdg)]

@@ -26,8 +26,14 @@ pub fn section(study: &Study, v0s: &[V0]) -> Section {
     let mut armenteros =
         Chart::over("Armenteros-Podolanski plot", linear("α"), linear("qT (GeV/c)"), &[-1.0, 1.0]);
     for mother in &MOTHERS {
-        armenteros =
-            armenteros.dots(mother.symbol, mother.selected(v0s).step_by(stride).map(|v0| v0.armenteros));
+        armenteros = armenteros.dots(
+            mother.symbol,
+            mother
+                .selected(v0s)
+                .step_by(stride)
+                .map(|v0| v0.armenteros)
+                .filter(|[alpha, _]| alpha.abs() <= 1.0),
+        );
     }
     let radii = photon.selected(v0s).map(|v0| v0.position[0].hypot(v0.position[1]));
     let reach = study.input.detector.layers()[study.layer_count() - 4].radius * 1.25;
@@ -60,6 +66,7 @@ pub fn section(study: &Study, v0s: &[V0]) -> Section {
             .shares("", shares),
         );
     }
-    let text = "Λ includes its antiparticle. A true V0 counts if both daughters have p_T ≥ 0.1 GeV/c and four layers.";
+    let text = "Λ includes its antiparticle. A true V0 counts if both daughters have p_T ≥ 0.1 GeV/c and four layers. \
+        The Armenteros-Podolanski plot leaves out the slow V0s of which one daughter flies backward.";
     Section::new("V0s", text, charts)
 }

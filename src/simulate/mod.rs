@@ -120,6 +120,8 @@ struct Collision {
     position: [f64; 3],
     /// Charged primaries with |η| < 1.
     charged: u32,
+    /// All of them.
+    primaries: u32,
 }
 
 impl Simulation {
@@ -132,10 +134,11 @@ impl Simulation {
         }
         let sensors = transport::Sensors::new(detector, bz, self.efficiency);
         let random = &mut Random::seed_from_u64(self.seed);
+        let rare = &mut rare_stream(self.seed);
         let (mut columns, mut owners) = (Columns::default(), Vec::new());
         let (mut particles, mut collisions) = (Vec::new(), Vec::new());
         for rof in 0..self.rof_count() {
-            let mut hits: Vec<(Hit, i32)> = Vec::new();
+            let (mut hits, first_collision) = (Vec::<(Hit, i32)>::new(), collisions.len());
             for _ in 0..poisson(self.collisions_per_rof(), random) {
                 let (collision, made) = generate::collision(self, detector, rof, random);
                 for particle in made {
@@ -147,6 +150,14 @@ impl Simulation {
             }
             hits.extend((0..poisson(self.noise, random)).map(|_| (sensors.noise(random), -1)));
             hits.shuffle(random);
+            for (number, collision) in collisions.iter().enumerate().skip(first_collision) {
+                for particle in generate::rare_secondaries(self, detector, collision, rare) {
+                    let left = sensors.cross(&particle, rare);
+                    hits.extend(left.iter().map(|&hit| (hit, particles.len() as i32)));
+                    particles.extend((!left.is_empty()).then_some((number as i32, particle)));
+                }
+            }
+            hits.shuffle(rare);
             for (Hit { layer, position: [x, y, z], alpha }, owner) in hits {
                 columns.rof.push(rof.into());
                 columns.layer.push(layer);
@@ -228,6 +239,11 @@ impl SimulatedFrame {
     pub fn clusters(&self) -> &Clusters {
         &self.clusters
     }
+}
+
+/// Λ and photons have random numbers of their own, so that a seed gives the same other particles as in version 0.1.
+fn rare_stream(seed: u64) -> Random {
+    Random::seed_from_u64(!seed)
 }
 
 fn poisson(mean: f64, random: &mut Random) -> u32 {

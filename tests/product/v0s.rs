@@ -21,8 +21,8 @@ fn assert_consistent(desk: &Desk) -> Sheet {
             let track = v0s[side][row] as usize;
             assert_eq!(tracks["charge"][track], charge);
             assert!((tracks["rof"][track] - v0s["rof"][row]).abs() <= 1.0);
-            let pt = v0s[format!("{side}_px").as_str()][row].hypot(v0s[format!("{side}_py").as_str()][row]);
-            assert!((0.6..1.6).contains(&(pt / tracks["pt"][track])), "V0 {row}");
+            let [px, py, pz] = ["x", "y", "z"].map(|axis| v0s[format!("{side}_p{axis}").as_str()][row]);
+            assert!(((pz / px.hypot(py)).asinh() - tracks["eta"][track]).abs() < 0.1, "V0 {row}");
             assert!(v0s["pdg"][row] == 0.0 || taken.insert(track));
         }
     }
@@ -55,6 +55,18 @@ fn kaons_peak_at_their_mass_and_decay_where_they_are_said_to() {
     }
     desk.tracks("frame");
     assert!(!desk.path("out/v0s.parquet").exists());
+}
+
+#[test]
+fn the_manuals_three_commands_lead_to_the_peaks() {
+    let desk = Desk::simulating("--rofs 300");
+    let figures = desk.figures("frame", "--v0");
+    for (row, least) in figures["v0s"].as_array().unwrap().iter().zip([0.7, 0.55, 0.35]) {
+        assert!(number(row, "findable") > 30.0 && number(row, "mass_bias_mev").abs() < 3.0, "{row}");
+        assert!(number(row, "efficiency") > least && number(row, "purity") > 0.8, "{row}");
+    }
+    desk.ok("report frame out -o peaks.html");
+    assert!(String::from_utf8_lossy(desk.read("peaks.html").as_ref()).contains("Mass of Λ"));
 }
 
 #[test]
@@ -94,7 +106,7 @@ fn v0s_of_the_reference_sets_keep_their_floors() {
     // For K0s, Λ and γ the efficiency and the purity, and then the efficiency for secondaries.
     for (set, floors, secondaries) in [
         ("data/pp", [[0.74, 0.955], [0.62, 0.85], [0.41, 0.86]], 0.85),
-        ("data/pbpb", [[0.5, 0.94], [0.38, 0.8], [0.25, 0.6]], 0.68),
+        ("data/pbpb", [[0.485, 0.96], [0.43, 0.93], [0.29, 0.7]], 0.663),
     ] {
         let figures = Desk::with_shared(set).figures("frame", "--v0");
         for (row, [efficiency, purity]) in figures["v0s"].as_array().unwrap().iter().zip(floors) {

@@ -81,6 +81,17 @@ pub fn no_kinematics() -> Kinematics {
     Kinematics { x: 0.0, y: 0.0, z: 0.0, px: 0.0, py: 0.0, pz: 0.0, energy: 0.0 }
 }
 
+/// The fit that has nothing in it.
+#[inline(always)]
+pub fn no_joint_fit() -> JointFit {
+    JointFit {
+        shift: JointRow { values: [0.0; JOINT_PARAMETERS] },
+        covariance: [[0.0; JOINT_PARAMETERS]; JOINT_PARAMETERS],
+        chi2: 0.0,
+        log_determinant: 0.0,
+    }
+}
+
 /// The fit of `hits` as a particle of this `mass`, from the outside in, standing on the first of them.
 #[inline(always)]
 pub fn pass_to_first_hit(view: FitView, hits: HitList, mass: f32) -> FitPass {
@@ -296,12 +307,7 @@ pub fn fit_meeting(prongs: Prongs, is_conversion: bool) -> JointFit {
     let information = FLIGHT_PRIOR * (square(sin) / variance_y + square(climb) / variance_z)
         + 0.25 * abs(a.curvature - b.curvature) / sqrt(variance_y);
 
-    let mut fit = JointFit {
-        shift: JointRow { values: [0.0; JOINT_PARAMETERS] },
-        covariance: [[0.0; JOINT_PARAMETERS]; JOINT_PARAMETERS],
-        chi2: 0.0,
-        log_determinant: ln(information),
-    };
+    let mut fit = JointFit { log_determinant: ln(information), ..no_joint_fit() };
     for row in 0..5_usize {
         for column in 0..5_usize {
             fit.covariance[row][column] = first.rows[row][column];

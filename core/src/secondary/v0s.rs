@@ -10,8 +10,8 @@ use crate::propagation::{cauchy_density, tail_penalty};
 use crate::secondary::{
     CHARGED_PION_MASS, Daughter, JointFit, JointRow, Kinematics, LAMBDA, MOTHERS, Mother, PHOTON, Pair,
     Prong, Prongs, distance_between, fit_meeting, flight_shift, joint_dot, kinematics_of, links_of,
-    log_decay_density, log_spectrum, mother_of, mother_row, negative_row, no_kinematics, pass_to_first_hit,
-    positive_row, prong_at, take_constraint,
+    log_decay_density, log_spectrum, mother_of, mother_row, negative_row, no_joint_fit, no_kinematics,
+    pass_to_first_hit, positive_row, prong_at, take_constraint,
 };
 use core::f32::consts::PI;
 
@@ -21,8 +21,9 @@ const SELECTED_SCORE: f32 = -0.5;
 const KEPT_SCORE: f32 = -3.5;
 /// A Λ is selected only if it beats every other mother by this much, as the K⁰ₛ that look like it are many.
 const LAMBDA_LEAD: f32 = 1.0;
-/// The fit is made linear around its last decay point at most this often.
+/// The fit is made linear around its last decay point at most this often, until that moves by less than this (cm).
 const DECAY_ITERATIONS: u32 = 3;
+const SETTLED_SHIFT: f32 = 0.1;
 /// No cluster of a daughter lies before the decay point by more than this many standard deviations.
 const EARLY_SIGMAS: f32 = 3.0;
 /// The odds that a daughter has no cluster on a layer between its birth and its first one. An electron's is often merged
@@ -235,21 +236,21 @@ fn judge_as(
 ) -> Judged {
     let first = pass_to_first_hit(view, positive.hits, mother.positive_mass);
     let second = pass_to_first_hit(view, negative.hits, mother.negative_mass);
-    let mut prongs = Prongs {
-        positive: prong_at(view, positive.hits, first, mother.positive_mass, pair.x, pair.y),
-        negative: prong_at(view, negative.hits, second, mother.negative_mass, pair.x, pair.y),
-    };
-    let mut meeting = fit_meeting(prongs, is_conversion);
-    let mut rounds: u32 = 1;
-    while rounds < DECAY_ITERATIONS && abs(flight_shift(meeting)) > 0.1 {
-        let path = prongs.positive.state.path;
-        let x = path.x + flight_shift(meeting) * path.direction.cos;
-        let y = path.y + flight_shift(meeting) * path.direction.sin;
+    let unplaced = Prong { state: first.state, pt: 0.0, energy: 0.0 };
+    let mut prongs = Prongs { positive: unplaced, negative: unplaced };
+    let mut meeting = no_joint_fit();
+    let mut x = pair.x;
+    let mut y = pair.y;
+    let mut rounds: u32 = 0;
+    while rounds == 0 || (rounds < DECAY_ITERATIONS && abs(flight_shift(meeting)) > SETTLED_SHIFT) {
         prongs = Prongs {
             positive: prong_at(view, positive.hits, first, mother.positive_mass, x, y),
             negative: prong_at(view, negative.hits, second, mother.negative_mass, x, y),
         };
         meeting = fit_meeting(prongs, is_conversion);
+        let path = prongs.positive.state.path;
+        x = path.x + flight_shift(meeting) * path.direction.cos;
+        y = path.y + flight_shift(meeting) * path.direction.sin;
         rounds += 1;
     }
     let mut v0 = v0_at_meeting(prongs, meeting, pair, vertex);

@@ -98,6 +98,15 @@ pub fn run(simulation: &Simulation, detector: &Detector, bz: f64) -> Result<Simu
         }
         readout.add_noise(rof, &faults.hot);
     }
+    let rare = &mut super::rare_stream(simulation.seed);
+    for (number, (collision, timing)) in collisions.iter().zip(&timings).enumerate() {
+        for particle in generate::rare_secondaries(simulation, detector, collision, rare) {
+            for crossing in layout.cross(&barrel, &particle, rare) {
+                readout.add_crossing(&crossing, particles.len() as i32, collision.rof, timing.time_ns);
+            }
+            particles.push((number as i32, particle));
+        }
+    }
     let mut pixels = readout.finish(|chip| !faults.dead.contains_key(&chip));
     keep_seen(&mut particles, &mut pixels);
     let clusters = clusters::of(&pixels);
