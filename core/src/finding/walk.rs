@@ -108,7 +108,12 @@ pub fn density_beside(view: EventView, layer: Layer, occupancy: Occupancy, path:
 /// Whether a path comes to a layer, or nearly; `travel` is 1 going outward, -1 inward.
 #[inline(always)]
 fn comes_to(path: Path, layer: Layer, travel: f32) -> bool {
-    if !reaches(path, layer) {
+    let beyond = if is_disc(layer) {
+        (layer.z - path.z) * path.tan_lambda
+    } else {
+        square(layer.radius) - square(path.x) - square(path.y)
+    };
+    if !(beyond * travel > 0.0 && reaches(path, layer)) {
         return false;
     }
     let turn = turn_to_layer(path, layer);

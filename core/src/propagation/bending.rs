@@ -13,6 +13,8 @@ use bytemuck::{Pod, Zeroable};
 
 /// Where the field does not bend a track at all, it is taken to bend it by this share, which can be divided by.
 const LEAST_BENDING: f32 = 1e-3;
+/// On a shorter step than about this, the force is taken to be that half-way along (cm).
+const SHORT_STEP: f32 = 20.0;
 /// No half of a step is taken to change the dip by more than this over tan λ, where a step is far from linear.
 const MAX_LIFT: f32 = 0.25;
 
@@ -75,8 +77,9 @@ pub fn carry_to_layer(
     let mut kink: f32 = 0.0;
     if is_mapped(grid) {
         // If the force changes evenly, that a third of the way along gives the position, and its mean the direction.
-        let early = force_on(grid, points, state.path, turn.arc * (1.0 / 3.0));
-        let late = force_on(grid, points, state.path, turn.arc * (2.0 / 3.0));
+        let is_short = abs(turn.arc) * (1.0 + abs(state.path.tan_lambda)) < SHORT_STEP;
+        let early = force_on(grid, points, state.path, turn.arc * if is_short { 0.5 } else { 1.0 / 3.0 });
+        let late = if is_short { early } else { force_on(grid, points, state.path, turn.arc * (2.0 / 3.0)) };
         let angle = state.path.curvature * turn.arc;
         let most = MAX_LIFT / max(abs(state.path.tan_lambda), 1.0);
         scale = if abs(early.turning) > LEAST_BENDING { early.turning } else { LEAST_BENDING };

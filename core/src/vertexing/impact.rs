@@ -3,7 +3,7 @@
 use crate::config::Setup;
 use crate::data::{Track, Vertex};
 use crate::math::{sqrt, square};
-use crate::vertexing::{Sums, line_of_track, line_sums, miss_across, miss_in_z, solve_vertex};
+use crate::vertexing::{Sums, line_of_track, line_sums, miss_across, miss_in_z, solve_vertex, usual_cuts};
 
 /// A track's distance from a vertex at their closest approach across the beam, and the errors of both together (cm).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Impact {
 
 /// What a track adds to the fit of a vertex. Here and below, vertices are relative to the beam line.
 pub fn track_sums(setup: Setup, track: &Track, vertex: Vertex) -> Sums {
-    line_sums(line_of_track(setup, *track), vertex)
+    line_sums(usual_cuts(), line_of_track(setup, *track), vertex)
 }
 
 /// A vertex fitted again without `track`, from the [`track_sums`] of `all` its tracks; `None` if none is left.

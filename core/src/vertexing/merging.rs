@@ -9,7 +9,7 @@ use crate::data::{Frame, Track, Vertex};
 use crate::math::square;
 use crate::vertexing::{
     VERTEX_ITERATIONS, add_sums, centred_vertex, contributes, global_vertex, line_of_track, line_sums,
-    no_sums, solve_vertex,
+    no_sums, solve_vertex, usual_cuts,
 };
 
 /// Two vertices within this χ² in z may be one.
@@ -30,7 +30,8 @@ pub fn rest_of_collision(
 /// Whether a track with no vertex comes from `vertex`, which lies in another readout frame within reach.
 /// Only a track with a late hit can, since one without shows no sign of having been parted from it.
 pub fn comes_from(setup: Setup, track: &Track, vertex: Vertex, [x, y]: [f32; 2]) -> bool {
-    track.spans_rofs != 0 && contributes(line_of_track(setup, *track), centred_vertex(vertex, x, y))
+    track.spans_rofs != 0
+        && contributes(usual_cuts(), line_of_track(setup, *track), centred_vertex(vertex, x, y))
 }
 
 /// The vertex of all these tracks, fitted from `start`.
@@ -41,7 +42,7 @@ pub fn refit_vertex<'a>(
     tracks: impl Iterator<Item = &'a Track> + Clone,
 ) -> Vertex {
     let fitted = (0..VERTEX_ITERATIONS).fold(centred_vertex(start, x, y), |vertex, _| {
-        let sums = tracks.clone().map(|track| line_sums(line_of_track(setup, *track), vertex));
+        let sums = tracks.clone().map(|track| line_sums(usual_cuts(), line_of_track(setup, *track), vertex));
         solve_vertex(setup, vertex, sums.fold(no_sums(), add_sums))
     });
     Vertex { contributors: tracks.count() as u32, ..global_vertex(fitted, x, y) }

@@ -5,7 +5,7 @@
 
 use crate::data::{NONE, Vertex};
 use crate::math::{sqrt, square};
-use crate::vertexing::{Line, OUTLIER_CHI2, Votes, contributes, miss_in_z, takes};
+use crate::vertexing::{Line, OUTLIER_CHI2, PeakCuts, Votes, contributes, miss_in_z, takes, usual_cuts};
 use bytemuck::{Pod, Zeroable};
 
 /// Iterations of the fit of two vertices.
@@ -47,9 +47,10 @@ pub fn unsplit(vertex: Vertex, before: Vertex) -> PeakFit {
 
 /// Whether a vertex fits its lines too badly for one collision.
 #[inline(always)]
-pub fn may_be_two(vertex: Vertex) -> bool {
+pub fn may_be_two(cuts: PeakCuts, vertex: Vertex) -> bool {
     let lines = vertex.contributors as f32;
-    vertex.contributors >= 2 * MIN_SPLIT_LINES
+    cuts.is_crowded == 0
+        && vertex.contributors >= 2 * MIN_SPLIT_LINES
         && vertex.chi2 > CHI2_PER_LINE * lines + CHI2_EXCESS * sqrt(lines)
 }
 
@@ -71,7 +72,7 @@ pub fn continue_split(fit: PeakFit, lower: Vertex, upper: Vertex) -> PeakFit {
 /// Whether a line contributes to `own`, and passes nearer to it along the beam than to `other`.
 #[inline(always)]
 pub fn prefers(line: Line, own: Vertex, other: Vertex) -> bool {
-    square(miss_in_z(line, own)) < square(miss_in_z(line, other)) && contributes(line, own)
+    square(miss_in_z(line, own)) < square(miss_in_z(line, other)) && contributes(usual_cuts(), line, own)
 }
 
 /// Whether two vertices explain the lines far better than `one` does.
@@ -86,9 +87,9 @@ pub fn are_two(fit: PeakFit, one: Vertex) -> bool {
 
 /// The vertex that a line has contributed to: 0 for the lower, 1 for the upper, or `NONE`.
 #[inline(always)]
-pub fn vertex_of_line(fit: PeakFit, line: Line) -> u32 {
+pub fn vertex_of_line(cuts: PeakCuts, fit: PeakFit, line: Line) -> u32 {
     if fit.count == 1 {
-        return if contributes(line, fit.lower_before) { 0 } else { NONE };
+        return if contributes(cuts, line, fit.lower_before) { 0 } else { NONE };
     }
     if prefers(line, fit.lower_before, fit.upper_before) {
         return 0;
@@ -98,6 +99,6 @@ pub fn vertex_of_line(fit: PeakFit, line: Line) -> u32 {
 
 /// Whether either vertex of the peak in `bin` [`takes`] a voter.
 #[inline(always)]
-pub fn either_takes(fit: PeakFit, bin: u32, line: Line, bins: Votes) -> bool {
-    takes(fit.lower, bin, line, bins) || (fit.count == 2 && takes(fit.upper, bin, line, bins))
+pub fn either_takes(cuts: PeakCuts, fit: PeakFit, bin: u32, line: Line, bins: Votes) -> bool {
+    takes(cuts, fit.lower, bin, line, bins) || (fit.count == 2 && takes(cuts, fit.upper, bin, line, bins))
 }

@@ -50,9 +50,11 @@ const HALO_ERROR: f32 = 0.03;
 /// some thirty collisions of protons. One of lead has over half.
 const PILE_UP_VOTERS: u32 = 200;
 const PILE_UP_SHARE: f32 = 0.1;
-/// Once a readout frame has so many vertices, a peak beside one of them is far likelier another collision than its
-/// tail. It then needs this share of that one's lines, and nothing for the products of decays.
-const CROWDED_VERTICES: u32 = 16;
+/// Fitted tracks are crowded if there are so many, and the highest peak has under this share of them.
+const CROWDED_VOTERS: u32 = 500;
+const CROWDED_SHARE: f32 = 0.05;
+/// What lies beside a vertex is then far likelier another collision than its tail. These take the place of the above.
+const CROWDED_OUTLIER_CHI2: f32 = 12.0;
 const CROWDED_TAIL_SHARE: f32 = 0.01;
 /// The half length of the luminous region, in standard deviations of the collisions along it.
 const REGION_SIGMAS: f32 = 3.3;
@@ -71,6 +73,37 @@ pub struct Votes {
     pub centre: f32,
     /// How much lower it is one bin from there.
     pub falloff: f32,
+}
+
+/// How peaks are told from chance and from each other.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct PeakCuts {
+    /// 1 among the tracks of very many collisions, else 0. No vertex is then split.
+    pub is_crowded: u32,
+    /// A line's weight in a fit falls to nothing at this χ².
+    pub outlier_chi2: f32,
+    /// Lines within this χ² of a vertex seed no other.
+    pub tail_chi2: f32,
+}
+
+/// The cuts for a few collisions.
+#[inline(always)]
+pub fn usual_cuts() -> PeakCuts {
+    PeakCuts { is_crowded: 0, outlier_chi2: OUTLIER_CHI2, tail_chi2: TAIL_CHI2 }
+}
+
+/// The cuts for so many voters from fitted tracks, whose highest bin has `height`.
+#[inline(always)]
+pub fn cuts_for_tracks(height: u32, voters: u32) -> PeakCuts {
+    if voters >= CROWDED_VOTERS && (height as f32) < FULL_VOTE * CROWDED_SHARE * voters as f32 {
+        return PeakCuts {
+            is_crowded: 1,
+            outlier_chi2: CROWDED_OUTLIER_CHI2,
+            tail_chi2: CROWDED_OUTLIER_CHI2,
+        };
+    }
+    usual_cuts()
 }
 
 /// The normal equations of a vertex's fit, in fixed point.
@@ -148,9 +181,10 @@ pub fn vote(bins: Votes, bin: u32) -> u32 {
 
 /// Whether a bin of this height is more than one line, and more than chance among so many voters.
 #[inline(always)]
-pub fn is_peak(height: u32, voters: u32) -> bool {
+pub fn is_peak(cuts: PeakCuts, height: u32, voters: u32) -> bool {
     // Most lines crowd into a third of the histogram, and each covers some four bins.
-    let chance = voters as f32 * (12.0 / Z_BINS as f32);
+    // Of crowded tracks, those that are left in the end are imprecise, and most of their bins have been cleared.
+    let chance = (voters >> cuts.is_crowded) as f32 * (12.0 / Z_BINS as f32);
     height as f32 > FULL_VOTE * (1.0 + chance + 4.0 * sqrt(max(chance - 0.05, 0.0)))
 }
 
@@ -214,17 +248,17 @@ fn chi2_to_vertex(line: Line, vertex: Vertex) -> f32 {
 
 /// Whether a line has weight in the iteration that starts from `vertex`.
 #[inline(always)]
-pub fn contributes(line: Line, vertex: Vertex) -> bool {
-    chi2_to_vertex(line, vertex) < OUTLIER_CHI2
+pub fn contributes(cuts: PeakCuts, line: Line, vertex: Vertex) -> bool {
+    chi2_to_vertex(line, vertex) < cuts.outlier_chi2
 }
 
 /// What a line adds to the iteration that starts from `vertex`, with Tukey's weight.
 #[inline(always)]
-pub fn line_sums(line: Line, vertex: Vertex) -> Sums {
-    if !contributes(line, vertex) {
+pub fn line_sums(cuts: PeakCuts, line: Line, vertex: Vertex) -> Sums {
+    if !contributes(cuts, line, vertex) {
         return no_sums();
     }
-    let trust = square(1.0 - chi2_to_vertex(line, vertex) * (1.0 / OUTLIER_CHI2));
+    let trust = square(1.0 - chi2_to_vertex(line, vertex) * (1.0 / cuts.outlier_chi2));
     let across = miss_across(line, vertex.x, vertex.y);
     let in_z = miss_in_z(line, vertex);
     let weight = trust / line.variance_dca;
@@ -289,9 +323,9 @@ pub fn solve_vertex(setup: Setup, vertex: Vertex, sums: Sums) -> Vertex {
 /// Whether a vertex is more than the tails of those found before it in its readout frame, `first..end`.
 /// One that is not is a piece split off from them.
 #[inline(always)]
-pub fn stands_out(vertex: Vertex, found: &[Vertex], first: u32, end: u32) -> bool {
+pub fn stands_out(cuts: PeakCuts, vertex: Vertex, found: &[Vertex], first: u32, end: u32) -> bool {
     let line_error = sqrt(max(vertex.covariance[5], 0.0) * vertex.contributors as f32);
-    let is_crowded = end - first >= CROWDED_VERTICES;
+    let is_crowded = cuts.is_crowded != 0;
     let halo = if is_crowded { 0.0 } else { HALO_SHARE * max(line_error / HALO_ERROR, 1.0) };
     let beside = if is_crowded { CROWDED_TAIL_SHARE } else { TAIL_SHARE };
     let mut tails: f32 = 0.0;
@@ -309,8 +343,8 @@ pub fn stands_out(vertex: Vertex, found: &[Vertex], first: u32, end: u32) -> boo
 /// Whether a voter is spent once the peak in `bin` has been fitted to `vertex`. All that voted for the bin
 /// are, so the search ends.
 #[inline(always)]
-pub fn takes(vertex: Vertex, bin: u32, line: Line, bins: Votes) -> bool {
-    (bin >= bins.first && bin < bins.end) || chi2_to_vertex(line, vertex) < TAIL_CHI2
+pub fn takes(cuts: PeakCuts, vertex: Vertex, bin: u32, line: Line, bins: Votes) -> bool {
+    (bin >= bins.first && bin < bins.end) || chi2_to_vertex(line, vertex) < cuts.tail_chi2
 }
 
 /// A vertex in global coordinates.

@@ -4,7 +4,7 @@ use itstrack_core::data::{NONE, Vertex};
 use itstrack_core::math::Direction;
 use itstrack_core::vertexing::{
     BEAM_BINS, BEAM_ITERATIONS, BEAM_STEPS, Line, VERTEX_ITERATIONS, Z_BINS, add_sums, beam_at, beam_bin,
-    beam_sums, line_sums, no_sums, solve_beam, solve_vertex, stands_out, vertex_at,
+    beam_sums, line_sums, no_sums, solve_beam, solve_vertex, stands_out, usual_cuts, vertex_at,
 };
 
 /// A line through a point, measured to 50 µm.
@@ -40,7 +40,9 @@ fn a_vertex_is_fitted_within_its_errors_despite_outliers() {
         let lines = lines_around(rng, point, 30, 5, 0.3);
         let mut vertex = vertex_at(setup(), 0, ((point[2] + 20.0) / 40.0 * f64::from(Z_BINS)) as u32);
         for _ in 0..VERTEX_ITERATIONS {
-            let sums = lines.iter().fold(no_sums(), |sums, line| add_sums(sums, line_sums(*line, vertex)));
+            let sums = lines
+                .iter()
+                .fold(no_sums(), |sums, line| add_sums(sums, line_sums(usual_cuts(), *line, vertex)));
             vertex = solve_vertex(setup(), vertex, sums);
         }
         assert!((29..=32).contains(&vertex.contributors), "{vertex:?}");
@@ -58,10 +60,10 @@ fn a_vertex_is_fitted_within_its_errors_despite_outliers() {
 fn a_small_vertex_stands_out_only_away_from_a_large_one() {
     let at = |z, contributors| Vertex { z, contributors, ..vertex_at(setup(), 0, 0) };
     let large = [at(1.0, 2000)];
-    assert!(!stands_out(at(1.05, 10), &large, 0, 1));
-    assert!(stands_out(at(1.05, 200), &large, 0, 1));
-    assert!(stands_out(at(4.0, 10), &large, 0, 1));
-    assert!(!stands_out(at(4.0, 1), &large, 0, 0));
+    assert!(!stands_out(usual_cuts(), at(1.05, 10), &large, 0, 1));
+    assert!(stands_out(usual_cuts(), at(1.05, 200), &large, 0, 1));
+    assert!(stands_out(usual_cuts(), at(4.0, 10), &large, 0, 1));
+    assert!(!stands_out(usual_cuts(), at(4.0, 1), &large, 0, 0));
 }
 
 #[test]

@@ -73,17 +73,17 @@ macro_rules! compute {
 }
 pub(crate) use compute;
 
-/// As [`compute`], for a `$value` that uses `$cuts`. Vector code pays for both sides of a branch, so if there is no
-/// disc it is compiled apart, with `$on_cylinders` applied to the cuts.
+/// As [`compute`], for a `$value` that uses `$cuts`. Vector code pays for both sides of a branch, so unless one
+/// `$has_disc` it is compiled apart, with `$on_cylinders` applied to the cuts.
 macro_rules! compute_by_kind {
-    ($context:expr, $lanes:expr, $on_cylinders:ident($cuts:ident), |$lane:pat_param| $value:expr) => {
-        if $context.view.setup.disc_count == 0 {
-            $crate::execution::lanes::compute!($context.vectors, $lanes, |$lane, _| {
+    ($vectors:expr, $lanes:expr, $has_disc:expr, $on_cylinders:ident($cuts:ident), |$lane:pat_param| $value:expr) => {
+        if !$has_disc {
+            $crate::execution::lanes::compute!($vectors, $lanes, |$lane, _| {
                 let $cuts = $on_cylinders($cuts);
                 $value
             })
         } else {
-            $crate::execution::lanes::compute!($context.vectors, $lanes, |$lane, _| $value)
+            $crate::execution::lanes::compute!($vectors, $lanes, |$lane, _| $value)
         }
     };
 }

@@ -5,6 +5,7 @@ use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::config::POINTS_TO_VERTEX;
 use itstrack_core::data::{Cluster, NONE, is_empty, rof_of};
+use itstrack_core::detector::is_disc;
 use itstrack_core::finding::{
     Origin, SeedEstimate, Tracklet, cuts_on_cylinders, judge_pair, may_meet_dead_areas, open_tracklet,
     origin_of, partner_patch, tracklet_cuts_of, tracklet_with,
@@ -49,8 +50,9 @@ pub fn find_tracklets(
     tracklets: &mut Vec<Tracklet>,
     take: &mut dyn FnMut(&[Tracklet]),
 ) {
-    let (SearchContext { view, .. }, Some(any)) = (context, open.first()) else { return };
+    let (SearchContext { vectors, view, .. }, Some(any)) = (context, open.first()) else { return };
     let cuts = tracklet_cuts_of(view, any.config);
+    let has_disc = is_disc(cuts.outer_layer) || is_disc(cuts.inner_layer);
     let layer = cuts.inner_index;
 
     let (mut origins, mut occupancies, mut estimates) =
@@ -66,7 +68,7 @@ pub fn find_tracklets(
                 inner.set(lane, view.clusters[partner as usize]);
                 occupancies.set(lane, occupancy_of(view, rofs_during(view, open.time), layer));
             }
-            compute_by_kind!(context, estimates, cuts_on_cylinders(cuts), |lane| {
+            compute_by_kind!(vectors, estimates, has_disc, cuts_on_cylinders(cuts), |lane| {
                 judge_pair(cuts, origins.get(lane), outer.get(lane), inner.get(lane), occupancies.get(lane))
             });
             for (lane, &(place, partner)) in block.iter().enumerate() {
@@ -86,7 +88,7 @@ pub fn find_tracklets(
     for (first, block) in (0..).step_by(LANES).zip(open.chunks(LANES)) {
         origins.fill(block, |open| origin_of(view, cuts.seeding, open.vertex));
         outer.fill(block, |open| view.clusters[open.outer as usize]);
-        compute_by_kind!(context, patches, cuts_on_cylinders(cuts), |lane| partner_patch(
+        compute_by_kind!(vectors, patches, has_disc, cuts_on_cylinders(cuts), |lane| partner_patch(
             cuts,
             origins.get(lane),
             outer.get(lane)

@@ -4,9 +4,10 @@ use crate::execution::job::Job;
 use itstrack_core::config::Setup;
 use itstrack_core::data::{NONE, Stage, Track, Vertex};
 use itstrack_core::vertexing::{
-    Line, PeakFit, SPLIT_ITERATIONS, VERTEX_ITERATIONS, Votes, Z_BINS, add_sums, are_two, continue_split,
-    contributes, either_takes, is_peak, is_piled_up, is_voter, line_sums, may_be_two, no_sums, prefers,
-    solve_vertex, stands_out, start_split, unsplit, vertex_at, vertex_of_line, vote, votes_of, whole_region,
+    Line, PeakCuts, PeakFit, SPLIT_ITERATIONS, VERTEX_ITERATIONS, Votes, Z_BINS, add_sums, are_two,
+    continue_split, contributes, cuts_for_tracks, either_takes, is_peak, is_piled_up, is_voter, line_sums,
+    may_be_two, no_sums, prefers, solve_vertex, stands_out, start_split, unsplit, usual_cuts, vertex_at,
+    vertex_of_line, vote, votes_of, whole_region,
 };
 use std::ops::Range;
 
@@ -73,6 +74,7 @@ impl Vertices {
             }
             voters.push(Voter { place, line, bins });
         }
+        let mut known_cuts = tracks.is_none().then(usual_cuts);
         while !voters.is_empty() {
             let keys = raised.iter().map(|&bin| u64::from(histogram[bin as usize]) << 32 | u64::from(!bin));
             let peak = keys.max().map_or(0, |key| !key as u32);
@@ -81,25 +83,26 @@ impl Vertices {
                 self.all.push(whole_region(setup, rof));
                 break;
             }
-            if !is_peak(height, voters.len() as u32) {
+            let cuts = *known_cuts.get_or_insert_with(|| cuts_for_tracks(height, voters.len() as u32));
+            if !is_peak(cuts, height, voters.len() as u32) {
                 break;
             }
             let mut vertex = vertex_at(setup, rof, peak);
             let mut previous = vertex;
             for _ in 0..VERTEX_ITERATIONS {
                 previous = vertex;
-                vertex = iterate(setup, &voters, vertex, |line| contributes(line, vertex));
+                vertex = iterate(setup, cuts, &voters, vertex, |line| contributes(cuts, line, vertex));
             }
-            let kept = stands_out(vertex, &self.all, first, next);
+            let kept = stands_out(cuts, vertex, &self.all, first, next);
             let pair =
-                (kept && tracks.is_some() && may_be_two(vertex)).then(|| split(setup, &voters, vertex));
+                (kept && tracks.is_some() && may_be_two(cuts, vertex)).then(|| split(setup, &voters, vertex));
             let fit = pair.filter(|&pair| are_two(pair, vertex)).unwrap_or(unsplit(vertex, previous));
             voters.retain(|&Voter { place, line, bins }| {
-                let own = vertex_of_line(fit, line);
+                let own = vertex_of_line(cuts, fit, line);
                 if let Some(tracks) = tracks.as_deref_mut().filter(|_| kept && own != NONE) {
                     tracks[place].vertex = next + own;
                 }
-                let spent = own != NONE || either_takes(fit, peak, line, bins);
+                let spent = own != NONE || either_takes(cuts, fit, peak, line, bins);
                 if spent {
                     (bins.first..bins.end).for_each(|bin| histogram[bin as usize] -= vote(bins, bin));
                 }
@@ -115,14 +118,24 @@ impl Vertices {
 
 /// A vertex after one iteration with the voters that are `its_own`.
 #[inline(always)]
-fn iterate(setup: Setup, voters: &[Voter], vertex: Vertex, its_own: impl Fn(Line) -> bool) -> Vertex {
+fn iterate(
+    setup: Setup,
+    cuts: PeakCuts,
+    voters: &[Voter],
+    vertex: Vertex,
+    its_own: impl Fn(Line) -> bool,
+) -> Vertex {
     let lines = voters.iter().map(|voter| voter.line).filter(|&line| its_own(line));
-    solve_vertex(setup, vertex, lines.fold(no_sums(), |sums, line| add_sums(sums, line_sums(line, vertex))))
+    solve_vertex(
+        setup,
+        vertex,
+        lines.fold(no_sums(), |sums, line| add_sums(sums, line_sums(cuts, line, vertex))),
+    )
 }
 
 /// The two vertices that might replace one.
 fn split(setup: Setup, voters: &[Voter], vertex: Vertex) -> PeakFit {
-    let against = |own, other| iterate(setup, voters, own, |line| prefers(line, own, other));
+    let against = |own, other| iterate(setup, usual_cuts(), voters, own, |line| prefers(line, own, other));
     (0..SPLIT_ITERATIONS).fold(start_split(vertex), |fit, _| {
         continue_split(fit, against(fit.lower, fit.upper), against(fit.upper, fit.lower))
     })

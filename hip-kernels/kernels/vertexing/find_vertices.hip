@@ -39,7 +39,7 @@ DEVICE its_Vertex iterate_against(its_Setup setup, its_Vertex vertex, its_Vertex
                                   u32 own_count, LOCAL u64* words) {
     its_Sums sums = its_no_sums();
     for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
-        if (its_prefers(walk.line, vertex, other)) sums = its_add_sums(sums, its_line_sums(walk.line, vertex));
+        if (its_prefers(walk.line, vertex, other)) sums = its_add_sums(sums, its_line_sums(its_usual_cuts(), walk.line, vertex));
     }
     return its_solve_vertex(setup, vertex, block_add_sums(sums, words));
 }
@@ -68,11 +68,13 @@ KERNEL(find_vertices) {
 
         u32 first_found = first_vertex_place(first);
         u32 vertex_count = 0;
-        for (;;) {
+        its_PeakCuts cuts = its_usual_cuts();
+        for (bool is_first = true;; is_first = false) {
             u32 voter_count = block_scan(own_count, scan_words).total;
             u32 peak = block_highest_bin(histogram, ITS_Z_BINS, words);
             bool is_piled_up = !of_tracks && vertex_count == 0 && its_is_piled_up(setup, histogram[peak], voter_count);
-            bool goes_on = voter_count != 0 && !is_piled_up && its_is_peak(histogram[peak], voter_count);
+            if (of_tracks && is_first) cuts = its_cuts_for_tracks(histogram[peak], voter_count);
+            bool goes_on = voter_count != 0 && !is_piled_up && its_is_peak(cuts, histogram[peak], voter_count);
             barrier_all();  // all have read the height, and the last vertex is in `found`
             if (is_piled_up && thread_index() == 0) found[first_found] = its_whole_region(setup, rof);
             vertex_count += is_piled_up;
@@ -84,14 +86,14 @@ KERNEL(find_vertices) {
                 previous = vertex;
                 its_Sums sums = its_no_sums();
                 for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
-                    if (its_contributes(walk.line, vertex)) sums = its_add_sums(sums, its_line_sums(walk.line, vertex));
+                    if (its_contributes(cuts, walk.line, vertex)) sums = its_add_sums(sums, its_line_sums(cuts, walk.line, vertex));
                 }
                 vertex = its_solve_vertex(setup, vertex, block_add_sums(sums, words));
             }
 
-            bool kept = its_stands_out(vertex, found, first_found, first_found + vertex_count);
+            bool kept = its_stands_out(cuts, vertex, found, first_found, first_found + vertex_count);
             its_PeakFit fit = its_unsplit(vertex, previous);
-            if (kept && of_tracks && its_may_be_two(vertex)) {
+            if (kept && of_tracks && its_may_be_two(cuts, vertex)) {
                 its_PeakFit pair = its_start_split(vertex);
                 for (u32 iteration = 0; iteration < ITS_SPLIT_ITERATIONS; ++iteration) {
                     its_Vertex lower = iterate_against(setup, pair.lower, pair.upper, own, own_count, words);
@@ -103,9 +105,9 @@ KERNEL(find_vertices) {
 
             for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
                 its_Line line = walk.line;
-                u32 nth = its_vertex_of_line(fit, line);
+                u32 nth = its_vertex_of_line(cuts, fit, line);
                 if (kept && nth != ITS_NONE) links[line.rof] = vertex_count + nth;
-                if (nth == ITS_NONE && !its_either_takes(fit, peak, line, its_votes_of(setup, line))) continue;
+                if (nth == ITS_NONE && !its_either_takes(cuts, fit, peak, line, its_votes_of(setup, line))) continue;
                 cast_votes(setup, line, histogram, -1);
                 if (walk.nth != --own_count) own[BLOCK * walk.nth] = own[BLOCK * own_count];
             }
