@@ -251,7 +251,7 @@ fn the_whole_of_trackml_is_found_in_a_real_event_and_in_a_simulated_one() {
         assert!(figure("found_1gev") > 0.99 && figure("found_300mev") > 0.985, "{figures}");
         assert!(figure("fake_rate") < 0.005 && figure("clone_rate") < 0.003, "{figures}");
         assert!(figure("pt_bias_forward").abs() < 0.005, "{figures}");
-        assert!(figures["trackml_score"].as_f64().is_none_or(|score| score > 0.96), "{figures}");
+        assert!(figures["trackml_score"].as_f64().is_none_or(|score| score > 0.97), "{figures}");
         assert!(number(&desk.json("out/run.json")["counts"], "vertices") > 95.0);
     }
 }

@@ -11,7 +11,7 @@ use crate::index::{
 use crate::math::{abs, clamp, ln, max, sqrt, square};
 use crate::propagation::{
     FilterStart, HitVariances, MaterialEffects, Path, State, advance, carry_to_layer, chi2_of_penalty,
-    chord_between, cross_slant, curvature_through, depth_within, error_in_z, has_field, inverse_pt_of,
+    chord_between, cross_steeply, curvature_through, depth_within, error_in_z, has_field, inverse_pt_of,
     material_effects, odds_against_cluster, odds_against_hole, offset_of, path_through, reaches, sheared,
     slant_in, stagger_of, start_on_layer, take_hit, transport, turn_to_layer, turn_to_point, variances_on,
 };
@@ -302,7 +302,7 @@ pub fn walk_from(
             }
         }
         track.filter.state =
-            cross_slant(state, track.filter.effects, if is_crossed { slant } else { 0.0 }, travel);
+            cross_steeply(state, track.filter.effects, if is_crossed { slant } else { 0.0 }, travel);
         index = if is_outward { layer.outward } else { layer.inward };
         let most_holes = if points || is_outward { MAX_HOLES_IN_A_ROW } else { 1 };
         if next_given >= given.count && holes_in_a_row >= most_holes {

@@ -7,9 +7,9 @@ use crate::fitting::{End, FitSeed, FitStart, FitView, Hit, fit_seed_of, hit_of, 
 use crate::math::{Direction, abs, asinh, atan2, direction_of, inside, max, outside, square, unsigned_zero};
 use crate::propagation::{
     FilterStart, HitVariances, MaterialEffects, Path, State, advance, arm_at_radius, carry_to_layer,
-    chord_between, cross_slant, curvature_through, has_field, made_positive, material_effects, move_to_layer,
-    path_through, reaches, slant_in, slant_thickness, start_on_layer, take_cluster, take_distant_point,
-    take_hit, transport, turn_to_point, unit_curvature, variances_on_disc,
+    chord_between, cross_slant, cross_steeply, curvature_through, has_field, made_positive, material_effects,
+    move_to_layer, path_through, reaches, slant_in, slant_thickness, start_on_layer, take_cluster,
+    take_distant_point, take_hit, transport, turn_to_point, unit_curvature, variances_on_disc,
 };
 use bytemuck::{Pod, Zeroable};
 
@@ -186,7 +186,7 @@ pub fn step_pass(view: FitView, layer: Layer, index: u32, travel: f32, pass: Fit
     if (pass.layers >> index) & 1 == 0 || !(has_cluster || reaches(pass.state.path, layer)) {
         return pass;
     }
-    let beyond = cross_slant(pass.state, pass.effects, pass.slant, travel);
+    let beyond = cross_steeply(pass.state, pass.effects, pass.slant, travel);
     let mut state = carry_to_layer(view.setup.field, view.field, beyond, layer, has_cluster, hit.cluster);
     let mut chi2 = pass.chi2;
     if has_cluster {

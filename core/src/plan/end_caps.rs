@@ -45,10 +45,10 @@ pub fn passes_with_end_caps(
     let everything: [(&[u32], Seeding); 8] = [
         (&[0b1111], primary(0.8, 1.5, 12.0)),
         (&[0b1111], primary(0.4, 0.5, 10.0)),
-        (&[0b1111], primary(0.22, -1.0, 8.0)),
-        (&[0b1111], wide(primary(0.135, -3.0, 3.0))),
+        (&[0b1111], wide(primary(0.135, -1.0, 6.0))),
         (&[0b111, 0b1110, 0b11100], displaced),
         (&[0b1011, 0b1101, 0b10110, 0b11010], Seeding { impact_xy: 0.01, ..primary(0.25, -1.0, 3.0) }),
+        (&[0b11110], wide(primary(0.135, -4.5, 1.0))),
         (&[0b111000], anywhere(2.0)),
         // By now most clusters are taken, so a coincidence is far rarer than the scores say.
         (&[0b111], Seeding { min_length: 3, ..primary(0.25, -2.0, -4.0) }),
@@ -56,7 +56,7 @@ pub fn passes_with_end_caps(
     let radius = layers.iter().map(|layer| layer.radius).fold(0.0, f32::max);
     let muon =
         Seeding { min_pt: 0.5, impact_z: radius, abundance: 0.5, min_score: 3.0, ..anywhere(0.25 * radius) };
-    let quick = [everything[1], everything[4]];
+    let quick = [everything[1], everything[3]];
     let list = match preset {
         Preset::Async | Preset::SyncMisaligned => &everything[..],
         Preset::Sync => &quick,

@@ -29,32 +29,31 @@ pub fn find_cells(
 
     let (mut doublets, mut inner, mut estimates) =
         <(Lanes<Doublet>, Lanes<Cluster>, Lanes<SeedEstimate>)>::default();
-    let mut judge =
-        |pairs: &[Find]| {
-            for block in pairs.chunks(LANES) {
-                doublets.fill(block, |&(place, _)| doublet(&tracklets[place as usize]));
-                inner.fill(block, |&(_, third)| view.clusters[third as usize]);
-                compute_by_kind!(vectors, estimates, has_disc, step_on_cylinders(layer_step), |lane| {
-                    judge_cell(layer_step, doublets.get(lane), inner.get(lane))
-                });
-                for (lane, &(place, third)) in block.iter().enumerate() {
-                    let neighbour = first_neighbour.map_or(NONE, |first| first + place);
-                    let cell = cell_with_estimate(
-                        view,
-                        tracklets[place as usize],
-                        level,
-                        neighbour,
-                        third,
-                        estimates.get(lane),
-                    );
-                    if cell.tracklet.inner != NONE {
-                        cells.push(cell);
-                    }
+    let mut judge = |pairs: &[Find]| {
+        for block in pairs.chunks(LANES) {
+            doublets.fill(block, |&(place, _)| doublet(&tracklets[place as usize]));
+            inner.fill(block, |&(_, third)| view.clusters[third as usize]);
+            compute_by_kind!(vectors, estimates, has_disc, step_on_cylinders(layer_step), |lane| {
+                judge_cell(layer_step, doublets.get(lane), inner.get(lane))
+            });
+            for (lane, &(place, third)) in block.iter().enumerate() {
+                let neighbour = first_neighbour.map_or(NONE, |first| first + place);
+                let cell = cell_with_estimate(
+                    view,
+                    tracklets[place as usize],
+                    level,
+                    neighbour,
+                    third,
+                    estimates.get(lane),
+                );
+                if cell.tracklet.inner != NONE {
+                    cells.push(cell);
                 }
             }
-            take(cells, first_new);
-            cells.truncate(first_new);
-        };
+        }
+        take(cells, first_new);
+        cells.truncate(first_new);
+    };
 
     let (mut doublets, mut windows) = <(Lanes<Doublet>, Lanes<SearchWindow>)>::default();
     let mut counter = context.totals.counter();
