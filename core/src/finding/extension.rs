@@ -7,7 +7,7 @@ use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding, is_packed};
 use crate::data::{MAX_HITS, NONE, layer_of_cluster, radius_of};
 use crate::finding::{
     Candidate, Cell, Ending, Filter, NO_SCORE, Origin, Steps, density_beside, effects_within,
-    is_left_to_overlap, no_steps, origin_of, state_from_origin, walk_from, walker_on, with_step,
+    is_left_to_overlap, no_steps, origin_of, state_from_origin, step_at, walk_from, walker_on, with_step,
 };
 use crate::index::{EventView, ROAD_WORK, occupancy_of, rofs_during};
 use crate::math::{ln, max, sqrt, square};
@@ -113,7 +113,7 @@ fn filter_at_origin(
 fn candidate_along(view: EventView, config: u32, steps: Steps, ending: Ending) -> Candidate {
     let mut candidate = Candidate { score: ending.score, config, clusters: [NONE; MAX_HITS] };
     for place in 0..ending.length.min(MAX_HITS as u32) {
-        let cluster = steps.clusters[place as usize];
+        let cluster = step_at(steps, place);
         let slot =
             if is_packed(view.setup) { place } else { layer_of_cluster(view.clusters[cluster as usize]) };
         candidate.clusters[slot as usize] = cluster;

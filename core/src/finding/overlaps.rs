@@ -8,7 +8,7 @@ use crate::data::{
     no_trail, rof_of, starts_layer, trail_with,
 };
 use crate::detector::is_disc;
-use crate::finding::{Steps, further_steps};
+use crate::finding::{Steps, further_steps, step_at};
 use crate::index::{
     EventView, MOST_NEIGHBOURS, density_on, first_bin_in, grid_of, occupancy_of, patch_on, rofs_during,
     rows_of, shell_of, time_of_rof,
@@ -139,7 +139,7 @@ fn passage_of(view: EventView, seeding: Seeding, own: u32, next: u32, curvature:
 #[inline(always)]
 pub fn is_left_to_overlap(view: EventView, seeding: Seeding, chain: Steps, curvature: f32) -> bool {
     for place in 0..chain.count {
-        let own = chain.clusters[place as usize];
+        let own = step_at(chain, place);
         let next = chain.clusters[(if place == 0 { 1 } else { place - 1 }) as usize];
         let passage = passage_of(view, seeding, own, next, curvature, if place == 0 { 1.0 } else { -1.0 });
         let found = with_overlap(view, passage, LayerHits { count: 1, clusters: [own; 4], along: [0.0; 4] });
@@ -165,9 +165,9 @@ fn trail_through(view: EventView, seeding: Seeding, hits: HitList, further: Step
     let mut next = hits.clusters[1];
     for place in 0..length {
         let own = if place < listed {
-            hits.clusters[place as usize]
+            step_at(Steps { count: listed, clusters: hits.clusters }, place)
         } else {
-            further.clusters[(place - listed) as usize]
+            step_at(further, place - listed)
         };
         let passage = passage_of(view, seeding, own, next, curvature, if place == 0 { -1.0 } else { 1.0 });
         next = own;
@@ -179,8 +179,10 @@ fn trail_through(view: EventView, seeding: Seeding, hits: HitList, further: Step
             found = with_overlap(view, passage, found);
             sought += 1;
         }
-        for nth in 0..found.count {
+        let mut nth: u32 = 0;
+        while nth < found.count {
             trail = trail_with(trail, found.clusters[nth as usize], nth == 0);
+            nth += 1;
         }
     }
     trail

@@ -78,6 +78,12 @@ pub fn no_steps() -> Steps {
     Steps { count: 0, clusters: [NONE; MAX_HITS] }
 }
 
+/// The cluster at `place`. A loop of unknown length that indexed the array itself would move it out of a GPU's registers.
+#[inline(always)]
+pub fn step_at(steps: Steps, place: u32) -> u32 {
+    steps.clusters[place as usize]
+}
+
 /// The clusters with one more.
 #[inline(always)]
 pub fn with_step(mut steps: Steps, cluster: u32) -> Steps {
@@ -359,7 +365,7 @@ pub fn further_steps(view: EventView, seeding: Seeding, hits: HitList) -> Steps 
     let track = walk_from(view, anywhere, origin_of(view, anywhere, NONE), given, next, 1.0, start);
     let mut further = no_steps();
     for place in LAST_HITS..track.ending.length.min(MAX_HITS as u32) {
-        further = with_step(further, track.taken.clusters[place as usize]);
+        further = with_step(further, step_at(track.taken, place));
     }
     further
 }

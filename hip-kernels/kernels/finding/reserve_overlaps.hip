@@ -8,7 +8,10 @@ KERNEL(reserve_overlaps) {
         its_Candidate candidate = ALIGNED(candidates)[(u32)accepted[i]];
         its_Trail trail = its_overlaps_of(view, view.configs[candidate.config].seeding, its_hits_of(candidate));
         // Two threads may write one tag, but then they write the same.
-        for (u32 place = 0; place < trail.count; ++place)
-            clusters[trail.clusters[place]].tag = its_reserved_tag(clusters[trail.clusters[place]], pass);
+#pragma unroll
+        for (u32 place = 0; place < ITS_MAX_TRAIL_HITS; ++place) {
+            u32 cluster = trail.clusters[place];
+            if (cluster != ITS_NONE) clusters[cluster].tag = its_reserved_tag(clusters[cluster], pass);
+        }
     }
 }
