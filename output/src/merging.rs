@@ -3,8 +3,21 @@
 use crate::{Array, Output};
 use itstrack_core::data::{Frame, Track, Vertex};
 use itstrack_core::plan::Plan;
+use itstrack_core::vertexing::{Line, add_sums, line_of_track, no_sums, track_sums};
 use itstrack_core::vertexing::{comes_from, refit_vertex, rest_of_collision, rof_of_collision, rof_of_track};
+use rayon::prelude::*;
 use std::collections::BTreeMap;
+
+/// The tracks that one thread takes at a time.
+const PIECE: usize = 1 << 10;
+
+/// What is needed of most tracks, which are six times as large.
+struct Brief {
+    line: Line,
+    vertex: u32,
+    hits: u8,
+    spans_rofs: bool,
+}
 
 /// A vertex, with what has joined it so far.
 struct Collision {
@@ -19,12 +32,20 @@ struct Collision {
 }
 
 impl Output {
-    /// Leaves each collision one vertex, and gives its tracks that vertex's readout frame.
+    /// Leaves each collision one vertex, and gives its tracks that vertex's readout frame. It works on the threads
+    /// of the current pool.
     pub fn merge_vertices(&mut self, plan: &Plan, frame: Frame) {
         let (tracks, beam) = (&mut *self.tracks, self.summary.beam);
-        if !tracks.iter().any(|track| track.spans_rofs != 0) {
+        if !tracks.par_iter().with_min_len(PIECE).any(|track| track.spans_rofs != 0) {
             return;
         }
+        let brief = |track: &Track| Brief {
+            line: line_of_track(plan.setup, *track),
+            vertex: track.vertex,
+            hits: track.hits.as_slice().len() as u8,
+            spans_rofs: track.spans_rofs != 0,
+        };
+        let mut briefs: Vec<Brief> = tracks.par_iter().with_min_len(PIECE).map(brief).collect();
         let end_of = |rof: u32| frame.reach(rof as usize, plan.setup.delta_rof).end;
         let alone = |&vertex: &Vertex| Collision {
             vertex,
@@ -35,11 +56,18 @@ impl Output {
         };
         let mut all: Vec<Collision> = self.vertices.iter().map(alone).collect();
         self.v0s.iter().enumerate().for_each(|(place, v0)| all[v0.vertex as usize].v0s.push(place));
-        let join = |collision: &mut Collision, start: Vertex, more: &[usize], tracks: &[Track]| {
+        let join = |collision: &mut Collision, start: Vertex, more: &[usize]| {
             collision.tracks.extend(more);
-            let own = collision.tracks.iter().map(|&track| &tracks[track]);
-            collision.vertex =
-                Vertex { rof: collision.vertex.rof, ..refit_vertex(plan.setup, beam, start, own) };
+            let sums_at = |vertex| {
+                let add = |sums, &track: &usize| add_sums(sums, track_sums(briefs[track].line, vertex));
+                collision
+                    .tracks
+                    .par_chunks(PIECE)
+                    .map(|own| own.iter().fold(no_sums(), add))
+                    .reduce(no_sums, add_sums)
+            };
+            let fitted = refit_vertex(plan.setup, beam, start, collision.tracks.len(), sums_at);
+            collision.vertex = Vertex { rof: collision.vertex.rof, ..fitted };
             collision.spans_rofs = true;
         };
         // The vertices after readout frame `rof`, and before `end`.
@@ -49,19 +77,18 @@ impl Output {
         };
 
         let mut strays = vec![Vec::new(); all.len()];
-        for (place, track) in tracks.iter().enumerate() {
-            if let Some(collision) = all.get_mut(track.vertex as usize) {
+        for (place, own) in briefs.iter().enumerate() {
+            if let Some(collision) = all.get_mut(own.vertex as usize) {
                 collision.tracks.push(place);
-                collision.spans_rofs |= track.spans_rofs != 0;
-            } else if track.spans_rofs != 0 {
-                let found = between(track.rof, end_of(track.rof))
-                    .find(|&late| comes_from(plan.setup, track, all[late].vertex, beam));
+                collision.spans_rofs |= own.spans_rofs;
+            } else if own.spans_rofs {
+                let found = between(own.line.rof, end_of(own.line.rof))
+                    .find(|&late| comes_from(own.line, all[late].vertex, beam));
                 found.inspect(|&late| strays[late].push(place));
             }
         }
-        for (collision, strays) in all.iter_mut().zip(strays).filter(|(_, strays)| !strays.is_empty()) {
-            join(collision, collision.vertex, &strays, tracks);
-        }
+        let with_strays = all.par_iter_mut().zip(strays).filter(|(_, strays)| !strays.is_empty());
+        with_strays.for_each(|(collision, strays)| join(collision, collision.vertex, &strays));
         for early in 0..all.len() {
             let Collision { vertex, end, spans_rofs, .. } = all[early];
             let later = between(vertex.rof, end).map(|late| (late, all[late].vertex));
@@ -71,38 +98,38 @@ impl Output {
             let (more, rest) = (std::mem::take(&mut all[early].tracks), &mut all[late]);
             let start = if vertex.contributors > rest.vertex.contributors { vertex } else { rest.vertex };
             rest.end = rest.end.min(end);
-            join(rest, start, &more, tracks);
+            join(rest, start, &more);
         }
         all.retain(|collision| !collision.tracks.is_empty() || !collision.v0s.is_empty());
 
-        let mut has_moved = false;
-        for Collision { vertex, tracks: own, .. } in all.iter_mut().filter(|collision| collision.spans_rofs) {
-            let counts = clusters_by_rof(frame, own.iter().map(|&track| &tracks[track]));
+        let new_rofs = |Collision { vertex, tracks: own, .. }: &mut Collision| {
+            let counts = clusters_by_rof(frame, own.iter().map(|&track| (&briefs[track], &tracks[track])));
             vertex.rof =
                 rof_of_collision(counts.iter().map(|(&rof, &count)| (rof, count))).unwrap_or(vertex.rof);
-            for &place in own.iter() {
-                if tracks[place].rof != vertex.rof {
-                    tracks[place].rof = rof_of_track(frame, &tracks[place], *vertex);
-                    has_moved = true;
-                }
-            }
-        }
+            let elsewhere = own.iter().filter(|&&place| briefs[place].line.rof != vertex.rof);
+            elsewhere.map(|&place| (place, rof_of_track(frame, &tracks[place], *vertex))).collect::<Vec<_>>()
+        };
+        let moved: Vec<_> =
+            all.par_iter_mut().filter(|collision| collision.spans_rofs).flat_map_iter(new_rofs).collect();
+        moved.iter().for_each(|&(place, rof)| briefs[place].line.rof = rof);
         all.sort_by_key(|collision| collision.vertex.rof);
         for (number, collision) in all.iter().enumerate() {
-            collision.tracks.iter().for_each(|&track| tracks[track].vertex = number as u32);
+            collision.tracks.iter().for_each(|&track| briefs[track].vertex = number as u32);
             collision.v0s.iter().for_each(|&v0| self.v0s[v0].vertex = number as u32);
             self.vertices[number] = collision.vertex;
         }
         self.vertices.truncate(all.len());
-        if has_moved {
-            self.sort_tracks();
+        let with_briefs = tracks.par_iter_mut().zip(&briefs).with_min_len(PIECE);
+        with_briefs.for_each(|(track, own)| (track.rof, track.vertex) = (own.line.rof, own.vertex));
+        if !moved.is_empty() {
+            self.sort_tracks(&briefs.iter().map(|own| own.line.rof).collect::<Vec<_>>());
         }
     }
 
-    /// Puts the tracks in order of their readout frames, with all that belongs to them.
-    fn sort_tracks(&mut self) {
+    /// Puts the tracks in order of their `rofs`, with all that belongs to them.
+    fn sort_tracks(&mut self, rofs: &[u32]) {
         let mut order: Vec<usize> = (0..self.tracks.len()).collect();
-        order.sort_by_key(|&place| self.tracks[place].rof);
+        order.sort_by_key(|&place| rofs[place]);
         if !self.trails.is_empty() {
             self.trails = Array::new(order.iter().map(|&place| self.trails[place]).collect::<Vec<_>>());
         }
@@ -112,19 +139,42 @@ impl Output {
             (v0.positive, v0.negative) = (places[v0.positive as usize], places[v0.negative as usize]);
         }
         self.sort_v0s();
-        // Tracks are large and few of them move, so only their keys are sorted.
-        self.tracks.sort_by_cached_key(|track| track.rof);
+        rearrange(&mut self.tracks, &order);
     }
 }
 
-fn clusters_by_rof<'a>(frame: Frame, tracks: impl Iterator<Item = &'a Track>) -> BTreeMap<u32, usize> {
+/// Puts into each place the track that `order` names. None moves far, so this goes by short stretches.
+fn rearrange(mut tracks: &mut [Track], order: &[usize]) {
+    let (mut stretches, mut start, mut farthest) = (Vec::new(), 0, 0);
+    for (place, &source) in order.iter().enumerate() {
+        farthest = source.max(farthest);
+        if farthest == place {
+            let own = tracks.split_off_mut(..=place - start).expect("there is a place for each track");
+            stretches.extend((place > start).then_some((start, own)));
+            start = place + 1;
+        }
+    }
+    stretches.into_par_iter().for_each(|(start, own)| {
+        let arranged: Vec<Track> =
+            order[start..][..own.len()].iter().map(|&source| own[source - start]).collect();
+        own.copy_from_slice(&arranged);
+    });
+}
+
+fn clusters_by_rof<'a>(
+    frame: Frame,
+    tracks: impl Iterator<Item = (&'a Brief, &'a Track)>,
+) -> BTreeMap<u32, usize> {
     let mut counts = BTreeMap::new();
-    for track in tracks {
-        let hits = track.hits.as_slice();
-        if track.spans_rofs == 0 {
-            *counts.entry(track.rof).or_default() += hits.len();
+    for (own, track) in tracks {
+        if own.spans_rofs {
+            track
+                .hits
+                .as_slice()
+                .iter()
+                .for_each(|&row| *counts.entry(frame.rof_holding(row)).or_default() += 1);
         } else {
-            hits.iter().for_each(|&row| *counts.entry(frame.rof_holding(row)).or_default() += 1);
+            *counts.entry(own.line.rof).or_default() += usize::from(own.hits);
         }
     }
     counts

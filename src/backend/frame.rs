@@ -6,7 +6,7 @@ use crate::backend::readout::LoadedReadout;
 use crate::base::error::Result;
 use crate::clusters::intervals::Coverage;
 use crate::clusters::readout::ChipData;
-use crate::clusters::screen::{PIECE, all_pass, is_sorted};
+use crate::clusters::screen::{PIECE, all_pass, rofs_are_sorted};
 use crate::clusters::{Clusters, Conditions, Origin};
 use crate::geometry::alignment::Alignment;
 use crate::geometry::calibration::Calibration;
@@ -105,7 +105,7 @@ impl FrameInfo {
 impl TimeFrame {
     pub(crate) fn fill(clusters: &Clusters, memory: &HostMemory) -> Result<TimeFrame> {
         let columns = &clusters.columns;
-        let order = (!is_sorted(&columns.rof)).then(|| {
+        let order = (!rofs_are_sorted(&columns.rof)).then(|| {
             let mut keyed: Vec<(i64, u32)> = columns.rof.iter().copied().zip(0..).collect();
             keyed.par_sort_unstable();
             keyed.into_iter().map(|(_, index)| index).collect::<Vec<u32>>()

@@ -1,7 +1,7 @@
 //! What clusters must be like, and what to tell the user of one that is not.
 
 use super::Columns;
-use super::screen::{PIECE, Positions, errors_are_sound};
+use super::screen::{PIECE, Positions, errors_are_sound, rofs_are_sorted};
 use crate::base::limits::{self, MAX_ROFS, MAX_ROWS};
 use crate::base::numbers::as_typed;
 use crate::base::stored::check_range;
@@ -117,6 +117,11 @@ impl Columns {
 
     /// The least and the greatest number of a readout frame.
     fn rof_range(&self) -> (i64, i64) {
+        if let Some((&first, &last)) =
+            self.rof.first().zip(self.rof.last()).filter(|_| rofs_are_sorted(&self.rof))
+        {
+            return (first, last);
+        }
         let widened = |(least, most): (i64, i64), (low, high): (i64, i64)| (least.min(low), most.max(high));
         let of_piece =
             |rofs: &[i64]| rofs.iter().fold((i64::MAX, 0), |range, &rof| widened(range, (rof, rof)));

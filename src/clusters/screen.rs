@@ -74,10 +74,9 @@ impl Positions<'_> {
                 let [inner, outer, back, front] = limits[usize::from(layer)];
                 !((square >= inner) & (square <= outer) & (z >= back) & (z <= front))
             });
-            rows.zip(is_doubtful)
-                .filter(|&(_, is_doubtful)| is_doubtful)
-                .map(|(row, _)| row as u32)
-                .collect::<Vec<_>>()
+            let has_any = is_doubtful.clone().fold(false, |any, is_doubtful| any | is_doubtful);
+            let suspects = rows.zip(is_doubtful).take(if has_any { BLOCK } else { 0 });
+            suspects.filter(|&(_, is_doubtful)| is_doubtful).map(|(row, _)| row as u32).collect::<Vec<_>>()
         };
         let blocks = (0..self.x.len()).into_par_iter().step_by(BLOCK).with_min_len(PIECE / BLOCK);
         blocks.flat_map_iter(of_block).collect()
@@ -94,8 +93,15 @@ pub fn all_pass<T: Copy + Sync>(values: &[T], passes: impl Fn(T) -> bool + Sync)
     values.par_chunks(PIECE).all(|piece| piece.iter().fold(true, |all, &value| all & passes(value)))
 }
 
-pub fn is_sorted(values: &[i64]) -> bool {
-    values.is_empty() || are_in_order(values, &[0, values.len() as u32], |before, own| before <= own)
+/// Whether no number of a readout frame is negative, or below the one before it.
+pub fn rofs_are_sorted(rofs: &[i64]) -> bool {
+    // The signs are gathered without a comparison, which not every processor has for vectors of such numbers.
+    let signs = |(before, own): (&[i64], &[i64])| {
+        before.iter().zip(own).fold(0, |all, (&a, &b)| all | b | b.wrapping_sub(a))
+    };
+    rofs.split_first().is_none_or(|(&first, later)| {
+        first >= 0 && rofs.par_chunks(PIECE).zip(later.par_chunks(PIECE)).all(|pair| signs(pair) >= 0)
+    })
 }
 
 pub fn errors_are_sound(errors: &[f32]) -> bool {
@@ -122,9 +128,19 @@ fn is_on_a_chip(chips: &Chips, matrix: Matrix) -> impl Fn([u16; 3]) -> bool + Sy
 /// Whether pixels are on their chips, and in the order that the back ends take. No readout frame is empty.
 pub fn pixels_are_sound(pixels: &[[u16; 3]], starts: &[u32], chips: &Chips, matrix: Matrix) -> bool {
     let is_sound = is_on_a_chip(chips, matrix);
-    let key = |&[chip, row, col]: &[u16; 3]| u64::from(chip) << 32 | u64::from(row) << 16 | u64::from(col);
-    starts.par_windows(2).all(|ends| is_sound(pixels[ends[0] as usize]))
-        && are_in_order(pixels, starts, |before, own| is_sound(*own) & (key(before) < key(own)))
+    let key = |[chip, row, col]: [u16; 3]| u64::from(chip) << 32 | u64::from(row) << 16 | u64::from(col);
+    let of_piece = |piece: &[[u16; 3]]| {
+        let step = |(all, before): (bool, u64), &own| (all & is_sound(own) & (before < key(own)), key(own));
+        piece[1..].iter().fold((is_sound(piece[0]), key(piece[0])), step).0
+    };
+    starts.par_windows(2).all(|ends| {
+        let own = &pixels[ends[0] as usize..ends[1] as usize];
+        // Each piece ends with the first pixel of the next.
+        (0..own.len())
+            .into_par_iter()
+            .step_by(PIECE)
+            .all(|first| of_piece(&own[first..own.len().min(first + PIECE + 1)]))
+    })
 }
 
 /// Compact clusters as chip, row, column and pattern id, with the first `pattern_bytes` of `patterns`.

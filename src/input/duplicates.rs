@@ -2,7 +2,7 @@
 
 use super::Rows;
 use super::names::Role;
-use crate::clusters::screen::is_sorted;
+use crate::clusters::screen::rofs_are_sorted;
 use crate::table::Values;
 use foldhash::fast::RandomState;
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
 /// The bits that each row has in the sets that rule most rows out.
-const BITS_PER_ROW: usize = 32;
+const BITS_PER_ROW: usize = 24;
 
 /// Leaves out each row that is the same as an earlier one in every column that was read. Returns their number.
 pub fn remove(rows: &mut Rows) -> usize {
@@ -42,7 +42,7 @@ pub fn remove(rows: &mut Rows) -> usize {
     // Readout frames that are in order are searched one by one, which stays within the cache.
     let (mut starts, mut start) = (vec![0], 0);
     if let Some(Values::Whole(rofs)) = rows.values.get(&Role::Rof)
-        && is_sorted(rofs)
+        && rofs_are_sorted(rofs)
     {
         while let Some(&rof) = rofs.get(start) {
             start += rofs[start..].partition_point(|&other| other == rof);

@@ -2,7 +2,7 @@
 
 use super::Rows;
 use super::names::Role;
-use crate::clusters::screen::is_sorted;
+use crate::clusters::screen::rofs_are_sorted;
 use crate::table::Values;
 use std::collections::HashMap;
 use std::iter::repeat_n;
@@ -66,7 +66,7 @@ fn across_orbits(rofs: &[i64], orbits: &[i64]) -> Option<String> {
 
 /// As in files that were joined, or with a counter that has overflowed.
 fn coming_back(rofs: &[i64], layers: &[u8]) -> Option<String> {
-    if is_sorted(rofs) {
+    if rofs_are_sorted(rofs) {
         return None;
     }
     let runs = || rofs.chunk_by(|a, b| a == b);

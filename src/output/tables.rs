@@ -5,8 +5,9 @@ use crate::base::error::Result;
 use crate::result::Reconstruction;
 use crate::result::impact::VertexDca;
 use crate::result::labels::{Label, TruthLabels};
-use crate::table::{Table, Value};
+use crate::table::{Spares, Table, Value};
 use arrow_array::{ArrayRef, Float32Array, RecordBatch, new_null_array};
+use arrow_buffer::NullBuffer;
 use itstrack_core::data;
 use itstrack_core::data::{NONE, Track};
 use rayon::prelude::*;
@@ -38,57 +39,73 @@ pub fn open(path: &Path) -> Result<Table> {
 pub struct Builder<'a, R> {
     records: &'a [R],
     columns: Vec<(String, Box<dyn Column<R> + 'a>)>,
+    spares: Arc<Spares>,
 }
 
-/// Records are turned into columns this many at a time, so that they are fetched from memory only once.
-const BLOCK_ROWS: usize = 64;
-/// Each thread fetches every record, so it should take most of a cache line from each.
-const FEWEST_COLUMNS: usize = 10;
+/// The records that one thread takes at a time.
+const PIECE_ROWS: usize = 1 << 12;
+/// They are turned into columns this many at a time, so that they are fetched from memory only once.
+const BLOCK_ROWS: usize = 128;
 
-trait Column<R>: Send {
-    fn extend(&mut self, records: &[R]);
-    fn finish(self: Box<Self>) -> ArrayRef;
+/// Fills a piece of a column, from this row of the piece on.
+type Filler<'a, R> = Box<dyn FnMut(usize, &[R]) + Send + 'a>;
+
+trait Column<R> {
+    fn pieces(&mut self) -> Vec<Filler<'_, R>>;
+    fn finish(self: Box<Self>, spares: &Spares) -> ArrayRef;
 }
 
-/// The values so far, and what makes one of a record.
-impl<R, V: Value, F: Fn(&R) -> V + Send> Column<R> for (Vec<V>, F) {
-    fn extend(&mut self, records: &[R]) {
-        self.0.extend(records.iter().map(&self.1));
+/// The room for the values, and what makes one of a record.
+impl<R, V: Value, F: Fn(&R) -> V + Sync> Column<R> for (Vec<V>, F) {
+    fn pieces(&mut self) -> Vec<Filler<'_, R>> {
+        let (values, value) = (&mut self.0, &self.1);
+        let pieces = values.chunks_mut(PIECE_ROWS).map(|piece| {
+            Box::new(move |first: usize, records: &[R]| {
+                piece[first..].iter_mut().zip(records).for_each(|(own, record)| *own = value(record))
+            }) as Filler<R>
+        });
+        pieces.collect()
     }
 
-    fn finish(self: Box<Self>) -> ArrayRef {
-        V::array(self.0)
+    fn finish(self: Box<Self>, spares: &Spares) -> ArrayRef {
+        V::lent(self.0, spares)
     }
 }
 
 /// A column that is complete already.
 impl<R> Column<R> for ArrayRef {
-    fn extend(&mut self, _: &[R]) {}
+    fn pieces(&mut self) -> Vec<Filler<'_, R>> {
+        Vec::new()
+    }
 
-    fn finish(self: Box<Self>) -> ArrayRef {
+    fn finish(self: Box<Self>, _: &Spares) -> ArrayRef {
         *self
     }
 }
 
 impl<'a, R: Sync> Builder<'a, R> {
     pub fn new(records: &'a [R]) -> Self {
-        Builder { records, columns: Vec::new() }
+        Builder { records, columns: Vec::new(), spares: Arc::default() }
     }
 
     pub fn column<V: Value>(&mut self, name: impl Into<String>, value: impl Fn(&R) -> V + Sync + Send + 'a) {
-        self.columns.push((name.into(), Box::new((Vec::with_capacity(self.records.len()), value))));
+        self.columns.push((name.into(), Box::new((V::blank(self.records.len(), &self.spares), value))));
     }
 
     /// Finishes the table, with nulls throughout the columns that are `unknown`.
     pub fn finish(mut self, unknown: impl Fn(&str) -> bool + Sync) -> RecordBatch {
-        let each_thread = self.columns.len().div_ceil(rayon::current_num_threads()).max(FEWEST_COLUMNS);
-        self.columns.par_chunks_mut(each_thread).for_each(|columns| {
-            for block in self.records.chunks(BLOCK_ROWS) {
-                columns.iter_mut().for_each(|(_, column)| column.extend(block));
+        let mut pieces: Vec<_> =
+            self.records.chunks(PIECE_ROWS).map(|records| (records, Vec::new())).collect();
+        for (_, column) in &mut self.columns {
+            pieces.iter_mut().zip(column.pieces()).for_each(|((_, fillers), filler)| fillers.push(filler));
+        }
+        pieces.into_par_iter().for_each(|(records, mut fillers)| {
+            for (nth, block) in records.chunks(BLOCK_ROWS).enumerate() {
+                fillers.iter_mut().for_each(|fill| fill(nth * BLOCK_ROWS, block));
             }
         });
         let make = |(name, column): (String, Box<dyn Column<R> + 'a>)| {
-            let (array, null) = (column.finish(), unknown(&name));
+            let (array, null) = (column.finish(&self.spares), unknown(&name));
             let array = if null { new_null_array(array.data_type(), array.len()) } else { array };
             // Frames of one run must have one schema, whether or not each has a track with no vertex.
             let nullable =
@@ -159,7 +176,10 @@ impl<'a, R: Sync> Builder<'a, R> {
 
 pub fn tracks(result: &Reconstruction) -> RecordBatch {
     let info = &*result.info;
-    let mut table = Builder::new(&result.output.tracks);
+    let mut table = Builder {
+        spares: result.spares.upgrade().unwrap_or_default(),
+        ..Builder::new(&result.output.tracks)
+    };
     table.rof_columns(info, |track| track.rof);
     for layer in 0..info.detector.layer_count() {
         table.cluster_column(&format!("cluster{layer}"), info, move |track| {
@@ -185,9 +205,11 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     }
     // Each is worked out with the others of its vertex, so these columns come whole.
     let dcas = result.vertex_dcas();
+    let nulls: NullBuffer = dcas.iter().map(Option::is_some).collect();
     let mut dca_column = |name: &str, part: fn(&VertexDca) -> f32| {
-        let values: Float32Array = dcas.iter().map(|dca| dca.as_ref().map(part)).collect();
-        table.columns.push((name.into(), Box::new(Arc::new(values) as ArrayRef)));
+        let values = dcas.par_iter().with_min_len(PIECE_ROWS).map(|dca| dca.as_ref().map_or(0.0, part));
+        let array = Float32Array::new(values.collect::<Vec<_>>().into(), Some(nulls.clone()));
+        table.columns.push((name.into(), Box::new(Arc::new(array) as ArrayRef)));
     };
     dca_column("vertex_dca_xy", |dca| dca.xy);
     dca_column("vertex_dca_z", |dca| dca.z);

@@ -132,6 +132,7 @@ fn refit(
         setup: plan.setup,
         device: tracker.device().clone(),
         elapsed: start.elapsed(),
+        spares: Default::default(),
         warnings,
     })
 }

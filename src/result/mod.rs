@@ -15,12 +15,13 @@ use crate::backend::frame::FrameInfo;
 use crate::backend::kernels::KernelReport;
 use crate::backend::{Device, Output};
 use crate::settings::Settings;
+use crate::table::Spares;
 use artefacts::Artefacts;
 use itstrack_core::config::Setup;
 use itstrack_core::data;
 use itstrack_core::data::{NONE, Stage};
 use labels::TruthLabels;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 /// What [`Tracker::reconstruct`](crate::Tracker::reconstruct) made of a time frame.
@@ -36,6 +37,8 @@ pub struct Reconstruction {
     pub(crate) device: Device,
     pub(crate) elapsed: Duration,
     pub(crate) warnings: Vec<String>,
+    /// Its tracker's memory for tables.
+    pub(crate) spares: Weak<Spares>,
 }
 
 /// A fitted track. Its kinematics hold at its closest approach to the beam line.

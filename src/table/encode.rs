@@ -1,5 +1,6 @@
 //! A table of numbers as Parquet, as Arrow IPC or as CSV.
 
+use super::Spares;
 use crate::base::error::Result;
 use crate::base::folder::Folder;
 use crate::base::stored::FORMAT_VERSION;
@@ -55,20 +56,39 @@ impl Format {
 }
 
 /// A type of value, and the Arrow array that holds a column of them.
-pub trait Value: Sized + Send + 'static {
+pub trait Value: Copy + Default + Send + Sync + 'static {
     fn array(values: Vec<Self>) -> ArrayRef;
+
+    /// A column to be filled, perhaps one of `spares`.
+    fn blank(rows: usize, _spares: &Spares) -> Vec<Self> {
+        vec![Self::default(); rows]
+    }
+
+    /// As [`Value::array`], with memory that joins `spares` in the end.
+    fn lent(values: Vec<Self>, _spares: &Spares) -> ArrayRef {
+        Self::array(values)
+    }
 }
 
 macro_rules! values {
-    ($($value:ty => $array:ty),*) => {$(
+    ($($value:ty => $array:ty $(: $shelf:ident)?),*) => {$(
         impl Value for $value {
             fn array(values: Vec<$value>) -> ArrayRef {
                 Arc::new(<$array>::from(values))
             }
+            $(
+                fn blank(rows: usize, spares: &Spares) -> Vec<$value> {
+                    spares.$shelf.take(rows)
+                }
+
+                fn lent(values: Vec<$value>, spares: &Spares) -> ArrayRef {
+                    Arc::new(<$array>::new(spares.$shelf.lend(values), None))
+                }
+            )?
         }
     )*};
 }
-values!(f32 => Float32Array, Option<f32> => Float32Array, i8 => Int8Array, i32 => Int32Array, i64 => Int64Array, bool => BooleanArray, f64 => Float64Array, u8 => UInt8Array, u16 => UInt16Array, u32 => UInt32Array);
+values!(f32 => Float32Array: reals, Option<f32> => Float32Array, i8 => Int8Array, i32 => Int32Array: wholes, i64 => Int64Array, bool => BooleanArray, f64 => Float64Array, u8 => UInt8Array, u16 => UInt16Array, u32 => UInt32Array);
 
 impl Folder {
     pub fn add_table(&mut self, stem: &str, table: &RecordBatch, format: Format) -> Result<()> {

@@ -13,12 +13,14 @@ pub(crate) mod number;
 mod pages;
 mod parquet;
 pub(crate) mod parts;
+mod spares;
 mod text;
 mod thrift;
 
 pub use content::hush_decoders;
 pub use encode::{Format, Value, encoded_for};
 pub use filter::Filter;
+pub use spares::Spares;
 
 use crate::base::error::{Error, Result};
 use crate::base::limits::{self, Allowance, MAX_COLUMNS, MAX_ROWS};

@@ -24,6 +24,7 @@ use crate::base::error::Result;
 use crate::result::Reconstruction;
 use crate::result::artefacts::Artefacts;
 use crate::settings::Settings;
+use crate::table::Spares;
 use engines::Engines;
 use fallback::Fallback;
 use rounds::Rounds;
@@ -36,6 +37,7 @@ pub struct Tracker {
     settings: Settings,
     engines: Arc<Engines>,
     workers: Arc<Workers>,
+    spares: Arc<Spares>,
     /// Those of the last new frame.
     last_tables: Arc<Mutex<Option<Arc<LoadedTables>>>>,
     keeps_artefacts: bool,
@@ -71,6 +73,7 @@ impl Tracker {
             engines: Engines::new(engine).into(),
             workers: Workers::new(settings.threads).into(),
             last_tables: Arc::default(),
+            spares: Arc::default(),
             settings,
             keeps_artefacts: false,
             fallback,
@@ -84,6 +87,7 @@ impl Tracker {
             settings: self.settings.clone(),
             engines: self.engines.clone(),
             workers: self.workers.clone(),
+            spares: self.spares.clone(),
             last_tables: self.last_tables.clone(),
             keeps_artefacts: self.keeps_artefacts,
             fallback: self.fallback.clone(),
@@ -93,7 +97,11 @@ impl Tracker {
 
     /// Does `work`, whose parallel loops then keep to the setting `threads`.
     fn on_threads<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        self.workers.threads.pool()?.install(work)
+        self.threads()?.install(work)
+    }
+
+    fn threads(&self) -> Result<&rayon::ThreadPool> {
+        self.workers.threads.pool()
     }
 
     /// The device that it runs on.
@@ -146,6 +154,7 @@ impl Tracker {
                 setup: plan.setup,
                 device: self.device().clone(),
                 elapsed,
+                spares: Arc::downgrade(&self.spares),
                 warnings,
             })
         })

@@ -88,7 +88,7 @@ impl<'a> Rounds<'a> {
         (output.summary.beam_lines, output.truncations) = (beam_lines, truncations);
         (output.clusters, output.costs[Stage::Clustering as usize]) = (clusters.clone(), clustering);
         if is_timed(plan.setup) {
-            output.merge_vertices(&plan, frame);
+            self.tracker.threads()?.install(|| output.merge_vertices(&plan, frame));
         }
         Ok((output, recorder))
     }

@@ -1,9 +1,9 @@
 //! A finished track's distance from a vertex. This runs on the host.
 
 use crate::config::Setup;
-use crate::data::{Track, Vertex};
+use crate::data::Vertex;
 use crate::math::{sqrt, square};
-use crate::vertexing::{Sums, line_of_track, line_sums, miss_across, miss_in_z, solve_vertex, usual_cuts};
+use crate::vertexing::{Line, Sums, line_sums, miss_across, miss_in_z, solve_vertex, usual_cuts};
 
 /// A track's distance from a vertex at their closest approach across the beam, and the errors of both together (cm).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,21 +18,24 @@ pub struct Impact {
     pub sigma_z: f32,
 }
 
-/// What a track adds to the fit of a vertex. Here and below, vertices are relative to the beam line.
-pub fn track_sums(setup: Setup, track: &Track, vertex: Vertex) -> Sums {
-    line_sums(usual_cuts(), line_of_track(setup, *track), vertex)
+/// What a track with this `line` adds to the fit of a vertex. Here and below, vertices are relative to the beam line.
+#[inline(always)]
+pub fn track_sums(line: Line, vertex: Vertex) -> Sums {
+    line_sums(usual_cuts(), line, vertex)
 }
 
-/// A vertex fitted again without `track`, from the [`track_sums`] of `all` its tracks; `None` if none is left.
-pub fn vertex_without(setup: Setup, track: &Track, vertex: Vertex, all: Sums) -> Option<Vertex> {
-    let own = track_sums(setup, track, vertex);
+/// A vertex fitted again without `line`, from the [`track_sums`] of `all` its tracks; `None` if none is left.
+#[inline(always)]
+pub fn vertex_without(setup: Setup, line: Line, vertex: Vertex, all: Sums) -> Option<Vertex> {
+    let own = track_sums(line, vertex);
     let terms = core::array::from_fn(|term| all.terms[term].wrapping_sub(own.terms[term]));
     Some(solve_vertex(setup, vertex, Sums { terms })).filter(|others| others.contributors > 0)
 }
 
-/// A track's distance from a vertex that was fitted without it.
-pub fn impact_of(setup: Setup, track: &Track, vertex: Vertex) -> Impact {
-    let line = line_of_track(setup, *track);
+/// The distance of a track, which has this `line` and these variances of y and z, from a vertex that was fitted
+/// without it.
+#[inline(always)]
+pub fn impact_of(line: Line, [variance_y, variance_z]: [f32; 2], vertex: Vertex) -> Impact {
     let [xx, xy, yy, xz, yz, zz] = vertex.covariance;
     let variance_along = |x: f32, y: f32, z: f32| {
         square(x) * xx + square(y) * yy + square(z) * zz + 2.0 * (x * y * xy + x * z * xz + y * z * yz)
@@ -41,7 +44,7 @@ pub fn impact_of(setup: Setup, track: &Track, vertex: Vertex) -> Impact {
     Impact {
         xy: miss_across(line, vertex.x, vertex.y),
         z: miss_in_z(line, vertex),
-        sigma_xy: sqrt(track.inner.covariance[0] + variance_along(sin, -cos, 0.0).max(0.0)),
-        sigma_z: sqrt(track.inner.covariance[2] + variance_along(slope * cos, slope * sin, -1.0).max(0.0)),
+        sigma_xy: sqrt(variance_y + variance_along(sin, -cos, 0.0).max(0.0)),
+        sigma_z: sqrt(variance_z + variance_along(slope * cos, slope * sin, -1.0).max(0.0)),
     }
 }

@@ -8,8 +8,7 @@ use crate::config::Setup;
 use crate::data::{Frame, Track, Vertex};
 use crate::math::square;
 use crate::vertexing::{
-    VERTEX_ITERATIONS, add_sums, centred_vertex, contributes, global_vertex, line_of_track, line_sums,
-    no_sums, solve_vertex, usual_cuts,
+    Line, Sums, VERTEX_ITERATIONS, centred_vertex, contributes, global_vertex, solve_vertex, usual_cuts,
 };
 
 /// Two vertices within this χ² in z may be one.
@@ -27,25 +26,23 @@ pub fn rest_of_collision(
     near.min_by(|a, b| chi2(a.1).total_cmp(&chi2(b.1))).map(|(index, _)| index)
 }
 
-/// Whether a track with no vertex comes from `vertex`, which lies in another readout frame within reach.
-/// Only a track with a late hit can, since one without shows no sign of having been parted from it.
-pub fn comes_from(setup: Setup, track: &Track, vertex: Vertex, [x, y]: [f32; 2]) -> bool {
-    track.spans_rofs != 0
-        && contributes(usual_cuts(), line_of_track(setup, *track), centred_vertex(vertex, x, y))
+/// Whether a track with no vertex, which has this `line`, comes from `vertex` in another readout frame within reach.
+/// Only a track with a late hit is asked, since one without shows no sign of having been parted from it.
+pub fn comes_from(line: Line, vertex: Vertex, [x, y]: [f32; 2]) -> bool {
+    contributes(usual_cuts(), line, centred_vertex(vertex, x, y))
 }
 
-/// The vertex of all these tracks, fitted from `start`.
-pub fn refit_vertex<'a>(
+/// The vertex of so many `tracks`, fitted from `start`. `sums_at` adds up their lines' sums at a vertex.
+pub fn refit_vertex(
     setup: Setup,
     [x, y]: [f32; 2],
     start: Vertex,
-    tracks: impl Iterator<Item = &'a Track> + Clone,
+    tracks: usize,
+    sums_at: impl Fn(Vertex) -> Sums,
 ) -> Vertex {
-    let fitted = (0..VERTEX_ITERATIONS).fold(centred_vertex(start, x, y), |vertex, _| {
-        let sums = tracks.clone().map(|track| line_sums(usual_cuts(), line_of_track(setup, *track), vertex));
-        solve_vertex(setup, vertex, sums.fold(no_sums(), add_sums))
-    });
-    Vertex { contributors: tracks.count() as u32, ..global_vertex(fitted, x, y) }
+    let iterate = |vertex, _| solve_vertex(setup, vertex, sums_at(vertex));
+    let fitted = (0..VERTEX_ITERATIONS).fold(centred_vertex(start, x, y), iterate);
+    Vertex { contributors: tracks as u32, ..global_vertex(fitted, x, y) }
 }
 
 /// A collision's readout frame, from how many of its clusters each has, in order. Hits come late and never early,
