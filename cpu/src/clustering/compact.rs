@@ -1,6 +1,6 @@
 //! Labelling compact clusters, which join only as repeats.
 
-use super::labels::Labels;
+use super::labels::{Labels, Piece};
 use itstrack_core::clustering::{PixelBox, box_of, packed_shape, shared_pixels, sums_of_box};
 use itstrack_core::data::{ClusterShape, NONE, PackedCluster};
 
@@ -13,16 +13,16 @@ pub struct Decoder<'a> {
 }
 
 impl Labels {
-    /// Labels the `clusters` of one readout frame, given the boxes and labels of the one that it continues, and gives
-    /// their own.
+    /// Labels the `clusters` of one readout frame, given the boxes, labels and items of the one that it continues, and
+    /// gives their own.
     pub fn add_compact(
         &mut self,
         Decoder { patterns, shapes, mask }: Decoder,
         rof: u32,
         first_item: usize,
         clusters: &[PackedCluster],
-        before: &[(PixelBox, u32)],
-    ) -> Vec<(PixelBox, u32)> {
+        before: &[(PixelBox, u32, u32)],
+    ) -> Vec<(PixelBox, u32, u32)> {
         let (mut unused, mut now) = (self.open(clusters.len()), Vec::with_capacity(clusters.len()));
         for (item, &cluster) in (first_item as u32..).zip(clusters) {
             let shape = shapes[packed_shape(cluster) as usize];
@@ -31,9 +31,9 @@ impl Labels {
             if sums.pixels == 0 {
                 continue;
             }
-            let from_chip = &before[before.partition_point(|(other, _)| other.chip < own.chip)..];
+            let from_chip = &before[before.partition_point(|(other, ..)| other.chip < own.chip)..];
             let mut label = NONE;
-            for &(other, its_label) in from_chip.iter().take_while(|(other, _)| other.chip == own.chip) {
+            for &(other, its_label, _) in from_chip.iter().take_while(|(other, ..)| other.chip == own.chip) {
                 let shared = shared_pixels(own, other, patterns, mask);
                 if shared > 0 {
                     sums.repeats = sums.pixels.min(sums.repeats + shared);
@@ -43,10 +43,10 @@ impl Labels {
             if label == NONE {
                 (label, unused) = (unused, unused + 1);
             }
-            self.add(label, sums, item..item + 1);
-            now.push((own, label));
+            self.add(label, Piece::of(sums, item));
+            now.push((own, label, item));
         }
-        self.close(unused);
+        self.close(unused, now.iter().map(|&(_, label, item)| (item..item + 1, label)));
         now
     }
 }

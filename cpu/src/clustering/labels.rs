@@ -1,16 +1,65 @@
 //! Connected components in one sweep: an item takes the label of an earlier one that it touches, or a new one, and
 //! labels that meet are united.
 
-use bytemuck::Zeroable;
-use itstrack_core::clustering::{PixelSums, joined_sums};
+use itstrack_core::clustering::PixelSums;
 use itstrack_core::data::NONE;
 use std::ops::Range;
+
+/// Part of a cluster: [`PixelSums`] in a form that takes few instructions to add up, and its first item.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    /// Of the rows and of the columns.
+    pub sums: [u64; 2],
+    /// The pixels and the repeats.
+    pub counts: [u32; 2],
+    /// As [`Piece::edges`] gives them.
+    pub edges: [i16; 4],
+    pub first: u32,
+    pub last_rof: u32,
+}
+
+impl Piece {
+    const NOTHING: Piece =
+        Piece { sums: [0; 2], counts: [0; 2], edges: [i16::MIN; 4], first: NONE, last_rof: 0 };
+
+    /// The edges of a box, with such signs that each only grows.
+    #[inline(always)]
+    pub fn edges(top: u32, bottom: u32, left: u32, right: u32) -> [i16; 4] {
+        [!top, bottom, !left, right].map(|edge| edge as i16)
+    }
+
+    pub fn of(sums: PixelSums, first: u32) -> Piece {
+        let PixelSums { rows, columns, pixels, repeats, top, bottom, left, right, last_rof, .. } = sums;
+        Piece {
+            sums: [rows, columns],
+            counts: [pixels, repeats],
+            edges: Piece::edges(top, bottom, left, right),
+            first,
+            last_rof,
+        }
+    }
+
+    #[inline(always)]
+    pub fn on_chip(self, chip: u32) -> PixelSums {
+        let Piece { sums: [rows, columns], counts: [pixels, repeats], edges, last_rof, .. } = self;
+        let [top, bottom, left, right] = [!edges[0], edges[1], !edges[2], edges[3]].map(|edge| edge as u32);
+        PixelSums { rows, columns, pixels, repeats, top, bottom, left, right, last_rof, chip }
+    }
+
+    #[inline(always)]
+    fn join(&mut self, other: Piece) {
+        self.sums.iter_mut().zip(other.sums).for_each(|(own, other)| *own = own.wrapping_add(other));
+        self.counts.iter_mut().zip(other.counts).for_each(|(own, other)| *own = own.wrapping_add(other));
+        self.edges.iter_mut().zip(other.edges).for_each(|(own, other)| *own = other.max(*own));
+        (self.first, self.last_rof) = (self.first.min(other.first), self.last_rof.max(other.last_rof));
+    }
+}
 
 /// The clusters of some chips, in all readout frames.
 #[derive(Default)]
 pub struct Components {
-    /// Each one's sums and first item, in the order of those.
-    pub clusters: Vec<(PixelSums, u32)>,
+    /// In the order of their first items.
+    pub clusters: Vec<Piece>,
     /// Where each readout frame starts among them, and then their number.
     pub starts: Vec<u32>,
     /// If they are asked for: each item that is not masked, and its place among the clusters.
@@ -36,27 +85,26 @@ impl Labels {
 
     /// Begins a readout frame with so many new labels, all empty, and gives the first.
     pub fn open(&mut self, count: usize) -> u32 {
-        let (first, nothing) =
-            (self.parents.len(), PixelSums { top: NONE, left: NONE, ..PixelSums::zeroed() });
-        self.parents.extend(first as u32..(first + count) as u32);
-        self.pieces.clusters.resize(first + count, (nothing, NONE));
-        first as u32
+        let first = self.pieces.starts[self.pieces.starts.len() - 1];
+        let room = self.parents.len().max(first as usize + count);
+        self.parents.extend(self.parents.len() as u32..room as u32);
+        self.pieces.clusters.resize(room, Piece::NOTHING);
+        first
     }
 
-    /// Ends it, without the labels from `unused` on.
-    pub fn close(&mut self, unused: u32) {
-        self.parents.truncate(unused as usize);
-        self.pieces.clusters.truncate(unused as usize);
+    /// Ends it, and leaves the labels from `unused` on to the next. `labelled` are its items.
+    pub fn close(&mut self, unused: u32, labelled: impl Iterator<Item = (Range<u32>, u32)>) {
         self.pieces.starts.push(unused);
+        if self.keeps_members {
+            self.pieces
+                .members
+                .extend(labelled.flat_map(|(items, label)| items.map(move |item| (item, label))));
+        }
     }
 
     #[inline(always)]
-    pub fn add(&mut self, label: u32, sums: PixelSums, items: Range<u32>) {
-        let (so_far, first) = &mut self.pieces.clusters[label as usize];
-        (*so_far, *first) = (joined_sums(sums, *so_far), items.start.min(*first));
-        if self.keeps_members {
-            self.pieces.members.extend(items.map(|item| (item, label)));
-        }
+    pub fn add(&mut self, label: u32, piece: Piece) {
+        self.pieces.clusters[label as usize].join(piece);
     }
 
     /// A label of the cluster that has both `own`, unless that is `NONE`, and `other`.
@@ -93,8 +141,8 @@ impl Labels {
                     count += 1;
                 } else {
                     numbers[label] = numbers[parent];
-                    let whole = numbers[label] as usize;
-                    clusters[whole].0 = joined_sums(clusters[whole].0, clusters[label].0);
+                    let piece = clusters[label];
+                    clusters[numbers[label] as usize].join(piece);
                 }
             }
             (first_label, *end) = (*end as usize, count as u32);

@@ -5,12 +5,12 @@ mod labels;
 mod runs;
 
 use compact::Decoder;
-use itstrack_core::clustering::{PixelSums, packed_chip, packed_shape, place_cluster, source_of_sums};
-use itstrack_core::data::{Errors, Frame, Items, NONE, Readout, Stage, StageCost};
+use itstrack_core::clustering::{packed_chip, packed_shape, place_cluster, source_of_sums};
+use itstrack_core::data::{ClusterSource, Errors, Frame, Items, NONE, Readout, Stage, StageCost};
 use itstrack_core::index::is_timed;
 use itstrack_core::plan::Plan;
 use itstrack_output::{Array, ClusterTable, Output};
-use labels::{Components, Labels};
+use labels::{Components, Labels, Piece};
 use rayon::prelude::*;
 use runs::{ENDS, find_runs};
 use std::ops::Range;
@@ -21,6 +21,8 @@ use std::time::Instant;
 const LEAST_SHARE: usize = 64;
 /// It should have about this many, for its labels to stay in the cache.
 const USUAL_SHARE: usize = 512;
+/// But that is not worth a share with fewer items than this in all.
+const LEAST_ITEMS: usize = 1 << 15;
 /// The items that are looked at for each share, to make the shares equal.
 const SAMPLES: usize = 64;
 
@@ -66,27 +68,29 @@ pub fn make_clusters(readout: Readout, follows: &[u32]) -> ClusterTable {
 
 /// The table of one share.
 fn placed(readout: Readout, Components { clusters, starts, .. }: &Components) -> ClusterTable {
-    let chip = |sums: &PixelSums| &readout.placements[sums.chip as usize];
-    let place = |&(sums, first): &(PixelSums, u32)| {
-        let listed = match readout.items {
-            Items::Pixels(_) => Errors { rphi: 0.0, z: 0.0 },
+    let place = |piece: &Piece| {
+        let (chip, listed) = match readout.items {
+            Items::Pixels(pixels) => (pixels[piece.first as usize][0].into(), Errors { rphi: 0.0, z: 0.0 }),
             Items::Compact { clusters, shapes, .. } => {
-                shapes[packed_shape(clusters[first as usize]) as usize].errors
+                let own = clusters[piece.first as usize];
+                (packed_chip(own), shapes[packed_shape(own) as usize].errors)
             }
         };
-        place_cluster(sums, *chip(&sums), listed)
+        let sums = piece.on_chip(chip);
+        (place_cluster(sums, readout.placements[chip as usize], listed), source_of_sums(sums, piece.first))
     };
     let placed: Vec<_> = clusters.iter().map(place).collect();
+    let chip = |source: &ClusterSource| &readout.placements[source.chip as usize];
     ClusterTable {
         rof_starts: Array::new(starts.clone()),
-        x: column(&placed, |placed| placed.x),
-        y: column(&placed, |placed| placed.y),
-        z: column(&placed, |placed| placed.z),
-        errors: column(&placed, |placed| placed.errors),
-        alpha: column(clusters, |(sums, _)| chip(sums).alpha),
-        layer: column(clusters, |(sums, _)| chip(sums).layer as u8),
-        last_rof: column(clusters, |(sums, _)| sums.last_rof),
-        sources: column(clusters, |&(sums, first)| source_of_sums(sums, first)),
+        x: column(&placed, |(placed, _)| placed.x),
+        y: column(&placed, |(placed, _)| placed.y),
+        z: column(&placed, |(placed, _)| placed.z),
+        errors: column(&placed, |(placed, _)| placed.errors),
+        alpha: column(&placed, |(_, source)| chip(source).alpha),
+        layer: column(&placed, |(_, source)| chip(source).layer as u8),
+        last_rof: column(clusters, |piece| piece.last_rof),
+        sources: column(&placed, |&(_, source)| source),
     }
 }
 
@@ -143,8 +147,10 @@ fn for_each_share<T: Send>(
         Items::Compact { clusters, .. } => packed_chip(clusters[item]),
     };
     let in_a_rof = count / rofs.max(1);
-    let shares =
-        (in_a_rof / LEAST_SHARE).min(4 * rayon::current_num_threads()).max(in_a_rof / USUAL_SHARE).max(1);
+    let shares = (in_a_rof / LEAST_SHARE)
+        .min(4 * rayon::current_num_threads())
+        .max((in_a_rof / USUAL_SHARE).min(count / LEAST_ITEMS))
+        .max(1);
     let mut sample: Vec<u32> = (0..count).step_by(count / (SAMPLES * shares) + 1).map(chip_of).collect();
     sample.sort_unstable();
     let mut limits = vec![0];
@@ -177,10 +183,10 @@ fn components(
     let mut labels = Labels::new(keeps_members);
     match readout.items {
         Items::Pixels(pixels) => {
-            let (mut before, mut now) = (ENDS.to_vec(), Vec::new());
+            let (mut before, mut now, mut starts) = (ENDS.to_vec(), Vec::new(), Vec::new());
             for (rof, (items, continues)) in (0..).zip(shares) {
-                find_runs(rof, items.start, &pixels[items], readout.mask, &mut now);
-                labels.add_runs(if continues { &before } else { &ENDS }, &mut now);
+                find_runs(items.start, &pixels[items], readout.mask, &mut starts, &mut now);
+                labels.add_runs(rof, if continues { &before } else { &ENDS }, &mut now);
                 std::mem::swap(&mut before, &mut now);
             }
         }
