@@ -25,6 +25,7 @@ class ChipTables:
         chips: StrPath,
         *,
         detector: StrPath | None = None,
+        field: StrPath | None = None,
         alignment: StrPath | None = None,
         dead_chips: StrPath | None = None,
         hot_pixels: StrPath | None = None,
@@ -32,6 +33,7 @@ class ChipTables:
     ) -> None:
         reading = _options.reading(
             detector,
+            field=field,
             chips=chips,
             alignment=alignment,
             dead_chips=dead_chips,

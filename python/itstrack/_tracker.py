@@ -181,7 +181,7 @@ class Tracker:
             RuntimeError: The device has failed.
         """
         about_input = {name: value for name, value in locals().items() if name in _INPUT_KEYWORDS}
-        return self.submit(clusters, artefacts=artefacts, keep_clusters=True, **about_input, **settings).wait()
+        return self.submit(clusters, artefacts=artefacts, **about_input, **settings).wait()
 
     def new_frame(
         self,

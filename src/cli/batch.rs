@@ -1,22 +1,22 @@
 //! `itstrack reco` on many inputs, which are read, reconstructed and written side by side, on one device or several.
 
 use super::console;
-use super::job::{Files, Task, reconstruct};
+use super::job::{Files, Task, Written, reconstruct};
 use super::queue::InputQueue;
+use super::read_ahead::{ReadAhead, inputs_that_fit};
 use super::summary::tell_task;
 use crate::base::error::{Error, Result};
-use crate::base::memory;
 use crate::tracker::{FEWEST_IN_FLIGHT, Stages};
 use crate::{Reconstruction, Tracker};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// The inputs of one device that are read, reconstructed or written together, and those that are reconstructed.
 const MOST_UNDER_WAY: usize = 12;
 const AT_WORK: usize = 4;
-/// The free memory that each input under way should have: a few times what a time frame of Pb-Pb takes.
-const INPUT_BYTES: u64 = 1 << 30;
+/// So many inputs may finish before an earlier one that is slow, whose line comes first.
+const BACKLOG_PER_THREAD: usize = 4;
 
 #[derive(Default)]
 pub struct Tally {
@@ -30,6 +30,7 @@ struct Batch<'a> {
     inputs: &'a [PathBuf],
     folders: &'a [PathBuf],
     queue: InputQueue,
+    read: Mutex<ReadAhead>,
     devices: usize,
     start: Instant,
     /// Whoever holds it may print, so that the lines of an input stay together.
@@ -42,6 +43,7 @@ pub fn run(
     files: &Files,
     inputs: &[PathBuf],
     folders: &[PathBuf],
+    read: ReadAhead,
 ) -> Result<Tally> {
     let queue = InputQueue::new(inputs.len(), trackers.len());
     let batch = Batch {
@@ -49,6 +51,7 @@ pub fn run(
         inputs,
         folders,
         queue,
+        read: Mutex::new(read),
         devices: trackers.len(),
         start: Instant::now(),
         tally: Mutex::default(),
@@ -62,7 +65,10 @@ impl Batch<'_> {
     fn work(&self, place: usize, tracker: &mut Tracker) -> Result<()> {
         let (device, known_warnings) = (tracker.device().clone(), tracker.warnings.clone());
         let drawn = std::iter::from_fn(|| self.queue.draw(place));
-        let read = |number: usize| (number, self.files.read(&self.inputs[number], &self.folders[number]));
+        let read = |number: usize| {
+            let ahead = self.read.lock().unwrap_or_else(PoisonError::into_inner).remove(&number);
+            (number, ahead.unwrap_or_else(|| self.files.read(&self.inputs[number], &self.folders[number])))
+        };
         let work = |tracker: &mut Tracker, (number, task)| (number, reconstruct(tracker, task));
         let finish = |(number, task): (usize, Result<Task<Reconstruction>>)| {
             let input = &self.inputs[number];
@@ -77,7 +83,9 @@ impl Batch<'_> {
             }
             Ok((number, task.and_then(|task| self.files.write(task, input, &self.folders[number]))))
         };
-        let stages = Stages { threads: self.threads_for(tracker), at_work: AT_WORK, read, work, finish };
+        let threads = self.threads_for(tracker);
+        let stages =
+            Stages { threads, at_work: AT_WORK, backlog: BACKLOG_PER_THREAD * threads, read, work, finish };
         tracker.stream_through(drawn, stages, |outcome| match outcome {
             Ok((number, written)) => self.tell(number, written, &known_warnings),
             Err(handed_back) => console::warning(handed_back),
@@ -89,18 +97,12 @@ impl Batch<'_> {
         let (fewest, most) =
             (FEWEST_IN_FLIGHT, if tracker.is_one_at_a_time() { FEWEST_IN_FLIGHT } else { MOST_UNDER_WAY });
         let by_cores = rayon::current_num_threads() * 3 / 4;
-        let by_memory = (memory::spare_bytes() / INPUT_BYTES) as usize;
-        (by_cores.min(by_memory) / self.devices)
+        (by_cores.min(inputs_that_fit()) / self.devices)
             .clamp(fewest, most)
             .min(self.inputs.len().div_ceil(self.devices))
     }
 
-    fn tell(
-        &self,
-        number: usize,
-        written: Result<Task<(Reconstruction, Duration)>>,
-        known_warnings: &[String],
-    ) {
+    fn tell(&self, number: usize, written: Result<Task<Written>>, known_warnings: &[String]) {
         let (all, folder) = (self.inputs.len(), &self.folders[number]);
         let is_skipped = matches!(written, Ok(Task::Done(_)));
 

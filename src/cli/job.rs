@@ -34,6 +34,14 @@ pub enum Task<T> {
     },
 }
 
+/// What is kept of a stored result, until it is its turn to be told of.
+pub struct Written {
+    /// Without its tracks, clusters and artefacts, whose memory the next frames need.
+    pub rest: Reconstruction,
+    pub tracks: usize,
+    pub writing: Duration,
+}
+
 impl Files {
     /// Refuses at once an input whose result could not be written.
     pub fn read(&self, input: &Path, folder: &Path) -> Result<Task<Clusters>> {
@@ -56,21 +64,21 @@ impl Files {
         Ok(Task::Open { made: Clusters::read(input, &self.read)?, reading: start.elapsed(), damage })
     }
 
-    /// Adds the time that it took.
-    pub fn write(
-        &self,
-        task: Task<Reconstruction>,
-        input: &Path,
-        folder: &Path,
-    ) -> Result<Task<(Reconstruction, Duration)>> {
+    pub fn write(&self, task: Task<Reconstruction>, input: &Path, folder: &Path) -> Result<Task<Written>> {
         match task {
             Task::Done(run) => Ok(Task::Done(run)),
-            Task::Open { made, reading, damage } => {
+            Task::Open { mut made, reading, damage } => {
                 let start = Instant::now();
                 if let Err(refusal) = made.write(folder, &self.options(&damage)) {
                     return self.unless_done(refusal, input, folder);
                 }
-                Ok(Task::Open { made: (made, start.elapsed()), reading, damage })
+                let tracks = std::mem::take(&mut made.output.tracks).len();
+                (made.output.clusters, made.artefacts) = (None, None);
+                Ok(Task::Open {
+                    made: Written { rest: made, tracks, writing: start.elapsed() },
+                    reading,
+                    damage,
+                })
             }
         }
     }

@@ -14,6 +14,7 @@ mod kernels;
 mod options;
 mod quality;
 mod queue;
+mod read_ahead;
 mod reco;
 mod refit;
 mod selftest;

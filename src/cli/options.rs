@@ -131,14 +131,17 @@ impl TrackerOptions {
         if self.device == Devices::All {
             return Err(Error::Settings("only `reco` takes --device all; give one device's number".into()));
         }
-        Ok(self.open_each()?.remove(0))
+        Ok(self.open_each(self.start()?)?.remove(0))
     }
 
-    /// The same for each device that is asked for. There is at least one.
-    pub fn open_each(&self) -> Result<Vec<Tracker>> {
-        let (settings, warnings) = self.settings.settings()?;
+    /// Starts the threads that read and write. Gives the settings, and the warnings about them.
+    pub fn start(&self) -> Result<(Settings, Vec<String>)> {
         // A job that is given one core must not read and write on all of them.
-        super::start_threads(settings.threads);
+        self.settings.settings().inspect(|(settings, _)| super::start_threads(settings.threads))
+    }
+
+    /// Opens each device that is asked for, with what [`TrackerOptions::start`] has given. There is at least one.
+    pub fn open_each(&self, (settings, warnings): (Settings, Vec<String>)) -> Result<Vec<Tracker>> {
         let (backend, kernels) = (self.backend, &self.kernels.options());
         let mut trackers = match self.device {
             Devices::One(number) => vec![Tracker::with_kernels(settings, backend, number, kernels)?],

@@ -5,6 +5,7 @@ use super::batch::{self, Tally};
 use super::console;
 use super::job::{Files, Resume, reconstruct};
 use super::options::{InputOptions, TrackerOptions};
+use super::read_ahead::read_during;
 use super::summary::{tell_details, tell_task};
 use crate::base::error::Result;
 use crate::base::inputs::Inputs;
@@ -44,26 +45,29 @@ pub struct Reco {
 impl Reco {
     pub fn run(self) -> Result<Outcome> {
         let folders = match self.inputs.len() {
-            1 if !self.subfolders => vec![self.output],
+            1 if !self.subfolders => vec![self.output.clone()],
             _ => crate::result_folders(&self.inputs, &self.output)?,
         };
         let named = self.input.files().chain(self.tracker.files());
         let inputs = Inputs::default().and(self.inputs.iter().flat_map(|input| files_of(input))).and(named);
         let write = WriteOptions { format: self.format, overwrite: self.overwrite, inputs };
         let read = self.input.read_options()?;
-        let mut trackers = self.tracker.open_each()?;
-        trackers.iter_mut().for_each(|tracker| tracker.keep_artefacts(self.artefacts));
-        let resume = self
-            .resume
-            .then(|| Resume { settings: trackers[0].settings().clone(), artefacts: self.artefacts });
+        let (settings, warnings) = self.tracker.start()?;
+        let resume = self.resume.then(|| Resume { settings: settings.clone(), artefacts: self.artefacts });
         let files = Files { read, write, resume };
+        let may_read_ahead = self.inputs.len() > 1 && settings.max_memory.is_none();
+        let open = || self.tracker.open_each((settings, warnings));
+        let (trackers, read) =
+            read_during(&files, if may_read_ahead { &self.inputs } else { &[] }, &folders, open);
+        let mut trackers = trackers?;
+        trackers.iter_mut().for_each(|tracker| tracker.keep_artefacts(self.artefacts));
         if let ([input], [folder], [tracker]) = (&self.inputs[..], &folders[..], &mut trackers[..]) {
             let task = reconstruct(tracker, files.read(input, folder))?;
             tell_task(files.write(task, input, folder)?, folder, &tracker.warnings, tell_details);
             return Ok(Outcome::Success);
         }
 
-        let Tally { skipped, failed, .. } = batch::run(&mut trackers, &files, &self.inputs, &folders)?;
+        let Tally { skipped, failed, .. } = batch::run(&mut trackers, &files, &self.inputs, &folders, read)?;
         for (count, what) in [(skipped, "were done already"), (failed, "failed")] {
             if count > 0 {
                 console::tell(format_args!("{count} of {} inputs {what}", folders.len()));

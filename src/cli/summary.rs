@@ -1,7 +1,7 @@
 //! What is printed of a reconstruction.
 
 use super::console::{self, counted, grouped};
-use super::job::Task;
+use super::job::{Task, Written};
 use crate::Reconstruction;
 use crate::output::run;
 use itstrack_core::data::{Stage, StageCosts};
@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub fn tell_task(
-    task: Task<(Reconstruction, Duration)>,
+    task: Task<Written>,
     folder: &Path,
     known_warnings: &[String],
     tell_more: fn(&Reconstruction),
@@ -20,12 +20,12 @@ pub fn tell_task(
             let tracks = grouped(run.count("tracks").unwrap_or(0));
             console::tell(format_args!("skipped: {place} is done already, with {tracks} tracks"));
         }
-        Task::Open { made: (result, writing), reading, damage } => {
+        Task::Open { made, reading, damage } => {
             if let Some(damage) = damage {
                 console::warning(format_args!("{place} was not whole, and is redone: {damage}"));
             }
-            tell_more(&result);
-            tell_outcome(&result, known_warnings, folder, [reading, writing]);
+            tell_more(&made.rest);
+            tell_outcome(&made, known_warnings, folder, reading);
         }
     }
 }
@@ -47,12 +47,8 @@ pub fn tell_details(result: &Reconstruction) {
     }
 }
 
-fn tell_outcome(
-    result: &Reconstruction,
-    known_warnings: &[String],
-    folder: &Path,
-    [reading, writing]: [Duration; 2],
-) {
+fn tell_outcome(written: &Written, known_warnings: &[String], folder: &Path, reading: Duration) {
+    let &Written { rest: ref result, tracks, writing } = written;
     super::kernels::tell_profile(result);
     tell_warnings(result, known_warnings);
     let skipped = match result.output.summary.skipped_rofs {
@@ -66,7 +62,7 @@ fn tell_outcome(
         counted(result.info.clusters as u64, "cluster", "clusters"),
         counted(run::rof_count(result), "readout frame", "readout frames"),
         counted(result.vertices().len() as u64, "vertex", "vertices"),
-        counted(result.tracks().len() as u64, "track", "tracks"),
+        counted(tracks as u64, "track", "tracks"),
         folder.display(),
     ));
 }

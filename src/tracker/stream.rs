@@ -13,6 +13,8 @@ pub(crate) struct Stages<R, W, F> {
     pub threads: usize,
     /// The most of them that `work` has together. Each may hold pinned memory.
     pub at_work: usize,
+    /// The most that are drawn and not yet delivered.
+    pub backlog: usize,
     pub read: R,
     pub work: W,
     pub finish: F,
@@ -44,8 +46,14 @@ impl Tracker {
         deliver: impl FnMut(T),
     ) -> Result<()> {
         let threads = self.frames_in_flight();
-        let stages =
-            Stages { threads, at_work: threads, read: |input| input, work, finish: |outcome| outcome };
+        let stages = Stages {
+            threads,
+            at_work: threads,
+            backlog: threads,
+            read: |input| input,
+            work,
+            finish: |outcome| outcome,
+        };
         self.stream_through(inputs, stages, deliver)
     }
 
@@ -56,7 +64,7 @@ impl Tracker {
         stages: Stages<impl Fn(I) -> J + Sync, impl Fn(&mut Tracker, J) -> K + Sync, impl Fn(K) -> T + Sync>,
         deliver: impl FnMut(T),
     ) -> Result<()> {
-        let (announce, outcomes) = sync_channel(stages.threads);
+        let (announce, outcomes) = sync_channel(stages.backlog);
         let (desk, gate) = (Mutex::new(Some((inputs.into_iter().enumerate(), announce))), Gate::default());
         let serve = |mut tracker: Tracker| {
             while let Some((nth, input, outcome)) = take_turn(&desk) {

@@ -95,10 +95,10 @@ fn filled_clusters_give_the_tracks_warnings_and_errors_of_any_others() {
 
 #[test]
 fn filled_frames_of_a_running_detector_give_what_any_others_do() {
-    let (desk, tracker) = (Desk::simulating("--rofs 4 --operated"), tracker(Backend::Cpu));
+    let (desk, tracker) = (Desk::simulating("--rofs 3 --noise 20 --operated"), tracker(Backend::Cpu));
     let mut options = ReadOptions::default();
-    [options.chips, options.dead_chips, options.hot_pixels] =
-        ["chips.csv.gz", "dead_chips.csv", "hot_pixels.csv"].map(|name| Some(desk.path("frame").join(name)));
+    [options.chips, options.hot_pixels] =
+        ["chips.csv.gz", "hot_pixels.csv"].map(|name| Some(desk.path("frame").join(name)));
     let (tables, sheet) = (ChipTables::read(&options).unwrap(), desk.sheet("frame/pixels"));
     let layout = |kind, pattern_bytes, tables: &ChipTables| {
         let mut layout = FrameLayout::default();
@@ -106,11 +106,8 @@ fn filled_frames_of_a_running_detector_give_what_any_others_do() {
         layout
     };
     let rofs: Vec<i64> = sheet["rof"].iter().map(|&rof| rof as i64).collect();
-    let pixel = |nth: usize| Pixel {
-        chip: sheet["chip"][nth] as u16,
-        row: sheet["row"][nth] as u16,
-        col: sheet["col"][nth] as u16,
-    };
+    let [chips, rows, cols] = ["chip", "row", "col"].map(|name| &sheet[name]);
+    let pixel = |nth: usize| Pixel { chip: chips[nth] as u16, row: rows[nth] as u16, col: cols[nth] as u16 };
     type Change = fn(&mut [Pixel], &mut Vec<u8>);
     let changes: [(Change, [bool; 2]); 8] = [
         (|_, _| (), [true, true]),
@@ -142,6 +139,7 @@ fn filled_frames_of_a_running_detector_give_what_any_others_do() {
 
     let shift = r#"NR == 1 { for (; $z != "cz"; z++); } NR > 1 && $1 % 2 { $z += 0.001 } 1"#;
     desk.shell(&format!("gzip -dc frame/chips.csv.gz | awk -F, -v OFS=, '{shift}' > moved.csv"));
+    options.dead_chips = Some(desk.path("frame/dead_chips.csv"));
     (options.alignment, options.keep_chips) = (Some(desk.path("moved.csv")), true);
     let (moved, columns) = (
         ChipTables::read(&options).unwrap(),

@@ -73,7 +73,10 @@ def _run(job: Job, source: str, folder: str) -> dict[str, Any]:
         return _row("skipped", json.loads(detail))
     if state == "different" and not job.overwrite:
         raise FileExistsError(f"{folder} holds another result: {detail}; pass --overwrite to replace it")
-    outcome = _kept.tracker(job, settings).reconstruct(source, None, reading, settings, job.artefacts)
+    extras = {"artefacts": job.artefacts, "tables": False, "keep_clusters": False}
+    pending = _kept.tracker(job, settings).submit(source, None, reading, settings, extras)
+    pending.wait()
+    outcome = pending.take()
     try:
         outcome.write(folder, job.format, job.overwrite or state == "damaged")
     except OSError:
