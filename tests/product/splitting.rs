@@ -56,9 +56,9 @@ fn without_the_flag_a_frame_too_large_for_the_address_space_is_refused_and_not_k
     // Each combination of these is a perfect track, and so a candidate.
     let radii = [2.34, 3.15, 3.93, 19.6, 24.55, 34.39, 39.34];
     let copy = |nth: u32| radii.map(|radius| format!("{radius},0,0.5000{nth:02}\n")).concat();
-    desk.write("copies.csv", format!("x,y,z\n{}", String::from_iter((0..20).map(copy))));
+    desk.write("copies.csv", format!("x,y,z\n{}", String::from_iter((0..16).map(copy))));
     let reco = "reco copies.csv -o out --backend cpu --threads 1 --bz 0.5 --beam 0,0";
-    let script = format!("ulimit -v 400000; exec {} {reco}", env!("CARGO_BIN_EXE_itstrack"));
+    let script = format!("ulimit -v 320000; exec {} {reco}", env!("CARGO_BIN_EXE_itstrack"));
     let output =
         std::process::Command::new("sh").args(["-c", &script]).current_dir(desk.path("")).output().unwrap();
     let run = crate::support::Run::from(output);
