@@ -14,9 +14,20 @@ ENTRY parity(u32 probe, u32 cases, u32 result_size, GLOBAL const u32* words, GLO
     }
 }";
 
+/// Inlined into every probe that leads to it, each function would be compiled many times over.
+const APART: &str = "
+#undef DEVICE
+#ifdef ON_OPENCL
+#define DEVICE static __attribute__((noinline))
+#else
+#define DEVICE static __device__ __attribute__((noinline))
+#endif
+";
+
 /// The subject's header takes the place of the one in the prelude.
 pub fn source(subject: &Subject, tuning: Tuning) -> String {
-    prelude(tuning).replace(itstrack_hip_kernels::CORE_HEADER, subject.header) + subject.kernel + KERNEL
+    let header = APART.to_owned() + subject.header;
+    prelude(tuning).replace(itstrack_hip_kernels::CORE_HEADER, &header) + subject.kernel + KERNEL
 }
 
 /// A line for each probe whose result differs from Rust's when `device` runs `source`.

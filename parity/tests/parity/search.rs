@@ -41,7 +41,7 @@ pub fn cases(probe: &Probe, reached: &mut HashSet<usize>) -> Vec<Case> {
 fn search(probe: &Probe, length: usize, trials: usize, cases: &mut Vec<Case>, reached: &mut HashSet<usize>) {
     let (kinds, blank) = lay_out(probe, length);
     let mut rng = Rng::with_seed(length as u64);
-    let mut seen = HashSet::new();
+    let mut seen = Vec::new();
     let mut pioneers: Vec<Vec<u32>> = Vec::new();
     for _ in 0..trials {
         let style = Style::random(&mut rng);
@@ -59,9 +59,11 @@ fn search(probe: &Probe, length: usize, trials: usize, cases: &mut Vec<Case>, re
             continue;
         }
         let Some((result, blocks)) = trace::run(|| (probe.run)(&arguments, length)) else { continue };
-        let known = seen.len();
-        seen.extend(blocks);
-        let is_pioneer = seen.len() > known;
+        let mut is_pioneer = false;
+        for block in blocks {
+            seen.resize(seen.len().max(block + 1), false);
+            is_pioneer |= !std::mem::replace(&mut seen[block], true);
+        }
         if is_pioneer {
             pioneers.push(arguments.clone());
         }
@@ -71,7 +73,7 @@ fn search(probe: &Probe, length: usize, trials: usize, cases: &mut Vec<Case>, re
             cases.push(Case { arguments, result });
         }
     }
-    reached.extend(seen);
+    reached.extend((0..seen.len()).filter(|&block| seen[block]));
 }
 
 pub fn is_nan(kind: Word, word: u32) -> bool {
