@@ -82,6 +82,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "vertexing/beam.rs",
     "finding/origin.rs",
     "finding/tracklets.rs",
+    "finding/wedge.rs",
     "finding/cells.rs",
     "finding/branch.rs",
     "finding/hole_recovery.rs",

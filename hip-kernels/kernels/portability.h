@@ -84,6 +84,14 @@ typedef long long i64;
 // Opens the kernel `name`, with the parameters that the kernel list gives it.
 #define KERNEL(name) ENTRY name(PARAMETERS_##name)
 
+// The same for a kernel that mostly waits for memory. On NVIDIA's cards it does better with more threads at once,
+// although 80 registers then make it spill a few.
+#if defined(ON_CUDA) && BLOCK <= 256
+#define HIGH_OCCUPANCY_KERNEL(name) extern "C" __global__ void __launch_bounds__(BLOCK, 768 / BLOCK) name(PARAMETERS_##name)
+#else
+#define HIGH_OCCUPANCY_KERNEL(name) KERNEL(name)
+#endif
+
 #define WAVES_PER_BLOCK (BLOCK / WAVE)
 #define lane_index() (thread_index() % WAVE)
 #define wave_index() (thread_index() / WAVE)
@@ -221,7 +229,12 @@ DEVICE i32 its_to_i32(f32 x) {
 }
 #endif
 
+#ifdef ON_CUDA
+// This one saturates too, but does not turn NaN into 0.
+DEVICE i64 its_to_i64(f32 x) { return __float2ll_rz(x == x ? x : 0.0f); }
+#else
 DEVICE i64 its_to_i64(f32 x) {
     const i64 most = (i64)(~(u64)0 >> 1);
     return x >= 0x1p+63f ? most : x > -0x1p+63f ? (i64)x : x < 0.0f ? -most - 1 : 0;
 }
+#endif

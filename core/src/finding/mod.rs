@@ -13,6 +13,7 @@ pub mod selection;
 pub mod spill;
 pub mod tracklets;
 pub mod walk;
+mod wedge;
 
 pub use branch::*;
 pub use cells::*;
@@ -27,3 +28,4 @@ pub use selection::*;
 pub use spill::*;
 pub use tracklets::*;
 pub use walk::*;
+pub use wedge::*;

@@ -1,14 +1,14 @@
 //! The tracklets stage, for one seeding and some of its outermost clusters.
 
-use crate::execution::lanes::{LANES, Lanes, compute_by_kind};
+use crate::execution::lanes::{LANES, Lanes, compute, compute_by_kind};
 use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::config::POINTS_TO_VERTEX;
 use itstrack_core::data::{Cluster, NONE, is_empty, rof_of};
 use itstrack_core::detector::is_disc;
 use itstrack_core::finding::{
-    Origin, SeedEstimate, Tracklet, cuts_on_cylinders, judge_pair, may_meet_dead_areas, open_tracklet,
-    origin_of, partner_patch, tracklet_cuts_of, tracklet_with,
+    Origin, SeedEstimate, Tracklet, Wedge, cuts_on_cylinders, is_in_wedge, judge_pair, may_meet_dead_areas,
+    open_tracklet, origin_of, partner_patch, tracklet_cuts_of, tracklet_with, wedge_of,
 };
 use itstrack_core::index::{
     Area, EventView, FIND_WORK, Occupancy, Patch, occupancy_of, rofs_during, vertex_is_wanted,
@@ -83,6 +83,7 @@ pub fn find_tracklets(
     };
 
     let (mut origins, mut outer, mut patches) = <(Lanes<Origin>, Lanes<Cluster>, Lanes<Patch>)>::default();
+    let mut wedges = Lanes::<Wedge>::default();
     let mut counter = context.totals.counter();
     let mut search = WindowSearch::new(slots, &mut counter, FIND_WORK, &mut judge);
     for (first, block) in (0..).step_by(LANES).zip(open.chunks(LANES)) {
@@ -93,9 +94,11 @@ pub fn find_tracklets(
             origins.get(lane),
             outer.get(lane)
         ));
+        compute!(context.vectors, wedges, |lane, _| wedge_of(cuts, origins.get(lane), outer.get(lane)));
         for (lane, open) in block.iter().enumerate() {
+            let wedge = wedges.get(lane);
             let area = Area { layer, rofs: rofs_during(view, open.time), patch: patches.get(lane) };
-            search.search(view, open.seed_rof, area, first + lane as u32, |_| true);
+            search.search(view, open.seed_rof, area, first + lane as u32, |inner| is_in_wedge(wedge, inner));
         }
     }
     search.finish();
