@@ -179,6 +179,24 @@ kernels! {
         candidates: OutList<Candidate>,
     }
 
+    /// Keeps the accepted candidates for the fit, since the next pass takes their memory.
+    KeepTracks = "finding/" keep_tracks {
+        /// The indexed frame.
+        view: EventView,
+        /// The pass's candidates.
+        candidates: In<Candidate>,
+        /// What the selection accepted.
+        accepted: List<u64>,
+        /// Those of them that are clones, and make no track.
+        clones: Tally,
+        /// The candidates of all passes that make a track.
+        sources: OutList<Candidate>,
+        /// Their anchors.
+        anchors: Out<u32>,
+        /// For each cluster that anchors a track, that track's place in both.
+        track_of_anchor: Out<u32>,
+    }
+
     /// Marks as used the further clusters that the accepted candidates have where sensors overlap.
     ReserveOverlaps = "finding/" reserve_overlaps {
         /// The indexed frame.
@@ -197,8 +215,6 @@ kernels! {
     ClaimClusters = "finding/" claim_clusters {
         /// What holds for every pass.
         setup: Value<Setup>,
-        /// The pass.
-        pass: Value<u32>,
         /// The round of the selection, from 0.
         turn: Value<u32>,
         /// The clusters.
@@ -237,8 +253,6 @@ kernels! {
         setup: Value<Setup>,
         /// The pass.
         pass: Value<u32>,
-        /// The number of rounds so far.
-        first_turn: Value<u32>,
         /// The pass's candidates.
         candidates: In<Candidate>,
         /// The last round's claimants; used up as working space.

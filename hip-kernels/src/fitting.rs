@@ -15,18 +15,14 @@ kernels! {
         alpha: In<f32>,
         /// Optional: each cluster's own errors, by row.
         errors: In<Errors>,
-        /// The pass's candidates.
-        candidates: In<Candidate>,
-        /// What the selection accepted.
-        accepted: List<u64>,
-        /// Those of them that are clones, and make no track.
-        clones: Tally,
-        /// The tracks of all passes.
-        tracks: OutList<Track>,
-        /// For each cluster that anchors a track, that track's place.
-        track_of_anchor: Out<u32>,
-        /// Optional: the candidate of each track, at that track's place.
-        sources: Out<Candidate>,
+        /// The candidate of each track.
+        sources: In<Candidate>,
+        /// Their anchors.
+        anchors: In<u32>,
+        /// The tracks' places in both, in order of their anchors.
+        order: List<u32>,
+        /// The tracks, in that order.
+        tracks: Out<Track>,
     }
 
     /// The same in any detector and field.
@@ -39,18 +35,14 @@ kernels! {
         alpha: In<f32>,
         /// Optional: each cluster's own errors, by row.
         errors: In<Errors>,
-        /// The pass's candidates.
-        candidates: In<Candidate>,
-        /// What the selection accepted.
-        accepted: List<u64>,
-        /// Those of them that are clones, and make no track.
-        clones: Tally,
-        /// The tracks of all passes.
-        tracks: OutList<Track>,
-        /// For each cluster that anchors a track, that track's place.
-        track_of_anchor: Out<u32>,
-        /// Optional: the candidate of each track, at that track's place.
-        sources: Out<Candidate>,
+        /// The candidate of each track.
+        sources: In<Candidate>,
+        /// Their anchors.
+        anchors: In<u32>,
+        /// The tracks' places in both, in order of their anchors.
+        order: List<u32>,
+        /// The tracks, in that order.
+        tracks: Out<Track>,
     }
 
     /// Finds the further clusters that each track would take, and claims them.
@@ -89,12 +81,10 @@ kernels! {
         tracks: Out<Track>,
     }
 
-    /// Puts the tracks into their final order, and gives them their vertices.
+    /// Gathers the tracks that are kept, and gives them their vertices.
     GatherTracks = "fitting/" gather_tracks {
-        /// The tracks, as they were fitted.
-        tracks: In<Track>,
-        /// Their places there, in order of their anchors.
-        order: List<u32>,
+        /// The tracks, in order of their anchors.
+        tracks: List<Track>,
         /// Optional: each one's vertex, counted within its readout frame, in that order.
         links: In<u32>,
         /// Where each readout frame's vertices start.

@@ -14,11 +14,11 @@ kernels! {
         vertex_starts: In<u32>,
         /// The first count of this step.
         first: Tally,
-        /// The tracks, as they were fitted.
+        /// The tracks, in order of their anchors.
         tracks: In<Track>,
-        /// The candidate of each.
+        /// Their candidates.
         sources: In<Candidate>,
-        /// Their places there, in order.
+        /// Each track's place there.
         order: List<u32>,
         /// Each one's vertex, or `NONE`.
         links: In<u32>,

@@ -50,8 +50,7 @@ const HEADERS: &[(&str, &str)] = headers![
     "finding/cells.h",
     "finding/branches.h",
     "finding/claims.h",
-    "fitting/view.h",
-    "fitting/tracks.h"
+    "fitting/view.h"
 ];
 
 /// The tuning's definitions, the portability header and `core`'s header: what any kernel starts from.

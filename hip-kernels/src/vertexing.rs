@@ -46,10 +46,8 @@ kernels! {
         setup: Value<Setup>,
         /// The number of readout frames.
         rofs: Value<u32>,
-        /// The tracks, as they were fitted.
-        tracks: In<Track>,
-        /// Their places there, in order of their anchors.
-        order: List<u32>,
+        /// The tracks, in order of their anchors.
+        tracks: List<Track>,
         /// Their lines, in that order.
         lines: Out<Line>,
         /// Where each readout frame's lines start, and then their number.

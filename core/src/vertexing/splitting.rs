@@ -69,10 +69,16 @@ pub fn continue_split(fit: PeakFit, lower: Vertex, upper: Vertex) -> PeakFit {
     PeakFit { count: 2, lower, upper, lower_before: fit.lower, upper_before: fit.upper }
 }
 
-/// Whether a line contributes to `own`, and passes nearer to it along the beam than to `other`.
+/// Whether a line passes nearer to `own` along the beam than to `other`.
+#[inline(always)]
+pub fn is_nearer(line: Line, own: Vertex, other: Vertex) -> bool {
+    square(miss_in_z(line, own)) < square(miss_in_z(line, other))
+}
+
+/// Whether it also contributes to `own`.
 #[inline(always)]
 pub fn prefers(line: Line, own: Vertex, other: Vertex) -> bool {
-    square(miss_in_z(line, own)) < square(miss_in_z(line, other)) && contributes(usual_cuts(), line, own)
+    is_nearer(line, own, other) && contributes(usual_cuts(), line, own)
 }
 
 /// Whether two vertices explain the lines far better than `one` does.

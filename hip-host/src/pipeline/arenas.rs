@@ -20,8 +20,8 @@ pub enum Phase {
     Cells,
     Roads,
     Following,
-    /// With the fit of the pass's tracks.
     Selection,
+    /// With the fit.
     TrackVertices,
     V0s,
     Collect,

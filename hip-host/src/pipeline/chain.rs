@@ -12,7 +12,7 @@ use super::{
 use crate::{Buffer, Graph, Grid::Threads, Queue, Result, primitives};
 use bytemuck::Pod;
 use itstrack_core::config::SeedConfig;
-use itstrack_core::data::{Stage, Track};
+use itstrack_core::data::Stage;
 use itstrack_core::finding::Candidate;
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::{Plan, Step};
@@ -35,7 +35,7 @@ pub struct Chain<'a> {
     counters: Counters,
     /// The lists that one step leaves for a later one.
     pub candidates: Option<List<'a, Candidate>>,
-    pub tracks: Option<List<'a, Track>>,
+    pub sources: Option<List<'a, Candidate>>,
     pub track_order: Option<List<'a, u32>>,
 }
 
@@ -77,7 +77,7 @@ impl<'a> Chain<'a> {
             clock,
             counters: Counters::default(),
             candidates: None,
-            tracks: None,
+            sources: None,
             track_order: None,
         }
     }
@@ -132,12 +132,11 @@ impl<'a> Chain<'a> {
             Step::KnownVertices => self.known_vertices().and_then(|()| self.begin_tracks()),
             Step::FindSpill => self.find_spill(),
             Step::RefreshVertices => {
-                self.order_tracks().and_then(|()| self.vertices_of_tracks(Report::Nowhere))
+                self.fit_tracks().and_then(|()| self.vertices_of_tracks(Report::Nowhere))
             }
             Step::Search(pass) => self.search(pass),
-            // The candidates' memory serves the next pass, so each pass fits its own.
-            Step::Select(pass) => self.select(pass).and_then(|accepted| self.fit_tracks(pass, accepted)),
-            Step::Fit => self.order_tracks(),
+            Step::Select(pass) => self.select(pass).and_then(|accepted| self.keep_tracks(pass, accepted)),
+            Step::Fit => self.fit_tracks(),
             Step::AddHits => self.add_hits(),
             Step::FinalVertices => self.vertices_of_tracks(Report::FinalVertices),
             Step::FindV0s(passes) => self.find_v0s(passes),

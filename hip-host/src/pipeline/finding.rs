@@ -13,6 +13,7 @@ use itstrack_core::observer::StageOutput;
 use itstrack_hip_kernels::{Absent, List, finding::*};
 
 /// The rounds of the selection that the whole device runs. They leave little for the one block that finishes.
+/// A claim has stamps for no more.
 pub const SELECTION_ROUNDS: u32 = 6;
 
 impl<'a> Chain<'a> {
@@ -169,16 +170,13 @@ impl<'a> Chain<'a> {
         let buffers = [&space.even_claimants, &space.odd_claimants].into_iter().cycle();
         for (turn, items) in (0..self.sizes.selection_rounds).zip(buffers) {
             let claimants = self.list(items, Kind::Candidates, Report::Nowhere);
-            let claim =
-                ClaimClusters { setup, pass, turn, clusters, candidates, undecided, claims, claimants };
+            let claim = ClaimClusters { setup, turn, clusters, candidates, undecided, claims, claimants };
             self.queue.launch(Threads(all.limit), claim)?;
             let accept = AcceptWinners { pass, turn, candidates, claimants, claims, clusters, accepted };
             self.queue.launch(Threads(all.limit), accept)?;
             undecided = claimants;
         }
-        let first_turn = self.sizes.selection_rounds;
-        let finish =
-            FinishSelection { setup, pass, first_turn, candidates, undecided, claims, clusters, accepted };
+        let finish = FinishSelection { setup, pass, candidates, undecided, claims, clusters, accepted };
         self.queue.launch(Blocks(1), finish)?;
         Ok(accepted)
     }

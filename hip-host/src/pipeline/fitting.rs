@@ -5,54 +5,62 @@ use crate::Grid::{Threads, Waves};
 use crate::Result;
 use crate::primitives::{self, Selected};
 use itstrack_core::config::is_plain_barrel;
-use itstrack_core::data::{Errors, NONE, Stage};
+use itstrack_core::data::{Errors, NONE, Stage, Track};
 use itstrack_core::plan::Vertexing;
-use itstrack_hip_kernels::{Absent, Count, In, List, finding::ReserveOverlaps, fitting::*};
+use itstrack_hip_kernels::{Absent, Count, In, List, finding::*, fitting::*};
 
 impl<'a> Chain<'a> {
     /// Begins the list of tracks. The index must be finished, as it takes over that one's memory.
     pub fn begin_tracks(&mut self) -> Result<()> {
-        self.tracks = Some(self.list(&self.space.tracks, Kind::Tracks, Report::Nowhere));
+        self.sources = Some(self.list(&self.space.sources, Kind::Tracks, Report::Nowhere));
         self.fill(&self.space.track_of_anchor, self.sizes.clusters, NONE)
     }
 
-    /// Adds the tracks of the candidates that a pass has accepted.
-    pub fn fit_tracks(&mut self, pass: u32, accepted: List<u64>) -> Result<()> {
-        let space = self.space;
-        self.enter(Stage::Fit)?;
-        let tracks = self.tracks.expect("the list has been begun");
-        let fit = FitTracks {
-            view: self.view,
-            rows: &space.rows,
-            alpha: self.alpha(),
-            errors: self.errors(),
-            candidates: &space.candidates,
-            accepted,
-            clones: self.tally(Report::Dropped(pass)),
-            tracks,
-            track_of_anchor: &space.track_of_anchor,
-            sources: if self.sizes.keeps_sources() { &space.sources } else { &Absent },
-        };
-        let threads = Threads(accepted.limit);
-        if is_plain_barrel(self.plan.setup) {
-            return self.queue.launch(threads, fit);
-        }
-        let FitTracks { view, rows, alpha, errors, candidates, clones, track_of_anchor, sources, .. } = fit;
-        let fit = FitAnyTracks {
+    /// Adds the candidates that a pass has accepted.
+    pub fn keep_tracks(&mut self, pass: u32, accepted: List<u64>) -> Result<()> {
+        let (space, view, threads) = (self.space, self.view, Threads(accepted.limit));
+        let (candidates, clusters) = (&space.candidates, &space.clusters);
+        let keep = KeepTracks {
             view,
-            rows,
-            alpha,
-            errors,
             candidates,
             accepted,
-            clones,
-            tracks,
-            track_of_anchor,
-            sources,
+            clones: self.tally(Report::Dropped(pass)),
+            sources: self.sources.expect("the list has been begun"),
+            anchors: &space.anchors,
+            track_of_anchor: &space.track_of_anchor,
         };
-        self.queue.launch(threads, fit)?;
-        self.queue
-            .launch(threads, ReserveOverlaps { view, pass, candidates, accepted, clusters: &space.clusters })
+        self.queue.launch(threads, keep)?;
+        if is_plain_barrel(self.plan.setup) {
+            return Ok(());
+        }
+        self.queue.launch(threads, ReserveOverlaps { view, pass, candidates, accepted, clusters })
+    }
+
+    /// Fits the tracks so far, in order of their anchors.
+    pub fn fit_tracks(&mut self) -> Result<()> {
+        let (space, view, alpha, errors) = (self.space, self.view, self.alpha(), self.errors());
+        self.enter(Stage::Fit)?;
+        let order = self.list(&space.track_order, Kind::Tracks, Report::Nowhere);
+        self.track_order = Some(order);
+        let kept = Selected { values: order.items, counts: order.length.counts, slot: order.length.slot };
+        let clusters = Count::Host(self.sizes.clusters);
+        primitives::select(self.queue, &space.scratch, &space.track_of_anchor, clusters, kept)?;
+
+        let (rows, sources, anchors, tracks) = (&space.rows, &space.sources, &space.anchors, &space.tracks);
+        let threads = Threads(order.limit);
+        if is_plain_barrel(self.plan.setup) {
+            self.queue
+                .launch(threads, FitTracks { view, rows, alpha, errors, sources, anchors, order, tracks })
+        } else {
+            self.queue
+                .launch(threads, FitAnyTracks { view, rows, alpha, errors, sources, anchors, order, tracks })
+        }
+    }
+
+    /// The tracks that were fitted last.
+    pub fn tracks(&self) -> List<'a, Track> {
+        let List { length, limit, .. } = self.track_order.expect("the tracks are fitted first");
+        List { items: &self.space.tracks, length, limit }
     }
 
     /// Gives the tracks their further clusters, and fits those that have any again.
@@ -78,26 +86,14 @@ impl<'a> Chain<'a> {
         if self.sizes.has_errors { &self.space.errors } else { &Absent }
     }
 
-    /// Lists the places of the tracks so far, in order of their anchors.
-    pub fn order_tracks(&mut self) -> Result<()> {
-        let space = self.space;
-        self.enter(Stage::Fit)?;
-        let order = self.list(&space.track_order, Kind::Tracks, Report::Nowhere);
-        self.track_order = Some(order);
-        let kept = Selected { values: order.items, counts: order.length.counts, slot: order.length.slot };
-        let clusters = Count::Host(self.sizes.clusters);
-        primitives::select(self.queue, &space.scratch, &space.track_of_anchor, clusters, kept)
-    }
-
-    /// Copies the tracks into that order, each with its vertex.
+    /// Copies the tracks that are kept, each with its vertex.
     pub fn gather_tracks(&mut self) -> Result<()> {
-        let (space, order) = (self.space, self.track_order.expect("the tracks are put in order first"));
+        let (space, tracks) = (self.space, self.tracks());
         self.enter(Stage::Fit)?;
         let dropped: Vec<_> =
             (0..self.sizes.passes.max(1) as u32).map(|pass| self.tally(Report::Dropped(pass))).collect();
         let gather = GatherTracks {
-            tracks: &space.tracks,
-            order,
+            tracks,
             links: if self.plan.vertexing == Vertexing::Off { &Absent } else { &space.links },
             vertex_starts: &space.vertex_starts,
             kept_before: if self.sizes.has_v0s { &space.kept_before } else { &Absent },
@@ -106,6 +102,6 @@ impl<'a> Chain<'a> {
             ordered: &space.ordered_tracks,
             ordered_trails: &space.ordered_trails,
         };
-        self.queue.launch(Waves(order.limit), gather)
+        self.queue.launch(Waves(tracks.limit), gather)
     }
 }

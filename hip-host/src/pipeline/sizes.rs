@@ -147,11 +147,6 @@ impl Sizes {
         })
     }
 
-    /// Whether a later step needs the candidates that the tracks were made of.
-    pub fn keeps_sources(self) -> bool {
-        self.has_trails || self.has_v0s
-    }
-
     pub fn extent(self) -> Extent {
         let Sizes { clusters, rofs, known_vertices, readout, .. } = self;
         let [clusters, rofs, known_vertices, items, patterns] =

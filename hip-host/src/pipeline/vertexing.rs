@@ -98,11 +98,10 @@ impl<'a> Chain<'a> {
     /// Finds the vertices of the tracks so far.
     pub fn vertices_of_tracks(&mut self, report: Report) -> Result<()> {
         self.enter(Stage::Vertices)?;
-        let order = self.track_order.expect("the tracks are put in order first");
-        let (space, rofs) = (self.space, self.sizes.rofs);
-        let (tracks, lines, line_starts) = (&space.tracks, &space.lines, &space.line_starts);
-        let make = MakeTrackLines { setup: self.plan.setup, rofs, tracks, order, lines, line_starts };
-        self.queue.launch(Threads(order.limit.max(rofs + 1)), make)?;
+        let (space, rofs, tracks) = (self.space, self.sizes.rofs, self.tracks());
+        let (lines, line_starts) = (&space.lines, &space.line_starts);
+        let make = MakeTrackLines { setup: self.plan.setup, rofs, tracks, lines, line_starts };
+        self.queue.launch(Threads(tracks.limit.max(rofs + 1)), make)?;
         self.find_vertices(true, report)
     }
 

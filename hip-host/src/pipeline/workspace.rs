@@ -175,12 +175,12 @@ workspace! {
         accepted: u64 = room[Kind::Candidates], alive only(Selection);
     }
     Fit {
-        tracks: Track = room[Kind::Tracks], alive during(Tracklets, Collect);
+        tracks: Track = room[Kind::Tracks], alive during(TrackVertices, Collect);
         track_of_anchor: u32 = sizes.clusters, alive during(Tracklets, TrackVertices);
         track_order: u32 = room[Kind::Tracks], alive during(TrackVertices, Collect);
         ordered_tracks: Track = room[Kind::Tracks], alive only(Collect);
-        sources: Candidate = if sizes.keeps_sources() { room[Kind::Tracks] } else { 0 },
-            alive during(Tracklets, Collect);
+        sources: Candidate = room[Kind::Tracks], alive during(Tracklets, Collect);
+        anchors: u32 = room[Kind::Tracks], alive during(Tracklets, TrackVertices);
         trails: Trail = if sizes.has_trails { room[Kind::Tracks] } else { 0 }, alive during(TrackVertices, Collect);
         overlap_claims: u64 = if sizes.has_trails { sizes.clusters } else { 0 }, alive only(TrackVertices);
         ordered_trails: Trail = if sizes.has_trails { room[Kind::Tracks] } else { 0 }, alive only(Collect);

@@ -4,5 +4,5 @@
 
 KERNEL(accept_winners) {
     FOR_EACH_THREAD(i, COUNT(claimants))
-        accept_if_winner(clusters, candidates, claims, claim_of(pass, turn, claimants[i]), accepted, CAPACITY(accepted));
+        accept_if_winner(clusters, candidates, claims, pass, turn + 1, claimants[i], accepted, CAPACITY(accepted));
 }

@@ -5,7 +5,7 @@
 KERNEL(claim_clusters) {
     FOR_EACH_THREAD(i, COUNT(undecided)) {
         u32 candidate = turn == 0 ? i : undecided[i];
-        if (!make_claims(setup, clusters, candidates, claims, claim_of(pass, turn, candidate))) continue;
+        if (!make_claims(setup, clusters, candidates, claims, turn + 1, candidate)) continue;
         u32 place = append(CAPACITY(claimants));
         if (place != ITS_NONE) claimants[place] = candidate;
     }

@@ -3,51 +3,74 @@
 //   claim   every candidate that is not blocked claims its unused clusters; each keeps its best claimant
 //   accept  a candidate that holds all its claims becomes a track, and its clusters used
 //
-// A claim is the round's stamp above the candidate's place, so no claim has to be cleared between rounds.
+// A claim is | stamp | top bits of the score | the candidate's place |, so the higher claim is nearly always the
+// better, and none has to be cleared between rounds.
 
-DEVICE u64 claim_of(u32 pass, u32 turn, u32 candidate) {
-    return (u64)(turn << 8 | (pass + 1)) << 32 | candidate;
+#define STAMP_SHIFT 61
+// The rounds that the whole device runs have the stamps from 1 to before this.
+#define LAST_STAMP 7
+
+DEVICE u64 claim_of(u32 stamp, f32 score, u32 candidate) {
+    u32 bits = its_float_bits(its_unsigned_zero(score));
+    u32 rank = bits >> 31 ? ~bits : bits | 0x80000000u;
+    return (u64)stamp << STAMP_SHIFT | (u64)(rank >> (64 - STAMP_SHIFT)) << 32 | candidate;
 }
 
-DEVICE bool same_round(u64 a, u64 b) { return a >> 32 == b >> 32; }
+DEVICE bool are_tied(u64 a, u64 b) { return a >> 32 == b >> 32; }
+
+// Whoever meets an equal score, as winner or loser of the maximum, sees to it that the better of the two is held.
+DEVICE void settle_tie(GLOBAL const its_Candidate* candidates, GLOBAL u64* place, u64 own, u64 met) {
+    u64 best = its_outranks(candidates, (u32)own, (u32)met) ? own : met;
+    u64 held = atomic_load_u64(place);
+    while (are_tied(held, best) && its_outranks(candidates, (u32)best, (u32)held)) {
+        u64 seen = atomic_cas_u64(place, held, best);
+        if (seen == held) break;
+        held = seen;
+    }
+}
 
 // Whether the candidate is still in the running. One that was accepted is blocked by its own clusters.
 DEVICE bool make_claims(its_Setup setup, GLOBAL const its_Cluster* clusters, GLOBAL const its_Candidate* candidates,
-                        GLOBAL u64* claims, u64 claim) {
-    u32 own = (u32)claim;
-    candidates = ALIGNED(candidates);
-    // A pass starts with no claims, and its candidates hold only unused clusters.
-    bool is_first_turn = claim >> 40 == 0;
-    if (!is_first_turn && its_is_blocked(setup, clusters, candidates[own])) return false;
-    for (u32 layer = 0; layer < its_slot_count(setup); ++layer) {
-        u32 cluster = candidates[own].clusters[layer];
-        if (cluster == ITS_NONE || (!is_first_turn && its_is_used(clusters[cluster]))) continue;
-        u64 held = is_first_turn ? 0 : atomic_load_u64(claims + cluster);
-        while (!same_round(held, claim) || its_outranks(candidates, own, (u32)held)) {
-            u64 seen = atomic_cas_u64(claims + cluster, held, claim);
-            if (seen == held) break;
-            held = seen;
-        }
+                        GLOBAL u64* claims, u32 stamp, u32 own) {
+    its_Candidate candidate = ALIGNED(candidates)[own];
+    // At first the candidates hold only unused clusters.
+    if (stamp > 1) {
+        if (its_is_blocked(setup, clusters, candidate)) return false;
+#pragma unroll
+        for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot)
+            if (candidate.clusters[slot] != ITS_NONE && its_is_used(clusters[candidate.clusters[slot]]))
+                candidate.clusters[slot] = ITS_NONE;
     }
+    u64 claim = claim_of(stamp, candidate.score, own);
+    u64 met[ITS_MAX_HITS];
+    // No answer is looked at before all have been asked for, so the waits overlap.
+#pragma unroll
+    for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot)
+        met[slot] = candidate.clusters[slot] != ITS_NONE ? atomic_max_u64(claims + candidate.clusters[slot], claim) : 0;
+#pragma unroll
+    for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot)
+        if (are_tied(met[slot], claim)) settle_tie(candidates, claims + candidate.clusters[slot], claim, met[slot]);
     return true;
 }
 
 DEVICE void accept_if_winner(GLOBAL its_Cluster* clusters, GLOBAL const its_Candidate* candidates, GLOBAL u64* claims,
-                             u64 claim, GLOBAL u64* accepted, Capacity capacity) {
-    its_Candidate candidate = ALIGNED(candidates)[(u32)claim];
-    u32 pass = (u32)(claim >> 32 & 0xff) - 1;
-    // Other winners are marking their clusters meanwhile, so only the claims tell which were unused.
+                             u32 pass, u32 stamp, u32 own, GLOBAL u64* accepted, Capacity capacity) {
+    its_Candidate candidate = ALIGNED(candidates)[own];
+    u64 held[ITS_MAX_HITS];
 #pragma unroll
-    for (u32 layer = 0; layer < ITS_MAX_HITS; ++layer) {
-        if (candidate.clusters[layer] == ITS_NONE) continue;
-        u64 held = atomic_load_u64(claims + candidate.clusters[layer]);
-        if (same_round(held, claim) && held != claim) return;
+    for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot)
+        held[slot] = candidate.clusters[slot] != ITS_NONE ? atomic_load_u64(claims + candidate.clusters[slot]) : 0;
+    // Other winners are marking their clusters meanwhile, so only the claims tell which were unused.
+    u32 anchor = ITS_NONE;
+#pragma unroll
+    for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot) {
+        if (held[slot] >> STAMP_SHIFT != stamp) continue;
+        if ((u32)held[slot] != own) return;
+        anchor = min_u32(anchor, candidate.clusters[slot]);
     }
     u32 place = append(capacity);
-    if (place != ITS_NONE) accepted[place] = (u64)its_anchor_of(clusters, candidate) << 32 | (u32)claim;
+    if (place != ITS_NONE) accepted[place] = (u64)anchor << 32 | own;
 #pragma unroll
-    for (u32 layer = 0; layer < ITS_MAX_HITS; ++layer) {
-        u32 cluster = candidate.clusters[layer];
-        if (cluster != ITS_NONE && !its_is_used(clusters[cluster])) clusters[cluster].tag |= its_used_by(pass);
-    }
+    for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot)
+        if (held[slot] >> STAMP_SHIFT == stamp) clusters[candidate.clusters[slot]].tag |= its_used_by(pass);
 }

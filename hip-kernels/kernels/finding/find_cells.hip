@@ -3,7 +3,7 @@
 //
 // On a seeding of two layers the origin stands in for c. Follows find_tracklets.
 
-KERNEL(find_cells) {
+HIGH_OCCUPANCY_KERNEL(find_cells) {
     SHARED u64 words[SEARCH_WORDS];
     VIEW(view);
     Level level = make_level(cells, 0, CAPACITY(cells), road_ends, CAPACITY(road_ends));

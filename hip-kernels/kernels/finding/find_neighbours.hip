@@ -3,7 +3,7 @@
 //
 // Follows find_cells, or itself on the level before.
 
-KERNEL(find_neighbours) {
+HIGH_OCCUPANCY_KERNEL(find_neighbours) {
     SHARED u64 words[SEARCH_WORDS];
     VIEW(view);
     Level level = make_level(cells, first_inner, CAPACITY(cells), road_ends, CAPACITY(road_ends));

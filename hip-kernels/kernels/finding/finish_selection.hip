@@ -9,17 +9,24 @@ KERNEL(finish_selection) {
     GLOBAL u32* own = undecided + thread_index();
     u32 own_count = (COUNT(undecided) + BLOCK - 1 - thread_index()) / BLOCK;
     // The best claimant of all always wins, so each round decides at least one.
-    for (u32 turn = first_turn; block_scan(own_count, words).total != 0; ++turn) {
+    while (block_scan(own_count, words).total != 0) {
         u32 left = 0;
         for (u32 i = 0; i < own_count; ++i) {
             u32 candidate = own[BLOCK * i];
-            if (make_claims(setup, clusters, candidates, claims, claim_of(pass, turn, candidate)))
+            if (make_claims(setup, clusters, candidates, claims, LAST_STAMP, candidate))
                 own[BLOCK * left++] = candidate;
         }
         own_count = left;
         barrier_all();  // all claims are in
         for (u32 i = 0; i < own_count; ++i)
-            accept_if_winner(clusters, candidates, claims, claim_of(pass, turn, own[BLOCK * i]), accepted, CAPACITY(accepted));
+            accept_if_winner(clusters, candidates, claims, pass, LAST_STAMP, own[BLOCK * i], accepted, CAPACITY(accepted));
         barrier_all();  // the winners' clusters are used
+        // These rounds may be many, so they share one stamp.
+        for (u32 i = 0; i < own_count; ++i)
+            for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot) {
+                u32 cluster = candidates[own[BLOCK * i]].clusters[slot];
+                if (cluster != ITS_NONE) atomic_store_u64(claims + cluster, 0);
+            }
+        barrier_all();  // the claims are cleared
     }
 }

@@ -2,7 +2,7 @@
 //
 // Follows the last level of cells.
 
-KERNEL(fit_roads) {
+HIGH_OCCUPANCY_KERNEL(fit_roads) {
     VIEW(view);
     cells = ALIGNED(cells);
     u32 count = COUNT(road_ends);

@@ -1,6 +1,6 @@
 // accepted  ->  used clusters; a thread to each
 //
-// Follows the pass's fit, whose test for clones must not see these clusters as used.
+// Follows keep_tracks, whose test for clones must not see these clusters as used.
 
 KERNEL(reserve_overlaps) {
     VIEW(view);

@@ -1,9 +1,11 @@
-// accepted  ->  tracks, track_of_anchor; a thread to each
+// sources[order[i]]  ->  tracks[i]; a thread to each
 //
-// Follows finish_selection. Needs `track_of_anchor` set to NONE before the first pass.
+// Follows a selection of the anchors' tracks.
 
-KERNEL(fit_tracks) {
+HIGH_OCCUPANCY_KERNEL(fit_tracks) {
     VIEW(view);
     view.setup = its_as_plain_barrel(view.setup);
-    FIT_ACCEPTED(view)
+    FIT_VIEW(tables, view, rows, alpha, errors);
+    FOR_EACH_THREAD(i, COUNT(order))
+        ALIGNED(tracks)[i] = its_fit_track(tables, view.configs, ALIGNED(sources)[order[i]], anchors[order[i]]);
 }

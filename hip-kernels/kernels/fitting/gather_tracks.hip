@@ -1,11 +1,11 @@
-// tracks[order[i]]  ->  ordered, each with its vertex and its trail, unless it is dropped
+// tracks[i]  ->  ordered, each with its vertex and its trail, unless it is dropped
 //
 // A wavefront to a track and a lane to a word, so that memory is read and written in whole lines.
 // Follows the last find_vertices.
 
 KERNEL(gather_tracks) {
-    FOR_EACH_WAVE(i, COUNT(order)) {
-        GLOBAL const its_Track* track = tracks + order[i];
+    FOR_EACH_WAVE(i, COUNT(tracks)) {
+        GLOBAL const its_Track* track = tracks + i;
         u32 row = kept_before ? kept_before[i] : i;
         if (kept_before && kept_before[i + 1] == row) {
             if (lane_index() == 0) atomic_add_u32(dropped_counts + dropped_slot + track->pass, 1);

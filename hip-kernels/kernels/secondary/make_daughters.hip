@@ -1,4 +1,4 @@
-// tracks[order[i]]  ->  daughters[i], negatives[i], kept[i]; a thread to each
+// tracks[i]  ->  daughters[i], negatives[i], kept[i]; a thread to each
 //
 // Follows the last find_vertices. If a list has overflowed the vertices may be missing, and no track is a daughter.
 
@@ -13,7 +13,7 @@ KERNEL(make_daughters) {
         if (is_void) continue;
         its_Candidate candidate = sources[order[i]];
         its_Daughter daughter =
-            its_daughter_of(view, vertex_starts, ALIGNED(tracks)[order[i]], its_hits_of(candidate), candidate.score);
+            its_daughter_of(view, vertex_starts, ALIGNED(tracks)[i], its_hits_of(candidate), candidate.score);
         daughters[i] = daughter;
         if (daughter.charge < 0) negatives[i] = i;
         kept[i] = its_stands_alone(view.configs[candidate.config].seeding, candidate.score, links[i] != ITS_NONE) ? 1 : 0;

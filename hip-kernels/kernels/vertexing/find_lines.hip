@@ -42,7 +42,7 @@ DEVICE its_Match match_tracklets(its_EventView view, its_LineCuts cuts, its_Clus
     return best;
 }
 
-KERNEL(find_lines) {
+HIGH_OCCUPANCY_KERNEL(find_lines) {
     SHARED u64 inner_words[SEARCH_WORDS];
     SHARED u64 outer_words[SEARCH_WORDS];
     VIEW(view);

@@ -34,14 +34,25 @@ DEVICE Walk start_walk(GLOBAL const its_Line* own, u32 count) {
     return walk;
 }
 
-// One of two vertices after an iteration. Every thread of the block must call it.
-DEVICE its_Vertex iterate_against(its_Setup setup, its_Vertex vertex, its_Vertex other, GLOBAL const its_Line* own,
-                                  u32 own_count, LOCAL u64* words) {
-    its_Sums sums = its_no_sums();
+// The fit of two vertices after an iteration. Every thread of the block must call it.
+DEVICE its_PeakFit iterate_split(its_Setup setup, its_PeakFit pair, GLOBAL const its_Line* own, u32 own_count,
+                                 LOCAL u64* words) {
+    its_Sums lower = its_no_sums();
+    its_Sums upper = its_no_sums();
     for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
-        if (its_prefers(walk.line, vertex, other)) sums = its_add_sums(sums, its_line_sums(its_usual_cuts(), walk.line, vertex));
+        // The lanes work out their sums together, whichever vertex each is for.
+        bool is_lower = its_is_nearer(walk.line, pair.lower, pair.upper);
+        if (!is_lower && !its_is_nearer(walk.line, pair.upper, pair.lower)) continue;
+        its_Vertex nearer = pair.upper;
+        if (is_lower) nearer = pair.lower;
+        if (!its_contributes(its_usual_cuts(), walk.line, nearer)) continue;
+        its_Sums sums = its_line_sums(its_usual_cuts(), walk.line, nearer);
+        if (is_lower) lower = its_add_sums(lower, sums);
+        else upper = its_add_sums(upper, sums);
     }
-    return its_solve_vertex(setup, vertex, block_add_sums(sums, words));
+    lower = block_add_sums(lower, words);
+    upper = block_add_sums(upper, words);
+    return its_continue_split(pair, its_solve_vertex(setup, pair.lower, lower), its_solve_vertex(setup, pair.upper, upper));
 }
 
 KERNEL(find_vertices) {
@@ -95,11 +106,8 @@ KERNEL(find_vertices) {
             its_PeakFit fit = its_unsplit(vertex, previous);
             if (kept && of_tracks && its_may_be_two(cuts, vertex)) {
                 its_PeakFit pair = its_start_split(vertex);
-                for (u32 iteration = 0; iteration < ITS_SPLIT_ITERATIONS; ++iteration) {
-                    its_Vertex lower = iterate_against(setup, pair.lower, pair.upper, own, own_count, words);
-                    its_Vertex upper = iterate_against(setup, pair.upper, pair.lower, own, own_count, words);
-                    pair = its_continue_split(pair, lower, upper);
-                }
+                for (u32 iteration = 0; iteration < ITS_SPLIT_ITERATIONS; ++iteration)
+                    pair = iterate_split(setup, pair, own, own_count, words);
                 if (its_are_two(pair, vertex)) fit = pair;
             }
 

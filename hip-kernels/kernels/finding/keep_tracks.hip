@@ -1,0 +1,20 @@
+// accepted  ->  sources, anchors, track_of_anchor; a thread to each
+//
+// Follows finish_selection. Needs `track_of_anchor` set to NONE before the first pass.
+
+KERNEL(keep_tracks) {
+    VIEW(view);
+    FOR_EACH_THREAD(i, COUNT(accepted)) {
+        its_Candidate candidate = ALIGNED(candidates)[(u32)accepted[i]];
+        if (its_is_clone(view, its_hits_of(candidate), view.configs[candidate.config].pass)) {
+            TALLY(clones, 1);
+            continue;
+        }
+        u32 place = append(CAPACITY(sources));
+        if (place == ITS_NONE) continue;
+        u32 anchor = (u32)(accepted[i] >> 32);
+        ALIGNED(sources)[place] = candidate;
+        anchors[place] = anchor;
+        track_of_anchor[anchor] = place;
+    }
+}
