@@ -47,9 +47,16 @@ DEVICE bool make_claims(its_Setup setup, GLOBAL const its_Cluster* clusters, GLO
 #pragma unroll
     for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot)
         met[slot] = candidate.clusters[slot] != ITS_NONE ? atomic_max_u64(claims + candidate.clusters[slot], claim) : 0;
+    u32 ties = 0;
 #pragma unroll
-    for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot)
-        if (are_tied(met[slot], claim)) settle_tie(candidates, claims + candidate.clusters[slot], claim, met[slot]);
+    for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot) ties |= (u32)are_tied(met[slot], claim) << slot;
+    for (; ties != 0; ties &= ties - 1) {
+        u32 tied = its_innermost(ties);
+        u64 rival = 0;
+#pragma unroll
+        for (u32 slot = 0; slot < ITS_MAX_HITS; ++slot) rival = slot == tied ? met[slot] : rival;
+        settle_tie(candidates, claims + candidates[own].clusters[tied], claim, rival);
+    }
     return true;
 }
 
