@@ -1,8 +1,7 @@
 //! Each call of the driver fails in turn.
 
 use crate::pipeline::assert_same_bits;
-use crate::toy::{SEVEN_RADII, Toy, plan};
-use itstrack_core::data::Stage;
+use crate::toy::{SEVEN_RADII, Toy, plan, usual_stages};
 use itstrack_core::plan::{Plan, Preset};
 use itstrack_hip_host::{Api, Device, Error, Faults, Module, Output, Pipeline, Result};
 use itstrack_hip_kernels::prelude;
@@ -123,7 +122,7 @@ fn assert_has(seen: &Seen, expected: impl IntoIterator<Item = (&'static str, &'s
 
 fn a_first_frame(api: Api, outage: Outage) {
     let seen = Rig::new(api).fail_each_call_of_a_frame(outage, |_| ());
-    assert_has(&seen, Stage::ALL[1..].iter().map(|stage| ("launch", stage.name())));
+    assert_has(&seen, usual_stages().skip(1).map(|stage| ("launch", stage.name())));
     assert_has(&seen, [("allocate", "allocation"), ("allocate_pinned", "allocation")]);
     assert_has(&seen, [("upload", "transfer"), ("download", "transfer"), ("synchronise_stream", "wait")]);
     assert_has(&seen, [("milliseconds_between", "timing")]);
@@ -153,7 +152,7 @@ fn frames_in_flight(api: Api, outage: Outage) {
 fn a_frame_that_outgrows_its_buffers(api: Api, outage: Outage) {
     let mut rig = Rig::with_preset(api, Preset::Sync);
     // No guess allows for so many vertices.
-    rig.frames[0] = Rig::solved(&rig.plan, &[&[4; 120]]);
+    rig.frames[0] = Rig::solved(&rig.plan, &[&[4; 30][..]; 8]);
     assert!(rig.run(&mut rig.pipeline(), 0).unwrap().redone > 0);
     let seen = rig.fail_each_call_of_a_frame(outage, |_| ());
     assert_has(&seen, [("allocate", "allocation")]);

@@ -1,8 +1,8 @@
 //! The GPU pipeline against the CPU's, bit for bit.
 
-use crate::toy::{SEVEN_RADII, Toy, plan};
+use crate::toy::{SEVEN_RADII, Toy, plan, usual_stages};
 use bytemuck::{Pod, bytes_of};
-use itstrack_core::data::{Errors, Stage, Vertex};
+use itstrack_core::data::{Errors, Vertex};
 use itstrack_core::observer::{Observer, StageOutput, StageTables};
 use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
 use itstrack_hip_host::{Output, Pipeline, Queue, Result};
@@ -203,7 +203,7 @@ pub fn cloned_streams_run_side_by_side_and_time_their_stages(queue: Queue) -> Re
     let toy = Toy::new(&plan, COLLISIONS);
     let run = |mut pipeline: Pipeline| {
         let costs = same_as_the_cpu("a twin", &mut pipeline, &plan, &toy).unwrap().costs;
-        for stage in Stage::ALL {
+        for stage in usual_stages() {
             assert!(costs[stage as usize].milliseconds > 0.0, "{stage:?}");
         }
     };

@@ -2,13 +2,18 @@
 
 use fastrand::Rng;
 use itstrack_core::config::Setup;
-use itstrack_core::data::{Errors, Frame, RofRange, Truncation, Vertex};
+use itstrack_core::data::{Errors, Frame, RofRange, Stage, Truncation, Vertex};
 use itstrack_core::detector::{DEAD_LAYER_WORDS, DEAD_ROW_WORDS, Layer};
 use itstrack_core::plan::{Plan, Preset, PresetOptions, Vertexing, passes_of};
 use std::f32::consts::TAU;
 
 pub const SEVEN_RADII: &[f32] = &[2.3, 3.1, 3.9, 19.6, 24.5, 34.4, 39.3];
 const BEAM: [f32; 2] = [0.08, -0.05];
+
+/// The stages that a frame of clusters goes through, unless V0s are asked for.
+pub fn usual_stages() -> impl Iterator<Item = Stage> {
+    Stage::ALL.into_iter().filter(|stage| !matches!(stage, Stage::Clustering | Stage::V0s))
+}
 
 pub fn plan(preset: Preset, radii: &[f32]) -> Plan {
     let layer = |&radius: &f32| Layer {
