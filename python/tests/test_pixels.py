@@ -47,7 +47,8 @@ def test_pixels_in_memory_give_the_commands_tables(operated: Path, tmp_path: Pat
 
 
 def test_a_root_file_gives_the_tracks_of_its_pixels_and_keeps_its_rows(operated: Path, tmp_path: Path) -> None:
-    alone = reconstruct_pixels(operated, delta_rof=0, artefacts=True)
+    with pytest.warns(itstrack.DataWarning, match="repeated in the next readout frame"):
+        alone = reconstruct_pixels(operated, delta_rof=0, artefacts=True)
     alone.write(tmp_path / "alone")
     pixels = pq.read_table(operated / "pixels.parquet").to_pydict()
     owners = pq.read_table(tmp_path / "alone/pixel_clusters.parquet")["cluster"].to_pylist()

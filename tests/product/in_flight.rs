@@ -141,10 +141,11 @@ fn filled_frames_of_a_running_detector_give_what_any_others_do() {
     desk.shell(&format!("gzip -dc frame/chips.csv.gz | awk -F, -v OFS=, '{shift}' > moved.csv"));
     options.dead_chips = Some(desk.path("frame/dead_chips.csv"));
     (options.alignment, options.keep_chips) = (Some(desk.path("moved.csv")), true);
-    let (moved, columns) = (
+    let (moved, mut columns) = (
         ChipTables::read(&options).unwrap(),
         Clusters::read(desk.path("frame"), &options).unwrap().columns().clone(),
     );
+    columns.size.clear();
     let frame = filled(&tracker, &columns, layout(FrameKind::Clusters, 0, &moved));
     let clusters = Clusters::new(&Detector::default(), columns).unwrap().with_chips(&moved);
     assert!(assert_same(&tracker, &frame, clusters).unwrap() > 10);
