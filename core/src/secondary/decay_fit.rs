@@ -297,15 +297,23 @@ pub fn fit_meeting(prongs: Prongs, is_conversion: bool) -> JointFit {
     let a = prongs.positive.state.path;
     let b = prongs.negative.state.path;
     let cos = opening_cos(a, b);
-    let sin = opening_sin(a, b);
-    let climb = a.tan_lambda - b.tan_lambda * cos;
+    // The measured opening of a conversion is mere error, and must not tell where its tracks cross.
+    let sin = if is_conversion { 0.0 } else { opening_sin(a, b) };
+    let climb = if is_conversion { 0.0 } else { a.tan_lambda - b.tan_lambda * cos };
     let first = squared_up(made_positive(prongs.positive.state.covariance));
     let second = squared_up(made_positive(prongs.negative.state.covariance));
     let variance_y = first.rows[0][0] + second.rows[0][0];
     let variance_z = first.rows[1][1] + second.rows[1][1];
-    // Even parallel tracks tell the distance, as they bend apart.
-    let information = FLIGHT_PRIOR * (square(sin) / variance_y + square(climb) / variance_z)
-        + 0.25 * abs(a.curvature - b.curvature) / sqrt(variance_y);
+    let kick = square(CONVERSION_KICK / prongs.positive.pt) + square(CONVERSION_KICK / prongs.negative.pt);
+    let bending = max(abs(a.curvature - b.curvature), 1e-6);
+    let opening_variance = first.rows[2][2] + second.rows[2][2] + kick;
+    // Even parallel tracks tell the distance, as they bend apart. For a conversion, their angle will measure that.
+    let by_bending = if is_conversion {
+        FLIGHT_PRIOR * square(bending) / opening_variance
+    } else {
+        0.25 * bending / sqrt(variance_y)
+    };
+    let information = FLIGHT_PRIOR * (square(sin) / variance_y + square(climb) / variance_z) + by_bending;
 
     let mut fit = JointFit { log_determinant: ln(information), ..no_joint_fit() };
     for row in 0..5_usize {
@@ -317,18 +325,18 @@ pub fn fit_meeting(prongs: Prongs, is_conversion: bool) -> JointFit {
     fit.covariance[FLIGHT][FLIGHT] = 1.0 / information;
 
     let offset = offset_of(b, a.x, a.y, a.z);
-    let kick = square(CONVERSION_KICK / prongs.positive.pt) + square(CONVERSION_KICK / prongs.negative.pt);
     for number in 0..if is_conversion { 4_u32 } else { 2_u32 } {
         let mut value = offset.across;
         let mut row = JointRow { values: [cos, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 0.0, sin] };
-        let mut variance: f32 = 0.0;
+        // Within the error of the distance, the electrons have moved apart by this much.
+        let mut variance = if is_conversion { 0.5 * square(opening_variance / bending) } else { 0.0 };
         if number == 1 {
             value = offset.z;
             row = JointRow {
                 values: [b.tan_lambda * sin, 1.0, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0, climb],
             };
         } else if number == 2 {
-            value = sin - b.curvature * offset.along;
+            value = opening_sin(a, b) - b.curvature * offset.along;
             row = JointRow {
                 values: [0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0, a.curvature - b.curvature],
             };

@@ -26,10 +26,10 @@ const DECAY_ITERATIONS: u32 = 3;
 const SETTLED_SHIFT: f32 = 0.1;
 /// No cluster of a daughter lies before the decay point by more than this many standard deviations.
 const EARLY_SIGMAS: f32 = 3.0;
-/// The odds that a daughter has no cluster on a layer between its birth and its first one. An electron's is often merged
-/// with its partner's.
-const SKIPPED_LAYER_ODDS: f32 = 0.08;
-const MERGED_CLUSTER_ODDS: f32 = 0.3;
+/// The odds that a daughter lacks a cluster before its first one, beside the layer's inefficiency. Another track may
+/// have taken it, and an electron's is often merged with its partner's.
+const TAKEN_CLUSTER_ODDS: f32 = 0.05;
+const MERGED_CLUSTER_ODDS: f32 = 0.27;
 /// A track's scattering tells its mass as if it were known to this many degrees of freedom, and if this share of
 /// its residuals were scattering. One track in six is heavy anyway, which bounds the log-odds that this can give.
 const SCATTERING_DEGREES: f32 = 8.0;
@@ -77,18 +77,25 @@ fn conversion_density(view: FitView, radius: f32, sigma: f32) -> f32 {
     CONVERSIONS_PER_LENGTH * density
 }
 
-/// The layers that a daughter, born at `point` and within `radius`, has surely crossed before its first cluster.
+/// The log-odds of the holes between a daughter's birth, at `point` and within `radius`, and its first cluster.
 #[inline(always)]
-fn skipped_layers(view: FitView, hits: HitList, point: Kinematics, radius: f32, tan_lambda: f32) -> f32 {
-    let mut skipped: f32 = 0.0;
+fn odds_of_holes(
+    view: FitView,
+    hits: HitList,
+    point: Kinematics,
+    radius: f32,
+    tan_lambda: f32,
+    lost: f32,
+) -> f32 {
+    let mut odds: f32 = 0.0;
     for index in 0..innermost(hits.layers) {
         let layer = view.layers[index as usize];
         let z = point.z + (layer.radius - radius) * tan_lambda;
         if layer.radius - layer.radial_spread > radius && abs(z) < layer.half_length {
-            skipped += 1.0;
+            odds += ln(min(1.0 - layer.efficiency + lost, 1.0));
         }
     }
-    skipped
+    odds
 }
 
 /// Three rows, one for each axis.
@@ -269,11 +276,13 @@ fn judge_as(
     let early =
         max(radius - min(positive.daughter.first_radius, negative.daughter.first_radius), 0.0) / sigma_radius;
     let latest = radius + 2.0 * sigma_radius;
-    let skipped = skipped_layers(view, positive.hits, sum, latest, prongs.positive.state.path.tan_lambda)
-        + skipped_layers(view, negative.hits, sum, latest, prongs.negative.state.path.tan_lambda);
+    let lost = if is_conversion { MERGED_CLUSTER_ODDS } else { TAKEN_CLUSTER_ODDS };
+    let holes = odds_of_holes(view, positive.hits, sum, latest, prongs.positive.state.path.tan_lambda, lost)
+        + odds_of_holes(view, negative.hits, sum, latest, prongs.negative.state.path.tan_lambda, lost);
 
     // The density of such pairs of tracks, in their momenta and in where they pass, from this mother and from nothing.
     let mut score = ln(vertex.contributors as f32)
+        + holes
         + mass_evidence(positive.hits, first.chi2, prongs.positive)
         + mass_evidence(negative.hits, second.chi2, prongs.negative)
         - 0.5 * pointing.log_determinant
@@ -285,8 +294,7 @@ fn judge_as(
     if is_conversion {
         let density = mother.abundance * conversion_density(view, radius, sigma_radius);
         score += log_spectrum(pt, mother.mean_pt)
-            + ln(density / (2.0 * PI * prongs.positive.pt * prongs.negative.pt))
-            + skipped * ln(MERGED_CLUSTER_ODDS);
+            + ln(density / (2.0 * PI * prongs.positive.pt * prongs.negative.pt));
     } else {
         let mass = sqrt(max(square(sum.energy) - square(pt) - square(sum.pz), 1e-6));
         let by = Kinematics {
@@ -300,7 +308,7 @@ fn judge_as(
         let variance = max(joint_dot(row, links_of(pointing, row)), 1e-10);
         v0.sigma_mass = sqrt(max(joint_dot(row, links_of(meeting, row)), 0.0));
         mass_chi2 = square(mass + joint_dot(row, pointing.shift) - mother.mass) / variance;
-        score += log_decay_density(mother, pt, flight, variance) + skipped * ln(SKIPPED_LAYER_ODDS);
+        score += log_decay_density(mother, pt, flight, variance);
     }
     // Written so that a NaN is refused.
     let is_sound = flight > 0.0 && early < EARLY_SIGMAS && pointing.chi2 + mass_chi2 < 1e4 && score < 1e4;
