@@ -3,12 +3,14 @@
 use crate::execution::job::{Accepted, Job};
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::index::Index;
+use bytemuck::Zeroable;
 use itstrack_core::data::{NONE, Stage, Track, V0, Vertex};
 use itstrack_core::fitting::{FitView, hits_of};
 use itstrack_core::index::EventView;
 use itstrack_core::secondary::{
-    Daughter, DaughterTrack, Momenta, PAIR_WORK, daughter_claim, daughter_of, final_vertex, holds_daughters,
-    mothers_of, pair_of, stands_alone, v0_of,
+    Daughter, Judged, MOTHERS, Momenta, PAIR_WORK, Pair, V0Odds, Verdict, daughter_claim, daughter_mass,
+    daughter_of, final_vertex, fit_daughter, holds_daughters, meet_as, mothers_of, odds_as, pair_of,
+    stands_alone, v0_as, verdict_of,
 };
 use rayon::prelude::*;
 
@@ -101,9 +103,26 @@ impl Search<'_> {
         let &Search { job, index, view, vertex_starts, daughters, .. } = self;
         let _watch = job.timer.stopwatch(Stage::V0s);
         let tables = FitView::new(job.plan, job.frame, job.beam, &index.clusters, &index.rows);
-        let track = |place: u32| DaughterTrack {
-            hits: hits_of(self.accepted[place as usize].0),
-            daughter: daughters[place as usize],
+        let fit = |pair: Pair| {
+            let mut judged = [Judged::zeroed(); MOTHERS as usize];
+            for number in (0..MOTHERS).filter(|number| pair.mothers >> number & 1 == 1) {
+                let fits = [(0, pair.positive as usize), (1, pair.negative as usize)].map(|(side, place)| {
+                    fit_daughter(
+                        tables,
+                        hits_of(self.accepted[place].0),
+                        daughters[place],
+                        daughter_mass(number, side),
+                    )
+                });
+                let (prongs, vertex) =
+                    (meet_as(tables, number, pair, &fits, 0), final_vertex(view, pair.vertex));
+                let v0 = v0_as(tables, number, pair, prongs, vertex);
+                let V0Odds { pointing_chi2, score, peak_score } =
+                    odds_as(tables, number, v0, &fits, 0, prongs, vertex);
+                judged[number as usize] = Judged { v0: V0 { pointing_chi2, score, ..v0 }, peak_score };
+            }
+            let Verdict { mother, pdg } = verdict_of(pair.mothers, &judged, 0);
+            judged.get(mother as usize).map(|best| V0 { pdg, ..best.v0 })
         };
         let first_of =
             |rof: u32| self.negatives.partition_point(|&place| daughters[place as usize].rof < rof);
@@ -130,14 +149,7 @@ impl Search<'_> {
                     if pair.vertex != NONE {
                         pairs += 1;
                         work.add(PAIR_WORK.into());
-                        let v0 = v0_of(
-                            tables,
-                            pair,
-                            track(positive),
-                            track(pair.negative),
-                            final_vertex(view, pair.vertex),
-                        );
-                        v0s.extend((v0.vertex != NONE).then_some(v0));
+                        v0s.extend(fit(pair));
                     }
                 }
             }

@@ -3,7 +3,7 @@
 use crate::arguments::kernels;
 use itstrack_core::data::{Errors, Track, V0};
 use itstrack_core::finding::Candidate;
-use itstrack_core::secondary::{Daughter, Pair};
+use itstrack_core::secondary::{Daughter, DaughterFit, Judged, Pair, Prongs};
 
 kernels! {
     /// Tells which tracks may be daughters, and which stand even if they are none.
@@ -54,8 +54,8 @@ kernels! {
         pairs: OutList<Pair>,
     }
 
-    /// Fits the pairs, and lets the selected V0s claim their daughters.
-    FitV0s = "secondary/" fit_v0s {
+    /// Fits the daughters of each pair under each mother that it may have.
+    FitDaughters = "secondary/" fit_daughters {
         /// The indexed frame, with the vertices of the result.
         view: EventView,
         /// Each cluster's row in the frame's columns.
@@ -72,6 +72,54 @@ kernels! {
         daughters: In<Daughter>,
         /// The pairs.
         pairs: List<Pair>,
+        /// The fits: by pair, then by mother, and the positive daughter first.
+        fits: Out<DaughterFit>,
+    }
+
+    /// Takes those daughters to where they meet.
+    MeetDaughters = "secondary/" meet_daughters {
+        /// The indexed frame.
+        view: EventView,
+        /// The pairs.
+        pairs: List<Pair>,
+        /// The fits of their daughters.
+        fits: In<DaughterFit>,
+        /// The daughters there: by pair, and then by mother.
+        prongs: Out<Prongs>,
+    }
+
+    /// Fits the decay point of each pair under each such mother.
+    FitV0s = "secondary/" fit_v0s {
+        /// The indexed frame, with the vertices of the result.
+        view: EventView,
+        /// The pairs.
+        pairs: List<Pair>,
+        /// Their daughters where they meet.
+        prongs: In<Prongs>,
+        /// What they are, but for the odds: by pair, and then by mother.
+        judged: Out<Judged>,
+    }
+
+    /// Gives each of those its odds.
+    JudgeV0s = "secondary/" judge_v0s {
+        /// The indexed frame, with the vertices of the result.
+        view: EventView,
+        /// The pairs.
+        pairs: List<Pair>,
+        /// The fits of their daughters.
+        fits: In<DaughterFit>,
+        /// Those daughters where they meet.
+        prongs: In<Prongs>,
+        /// What they are: by pair, and then by mother.
+        judged: Out<Judged>,
+    }
+
+    /// Takes each pair as its likeliest mother, and lets the selected V0s claim their daughters.
+    SelectV0s = "secondary/" select_v0s {
+        /// The pairs.
+        pairs: List<Pair>,
+        /// What they are as each mother.
+        judged: In<Judged>,
         /// Those that are worth keeping.
         v0s: OutList<V0>,
         /// The highest claim on each track.

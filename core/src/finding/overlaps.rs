@@ -216,7 +216,8 @@ pub fn trail_won(hits: HitList, wanted: Trail, claims: &[u64], claim: u64) -> Tr
     let mut trail = no_trail();
     let mut layers: u32 = 0;
     let mut is_first = true;
-    for place in 0..wanted.count {
+    let mut place: u32 = 0;
+    while place < wanted.count {
         if starts_layer(wanted, place) {
             layers += 1;
             is_first = true;
@@ -228,6 +229,7 @@ pub fn trail_won(hits: HitList, wanted: Trail, claims: &[u64], claim: u64) -> Tr
             trail = trail_with(trail, cluster, is_first);
             is_first = false;
         }
+        place += 1;
     }
     trail
 }

@@ -3,13 +3,15 @@
 //! It has the five of the positive daughter, the five of the negative one, and the distance that the positive one
 //! goes on to the decay point. Whatever must hold of the two is taken in as a measurement.
 
-use crate::data::{Cluster, HitList, NONE, radius_of};
+use crate::data::{Cluster, HitList, NONE};
 use crate::fitting::{FitPass, FitStart, FitView, continue_pass, fit_seed_of, hit_of, start_inward};
 use crate::math::{abs, clamp, hypot, innermost, ln, max, sqrt, square};
 use crate::propagation::{
     Covariance, Path, State, arm_at_radius, cross_material, cross_slant, made_positive, move_to_layer,
     offset_of, transport, turn_to_point, unit_curvature,
 };
+use crate::secondary::Daughter;
+use bytemuck::{Pod, Zeroable};
 
 /// The place of the distance among the parameters, and their number.
 const FLIGHT: usize = 10;
@@ -34,7 +36,7 @@ pub struct JointRow {
 pub struct JointFit {
     /// How far the parameters have moved from those of its [`Prongs`].
     pub shift: JointRow,
-    /// Their covariance.
+    /// The lower triangle of their covariance. A GPU has no registers for the rest.
     pub covariance: [[f32; JOINT_PARAMETERS]; JOINT_PARAMETERS],
     /// χ² of what it has taken in.
     pub chi2: f32,
@@ -43,7 +45,8 @@ pub struct JointFit {
 }
 
 /// A daughter near the decay point.
-#[derive(Clone, Copy)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Prong {
     /// Its state.
     pub state: State,
@@ -54,7 +57,8 @@ pub struct Prong {
 }
 
 /// Both daughters, side by side. The filter is linear around them.
-#[derive(Clone, Copy)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Prongs {
     /// The positive one.
     pub positive: Prong,
@@ -92,9 +96,23 @@ pub fn no_joint_fit() -> JointFit {
     }
 }
 
-/// The fit of `hits` as a particle of this `mass`, from the outside in, standing on the first of them.
-#[inline(always)]
-pub fn pass_to_first_hit(view: FitView, hits: HitList, mass: f32) -> FitPass {
+/// A daughter, fitted under one mass from the outside in.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct DaughterFit {
+    /// The filter, standing on its first cluster.
+    pub pass: FitPass,
+    /// The layers of its clusters.
+    pub layers: u32,
+    /// As in its [`Daughter`].
+    pub first_radius: f32,
+    /// As there too.
+    pub log_density: f32,
+}
+
+/// The fit of a `daughter`, whose clusters are `hits`, as a particle of this `mass`.
+#[inline]
+pub fn fit_daughter(view: FitView, hits: HitList, daughter: Daughter, mass: f32) -> DaughterFit {
     let seed =
         fit_seed_of(view, hits, FitStart { is_primary: 0, straight_inverse_pt: 0.0, charge: 1.0 }, mass);
     let mut pass = start_inward(view.setup, seed);
@@ -103,7 +121,12 @@ pub fn pass_to_first_hit(view: FitView, hits: HitList, mass: f32) -> FitPass {
         let hit = hit_of(view, hits, index);
         pass = continue_pass(view.layers[index as usize], index, -1.0, view.has_alpha, pass, hit);
     }
-    pass
+    DaughterFit {
+        pass,
+        layers: hits.layers,
+        first_radius: daughter.first_radius,
+        log_density: daughter.log_density,
+    }
 }
 
 /// The share of a cylinder's material that lies outside `born`.
@@ -112,12 +135,13 @@ fn share_outside(radius: f32, spread: f32, born: f32) -> f32 {
     clamp(0.5 + 0.5 * (radius - born) / max(spread, LEAST_MATERIAL_DEPTH), 0.0, 1.0)
 }
 
-/// That pass, taken on to where it is born beside (x, y), through only the material on that way.
+/// That fit, taken on to where it is born beside (x, y), through only the material on that way.
 #[inline(always)]
-pub fn prong_at(view: FitView, hits: HitList, pass: FitPass, mass: f32, x: f32, y: f32) -> Prong {
+pub fn prong_at(view: FitView, fit: DaughterFit, mass: f32, x: f32, y: f32) -> Prong {
     let born = hypot(x, y);
-    let first = innermost(hits.layers);
-    let own = share_outside(radius_of(view.clusters[hits.clusters[0] as usize]), 0.0, born);
+    let pass = fit.pass;
+    let first = innermost(fit.layers);
+    let own = share_outside(fit.first_radius, 0.0, born);
     let mut state = cross_slant(pass.state, pass.effects, own * pass.slant, -1.0);
     for step in 0..first + 1 {
         let mut radius = view.setup.pipe_radius;
@@ -163,7 +187,9 @@ pub fn links_of(fit: JointFit, row: JointRow) -> JointRow {
     let mut links = JointRow { values: [0.0; JOINT_PARAMETERS] };
     for other in 0..JOINT_PARAMETERS {
         for place in 0..JOINT_PARAMETERS {
-            links.values[place] += fit.covariance[other][place] * row.values[other];
+            let element =
+                if place <= other { fit.covariance[other][place] } else { fit.covariance[place][other] };
+            links.values[place] += element * row.values[other];
         }
     }
     links
@@ -180,7 +206,9 @@ pub fn take_constraint(mut fit: JointFit, value: f32, row: JointRow, variance: f
         let gain = links.values[other] * weight;
         fit.shift.values[other] -= gain * residual;
         for place in 0..JOINT_PARAMETERS {
-            fit.covariance[other][place] -= gain * links.values[place];
+            if place <= other {
+                fit.covariance[other][place] -= gain * links.values[place];
+            }
         }
     }
     fit.chi2 += square(residual) * weight;

@@ -98,6 +98,12 @@ pub fn mother_of(number: u32) -> Mother {
     }
 }
 
+/// The mass of the positive daughter of mother `number` for `side` 0, and that of its negative one for 1.
+#[inline(always)]
+pub fn daughter_mass(number: u32, side: u32) -> f32 {
+    if side == 0 { mother_of(number).positive_mass } else { mother_of(number).negative_mass }
+}
+
 /// The logarithm of E d³N/dp³ for one particle of a power-law spectrum with this mean pT.
 #[inline(always)]
 pub fn log_spectrum(pt: f32, mean_pt: f32) -> f32 {

@@ -3,16 +3,17 @@
 //! The odds are those of a mother's decay against two unrelated tracks. They count how well the daughters meet, point
 //! back and give its mass, against how many tracks there are like each of them, so one threshold suits any occupancy.
 
-use crate::data::{HitList, NONE, V0, Vertex};
+use crate::data::{NONE, V0, Vertex};
 use crate::fitting::FitView;
 use crate::math::{abs, count_ones, float_bits, hypot, innermost, ln, max, min, sqrt, square, unsigned_zero};
 use crate::propagation::{cauchy_density, tail_penalty};
 use crate::secondary::{
-    CHARGED_PION_MASS, Daughter, JointFit, JointRow, Kinematics, LAMBDA, MOTHERS, Mother, PHOTON, Pair,
-    Prong, Prongs, distance_between, fit_meeting, flight_shift, joint_dot, kinematics_of, links_of,
-    log_decay_density, log_spectrum, mother_of, mother_row, negative_row, no_joint_fit, no_kinematics,
-    pass_to_first_hit, positive_row, prong_at, take_constraint,
+    ANTILAMBDA, CHARGED_PION_MASS, DaughterFit, JointFit, JointRow, Kinematics, LAMBDA, MOTHERS, PHOTON,
+    Pair, Prong, Prongs, daughter_mass, distance_between, fit_meeting, flight_shift, joint_dot,
+    kinematics_of, links_of, log_decay_density, log_spectrum, mother_of, mother_row, negative_row,
+    no_kinematics, positive_row, prong_at, take_constraint,
 };
+use bytemuck::{Pod, Zeroable};
 use core::f32::consts::PI;
 
 /// The least score of a V0 that the default selection takes.
@@ -38,29 +39,31 @@ const MOST_MASS_EVIDENCE: f32 = 1.8;
 /// A photon converts in a radiation length with this probability.
 const CONVERSIONS_PER_LENGTH: f32 = 7.0 / 9.0;
 
-/// A daughter, with all that its fit needs.
+/// How likely a V0 is, by the names of [`Judged`] and [`V0`].
 #[derive(Clone, Copy)]
-pub struct DaughterTrack {
-    /// Its clusters.
-    pub hits: HitList,
-    /// What the search knows of it.
-    pub daughter: Daughter,
+#[allow(missing_docs)]
+pub struct V0Odds {
+    pub pointing_chi2: f32,
+    pub score: f32,
+    pub peak_score: f32,
 }
 
 /// A V0 under one mother.
-#[derive(Clone, Copy)]
-struct Judged {
-    v0: V0,
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Judged {
+    /// The V0, which is not yet selected.
+    pub v0: V0,
     /// Its score if it had the very mass of that mother.
-    peak_score: f32,
+    pub peak_score: f32,
 }
 
-/// The log-odds that a daughter has the mass of its fit rather than a pion's, from the χ² of its `hits`.
+/// The log-odds that a daughter has the mass of its fit rather than a pion's, from the χ² of its hits on `layers`.
 #[inline(always)]
-fn mass_evidence(hits: HitList, chi2: f32, prong: Prong) -> f32 {
+fn mass_evidence(layers: u32, chi2: f32, prong: Prong) -> f32 {
     let as_pion = square(prong.pt) * (1.0 + square(prong.state.path.tan_lambda)) + square(CHARGED_PION_MASS);
     let ratio = 1.0 + SCATTERING_SHARE * (square(prong.energy) / as_pion - 1.0);
-    let degrees = 2.0 * count_ones(hits.layers) as f32 - 5.0;
+    let degrees = 2.0 * count_ones(layers) as f32 - 5.0;
     let misfit = ln((SCATTERING_DEGREES + ratio * chi2) / (SCATTERING_DEGREES + chi2));
     min(0.5 * ((SCATTERING_DEGREES + degrees) * misfit - degrees * ln(ratio)), MOST_MASS_EVIDENCE)
 }
@@ -81,14 +84,14 @@ fn conversion_density(view: FitView, radius: f32, sigma: f32) -> f32 {
 #[inline(always)]
 fn odds_of_holes(
     view: FitView,
-    hits: HitList,
+    layers: u32,
     point: Kinematics,
     radius: f32,
     tan_lambda: f32,
     lost: f32,
 ) -> f32 {
     let mut odds: f32 = 0.0;
-    for index in 0..innermost(hits.layers) {
+    for index in 0..innermost(layers) {
         let layer = view.layers[index as usize];
         let z = point.z + (layer.radius - radius) * tan_lambda;
         if layer.radius - layer.radial_spread > radius && abs(z) < layer.half_length {
@@ -230,136 +233,162 @@ fn v0_at_meeting(prongs: Prongs, meeting: JointFit, pair: Pair, vertex: Vertex) 
     }
 }
 
-/// The V0 that `mother` would be, with its score.
-#[inline(always)]
-fn judge_as(
-    view: FitView,
-    mother: Mother,
-    is_conversion: bool,
-    pair: Pair,
-    positive: DaughterTrack,
-    negative: DaughterTrack,
-    vertex: Vertex,
-) -> Judged {
-    let first = pass_to_first_hit(view, positive.hits, mother.positive_mass);
-    let second = pass_to_first_hit(view, negative.hits, mother.negative_mass);
-    let unplaced = Prong { state: first.state, pt: 0.0, energy: 0.0 };
+/// The daughters of a pair where they meet as those of mother `number`. Their fits under it are `fits[at]` and the next.
+#[inline]
+pub fn meet_as(view: FitView, number: u32, pair: Pair, fits: &[DaughterFit], at: u32) -> Prongs {
+    let unplaced = Prong { state: fits[at as usize].pass.state, pt: 0.0, energy: 0.0 };
     let mut prongs = Prongs { positive: unplaced, negative: unplaced };
-    let mut meeting = no_joint_fit();
     let mut x = pair.x;
     let mut y = pair.y;
     let mut rounds: u32 = 0;
-    while rounds == 0 || (rounds < DECAY_ITERATIONS && abs(flight_shift(meeting)) > SETTLED_SHIFT) {
+    while rounds < DECAY_ITERATIONS {
         prongs = Prongs {
-            positive: prong_at(view, positive.hits, first, mother.positive_mass, x, y),
-            negative: prong_at(view, negative.hits, second, mother.negative_mass, x, y),
+            positive: prong_at(view, fits[at as usize], daughter_mass(number, 0), x, y),
+            negative: prong_at(view, fits[(at + 1) as usize], daughter_mass(number, 1), x, y),
         };
-        meeting = fit_meeting(prongs, is_conversion);
+        let shift = flight_shift(fit_meeting(prongs, number == PHOTON));
         let path = prongs.positive.state.path;
-        x = path.x + flight_shift(meeting) * path.direction.cos;
-        y = path.y + flight_shift(meeting) * path.direction.sin;
-        rounds += 1;
+        x = path.x + shift * path.direction.cos;
+        y = path.y + shift * path.direction.sin;
+        rounds += if abs(shift) > SETTLED_SHIFT { 1 } else { DECAY_ITERATIONS };
     }
-    let mut v0 = v0_at_meeting(prongs, meeting, pair, vertex);
-    let pointing = fit_pointing(prongs, meeting, vertex);
-    v0.hypothesis = mother.pdg;
-    v0.pointing_chi2 = pointing.chi2 - meeting.chi2;
+    prongs
+}
+
+/// The mass of two daughters before any shift, and its derivatives.
+#[derive(Clone, Copy)]
+struct Mass {
+    value: f32,
+    row: JointRow,
+}
+
+#[inline(always)]
+fn mass_of_prongs(prongs: Prongs) -> Mass {
+    let sum = mother_kinematics(prongs);
+    let value = sqrt(max(square(sum.energy) - square(sum.px) - square(sum.py) - square(sum.pz), 1e-6));
+    let by = Kinematics {
+        px: -sum.px / value,
+        py: -sum.py / value,
+        pz: -sum.pz / value,
+        energy: sum.energy / value,
+        ..no_kinematics()
+    };
+    Mass { value, row: mother_row(prongs, by) }
+}
+
+/// The V0 that mother `number` would be, with no score. `prongs` are what [`meet_as`]
+/// makes of the pair, and `vertex` is the pair's.
+#[inline]
+pub fn v0_as(view: FitView, number: u32, pair: Pair, prongs: Prongs, vertex: Vertex) -> V0 {
+    let meeting = fit_meeting(prongs, number == PHOTON);
+    let row = mass_of_prongs(prongs).row;
+    let v0 = v0_at_meeting(prongs, meeting, pair, vertex);
+    V0 {
+        position: [v0.position[0] + view.beam_x, v0.position[1] + view.beam_y, v0.position[2]],
+        hypothesis: mother_of(number).pdg,
+        sigma_mass: if number == PHOTON {
+            0.0
+        } else {
+            sqrt(max(joint_dot(row, links_of(meeting, row)), 0.0))
+        },
+        ..v0
+    }
+}
+
+/// The odds of that `v0`. The fits of its daughters are `fits[at]` and the next.
+#[inline]
+pub fn odds_as(
+    view: FitView,
+    number: u32,
+    v0: V0,
+    fits: &[DaughterFit],
+    at: u32,
+    prongs: Prongs,
+    vertex: Vertex,
+) -> V0Odds {
+    let mother = mother_of(number);
+    let is_conversion = number == PHOTON;
+    let pointing = fit_pointing(prongs, fit_meeting(prongs, is_conversion), vertex);
+    let pointing_chi2 = pointing.chi2 - v0.chi2;
+    let mass = mass_of_prongs(prongs);
+    let variance =
+        if is_conversion { 1.0 } else { max(joint_dot(mass.row, links_of(pointing, mass.row)), 1e-10) };
+    let miss = mass.value + joint_dot(mass.row, pointing.shift) - mother.mass;
+    let mass_chi2 = if is_conversion { 0.0 } else { square(miss) / variance };
 
     let sum = mother_kinematics(prongs);
     let pt = max(hypot(sum.px, sum.py), 1e-3);
-    let flight = ((v0.position[0] - vertex.x) * sum.px + (v0.position[1] - vertex.y) * sum.py) / pt;
-    let radius = max(hypot(v0.position[0], v0.position[1]), 1e-3);
-    let radial = square(v0.position[0]) * v0.covariance[0]
-        + 2.0 * v0.position[0] * v0.position[1] * v0.covariance[1]
-        + square(v0.position[1]) * v0.covariance[2];
+    let positive = fits[at as usize];
+    let negative = fits[(at + 1) as usize];
+    let x = v0.position[0] - view.beam_x;
+    let y = v0.position[1] - view.beam_y;
+    let flight = ((x - vertex.x) * sum.px + (y - vertex.y) * sum.py) / pt;
+    let radius = max(hypot(x, y), 1e-3);
+    let radial = square(x) * v0.covariance[0] + 2.0 * x * y * v0.covariance[1] + square(y) * v0.covariance[2];
     let sigma_radius = sqrt(max(radial, 0.0)) / radius + 1e-3;
-    let early =
-        max(radius - min(positive.daughter.first_radius, negative.daughter.first_radius), 0.0) / sigma_radius;
+    let early = max(radius - min(positive.first_radius, negative.first_radius), 0.0) / sigma_radius;
     let latest = radius + 2.0 * sigma_radius;
     let lost = if is_conversion { MERGED_CLUSTER_ODDS } else { TAKEN_CLUSTER_ODDS };
-    let holes = odds_of_holes(view, positive.hits, sum, latest, prongs.positive.state.path.tan_lambda, lost)
-        + odds_of_holes(view, negative.hits, sum, latest, prongs.negative.state.path.tan_lambda, lost);
+    let holes =
+        odds_of_holes(view, positive.layers, sum, latest, prongs.positive.state.path.tan_lambda, lost)
+            + odds_of_holes(view, negative.layers, sum, latest, prongs.negative.state.path.tan_lambda, lost);
 
     // The density of such pairs of tracks, in their momenta and in where they pass, from this mother and from nothing.
     let mut score = ln(vertex.contributors as f32)
         + holes
-        + mass_evidence(positive.hits, first.chi2, prongs.positive)
-        + mass_evidence(negative.hits, second.chi2, prongs.negative)
+        + mass_evidence(positive.layers, positive.pass.chi2, prongs.positive)
+        + mass_evidence(negative.layers, negative.pass.chi2, prongs.negative)
         - 0.5 * pointing.log_determinant
         - 1.5 * ln(2.0 * PI)
-        - ln(tail_penalty(meeting.chi2 + square(early)) * tail_penalty(v0.pointing_chi2))
-        - positive.daughter.log_density
-        - negative.daughter.log_density;
-    let mut mass_chi2: f32 = 0.0;
+        - ln(tail_penalty(v0.chi2 + square(early)) * tail_penalty(pointing_chi2))
+        - positive.log_density
+        - negative.log_density;
     if is_conversion {
         let density = mother.abundance * conversion_density(view, radius, sigma_radius);
         score += log_spectrum(pt, mother.mean_pt)
             + ln(density / (2.0 * PI * prongs.positive.pt * prongs.negative.pt));
     } else {
-        let mass = sqrt(max(square(sum.energy) - square(pt) - square(sum.pz), 1e-6));
-        let by = Kinematics {
-            px: -sum.px / mass,
-            py: -sum.py / mass,
-            pz: -sum.pz / mass,
-            energy: sum.energy / mass,
-            ..no_kinematics()
-        };
-        let row = mother_row(prongs, by);
-        let variance = max(joint_dot(row, links_of(pointing, row)), 1e-10);
-        v0.sigma_mass = sqrt(max(joint_dot(row, links_of(meeting, row)), 0.0));
-        mass_chi2 = square(mass + joint_dot(row, pointing.shift) - mother.mass) / variance;
         score += log_decay_density(mother, pt, flight, variance);
     }
     // Written so that a NaN is refused.
     let is_sound = flight > 0.0 && early < EARLY_SIGMAS && pointing.chi2 + mass_chi2 < 1e4 && score < 1e4;
-    v0.score = if is_sound { unsigned_zero(score - ln(tail_penalty(mass_chi2))) } else { -1e30 };
-    Judged { v0, peak_score: if is_sound { score } else { -1e30 } }
+    V0Odds {
+        pointing_chi2,
+        score: if is_sound { unsigned_zero(score - ln(tail_penalty(mass_chi2))) } else { -1e30 },
+        peak_score: if is_sound { score } else { -1e30 },
+    }
 }
 
-/// The V0 that a pair likeliest is. Its `vertex` is `NONE` if it is not worth keeping. `vertex` is the pair's.
+/// What a pair is taken for.
+#[derive(Clone, Copy)]
+pub struct Verdict {
+    /// The number of its likeliest mother; `NONE` if it is not worth keeping.
+    pub mother: u32,
+    /// The PDG code of that if it is selected, else 0.
+    pub pdg: i32,
+}
+
+/// What a pair is as each of its `mothers` stands in `judged`, at the number of that and from `first` on.
 #[inline]
-pub fn v0_of(
-    view: FitView,
-    pair: Pair,
-    positive: DaughterTrack,
-    negative: DaughterTrack,
-    vertex: Vertex,
-) -> V0 {
-    let mut best = V0 {
-        vertex: NONE,
-        positive: pair.positive,
-        negative: pair.negative,
-        hypothesis: 0,
-        pdg: 0,
-        position: [0.0; 3],
-        covariance: [0.0; 6],
-        positive_momentum: [0.0; 3],
-        negative_momentum: [0.0; 3],
-        momentum_covariance: [0.0; 6],
-        sigma_mass: 0.0,
-        daughter_dca: 0.0,
-        chi2: 0.0,
-        pointing_chi2: 0.0,
-        cos_pointing: 0.0,
-        score: -1e30,
-    };
-    let mut runner_up = best.score;
-    let mut mothers = pair.mothers & ((1 << MOTHERS) - 1);
-    while mothers != 0 {
-        let number = innermost(mothers);
-        mothers ^= 1 << number;
-        let judged = judge_as(view, mother_of(number), number == PHOTON, pair, positive, negative, vertex);
-        if judged.peak_score > KEPT_SCORE {
-            runner_up = max(runner_up, min(judged.v0.score, best.score));
-            if judged.v0.score > best.score {
-                best = judged.v0;
+pub fn verdict_of(mothers: u32, judged: &[Judged], first: u32) -> Verdict {
+    let mut likeliest = NONE;
+    let mut score: f32 = -1e30;
+    let mut runner_up = score;
+    for number in 0..MOTHERS {
+        if mothers & (1 << number) != 0 && judged[(first + number) as usize].peak_score > KEPT_SCORE {
+            let own = judged[(first + number) as usize].v0.score;
+            runner_up = max(runner_up, min(own, score));
+            if own > score {
+                score = own;
+                likeliest = number;
             }
         }
     }
-    let is_clear = best.hypothesis.abs() != mother_of(LAMBDA).pdg || best.score > runner_up + LAMBDA_LEAD;
-    best.position[0] += view.beam_x;
-    best.position[1] += view.beam_y;
-    V0 { pdg: if is_clear && best.score > SELECTED_SCORE { best.hypothesis } else { 0 }, ..best }
+    let is_clear = (likeliest != LAMBDA && likeliest != ANTILAMBDA) || score > runner_up + LAMBDA_LEAD;
+    Verdict {
+        mother: likeliest,
+        pdg: if is_clear && score > SELECTED_SCORE { mother_of(likeliest).pdg } else { 0 },
+    }
 }
 
 /// The claim of a selected V0 on one of its daughters, whose partner is track `other`. The highest holds.

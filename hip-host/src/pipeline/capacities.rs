@@ -39,7 +39,7 @@ impl Kind {
             Kind::Branches => (4, "branches", 16),
             Kind::Candidates => (5, "candidates", 16),
             Kind::Tracks => (6, "tracks", 9),
-            Kind::Pairs => (7, "pairs of tracks", 4),
+            Kind::Pairs => (7, "pairs of tracks", 1),
             Kind::V0s => (8, "V0s", 1),
             Kind::Cells(level) => (9 + level, "cells", 32),
         }

@@ -1,11 +1,12 @@
 //! The V0 stage.
 
-use super::{capacities::Kind, chain::Chain, counters::Report};
+use super::{capacities::Kind, chain::Chain, counters::Report, sizes::checked_count};
 use crate::Grid::{Threads, Waves};
 use crate::Result;
 use crate::primitives::{self, Selected};
 use itstrack_core::data::Stage;
 use itstrack_core::index::FIRST_PASS_STEP;
+use itstrack_core::secondary::MOTHERS;
 use itstrack_hip_kernels::{Tally, secondary::*};
 
 impl Chain<'_> {
@@ -42,8 +43,14 @@ impl Chain<'_> {
         self.queue.launch(Waves(order.limit), find)?;
         let found = self.list(&space.found_v0s, Kind::V0s, Report::Nowhere);
         let (rows, alpha, errors, order) = (&space.rows, self.alpha(), self.errors(), &space.track_order);
-        let fit = FitV0s { view, rows, alpha, errors, sources, order, daughters, pairs, v0s: found, claims };
-        self.queue.launch(Threads(pairs.limit), fit)?;
+        let (fits, prongs, judged) = (&space.daughter_fits, &space.prongs, &space.judged_pairs);
+        let trials = checked_count(2 * u64::from(MOTHERS) * u64::from(pairs.limit), "fits of daughters")?;
+        let fit = FitDaughters { view, rows, alpha, errors, sources, order, daughters, pairs, fits };
+        self.queue.launch(Threads(trials), fit)?;
+        self.queue.launch(Threads(trials / 2), MeetDaughters { view, pairs, fits, prongs })?;
+        self.queue.launch(Threads(trials / 2), FitV0s { view, pairs, prongs, judged })?;
+        self.queue.launch(Threads(trials / 2), JudgeV0s { view, pairs, fits, prongs, judged })?;
+        self.queue.launch(Threads(pairs.limit), SelectV0s { pairs, judged, v0s: found, claims })?;
 
         self.queue.launch(Threads(found.limit), KeepDaughters { v0s: found, claims, kept })?;
         primitives::exclusive_scan(self.queue, &space.track_scratch, kept, track_count, kept)?;

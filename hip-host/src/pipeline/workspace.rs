@@ -16,7 +16,7 @@ use itstrack_core::data::{
 use itstrack_core::detector::{FieldPoint, Layer};
 use itstrack_core::finding::{Branch, Candidate, Cell, Spill, Tracklet};
 use itstrack_core::index::{Grid, is_timed};
-use itstrack_core::secondary::{Daughter, Pair};
+use itstrack_core::secondary::{Daughter, DaughterFit, Judged, MOTHERS, Pair, Prongs};
 use itstrack_core::vertexing::{BEAM_BINS, Beam, Line};
 use itstrack_hip_kernels::{Count, finding::BRANCH_GROUP};
 use std::mem::take;
@@ -193,9 +193,17 @@ workspace! {
         kept_before: u32 = most_daughters(sizes, room), alive during(V0s, Collect);
         track_scratch: u64 = primitives::scan_scratch_len(tuning, most_daughters(sizes, room)), alive only(V0s);
         pairs: Pair = if sizes.has_v0s { room[Kind::Pairs] } else { 0 }, alive only(V0s);
+        daughter_fits: DaughterFit = 2 * most_trials(sizes, room), alive only(V0s);
+        prongs: Prongs = most_trials(sizes, room), alive only(V0s);
+        judged_pairs: Judged = most_trials(sizes, room), alive only(V0s);
         found_v0s: V0 = if sizes.has_v0s { room[Kind::V0s] } else { 0 }, alive only(V0s);
         v0s: V0 = if sizes.has_v0s { room[Kind::V0s] } else { 0 }, alive during(V0s, Collect);
     }
+}
+
+/// The pairs, each under each mother.
+fn most_trials(sizes: Sizes, room: &Capacities) -> usize {
+    if sizes.has_v0s { MOTHERS as usize * room[Kind::Pairs] as usize } else { 0 }
 }
 
 /// With one more, for the end of a scan.

@@ -4,14 +4,14 @@
 
 KERNEL(gather_v0s) {
     FOR_EACH_THREAD(i, COUNT(found)) {
-        its_V0 v0 = found[i];
-        u32 positive = kept_before[v0.positive];
-        u32 negative = kept_before[v0.negative];
-        if (kept_before[v0.positive + 1] == positive || kept_before[v0.negative + 1] == negative) continue;
-        if (!its_holds_daughters(v0, claims)) v0.pdg = 0;
-        v0.positive = positive;
-        v0.negative = negative;
+        u32 positive = kept_before[found[i].positive];
+        u32 negative = kept_before[found[i].negative];
+        if (kept_before[found[i].positive + 1] == positive || kept_before[found[i].negative + 1] == negative) continue;
         u32 place = append(CAPACITY(v0s));
-        if (place != ITS_NONE) v0s[place] = v0;
+        if (place == ITS_NONE) continue;
+        v0s[place] = found[i];
+        v0s[place].positive = positive;
+        v0s[place].negative = negative;
+        if (!its_holds_daughters(found[i], claims)) v0s[place].pdg = 0;
     }
 }

@@ -1,6 +1,6 @@
 // v0s, claims  ->  kept; a thread to each V0
 //
-// Follows fit_v0s. No two V0s hold the same daughter.
+// Follows select_v0s. No two V0s hold the same daughter.
 
 KERNEL(keep_daughters) {
     FOR_EACH_THREAD(i, COUNT(v0s)) {
