@@ -23,6 +23,8 @@ mod bindings {
 
     pub fn generate() {
         let runtime = builder("hip_runtime_api.h", "HipRuntime", RUNTIME_FUNCTIONS);
+        // One word of feature bits that nothing reads, whose accessors would be most of the file.
+        let runtime = runtime.blocklist_type("hipDeviceArch_t").raw_line("pub type hipDeviceArch_t = u32;");
         write(runtime.allowlist_var(RUNTIME_CONSTANTS), "hip_runtime.rs");
         write(builder("hiprtc.h", "Hiprtc", COMPILER_FUNCTIONS), "hiprtc.rs");
     }
