@@ -12,9 +12,6 @@ const MIN_PT: f64 = 0.1;
 /// A soft primary is expected to be found if it has so many layers, or all.
 const MIN_SOFT_LAYERS: usize = 5;
 
-/// Where no particle crosses every layer, a long one has clusters on so many, or more.
-pub const LONG_AMONG_DISCS: usize = 6;
-
 /// A kind of particle that has an efficiency of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {

@@ -167,13 +167,8 @@ impl Study {
         Ok(study)
     }
 
-    /// The layers that make a particle or a track long: all, unless tracks differ in those that they cross.
     pub fn long_length(&self) -> usize {
-        if self.input.detector.is_packed() {
-            fates::LONG_AMONG_DISCS.min(self.layer_count())
-        } else {
-            self.layer_count()
-        }
+        self.input.detector.long_length()
     }
 
     /// The most layers that a row of the tracks has clusters on.

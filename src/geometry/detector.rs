@@ -215,6 +215,17 @@ impl Detector {
         self.disc_count() > 0 || self.layer_count() > MAX_HITS
     }
 
+    /// The layers that make a particle or a track long: all, unless tracks differ in those that they cross. Then it
+    /// is six, or fewer if neither the barrel nor an end cap has so many.
+    pub(crate) fn long_length(&self) -> usize {
+        if !self.is_packed() {
+            return self.layer_count();
+        }
+        let forward = self.layers().iter().filter(|layer| layer.is_disc() && layer.z > 0.0).count();
+        let parts = [self.layer_count() - self.disc_count(), forward, self.disc_count() - forward];
+        parts.into_iter().fold(4, usize::max).min(6)
+    }
+
     /// Refuses a detector that is no barrel of a few cylinders, which `work` needs.
     pub(crate) fn require_barrel(&self, work: &str) -> Result<()> {
         match self.is_packed() {

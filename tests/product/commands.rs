@@ -53,7 +53,15 @@ fn simulate_repeats_itself_for_a_seed_and_obeys_its_options() {
 fn the_manuals_own_detector_is_simulated_and_reconstructed() {
     let desk = Desk::new();
     let manual = include_str!("../../docs/own-data.md");
-    desk.write("five.toml", manual.split("```toml").nth(1).unwrap().split("```").next().unwrap());
+    let whole = manual.split("```toml").nth(1).unwrap().split("```").next().unwrap();
+    desk.write("capped.toml", whole);
+    desk.ok("simulate -o capped --detector capped.toml --rofs 20");
+    let figures = desk.figures("capped", "");
+    assert!(number(&figures, "efficiency_full") > 0.9 && number(&figures, "fake_rate") < 0.02, "{figures}");
+    assert_eq!(desk.json("out/run.json")["warnings"], serde_json::json!([]));
+
+    let barrel = whole.lines().filter(|line| !line.contains("radii") && !line.starts_with("solenoid"));
+    desk.write("five.toml", Vec::from_iter(barrel).join("\n"));
     desk.ok("simulate -o frame --detector five.toml --rofs 20");
     let figures = desk.figures("frame", "");
     assert!(number(&figures, "efficiency_full") > 0.8 && number(&figures, "fake_rate") < 0.05, "{figures}");

@@ -22,8 +22,6 @@ const MIN_PARTICLES: usize = 100;
 const BEAM_TOLERANCE: f32 = 0.008;
 /// The field that an input records may differ from that of a map by this share.
 const FIELD_TOLERANCE: f64 = 0.02;
-/// Where tracks differ in the layers that they cross, one with more clusters than this is long.
-const LONG_TRACK: usize = 5;
 /// A layer is ignored by the tracks if they have a cluster on it less often than this share of its efficiency.
 const MIN_USE: f32 = 0.4;
 /// Fewer tracks tell nothing of the field or the fits, and more than the sample tell nothing new.
@@ -84,8 +82,7 @@ pub fn about_frame(settings: &Settings, plan: &Plan, frame: &TimeFrame, output: 
     warnings.extend(idle_vertices(settings, plan, output));
     let stride = 1 + output.tracks.len() / SAMPLE_TRACKS;
     let sample = || output.tracks.iter().step_by(stride);
-    let most = 2 * plan.layers.len() / 3;
-    let most = if is_packed(plan.setup) { most.min(LONG_TRACK) } else { most };
+    let most = (2 * plan.layers.len() / 3).min(info.detector.long_length() - 1);
     let is_long = |track: &&Track| track.hits.as_slice().len() > most;
     let long: Vec<&Track> = sample().filter(is_long).collect();
     let poor_fits = || fits::poor_fits(settings, plan, frame, output, &long);
