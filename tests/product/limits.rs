@@ -293,8 +293,8 @@ fn too_many_vertices_clusters_or_layers_are_refused() {
     refuses(&desk, "frame --vertices file", "1000001 vertices, above the limit of 1000000");
 
     let its2 = desk.ok("detector show its2").stdout;
-    desk.write("thirteen.toml", its2.clone() + &its2[its2.rfind("[[layers]]").unwrap()..].repeat(6));
-    refuses(&desk, "frame --detector thirteen.toml", "4 to 12 layers, not 13");
+    desk.write("many.toml", its2.clone() + &its2[its2.rfind("[[layers]]").unwrap()..].repeat(58));
+    refuses(&desk, "frame --detector many.toml", "4 to 64 layers, not 65");
 
     // Zeroed memory that is never touched costs nothing.
     let mut columns = itstrack::Columns::default();

@@ -117,8 +117,8 @@ fn assert_same_with_every_move(backend: Backend, threads: usize) {
 #[test]
 fn the_moves_cover_every_setting_and_each_changes_the_result() {
     let as_json = |assignments: &str| serde_json::to_value(moved(assignments)).unwrap();
-    // Two change no result, and the third is moved on pixels in `pixels.rs`.
-    let others = ["threads", "max_memory", "pixel_delta_rof"];
+    // Three change no track, and the last is moved on pixels in `pixels.rs`.
+    let others = ["threads", "max_memory", "slim_tracks", "pixel_delta_rof"];
     for (key, default) in
         as_json("").as_object().unwrap().iter().filter(|(key, _)| !others.contains(&key.as_str()))
     {
