@@ -47,7 +47,7 @@ pub fn passes_with_end_caps(
         (&[0b1111], primary(0.4, 0.5, 10.0)),
         (&[0b1111], wide(primary(0.135, -1.0, 6.0))),
         (&[0b111, 0b1110, 0b11100], displaced),
-        (&[0b1011, 0b1101, 0b10110, 0b11010], Seeding { impact_xy: 0.01, ..primary(0.25, -1.0, 3.0) }),
+        (&[0b1011, 0b1101, 0b10110, 0b11010], Seeding { impact_xy: 0.01, ..primary(0.6, -1.0, 3.0) }),
         (&[0b11110], wide(primary(0.135, -4.5, 1.0))),
         (&[0b111000], anywhere(2.0)),
         // By now most clusters are taken, so a coincidence is far rarer than the scores say.
