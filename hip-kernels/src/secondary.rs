@@ -3,7 +3,7 @@
 use crate::arguments::kernels;
 use itstrack_core::data::{Errors, Track, V0};
 use itstrack_core::finding::Candidate;
-use itstrack_core::secondary::{Daughter, DaughterFit, Judged, Pair, Prongs};
+use itstrack_core::secondary::{Daughter, DaughterFit, Judged, Momenta, Pair, Prongs};
 
 kernels! {
     /// Tells which tracks may be daughters, and which stand even if they are none.
@@ -32,6 +32,16 @@ kernels! {
         claims: Out<u64>,
     }
 
+    /// Lists the momenta of the negative daughters.
+    GatherMomenta = "secondary/" gather_momenta {
+        /// Each track as a daughter.
+        daughters: In<Daughter>,
+        /// The numbers of the negative ones.
+        negatives: List<u32>,
+        /// Their momenta.
+        momenta: Out<Momenta>,
+    }
+
     /// Pairs each positive daughter with the negative ones.
     FindPairs = "secondary/" find_pairs {
         /// The indexed frame, with the vertices of the result.
@@ -50,6 +60,8 @@ kernels! {
         daughters: In<Daughter>,
         /// The numbers of the negative daughters, in order.
         negatives: List<u32>,
+        /// Their momenta.
+        momenta: In<Momenta>,
         /// The pairs that are worth a fit.
         pairs: OutList<Pair>,
     }

@@ -35,11 +35,23 @@ impl Chain<'_> {
         let Tally { counts, slot } = negatives.length;
         let selected = Selected { values: negatives.items, counts, slot };
         primitives::select(self.queue, &space.track_scratch, make.negatives, track_count, selected)?;
+        let momenta = &space.momenta;
+        self.queue.launch(Threads(negatives.limit), GatherMomenta { daughters, negatives, momenta })?;
 
         let pairs = self.list(&space.pairs, Kind::Pairs, Report::Frame(|summary| &mut summary.pairs));
         let stops = &space.stops;
-        let find =
-            FindPairs { view, vertex_starts, work, stops, step, track_count, daughters, negatives, pairs };
+        let find = FindPairs {
+            view,
+            vertex_starts,
+            work,
+            stops,
+            step,
+            track_count,
+            daughters,
+            negatives,
+            momenta,
+            pairs,
+        };
         self.queue.launch(Waves(order.limit), find)?;
         let found = self.list(&space.found_v0s, Kind::V0s, Report::Nowhere);
         let (rows, alpha, errors, order) = (&space.rows, self.alpha(), self.errors(), &space.track_order);

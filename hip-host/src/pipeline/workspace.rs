@@ -16,7 +16,7 @@ use itstrack_core::data::{
 use itstrack_core::detector::{FieldPoint, Layer};
 use itstrack_core::finding::{Branch, Candidate, Cell, Spill, Tracklet};
 use itstrack_core::index::{Grid, is_timed};
-use itstrack_core::secondary::{Daughter, DaughterFit, Judged, MOTHERS, Pair, Prongs};
+use itstrack_core::secondary::{Daughter, DaughterFit, Judged, MOTHERS, Momenta, Pair, Prongs};
 use itstrack_core::vertexing::{BEAM_BINS, Beam, Line};
 use itstrack_hip_kernels::{Count, finding::BRANCH_GROUP};
 use std::mem::take;
@@ -188,6 +188,7 @@ workspace! {
     V0s {
         daughters: Daughter = most_daughters(sizes, room), alive only(V0s);
         negative_marks: u32 = most_daughters(sizes, room), alive only(V0s);
+        momenta: Momenta = most_daughters(sizes, room), alive only(V0s);
         negatives: u32 = most_daughters(sizes, room), alive only(V0s);
         daughter_claims: u64 = most_daughters(sizes, room), alive only(V0s);
         kept_before: u32 = most_daughters(sizes, room), alive during(V0s, Collect);
