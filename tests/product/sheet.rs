@@ -14,8 +14,20 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// Named columns, with NaN for null.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Sheet(pub Vec<(String, Vec<f64>)>);
+
+/// One null equals another.
+impl PartialEq for Sheet {
+    fn eq(&self, other: &Sheet) -> bool {
+        let cells =
+            |values: &[f64]| Vec::from_iter(values.iter().map(|&value| (!value.is_nan()).then_some(value)));
+        let columns = |sheet: &Sheet| {
+            Vec::from_iter(sheet.0.iter().map(|(name, values)| (name.clone(), cells(values))))
+        };
+        columns(self) == columns(other)
+    }
+}
 
 fn numbers(array: &dyn Array) -> Vec<f64> {
     let values: Vec<Option<f64>> = downcast_integer_array!(

@@ -44,14 +44,13 @@ pub fn every_mode_and_detector_gives_the_cpus_bits(queue: Queue) -> Result<()> {
             assert!(found.tracks.len() > 100, "{case} finds too little to compare");
         }
     }
-    // Among so many collisions some lie close enough to make one peak.
     let plan = plan(Preset::Sync, SEVEN_RADII);
     let found = same_as_the_cpu("pile-up", &mut pipeline, &plan, &Toy::new(&plan, &[&[20; 120]]))?;
-    let is_close = |a: &Vertex, b: &Vertex| (a.z - b.z).abs() < 0.03;
-    assert!(
-        found.summary.seed_vertices == 1
-            && found.vertices.windows(2).any(|pair| is_close(&pair[0], &pair[1]))
-    );
+    assert!(found.summary.seed_vertices == 1 && found.vertices.len() > 80);
+    // Among so many collisions some lie close enough to make one peak, which is split unless the frame is crowded.
+    let found = same_as_the_cpu("close pairs", &mut pipeline, &plan, &Toy::new(&plan, &[&[20; 22][..]; 24]))?;
+    let is_close = |a: &Vertex, b: &Vertex| a.rof == b.rof && (a.z - b.z).abs() < 0.03;
+    assert!(found.vertices.windows(2).any(|pair| is_close(&pair[0], &pair[1])));
     Ok(())
 }
 
