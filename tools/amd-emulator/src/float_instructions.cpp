@@ -205,6 +205,7 @@ f32 fix_quotient(f32 quotient, f32 denominator, f32 numerator) {
     return sign * (exponent(quotient) == 255 ? INFINITY : std::abs(quotient));
 }
 
+template <bool clamps>
 void div_fixup(Wave& wave, const Instruction& in) {
     Source<f32> quotient(wave, in.operands[1]), denominator(wave, in.operands[2]), numerator(wave, in.operands[3]);
     Lanes<u32> results;
@@ -214,6 +215,7 @@ void div_fixup(Wave& wave, const Instruction& in) {
     }
     FOR_EACH_LANE_IN(lane, unusual_lanes(denominator, numerator))
         results[lane] = bits_of(fix_quotient(quotient[lane], denominator[lane], numerator[lane]));
+    if constexpr (clamps) FOR_EACH_LANE(lane) results[lane] = bits_of(clamped(bit_cast<f32>(results[lane])));
     write_result(wave, in, results);
 }
 
@@ -265,7 +267,8 @@ void define_float_instructions() {
     approximate<false>("v_rsq_f32", [](f64 x) { return 1 / std::sqrt(x); });
     define("v_div_scale_f32", div_scale);
     define("v_div_fmas_f32", div_fmas);
-    define("v_div_fixup_f32", div_fixup);
+    define("v_div_fixup_f32", div_fixup<false>);
+    define("v_div_fixup_f32 clamp", div_fixup<true>);
     packed("v_pk_add_f32", [](f32 a, f32 b, f32) { return a + b; });
     packed("v_pk_mul_f32", [](f32 a, f32 b, f32) { return a * b; });
     packed("v_pk_fma_f32", [](f32 a, f32 b, f32 c) { return std::fma(a, b, c); });
