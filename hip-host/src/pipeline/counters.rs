@@ -61,18 +61,20 @@ impl Counters {
         }
     }
 
+    fn first(&self, counts: &[u32], is_wanted: fn(Report) -> bool) -> Option<u32> {
+        self.read(counts).find(|&(_, report, _)| is_wanted(report)).map(|(.., count)| count)
+    }
+
     /// The clusters that were made, whether they had room or not; none if the frame brought them.
     pub fn made_clusters(&self, counts: &[u32]) -> Option<u32> {
-        self.read(counts).find(|(_, report, _)| matches!(report, Report::Clusters)).map(|(.., count)| count)
+        self.first(counts, |report| matches!(report, Report::Clusters))
     }
 
     pub fn v0s(&self, counts: &[u32]) -> usize {
-        let found = self.read(counts).find(|(_, report, _)| matches!(report, Report::V0s));
-        found.map_or(0, |(.., count)| count as usize)
+        self.first(counts, |report| matches!(report, Report::V0s)).unwrap_or(0) as usize
     }
 
     pub fn final_vertices(&self, counts: &[u32]) -> usize {
-        let found = self.read(counts).find(|(_, report, _)| matches!(report, Report::FinalVertices));
-        found.map_or(0, |(.., count)| count as usize)
+        self.first(counts, |report| matches!(report, Report::FinalVertices)).unwrap_or(0) as usize
     }
 }
