@@ -274,6 +274,8 @@ typedef struct itstrack_clusters {
     const float *sigma_rphi;
     // The same along the beam.
     const float *sigma_z;
+    // The number of its pixels, from which tracks get their mean size; NaN where it is unknown. It may be NULL.
+    const float *pixels;
 } itstrack_clusters;
 
 // The pixels or the compact clusters of one time frame, in any order. Start from all zeros.
@@ -440,7 +442,7 @@ itstrack_status itstrack_result_vertex_dcas(const struct itstrack_result *result
                                             size_t size);
 
 // Copies each track's mean cluster size, in pixels and corrected for its angle, to an array with room for `capacity`.
-// The result must have been made of pixels or compact clusters.
+// The result must have been made of pixels, of compact clusters, or of clusters with `pixels`.
 itstrack_status itstrack_result_mean_sizes(const struct itstrack_result *result,
                                            float *sizes,
                                            size_t capacity);

@@ -24,6 +24,8 @@ pub struct Clusters {
     pub sigma_rphi: *const f32,
     /// The same along the beam.
     pub sigma_z: *const f32,
+    /// The number of its pixels, from which tracks get their mean size; NaN where it is unknown. It may be NULL.
+    pub pixels: *const f32,
 }
 
 // SAFETY: numbers and pointers may be zero.
@@ -38,7 +40,7 @@ impl Clusters {
         let clusters = present(clusters, "clusters")?;
         // SAFETY: every version starts with its size, and has that many bytes.
         let clusters = unsafe { Prefix::of_size(clusters.cast().read())?.read(clusters) };
-        let Clusters { count, x, y, z, rof, layer, alpha, sigma_rphi, sigma_z, .. } = clusters;
+        let Clusters { count, x, y, z, rof, layer, alpha, sigma_rphi, sigma_z, pixels, .. } = clusters;
         if count > i32::MAX as usize {
             return Err(misuse(format!("`count` is {count}, which is more than any time frame holds")));
         }
@@ -58,6 +60,7 @@ impl Clusters {
                 (&mut columns.alpha, alpha, "alpha"),
                 (&mut columns.sigma_rphi, sigma_rphi, "sigma_rphi"),
                 (&mut columns.sigma_z, sigma_z, "sigma_z"),
+                (&mut columns.size, pixels, "pixels"),
             ] {
                 *column = copied(values, count, name)?;
             }

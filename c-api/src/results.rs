@@ -334,7 +334,7 @@ pub unsafe extern "C" fn itstrack_result_vertex_dcas(
 }
 
 /// Copies each track's mean cluster size, in pixels and corrected for its angle, to an array with room for `capacity`.
-/// The result must have been made of pixels or compact clusters.
+/// The result must have been made of pixels, of compact clusters, or of clusters with `pixels`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn itstrack_result_mean_sizes(
     result: *const Reconstruction,

@@ -39,7 +39,7 @@ int main(void) {
     while (scanf("%" SCNd64 ",%" SCNu8 ",%f,%f,%f,%f,%f,%f", rof + n, layer + n, x + n, y + n, z + n, alpha + n,
                  sigma_rphi + n, sigma_z + n) == 8)
         assert(++n < ROOM);
-    itstrack_clusters clusters = {sizeof clusters, n, x, y, z, rof, layer, alpha, sigma_rphi, sigma_z};
+    itstrack_clusters clusters = {sizeof clusters, n, x, y, z, rof, layer, alpha, sigma_rphi, sigma_z, NULL};
 
     itstrack_options *options;
     itstrack_tracker *tracker;
@@ -60,6 +60,15 @@ int main(void) {
     assert(!itstrack_tracker_set(tracker, "work_limit", "default"));
     assert(!itstrack_tracker_set(tracker, "bz", "-0.5"));
     assert(!itstrack_reconstruct(tracker, &clusters, &result));
+    static float pixels[ROOM], mean_sizes[ROOM];
+    for (size_t row = 0; row < n; row++) pixels[row] = 6;
+    clusters.pixels = pixels;
+    itstrack_result *sized;
+    assert(!itstrack_reconstruct(tracker, &clusters, &sized));
+    assert(!itstrack_result_tracks(sized, tracks, ROOM, sizeof *tracks) && !itstrack_result_mean_sizes(sized, mean_sizes, ROOM));
+    float tan_lambda = tracks[0].inner.values[3], miss = mean_sizes[0] * mean_sizes[0] * (1 + tan_lambda * tan_lambda) - 36;
+    assert(miss > -0.01 && miss < 0.01);
+    itstrack_result_free(sized);
     // A result needs none of these.
     itstrack_options_free(options), itstrack_tracker_free(tracker), itstrack_result_free(first);
 
