@@ -20,7 +20,7 @@ const JOINT_PARAMETERS: usize = 11;
 /// The filter starts with this share of what the daughters will tell of the distance.
 const FLIGHT_PRIOR: f32 = 0.01;
 /// The electrons of a conversion part by about this momentum, with their scattering where they are made (GeV/c).
-const CONVERSION_KICK: f32 = 0.0012;
+const CONVERSION_KICK: f32 = 0.00095;
 /// Material is taken to be spread over at least this depth (cm).
 const LEAST_MATERIAL_DEPTH: f32 = 0.05;
 
