@@ -91,6 +91,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "finding/walk.rs",
     "finding/extension.rs",
     "finding/selection.rs",
+    "finding/sharing.rs",
     "finding/overlaps.rs",
     "finding/clones.rs",
     "finding/spill.rs",

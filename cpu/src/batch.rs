@@ -3,7 +3,7 @@
 use crate::execution::job::{Accepted, Job};
 use crate::execution::memory::{Reservation, Shortage, fixed_bytes, found_bytes};
 use crate::finding::candidates::find_candidates;
-use crate::finding::selection::select;
+use crate::finding::selection::{drop_clones, lend_clusters, reclaim_clusters, select};
 use crate::finding::spill::find_spills;
 use crate::fitting::fit_tracks;
 use crate::index::Index;
@@ -13,15 +13,18 @@ use crate::vertexing::lines::find_lines;
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::config::is_plain_barrel;
 use itstrack_core::data::{Stage, Track, Trail, Truncation};
-use itstrack_core::finding::{Candidate, is_clone};
-use itstrack_core::fitting::hits_of;
+use itstrack_core::finding::Candidate;
 use itstrack_core::index::{FIRST_PASS_STEP, LINES_STEP, vertices_veto_rof};
 use itstrack_core::observer::StageOutput;
 use itstrack_core::plan::{SKIPPED, Step};
 use itstrack_core::vertexing::{Line, centred_vertex, global_vertex, line_of_track, line_sample};
 use itstrack_output::{Array, Output, Placed};
+use rayon::prelude::*;
 use std::mem::take;
 use std::ops::Range;
+
+/// The fewest tracks whose lines are worth another thread.
+const LINES_PIECE: usize = 4096;
 
 /// Why a batch has to be done again.
 pub enum Retry {
@@ -80,6 +83,8 @@ impl Batch<'_> {
                 self.vertices = self.vertices_of_tracks();
                 self.tracks = Vec::new();
             }
+            Step::Lend => lend_clusters(&mut self.index.clusters, &self.accepted),
+            Step::Reclaim => reclaim_clusters(&mut self.index.clusters, &self.accepted),
             Step::Search(pass) => self.search(pass)?,
             Step::Select(pass) => self.select(pass)?,
             Step::Fit => self.fit(),
@@ -97,7 +102,7 @@ impl Batch<'_> {
 
     fn make_index(&mut self) {
         let job = self.job;
-        self.index = job.timer.time(Stage::Index, || Index::new(job, self.rofs.clone()));
+        self.index = Index::new(job, self.rofs.clone(), Stage::Index);
         job.timer.holds(Stage::Index, &self.index.clusters);
     }
 
@@ -111,6 +116,7 @@ impl Batch<'_> {
     /// Runs the seeding vertexer, and skips the readout frames whose vertices are not wanted.
     fn seed_vertices(&mut self) -> Result<(), Retry> {
         let (job, setup) = (self.job, self.job.plan.setup);
+        job.timer.time(Stage::Index, || self.index.begin_search(job));
         let lines = find_lines(job, &self.index, LINES_STEP, line_sample(setup), 0.0);
         self.within_work_limit(Step::SeedVertices)?;
         self.index.show(job, &[], StageOutput::Lines(&lines));
@@ -138,6 +144,7 @@ impl Batch<'_> {
     }
 
     fn search(&mut self, pass: u32) -> Result<(), Retry> {
+        self.job.timer.time(Stage::Tracklets, || self.index.begin_search(self.job));
         let may_hold = |candidates| self.reservation.cover(self.bytes_with(candidates)).is_ok();
         let (candidates, counts) = find_candidates(self.job, &self.index, &self.vertices, pass, may_hold);
         self.within_work_limit(Step::Search(pass))?;
@@ -152,17 +159,13 @@ impl Batch<'_> {
 
     fn select(&mut self, pass: u32) -> Result<(), Retry> {
         let (job, candidates) = (self.job, take(&mut self.candidates));
-        let clusters = &mut self.index.clusters;
-        let watch = job.timer.stopwatch(Stage::Selection);
-        let mut winners = select(job.plan.setup, pass, clusters, &candidates);
-        let view = self.index.view(job, &[]);
+        let mut winners = select(job, pass, &mut self.index.clusters, &candidates);
         let with_clones: Option<Vec<Candidate>> = (!is_plain_barrel(job.plan.setup))
             .then(|| winners.iter().map(|&(place, _)| candidates[place as usize]).collect());
-        winners.retain(|&(place, _)| !is_clone(view, hits_of(candidates[place as usize]), pass));
+        drop_clones(job, self.index.view(job, &[]), pass, &candidates, &mut winners);
         if let Some(accepted) = with_clones {
-            reserve_overlaps(job, &mut self.index, pass, &accepted);
+            job.timer.time(Stage::Selection, || reserve_overlaps(job, &mut self.index, pass, &accepted));
         }
-        drop(watch);
         let needed = self.bytes_with(candidates.len() as u64) + found_bytes(job, 0, winners.len());
         self.reservation.cover(needed).map_err(Retry::Memory)?;
         self.accepted.extend(winners.iter().map(|&(place, anchor)| (candidates[place as usize], anchor)));
@@ -173,13 +176,14 @@ impl Batch<'_> {
 
     /// Makes the tracks of the accepted candidates, in order of their anchors.
     fn fit(&mut self) {
-        self.job.timer.time(Stage::Selection, || self.accepted.sort_unstable_by_key(|(_, anchor)| *anchor));
+        self.job.timer.time(Stage::Selection, || self.accepted.par_sort_by_cached_key(|(_, anchor)| *anchor));
         self.tracks = fit_tracks(self.job, &self.index, &self.accepted);
     }
 
     /// Finds the vertices of the tracks, and links each track to its own.
     fn vertices_of_tracks(&mut self) -> Vertices {
-        let lines = || self.tracks.iter().map(|track| line_of_track(self.job.plan.setup, *track)).collect();
+        let line_of = |track: &Track| line_of_track(self.job.plan.setup, *track);
+        let lines = || self.tracks.par_iter().with_min_len(LINES_PIECE).map(line_of).collect();
         let lines: Vec<Line> = self.job.timer.time(Stage::Vertices, lines);
         Vertices::of_lines(self.job, self.rofs.len(), &lines, Some(&mut self.tracks))
     }

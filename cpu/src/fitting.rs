@@ -2,12 +2,13 @@
 
 use crate::execution::job::{Accepted, Job};
 use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::execution::vectors::with_vectors;
 use crate::index::Index;
 use itstrack_core::config::{as_plain_barrel, is_plain_barrel};
 use itstrack_core::data::{MAX_HITS, Stage, Track, no_hits};
 use itstrack_core::fitting::{
     FitPass, FitSeed, FitView, Fitted, Hit, continue_pass, fit_seed_of, fit_start_of, fit_track, fitted_by,
-    hit_of, hits_of, reach_beam, start_inward, start_outward, track_of,
+    hit_on, hits_of, reach_beam, start_inward, start_outward, track_of,
 };
 use rayon::prelude::*;
 
@@ -45,6 +46,9 @@ fn fit_piece(job: Job, view: FitView, accepted: &[Accepted], tracks: &mut [Track
     let (mut inward, mut outward) = <(Lanes<FitPass>, Lanes<FitPass>)>::default();
     let mut fitted = Lanes::<Fitted>::default();
     let cross = |passes: &mut Lanes<FitPass>, hits: &[Lanes<Hit>], index: u32, travel: f32| {
+        if passes.passing(LANES, |pass| pass.layers >> index & 1 == 1).is_empty() {
+            return;
+        }
         let (layer, hits) = (layers[index as usize], &hits[index as usize]);
         compute!(vectors, *passes, |lane, pass| continue_pass(
             layer,
@@ -56,40 +60,49 @@ fn fit_piece(job: Job, view: FitView, accepted: &[Accepted], tracks: &mut [Track
         ));
     };
 
+    let barrel = FitView { setup: as_plain_barrel(setup), ..view };
     let mut lists = [no_hits(); LANES];
-    for (block, tracks) in accepted.chunks(LANES).zip(tracks.chunks_mut(LANES)) {
-        for (lane, (candidate, _)) in block.iter().enumerate() {
-            lists[lane] = hits_of(*candidate);
-            let start = fit_start_of(setup, configs[candidate.config as usize].seeding);
-            seeds.set(lane, fit_seed_of(view, lists[lane], start, setup.fit_mass));
+    with_vectors!(
+        vectors,
+        for (block, tracks) in accepted.chunks(LANES).zip(tracks.chunks_mut(LANES)) {
+            // These look-ups miss the cache. They come first, and side by side, so that their waits overlap.
+            for (index, hits) in (0..setup.layer_count).zip(&mut hits) {
+                let hit = {
+                    #[inline(always)]
+                    |(candidate, _): &Accepted| hit_on(view, index, candidate.clusters[index as usize])
+                };
+                hits.fill(block, hit);
+            }
+            for (lane, (candidate, _)) in block.iter().enumerate() {
+                lists[lane] = hits_of(*candidate);
+                let start = fit_start_of(setup, configs[candidate.config as usize].seeding);
+                seeds.set(lane, fit_seed_of(barrel, lists[lane], start, setup.fit_mass));
+            }
+            compute!(vectors, inward, |lane, _| start_inward(as_plain_barrel(setup), seeds.get(lane)));
+            (0..setup.layer_count - 1).rev().for_each(|index| cross(&mut inward, &hits, index, -1.0));
+            compute!(vectors, inward, |lane, pass| reach_beam(setup, seeds.get(lane).leans_on_beam, pass));
+            compute!(vectors, outward, |lane, _| start_outward(
+                as_plain_barrel(setup),
+                seeds.get(lane),
+                inward.get(lane)
+            ));
+            (1..setup.layer_count).for_each(|index| cross(&mut outward, &hits, index, 1.0));
+            compute!(vectors, fitted, |lane, _| fitted_by(
+                setup,
+                beam_x,
+                beam_y,
+                inward.get(lane),
+                outward.get(lane)
+            ));
+            for (lane, (track, &(candidate, anchor))) in tracks.iter_mut().zip(block).enumerate() {
+                *track = track_of(
+                    view,
+                    lists[lane],
+                    anchor,
+                    configs[candidate.config as usize].pass,
+                    fitted.get(lane),
+                );
+            }
         }
-        for (index, hits) in (0..setup.layer_count).zip(&mut hits) {
-            hits.fill(&lists[..block.len()], |list| hit_of(view, *list, index));
-        }
-        compute!(vectors, inward, |lane, _| start_inward(as_plain_barrel(setup), seeds.get(lane)));
-        (0..setup.layer_count - 1).rev().for_each(|index| cross(&mut inward, &hits, index, -1.0));
-        compute!(vectors, inward, |lane, pass| reach_beam(setup, seeds.get(lane).leans_on_beam, pass));
-        compute!(vectors, outward, |lane, _| start_outward(
-            as_plain_barrel(setup),
-            seeds.get(lane),
-            inward.get(lane)
-        ));
-        (1..setup.layer_count).for_each(|index| cross(&mut outward, &hits, index, 1.0));
-        compute!(vectors, fitted, |lane, _| fitted_by(
-            setup,
-            beam_x,
-            beam_y,
-            inward.get(lane),
-            outward.get(lane)
-        ));
-        for (lane, (track, &(candidate, anchor))) in tracks.iter_mut().zip(block).enumerate() {
-            *track = track_of(
-                view,
-                lists[lane],
-                anchor,
-                configs[candidate.config as usize].pass,
-                fitted.get(lane),
-            );
-        }
-    }
+    );
 }

@@ -89,10 +89,11 @@ pub fn find_v0s(
     let _watch = job.timer.stopwatch(Stage::V0s);
     let pairs = pieces.iter().map(|(_, pairs)| pairs).sum();
     let mut v0s: Vec<V0> = pieces.into_iter().flat_map(|(v0s, _)| v0s).collect();
-    let stands = |((candidate, _), track): (&Accepted, &Track)| {
-        stands_alone(job.configs[candidate.config as usize].seeding, candidate.score, track.vertex != NONE)
+    let stands = |(((candidate, _), track), daughter): ((&Accepted, &Track), &Daughter)| {
+        let seeding = job.configs[candidate.config as usize].seeding;
+        stands_alone(seeding, candidate.score, *daughter, track.vertex != NONE)
     };
-    let mut is_kept: Vec<bool> = accepted.iter().zip(tracks).map(stands).collect();
+    let mut is_kept: Vec<bool> = accepted.iter().zip(tracks).zip(&daughters).map(stands).collect();
     settle(&mut v0s, &mut is_kept);
     Decays { v0s, is_kept, pairs }
 }
@@ -139,9 +140,10 @@ impl Search<'_> {
             for block in partners.start / LANES..partners.end.div_ceil(LANES) {
                 let others = &self.momenta[block];
                 compute!(job.vectors, mothers, |lane, _| mothers_of(momenta, others.get(lane)));
-                for at in partners.start.max(block * LANES)..partners.end.min((block + 1) * LANES) {
-                    let possible = mothers.get(at % LANES);
-                    if possible == 0 {
+                let count = LANES.min(partners.end - block * LANES);
+                for lane in mothers.passing(count, |possible| possible != 0) {
+                    let (at, possible) = (block * LANES + lane, mothers.get(lane));
+                    if at < partners.start {
                         continue;
                     }
                     let pair =

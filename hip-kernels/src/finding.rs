@@ -211,6 +211,16 @@ kernels! {
         clusters: Out<Cluster>,
     }
 
+    /// Lends the first clusters of the tracks so far to the next pass, or takes them back.
+    LendClusters = "finding/" lend_clusters {
+        /// 0 to lend them, and 1 to take them back.
+        reclaims: Value<u32>,
+        /// The candidate of each track.
+        sources: List<Candidate>,
+        /// The indexed clusters.
+        clusters: Out<Cluster>,
+    }
+
     /// Drops the candidates that are blocked, and lets the others claim their clusters.
     ClaimClusters = "finding/" claim_clusters {
         /// What holds for every pass.

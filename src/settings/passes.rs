@@ -15,6 +15,9 @@ use std::ops::RangeInclusive;
 pub struct Pass {
     /// Whether the vertices are first found again, from the tracks so far.
     pub refresh_vertices: bool,
+    /// Whether its tracks may share their first clusters with earlier ones, in order to make a conversion.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub share_first_clusters: bool,
     /// The ways in which it starts tracks.
     pub seedings: Vec<Seeding>,
 }
@@ -140,12 +143,20 @@ impl Pass {
     /// The pass must have been validated, and checked against the detector.
     pub(super) fn to_core(&self) -> plan::Pass {
         let seedings = self.seedings.iter().map(Seeding::to_core).collect();
-        plan::Pass { seedings, refresh_vertices: self.refresh_vertices }
+        plan::Pass {
+            seedings,
+            refresh_vertices: self.refresh_vertices,
+            share_first_clusters: self.share_first_clusters,
+        }
     }
 
     pub(super) fn from_core(pass: &plan::Pass) -> Pass {
         let seedings = pass.seedings.iter().map(Seeding::from_core).collect();
-        Pass { seedings, refresh_vertices: pass.refresh_vertices }
+        Pass {
+            seedings,
+            refresh_vertices: pass.refresh_vertices,
+            share_first_clusters: pass.share_first_clusters,
+        }
     }
 }
 
@@ -184,7 +195,8 @@ pub(super) fn to_toml(passes: &[Pass]) -> String {
         |seeding| format!("    {},\n", toml::Value::try_from(seeding).expect("a seeding is plain data"));
     let table = |pass: &Pass| {
         let lines: String = pass.seedings.iter().cloned().map(line).collect();
-        format!("[[passes]]\nrefresh_vertices = {}\nseedings = [\n{lines}]\n", pass.refresh_vertices)
+        let shares = if pass.share_first_clusters { "share_first_clusters = true\n" } else { "" };
+        format!("[[passes]]\nrefresh_vertices = {}\n{shares}seedings = [\n{lines}]\n", pass.refresh_vertices)
     };
     passes.iter().map(table).collect::<Vec<_>>().join("\n")
 }

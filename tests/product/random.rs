@@ -124,7 +124,10 @@ fn assert_random_frames_agree(backend: Backend) {
         assert!(mixed.tracks().map(renumbered).eq(expected.tracks()), "{case}, shuffled");
         assert!(mixed.vertices().eq(expected.vertices()), "{case}, shuffled");
 
-        let rows: Vec<usize> = found.tracks().flat_map(|track| track.clusters).flatten().collect();
+        // The electrons of a conversion may share their first two.
+        let first = if case.moves.contains("v0=true") { 2 } else { 0 };
+        let own = |track: Track| track.clusters.into_iter().flatten().skip(first);
+        let rows: Vec<usize> = found.tracks().flat_map(own).collect();
         let is_shared = HashSet::<&usize>::from_iter(&rows).len() < rows.len();
         assert!(!is_shared || case.moves.contains("shared_clusters"), "{case} shares a cluster");
         *(if rows.is_empty() { &mut without } else { &mut with_tracks }) += 1;

@@ -85,6 +85,54 @@ fn v0s_follow_their_tracks_and_vertices_when_readout_frames_are_merged() {
     );
 }
 
+/// A frame in which crossings within 60 µm of each other have left one cluster, as they do in a sensor.
+fn with_merged_clusters() -> Desk {
+    let desk = Desk::simulating("--rofs 576");
+    desk.change_clusters(|clusters| {
+        let [rof, x, y, z] = ["rof", "x", "y", "z"].map(|name| &clusters[name]);
+        let mut order = Vec::from_iter(0..clusters.rows());
+        order.sort_by(|&a, &b| rof[a].total_cmp(&rof[b]).then(z[a].total_cmp(&z[b])));
+        let is_apart = |&place: &usize| {
+            let own = order[place];
+            let mut near = order[..place].iter().rev().take_while(|&&row| (z[own] - z[row]).abs() < 0.006);
+            !near.any(|&row| rof[own] == rof[row] && (x[own] - x[row]).hypot(y[own] - y[row]) < 0.006)
+        };
+        *clusters = clusters.select((0..order.len()).filter(is_apart).map(|place| order[place]));
+    });
+    desk
+}
+
+#[test]
+fn the_electrons_of_a_conversion_share_their_first_clusters_and_no_other_tracks_do() {
+    let desk = with_merged_clusters();
+    let tracks = desk.tracks("frame --v0");
+    let photons = assert_consistent(&desk).filter("pdg", |pdg| pdg == 22.0);
+    let (mut pairs, mut shared) = (0, 0);
+    for row in 0..photons.rows() {
+        let [a, b] = ["positive", "negative"].map(|side| tracks.clusters_of(photons[side][row] as usize));
+        let first = a.iter().zip(&b).take_while(|(a, b)| a == b).count();
+        (pairs, shared) = (pairs + usize::from(first > 0), shared + first);
+    }
+    // Some twenty photons convert just before the sensors of layer 3, into electrons that both cross the barrel.
+    assert!(pairs >= 8, "{pairs} of {}", photons.rows());
+
+    // One that belongs to a vertex stands without a V0.
+    let unlinked = (0..tracks.rows()).filter(|&track| tracks["vertex"][track] < 0.0);
+    let uses: Vec<usize> = unlinked.flat_map(|track| tracks.clusters_of(track)).collect();
+    assert!(uses.len() - HashSet::<&usize>::from_iter(&uses).len() <= shared);
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn clusters_are_shared_alike_on_opencl() {
+    let desk = with_merged_clusters();
+    let result = |backend: &str| {
+        desk.tracks(&format!("frame --v0 --set hits=true --backend {backend}"));
+        ["tracks", "v0s", "hits"].map(|table| desk.read(&format!("out/{table}.parquet")))
+    };
+    assert!(result("cpu") == result("opencl"));
+}
+
 #[test]
 fn v0s_need_a_field() {
     Desk::with_frame().fails("reco frame -o out --v0 --bz 0", 2, &["--v0", "field"]);
@@ -105,8 +153,8 @@ fn the_search_for_pairs_keeps_to_the_work_limit() {
 fn v0s_of_the_reference_sets_keep_their_floors() {
     // For K0s, Λ and γ the efficiency and the purity, and then the efficiency for secondaries.
     for (set, floors, secondaries) in [
-        ("data/pp", [[0.74, 0.955], [0.62, 0.85], [0.41, 0.86]], 0.85),
-        ("data/pbpb", [[0.485, 0.96], [0.43, 0.93], [0.29, 0.7]], 0.663),
+        ("data/pp", [[0.74, 0.955], [0.62, 0.85], [0.42, 0.88]], 0.85),
+        ("data/pbpb", [[0.485, 0.96], [0.43, 0.93], [0.3, 0.8]], 0.663),
     ] {
         let figures = Desk::with_shared(set).figures("frame", "--v0");
         for (row, [efficiency, purity]) in figures["v0s"].as_array().unwrap().iter().zip(floors) {

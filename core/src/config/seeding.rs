@@ -65,6 +65,8 @@ pub struct SeedConfig {
     pub seeding: Seeding,
     /// Its pass, from 0.
     pub pass: u32,
+    /// 1 if its tracks may [borrow](crate::finding::sharing) their first clusters, else 0.
+    pub borrows: u32,
     /// The number of layers in its roads.
     pub length: u32,
     /// Those layers, outermost first.

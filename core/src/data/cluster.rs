@@ -13,7 +13,8 @@ pub const PASS_SHIFT: u32 = 27;
 /// Below those bits a tag has the cluster's layer.
 pub const LAYER_SHIFT: u32 = 21;
 
-/// The bit which says that a used cluster is only kept for a track, beside its own. Below it is the readout frame.
+/// The bit which says that a cluster is only kept for a track, beside its own, or in a plain barrel that it is
+/// [shared](crate::finding::sharing). Below it is the readout frame.
 pub const RESERVED: u32 = 1 << 20;
 
 /// A measured point, relative to the beam line.
@@ -78,6 +79,18 @@ pub fn layer_of_cluster(cluster: Cluster) -> u32 {
 #[inline(always)]
 pub fn used_by(pass: u32) -> u32 {
     USED | (pass << PASS_SHIFT)
+}
+
+/// The pass that gave a used cluster to a track.
+#[inline(always)]
+pub fn pass_of_cluster(cluster: Cluster) -> u32 {
+    (cluster.tag & !USED) >> PASS_SHIFT
+}
+
+/// A cluster's tag without the bits of [`used_by`].
+#[inline(always)]
+pub fn unused_tag(cluster: Cluster) -> u32 {
+    cluster.tag & ((1 << PASS_SHIFT) - 1)
 }
 
 /// A cluster's tag once `pass` has reserved it.

@@ -4,12 +4,12 @@
 //! [`follow`] of each of the choices that [`predict`], [`consider`] and [`settle_choices`] leave it. Branches
 //! of one road meet again only in the selection.
 
-use crate::config::POINTS_TO_NOTHING;
+use crate::config::{POINTS_TO_NOTHING, Seeding};
 use crate::data::{Cluster, MAX_BRANCHES, NONE, cluster_or_none};
 use crate::detector::Layer;
 use crate::finding::{
     Branch, Candidate, Crossing, Filter, Origin, TargetLayer, constrain_to_origin, cross_layer, crossing_of,
-    origin_of,
+    may_borrow, origin_of,
 };
 use crate::index::{
     EventView, Occupancy, Patch, density_at, is_dead_at, occupancy_of, patch_along, rofs_during, time_with,
@@ -200,15 +200,9 @@ pub fn is_expected(expected: Prediction, cluster: Cluster) -> bool {
     max(abs(offset.across) - expected.across, abs(offset.z) - expected.along_z) < 0.0
 }
 
-/// The choices with the cluster of this index, if it is likelier than a hole and among the best.
+/// The choice of the cluster with this index. It is that of [`no_choices`] unless it is likelier than a hole.
 #[inline(always)]
-pub fn consider(
-    layer: Layer,
-    expected: Prediction,
-    choices: Choices,
-    index: u32,
-    cluster: Cluster,
-) -> Choices {
+pub fn consider(layer: Layer, expected: Prediction, index: u32, cluster: Cluster) -> Choice {
     let offset = offset_of(expected.path, cluster.x, cluster.y, cluster.z);
     let variance_y = variance_at(expected.spread_y, offset.along) + layer.variance_rphi;
     let variance_z = variance_at(expected.spread_z, offset.along) + layer.variance_z;
@@ -216,7 +210,7 @@ pub fn consider(
     let determinant = square(expected.scale) * variance_y * variance_z;
     let against = odds_against_cluster(layer, expected.density, determinant, chi2 / expected.scale);
     let is_likely = chi2 < expected.max_chi2 * expected.scale && against < odds_against_hole(layer);
-    if is_likely { offer(choices, Choice { cluster: index, against, chi2 }) } else { choices }
+    if is_likely { Choice { cluster: index, against, chi2 } } else { no_choices().items[0] }
 }
 
 /// What it means to have no cluster where one is expected on layer `index`. On a dead area it means nothing.
@@ -229,19 +223,18 @@ pub fn crossing_at(view: EventView, index: u32, expected: Prediction) -> Crossin
     }
 }
 
-/// The choices that a branch takes, once every cluster has been considered: a hole if it can afford one,
-/// and none that is far behind the best.
+/// The choices that a branch of `length` clusters and some `holes` takes, once every cluster has been considered:
+/// a hole if it can afford one, and none that is far behind the best.
 #[inline(always)]
 pub fn settle_choices(
     target: TargetLayer,
-    branch: Branch,
+    length: u32,
+    holes: u32,
     crossing: Crossing,
     mut choices: Choices,
 ) -> Choices {
     let seeding = target.seeding;
-    if branch.holes + crossing.holes <= seeding.max_holes
-        && branch.length + target.index >= seeding.min_length
-    {
+    if holes + crossing.holes <= seeding.max_holes && length + target.index >= seeding.min_length {
         choices = offer(choices, Choice { cluster: NONE, against: crossing.against_hole, chi2: 0.0 });
     }
     let worst = min(choices.items[0].against * MAX_ODDS_BEHIND_BEST, 1e29);
@@ -255,7 +248,7 @@ pub fn settle_choices(
 /// The odds against a track with no origin having been born before layer `next` rather than after it:
 /// decays are spread evenly along the radius.
 #[inline(always)]
-fn odds_against_earlier_birth(view: EventView, config: u32, next: u32) -> f32 {
+pub fn odds_against_earlier_birth(view: EventView, config: u32, next: u32) -> f32 {
     if view.configs[config as usize].seeding.pointing != POINTS_TO_NOTHING {
         return 1.0;
     }
@@ -264,14 +257,17 @@ fn odds_against_earlier_birth(view: EventView, config: u32, next: u32) -> f32 {
     (view.layers[(next + 1) as usize].radius - radius) / (radius - below)
 }
 
-/// The branch after one of its choices, but for its state; `holes` is that of the choices.
+/// What a choice takes from a branch's score. `against_birth` is [`odds_against_earlier_birth`].
 #[inline(always)]
-pub fn record_choice(view: EventView, mut branch: Branch, choice: Choice, holes: u32) -> Branch {
+pub fn cost_of_choice(against: f32, against_birth: f32) -> f32 {
+    ln(against * against_birth)
+}
+
+/// A branch after one of its choices, but for its score, its state and its list of clusters.
+#[inline(always)]
+pub fn count_choice(view: EventView, mut branch: Branch, choice: Choice, holes: u32) -> Branch {
     branch.layers_left -= 1;
-    branch.filter.score -=
-        ln(choice.against * odds_against_earlier_birth(view, branch.config, branch.layers_left));
     branch.filter.chi2 += choice.chi2;
-    branch.clusters[branch.layers_left as usize] = choice.cluster;
     if choice.cluster == NONE {
         branch.holes += holes;
     } else {
@@ -290,7 +286,10 @@ pub fn state_after_choice(layer: Layer, filter: Filter, cluster: Cluster) -> Sta
 /// The branch after one of its choices; `holes` is that of the choices. Its state matters only if it goes on.
 #[inline]
 pub fn follow(view: EventView, before: Branch, choice: Choice, holes: u32) -> Branch {
-    let mut branch = record_choice(view, before, choice, holes);
+    let mut branch = count_choice(view, before, choice, holes);
+    branch.clusters[branch.layers_left as usize] = choice.cluster;
+    let against_birth = odds_against_earlier_birth(view, branch.config, branch.layers_left);
+    branch.filter.score -= cost_of_choice(choice.against, against_birth);
     if goes_on(branch) {
         let layer = view.layers[branch.layers_left as usize];
         branch.filter.state =
@@ -305,16 +304,23 @@ pub fn goes_on(branch: Branch) -> bool {
     branch.layers_left > 0
 }
 
-/// Whether a branch may be a whole track. One that points to nothing may begin at any of its clusters.
+/// Whether a seeding's tracks may begin on layer `index`. Those that point to nothing may do so on any.
+#[inline(always)]
+pub fn may_begin_on(seeding: Seeding, index: u32) -> bool {
+    index == 0 || seeding.pointing == POINTS_TO_NOTHING
+}
+
+/// Whether a branch may be a whole track.
 #[inline(always)]
 pub fn is_candidate(view: EventView, branch: Branch) -> bool {
     let seeding = view.configs[branch.config as usize].seeding;
-    let whole = if seeding.pointing == POINTS_TO_NOTHING {
-        branch.clusters[branch.layers_left as usize] != NONE
-    } else {
-        branch.layers_left == 0
-    };
-    whole && branch.length >= seeding.min_length && branch.filter.score >= seeding.min_score
+    let whole = may_begin_on(seeding, branch.layers_left)
+        && (seeding.pointing != POINTS_TO_NOTHING || branch.clusters[branch.layers_left as usize] != NONE);
+    whole
+        && branch.length >= seeding.min_length
+        && branch.filter.score >= seeding.min_score
+        && (view.configs[branch.config as usize].borrows == 0
+            || may_borrow(view.clusters, candidate_of(branch)))
 }
 
 /// The candidate that a branch makes.

@@ -63,9 +63,9 @@ pub struct LayerHit {
     pub occupancy: Occupancy,
 }
 
-/// The road that ends in cell `last`.
+/// The clusters of the chain that ends in cell `last`.
 #[inline(always)]
-pub fn road_of(view: EventView, cells: &[Cell], last: Cell) -> Road {
+pub fn chain_road(view: EventView, cells: &[Cell], last: Cell) -> Road {
     let config = last.tracklet.config;
     let layers = view.configs[config as usize].seeding.layers;
     let mut road =
@@ -83,21 +83,33 @@ pub fn road_of(view: EventView, cells: &[Cell], last: Cell) -> Road {
             neighbour = cells[neighbour as usize].neighbour;
         }
     }
+    road
+}
+
+/// The layers that a road lacks, and that are dead where it crosses them.
+#[inline(always)]
+pub fn dead_layers_of(view: EventView, road: Road) -> u32 {
+    let lacking = outside(!road.layers, innermost(road.layers));
+    let first = road.clusters[outermost(road.layers) as usize];
+    dead_layers_met(view, lacking, first, road.tracklet.inner, road.tracklet.estimate.curvature)
+}
+
+/// The road that ends in cell `last`.
+#[inline(always)]
+pub fn road_of(view: EventView, cells: &[Cell], last: Cell) -> Road {
+    let mut road = chain_road(view, cells, last);
     if view.setup.follower != 0 {
         road = complete_road(view, road);
     }
     if view.setup.dead_layers != 0 {
-        let lacking = outside(!road.layers, innermost(layers));
-        let first = road.clusters[outermost(road.layers) as usize];
-        road.dead_layers =
-            dead_layers_met(view, lacking, first, last.tracklet.inner, last.tracklet.estimate.curvature);
+        road.dead_layers = dead_layers_of(view, road);
     }
     road
 }
 
 /// How crowded layer `index` is for a road. Where it is dead, it counts as having no clusters.
 #[inline(always)]
-fn occupancy_for(view: EventView, road: Road, index: u32) -> Occupancy {
+pub fn occupancy_for(view: EventView, road: Road, index: u32) -> Occupancy {
     let occupancy = occupancy_of(view, rofs_during(view, road.tracklet.time), index);
     if (road.dead_layers >> index) & 1 == 0 { occupancy } else { Occupancy { clusters: 0, ..occupancy } }
 }
@@ -114,7 +126,7 @@ fn effects_on_road(
     material_effects(inverse_pt_of(setup, seeding, curvature), tan_lambda, seeding.mass)
 }
 
-/// The head of a road.
+/// The head of a road, before it has [looked beyond](look_beyond) its outermost layer.
 #[inline(always)]
 pub fn head_of(view: EventView, road: Road) -> RoadHead {
     let top = outermost(road.layers);
@@ -122,22 +134,7 @@ pub fn head_of(view: EventView, road: Road) -> RoadHead {
     let first = view.clusters[road.clusters[top as usize] as usize];
     let second = view.clusters[road.clusters[outermost(inside(road.layers, top)) as usize] as usize];
     let estimate = road.tracklet.estimate;
-
-    // A particle that is lost on one layer is lost to those beyond, so they make one hole together.
-    let mut beyond = Crossing { against_hole: 1.0, holes: 0 };
-    for index in top + 1..view.setup.layer_count {
-        let target = target_layer_of(view, road.tracklet.config, index);
-        let path = path_through(first, second, estimate.curvature, 1.0);
-        let turn = turn_to_radius(path, target.layer.radius);
-        let kink = effects_on_road(view.setup, target.seeding, estimate, path.tan_lambda).tan_lambda_variance
-            * layer.thickness;
-        let occupancy = occupancy_for(view, road, index);
-        let crossing = crossing_of(target, occupancy, advance(path, turn), kink * square(turn.arc));
-        beyond = Crossing {
-            against_hole: max(beyond.against_hole, crossing.against_hole),
-            holes: beyond.holes | crossing.holes,
-        };
-    }
+    let beyond = Crossing { against_hole: 1.0, holes: 0 };
     let grid = grid_of(view, rof_of(first), top);
     let last = view.clusters[road.tracklet.inner as usize];
     // The same number, but quicker, unless the density leaves out repeats.
@@ -147,6 +144,24 @@ pub fn head_of(view: EventView, road: Road) -> RoadHead {
         effective_area(layer)
     };
     RoadHead { first, second, last, layer, top, area, estimate, beyond }
+}
+
+/// A head's `beyond` once it takes account of `target`, if that lies farther out.
+#[inline(always)]
+pub fn look_beyond(setup: Setup, target: TargetLayer, head: RoadHead, occupancy: Occupancy) -> Crossing {
+    if target.index <= head.top {
+        return head.beyond;
+    }
+    let path = path_through(head.first, head.second, head.estimate.curvature, 1.0);
+    let turn = turn_to_radius(path, target.layer.radius);
+    let effects = effects_on_road(setup, target.seeding, head.estimate, path.tan_lambda);
+    let kink = effects.tan_lambda_variance * head.layer.thickness;
+    let crossing = crossing_of(target, occupancy, advance(path, turn), kink * square(turn.arc));
+    // A particle that is lost on one layer is lost to those beyond, so they make one hole together.
+    Crossing {
+        against_hole: max(head.beyond.against_hole, crossing.against_hole),
+        holes: head.beyond.holes | crossing.holes,
+    }
 }
 
 /// The fit that stands on a road's outermost cluster.
@@ -261,7 +276,12 @@ pub fn branch_of(view: EventView, road: Road, fit: RoadFit) -> Branch {
 pub fn fit_road(view: EventView, road: Road) -> Branch {
     let config = road.tracklet.config;
     let seeding = view.configs[config as usize].seeding;
-    let mut fit = start_road(view.setup, seeding, head_of(view, road));
+    let mut head = head_of(view, road);
+    for beyond in head.top + 1..view.setup.layer_count {
+        let target = target_layer_of(view, config, beyond);
+        head.beyond = look_beyond(view.setup, target, head, occupancy_for(view, road, beyond));
+    }
+    let mut fit = start_road(view.setup, seeding, head);
     let bottom = innermost(road.layers);
     let mut index = fit.top;
     while index > bottom {

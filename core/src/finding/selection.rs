@@ -2,9 +2,13 @@
 //!
 //! A back end may also work in rounds. A candidate that outranks every undecided one on each of its unused
 //! clusters is accepted, and one that [`is_blocked`] is dropped; that gives the same tracks.
+//!
+//! A track's *anchor* is the first of its clusters that was unused when it was accepted. No other track has the same,
+//! so tracks are ordered by it; it also names the track's readout frame.
 
 use crate::config::Setup;
 use crate::data::{Cluster, MAX_HITS, NONE, is_used};
+use crate::math::{float_bits, unsigned_zero};
 use bytemuck::{Pod, Zeroable};
 
 /// Clusters that ask to be a track.
@@ -38,6 +42,19 @@ pub fn outranks(candidates: &[Candidate], a: u32, b: u32) -> bool {
     a < b
 }
 
+/// A number that rises with the score.
+#[inline(always)]
+pub fn rank_of(score: f32) -> u32 {
+    let bits = float_bits(unsigned_zero(score));
+    if bits >> 31 != 0 { !bits } else { bits | 0x8000_0000 }
+}
+
+/// Whether a candidate of `length` clusters is refused if so many of them are `used`.
+#[inline(always)]
+pub fn shares_too_many(setup: Setup, used: u32, length: u32) -> bool {
+    used > setup.shared_clusters || used == length
+}
+
 /// Whether more of a candidate's clusters are used than it may share.
 #[inline(always)]
 pub fn is_blocked(setup: Setup, clusters: &[Cluster], candidate: Candidate) -> bool {
@@ -50,19 +67,5 @@ pub fn is_blocked(setup: Setup, clusters: &[Cluster], candidate: Candidate) -> b
             used += is_used(clusters[cluster as usize]) as u32;
         }
     }
-    used > setup.shared_clusters || used == length
-}
-
-/// The first unused cluster of a candidate that is about to be accepted. No other track has the same anchor,
-/// so tracks are ordered by it; it also names the track's readout frame.
-#[inline(always)]
-pub fn anchor_of(clusters: &[Cluster], candidate: Candidate) -> u32 {
-    let mut anchor = NONE;
-    for layer in 0..MAX_HITS as u32 {
-        let cluster = candidate.clusters[layer as usize];
-        if cluster != NONE && !is_used(clusters[cluster as usize]) {
-            anchor = anchor.min(cluster);
-        }
-    }
-    anchor
+    shares_too_many(setup, used, length)
 }

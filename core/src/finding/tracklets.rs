@@ -9,7 +9,7 @@ use crate::index::{
     is_dead_within, is_timed, occupancy_of, patch_around, rofs_during, shell_of, time_of_cluster,
     time_of_rof, time_with,
 };
-use crate::math::{abs, clamp, innermost, max, min, outermost, outside, sqrt, square};
+use crate::math::{abs, clamp, count_ones, innermost, inside, max, min, outermost, outside, sqrt, square};
 use crate::propagation::{
     advance, arc_length, as_met_by, cauchy_density, chord_between, curvature_density, has_field,
     inverse_pt_of, material_effects, path_through, tail_penalty, turn_to_radius,
@@ -114,32 +114,52 @@ fn cuts_met_by(cuts: TrackletCuts, tan_lambda: f32) -> TrackletCuts {
     met
 }
 
-/// The holes that a seeding leaves in a track from a vertex through cluster `outer`, by skipping layers that
-/// the track surely crosses. Those beyond that cluster count as one.
+/// The layers, outside its innermost, that a seeding skips although they have clusters in `rofs`.
 #[inline(always)]
-fn sure_holes(view: EventView, rofs: RofRange, config: u32, outer: u32, vertex: u32) -> u32 {
+pub fn skipped_layers(view: EventView, rofs: RofRange, config: u32) -> u32 {
     if is_packed(view.setup) {
         return 0;
     }
     let layers = view.configs[config as usize].seeding.layers;
-    let top = view.configs[config as usize].layers[0];
-    let mut skipped = outside(!layers & !view.configs[config as usize].dead_layers, innermost(layers))
+    let mut left = outside(!layers & !view.configs[config as usize].dead_layers, innermost(layers))
         & ((1 << view.setup.layer_count) - 1);
-    let mut within: u32 = 0;
-    let mut beyond: u32 = 0;
+    let mut skipped: u32 = 0;
+    while left != 0 {
+        let index = outermost(left);
+        left ^= 1 << index;
+        skipped |= ((occupancy_of(view, rofs, index).clusters != 0) as u32) << index;
+    }
+    skipped
+}
+
+/// 1 if a track from `origin_z` that has `z` at `radius` surely crosses a layer, else 0.
+#[inline(always)]
+pub fn surely_crossed(layer: Layer, radius: f32, origin_z: f32, z: f32) -> u32 {
+    let scaled_z = origin_z * radius + (z - origin_z) * layer.radius;
+    (abs(scaled_z) < SURE_LENGTH * layer.half_length * radius) as u32
+}
+
+/// The holes of a track that lacks these `layers`. Those beyond its cluster on layer `top` count as one.
+#[inline(always)]
+pub fn holes_among(layers: u32, top: u32) -> u32 {
+    count_ones(inside(layers, top)) + (outside(layers, top) != 0) as u32
+}
+
+/// The holes that its seeding leaves in an open tracklet from a vertex, by skipping layers that it surely crosses.
+#[inline(always)]
+fn sure_holes(view: EventView, open: Tracklet) -> u32 {
+    let top = view.configs[open.config as usize].layers[0];
+    let mut skipped = skipped_layers(view, rofs_during(view, open.time), open.config);
+    let mut crossed: u32 = 0;
     while skipped != 0 {
         let index = outermost(skipped);
         skipped ^= 1 << index;
-        let top_radius = view.layers[top as usize].radius;
-        let origin_z = view.vertices[vertex as usize].z;
-        let layer = view.layers[index as usize];
-        let scaled_z = origin_z * top_radius + (view.clusters[outer as usize].z - origin_z) * layer.radius;
-        let is_inside = abs(scaled_z) < SURE_LENGTH * layer.half_length * top_radius;
-        let crosses = is_inside as u32 & (occupancy_of(view, rofs, index).clusters != 0) as u32;
-        within += crosses & (index < top) as u32;
-        beyond |= crosses & (index > top) as u32;
+        let radius = view.layers[top as usize].radius;
+        let origin_z = view.vertices[open.vertex as usize].z;
+        let z = view.clusters[open.outer as usize].z;
+        crossed |= surely_crossed(view.layers[index as usize], radius, origin_z, z) << index;
     }
-    within + beyond
+    if crossed == 0 { 0 } else { holes_among(crossed, top) }
 }
 
 /// Whether a track from a vertex through cluster `outer` may meet a dead area on each layer that a seeding steps over.
@@ -180,28 +200,25 @@ pub fn dead_layers_met(view: EventView, layers: u32, outer: u32, inner: u32, cur
     dead
 }
 
-/// A tracklet that has only its outer cluster, and no time if it is not worth closing.
+/// Whether cluster `outer` lies within a seeding's range of pseudorapidity.
 #[inline(always)]
-pub fn open_tracklet(view: EventView, config: u32, outer: u32, vertex: u32) -> Tracklet {
+pub fn has_wanted_slope(view: EventView, config: u32, outer: u32) -> bool {
+    if view.configs[config as usize].limits_slope == 0 {
+        return true;
+    }
+    let cluster = view.clusters[outer as usize];
+    let radius = radius_of(cluster);
+    !(cluster.z < radius * view.configs[config as usize].min_slope
+        || cluster.z > radius * view.configs[config as usize].max_slope)
+}
+
+/// What [`open_tracklet`] gives, as far as that follows from the cluster's readout frame and time.
+#[inline(always)]
+pub fn opening_at(view: EventView, config: u32, outer: u32, vertex: u32) -> Tracklet {
     let seed_rof = rof_of(view.clusters[outer as usize]);
     let mut time = time_of_cluster(view, outer);
-    if view.configs[config as usize].limits_slope != 0 {
-        let cluster = view.clusters[outer as usize];
-        let radius = radius_of(cluster);
-        if cluster.z < radius * view.configs[config as usize].min_slope
-            || cluster.z > radius * view.configs[config as usize].max_slope
-        {
-            time.end = 0;
-        }
-    }
-    if vertex != NONE {
-        if is_timed(view.setup) {
-            time = common_time(time, time_of_rof(view, view.vertices[vertex as usize].rof));
-        }
-        let max_holes = view.configs[config as usize].seeding.max_holes;
-        if is_empty(time) || sure_holes(view, rofs_during(view, time), config, outer, vertex) > max_holes {
-            time.end = 0;
-        }
+    if vertex != NONE && is_timed(view.setup) {
+        time = common_time(time, time_of_rof(view, view.vertices[vertex as usize].rof));
     }
     let most = view.configs[config as usize].seeding.max_clusters;
     if most != 0 && grid_of(view, seed_rof, view.configs[config as usize].layers[0]).count > most {
@@ -209,6 +226,19 @@ pub fn open_tracklet(view: EventView, config: u32, outer: u32, vertex: u32) -> T
     }
     let estimate = SeedEstimate { curvature: 0.0, variance: -1.0, odds: 0.0 };
     Tracklet { outer, inner: NONE, config, vertex, seed_rof, time, estimate }
+}
+
+/// A tracklet that has only its outer cluster, and no time if it is not worth closing.
+#[inline(always)]
+pub fn open_tracklet(view: EventView, config: u32, outer: u32, vertex: u32) -> Tracklet {
+    let mut open = opening_at(view, config, outer, vertex);
+    if is_empty(open.time)
+        || !has_wanted_slope(view, config, outer)
+        || (vertex != NONE && sure_holes(view, open) > view.configs[config as usize].seeding.max_holes)
+    {
+        open.time.end = 0;
+    }
+    open
 }
 
 /// Where the partner of cluster `outer` may be on a disc.

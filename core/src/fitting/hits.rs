@@ -178,8 +178,13 @@ pub fn fit_seed_of(view: FitView, hits: HitList, start: FitStart, mass: f32) -> 
 /// What a track meets in slot `index`.
 #[inline(always)]
 pub fn hit_of(view: FitView, hits: HitList, index: u32) -> Hit {
-    let found = cluster_on(hits, index);
-    let layer = view.layers[layer_in_slot(view, hits, index) as usize];
+    hit_on(view, layer_in_slot(view, hits, index), cluster_on(hits, index))
+}
+
+/// What a track meets on layer `index`, where it has cluster `found` or `NONE`.
+#[inline(always)]
+pub fn hit_on(view: FitView, index: u32, found: u32) -> Hit {
+    let layer = view.layers[index as usize];
     let cluster = cluster_or_none(view.clusters, found);
     let mut hit =
         Hit { cluster, alpha: 0.0, variance_rphi: layer.variance_rphi, variance_z: layer.variance_z };

@@ -30,7 +30,14 @@ pub fn abs(x: f32) -> f32 {
 /// Rounds towards zero and saturates; NaN gives 0.
 #[inline(always)]
 pub fn to_i32(x: f32) -> i32 {
-    x as i32
+    // This is `x as i32`, for which the compiler has no vector instructions on x86.
+    let bits = x.to_bits();
+    let exponent = (bits >> 23) & 0xff;
+    let shift = 158u32.wrapping_sub(exponent);
+    let magnitude = if shift < 32 { ((bits << 8) | 1 << 31) >> (shift & 31) } else { 0 };
+    let sign = bits as i32 >> 31;
+    let beyond = if x.is_nan() { 0 } else { i32::MAX ^ sign };
+    if exponent < 158 { (magnitude as i32 ^ sign).wrapping_sub(sign) } else { beyond }
 }
 
 /// Rounds towards zero and saturates; NaN gives 0.

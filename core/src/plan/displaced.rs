@@ -63,6 +63,9 @@ pub fn displaced_passes(layers: &[Layer], usual: Seeding) -> [Pass; 2] {
         ..gapped
     });
     let of_three = (count - 4..count).map(with_gap).chain(short).collect();
-    [[soft, slow_or_far].into_iter().collect(), of_three]
-        .map(|seedings| Pass { seedings, refresh_vertices: false })
+    [[soft, slow_or_far].into_iter().collect(), of_three].map(|seedings| Pass {
+        seedings,
+        refresh_vertices: false,
+        share_first_clusters: true,
+    })
 }

@@ -65,6 +65,6 @@ pub fn passes_with_end_caps(
     let passes = list.iter().map(|(patterns, seeding)| routes.seedings(patterns, *seeding));
     passes
         .filter(|seedings| !seedings.is_empty())
-        .map(|seedings| Pass { seedings, refresh_vertices: false })
+        .map(|seedings| Pass { seedings, refresh_vertices: false, share_first_clusters: false })
         .collect()
 }

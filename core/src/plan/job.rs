@@ -31,6 +31,8 @@ pub struct Pass {
     pub seedings: Vec<Seeding, MAX_SEEDINGS>,
     /// Whether the vertices are first found again, from the tracks so far.
     pub refresh_vertices: bool,
+    /// Whether its tracks may share their first clusters with earlier ones, in order to make a conversion.
+    pub share_first_clusters: bool,
 }
 
 /// Where the vertices that seed tracks come from.
@@ -85,6 +87,12 @@ impl Plan {
             let own = pass.seedings.iter().map(move |seeding| self.config(index, *seeding));
             own.chain(pass.seedings.iter().flat_map(move |seeding| self.over_dead_areas(index, *seeding)))
         })
+    }
+
+    /// Whether a pass [shares](crate::finding::sharing) first clusters. Only the search for V0s can vouch for such
+    /// tracks, and there is no need for them if tracks may share any cluster.
+    pub fn shares_in(&self, pass: u32) -> bool {
+        self.passes[pass as usize].share_first_clusters && self.v0 && self.setup.shared_clusters == 0
     }
 
     /// The ways in which a seeding steps over dead areas: without any one of its layers or, if it allows holes, two.
@@ -214,6 +222,7 @@ impl Plan {
         SeedConfig {
             seeding,
             pass,
+            borrows: self.shares_in(pass).into(),
             length: used.len() as u32,
             layers,
             dead_layers: 0,

@@ -122,7 +122,11 @@ pub fn passes_of(preset: Preset, layers: &[Layer], options: PresetOptions) -> Pa
 }
 
 fn pass_of(groups: &[&[Seeding]]) -> Pass {
-    Pass { seedings: groups.iter().copied().flatten().copied().collect(), refresh_vertices: false }
+    Pass {
+        seedings: groups.iter().copied().flatten().copied().collect(),
+        refresh_vertices: false,
+        share_first_clusters: false,
+    }
 }
 
 /// For a detector whose inner layers give good seeding vertices.

@@ -22,10 +22,14 @@ pub enum Step {
     FindSpill,
     /// Finds the vertices again, from the tracks so far.
     RefreshVertices,
+    /// Lets the next pass share the first clusters of the tracks so far.
+    Lend,
     /// Makes the candidates of this pass: tracklets, cells, roads and following.
     Search(u32),
     /// Accepts the best of them.
     Select(u32),
+    /// Takes back the clusters that were lent and not borrowed.
+    Reclaim,
     /// Fits the accepted candidates, and puts the tracks in order.
     Fit,
     /// Gives the tracks their further clusters where sensors overlap, and fits those that have any again.
@@ -64,7 +68,9 @@ impl Plan {
         ];
         let passes = (0..).zip(&self.passes).flat_map(move |(number, pass)| {
             let refresh = (pass.refresh_vertices && is_seeded).then_some(Step::RefreshVertices);
-            [refresh, Some(Step::Search(number)), Some(Step::Select(number))]
+            let [lend, reclaim] =
+                [Step::Lend, Step::Reclaim].map(|step| self.shares_in(number).then_some(step));
+            [refresh, lend, Some(Step::Search(number)), Some(Step::Select(number)), reclaim]
         });
         let vertices = (self.vertexing != Vertexing::Off).then_some(Step::FinalVertices);
         let v0s = self.v0.then_some(Step::FindV0s(self.passes.len() as u32));

@@ -2,6 +2,7 @@
 
 use crate::config::Seeding;
 use crate::data::{HitList, NONE, Track, Vertex, radius_of};
+use crate::finding::has_borrowed;
 use crate::index::{EventView, shell_of};
 use crate::math::{Direction, abs, direction_of, innermost, ln, max, sqrt, square};
 use crate::propagation::{Path, advance, offset_of, tail_penalty, turn_to_point, unit_curvature};
@@ -62,7 +63,11 @@ pub struct Daughter {
     pub variance_y: f32,
     /// The variance in z (cm²).
     pub variance_z: f32,
-    /// The radius of its first cluster (cm).
+    /// Its first cluster.
+    pub first_cluster: u32,
+    /// 1 if it has borrowed that, else 0.
+    pub borrows: u32,
+    /// The radius of that (cm).
     pub first_radius: f32,
     /// If it was born within this radius, it has left no cluster on two layers in a row (cm).
     pub least_radius: f32,
@@ -76,10 +81,10 @@ pub fn final_vertex(view: EventView, index: u32) -> Vertex {
     centred_vertex(view.vertices[index as usize], view.beam_x, view.beam_y)
 }
 
-/// Whether a track that `seeding` has found with this score stands even if it is no V0's daughter.
+/// Whether a `track` that `seeding` has found with this score stands even if it is no V0's daughter.
 #[inline(always)]
-pub fn stands_alone(seeding: Seeding, score: f32, has_vertex: bool) -> bool {
-    score >= seeding.min_score + seeding.lone_margin || has_vertex
+pub fn stands_alone(seeding: Seeding, score: f32, track: Daughter, has_vertex: bool) -> bool {
+    (score >= seeding.min_score + seeding.lone_margin && track.borrows == 0) || has_vertex
 }
 
 /// The track of `hits`, which was found with this score. The view has the vertices of the result, and
@@ -163,6 +168,8 @@ pub fn daughter_of(
         path,
         variance_y: inner.covariance[0],
         variance_z: inner.covariance[2],
+        first_cluster: hits.clusters[0],
+        borrows: has_borrowed(view.clusters[hits.clusters[0] as usize], track.pass) as u32,
         first_radius,
         least_radius: if first < 2 { 0.0 } else { shell_of(view, first - 2).inner },
         log_density: ln(density) + coincidences + log_spectrum(pt, DAUGHTER_PT),

@@ -88,7 +88,7 @@ fn rofs_of_pair(view: EventView, a: u32, b: u32) -> RofRange {
     RofRange { first: first.first.max(second.first), end: first.end.min(second.end) }
 }
 
-/// The pair of these two `daughters`, which may have these `mothers`.
+/// The pair of these two `daughters`, whose mothers by [`mothers_of`] are `possible`.
 #[inline]
 pub fn pair_of(
     view: EventView,
@@ -96,10 +96,15 @@ pub fn pair_of(
     daughters: &[Daughter],
     positive: u32,
     negative: u32,
-    mothers: u32,
+    possible: u32,
 ) -> Pair {
     let a = daughters[positive as usize];
     let b = daughters[negative as usize];
+    // A track that has borrowed is an electron, and its partner is the one that lent.
+    let mut mothers = possible;
+    if a.borrows | b.borrows != 0 {
+        mothers &= ((a.first_cluster == b.first_cluster) as u32) << PHOTON;
+    }
     let scale_a = if mothers & (1 << LAMBDA) != 0 { proton_scale(a.momenta) } else { 1.0 };
     let scale_b = if mothers & (1 << ANTILAMBDA) != 0 { proton_scale(b.momenta) } else { 1.0 };
     let variance_y = a.variance_y * scale_a + b.variance_y * scale_b;

@@ -252,12 +252,17 @@ pub fn contributes(cuts: PeakCuts, line: Line, vertex: Vertex) -> bool {
     chi2_to_vertex(line, vertex) < cuts.outlier_chi2
 }
 
-/// What a line adds to the iteration that starts from `vertex`, with Tukey's weight.
+/// What one line adds to [`Sums`], but for its count, before that is put into fixed point.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct LineTerms {
+    /// The terms.
+    pub values: [f32; SUM_TERMS - 1],
+}
+
+/// What a line that [`contributes`] adds to the iteration that starts from `vertex`, with Tukey's weight.
 #[inline(always)]
-pub fn line_sums(cuts: PeakCuts, line: Line, vertex: Vertex) -> Sums {
-    if !contributes(cuts, line, vertex) {
-        return no_sums();
-    }
+pub fn line_terms(cuts: PeakCuts, line: Line, vertex: Vertex) -> LineTerms {
     let trust = square(1.0 - chi2_to_vertex(line, vertex) * (1.0 / cuts.outlier_chi2));
     let across = miss_across(line, vertex.x, vertex.y);
     let in_z = miss_in_z(line, vertex);
@@ -267,21 +272,36 @@ pub fn line_sums(cuts: PeakCuts, line: Line, vertex: Vertex) -> Sums {
     let left_y = line.direction.cos;
     let fall_x = -line.tan_lambda * line.direction.cos;
     let fall_y = -line.tan_lambda * line.direction.sin;
-    Sums {
-        terms: [
-            to_fixed(weight * left_x * left_x + weight_z * fall_x * fall_x),
-            to_fixed(weight * left_x * left_y + weight_z * fall_x * fall_y),
-            to_fixed(weight * left_y * left_y + weight_z * fall_y * fall_y),
-            to_fixed(weight_z * fall_x),
-            to_fixed(weight_z * fall_y),
-            to_fixed(weight_z),
-            to_fixed(weight * across * left_x + weight_z * in_z * fall_x),
-            to_fixed(weight * across * left_y + weight_z * in_z * fall_y),
-            to_fixed(weight_z * in_z),
-            to_fixed(square(across) / line.variance_dca + square(in_z) / line.variance_z),
-            1,
+    LineTerms {
+        values: [
+            weight * left_x * left_x + weight_z * fall_x * fall_x,
+            weight * left_x * left_y + weight_z * fall_x * fall_y,
+            weight * left_y * left_y + weight_z * fall_y * fall_y,
+            weight_z * fall_x,
+            weight_z * fall_y,
+            weight_z,
+            weight * across * left_x + weight_z * in_z * fall_x,
+            weight * across * left_y + weight_z * in_z * fall_y,
+            weight_z * in_z,
+            square(across) / line.variance_dca + square(in_z) / line.variance_z,
         ],
     }
+}
+
+/// The sums of one line.
+#[inline(always)]
+pub fn sums_of_terms(terms: LineTerms) -> Sums {
+    let mut sums = Sums { terms: [1; SUM_TERMS] };
+    for term in 0..SUM_TERMS - 1 {
+        sums.terms[term] = to_fixed(terms.values[term]);
+    }
+    sums
+}
+
+/// What any line adds to the iteration that starts from `vertex`.
+#[inline(always)]
+pub fn line_sums(cuts: PeakCuts, line: Line, vertex: Vertex) -> Sums {
+    if contributes(cuts, line, vertex) { sums_of_terms(line_terms(cuts, line, vertex)) } else { no_sums() }
 }
 
 /// The vertex after one iteration, with the beam line as a further measurement of x and y.

@@ -66,3 +66,14 @@ fn energy_loss_follows_bethe() {
         assert_near(growth - 1.0, share, 0.1 * share);
     }
 }
+
+#[test]
+fn floats_become_integers_as_rusts_own_cast_makes_them() {
+    // Every sign and exponent, with the first, a middle and the last mantissas.
+    for high in 0..512u32 {
+        for mantissa in [0, 1, 0x40_0000, 0x55_5555, 0x7f_ffff] {
+            let x = f32::from_bits(high << 23 | mantissa);
+            assert_eq!(itstrack_core::math::to_i32(x), x as i32, "{x}");
+        }
+    }
+}

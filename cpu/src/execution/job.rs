@@ -1,7 +1,7 @@
 //! What all stages of a time frame share.
 
-use crate::execution::lanes::Vectors;
 use crate::execution::timer::StageTimer;
+use crate::execution::vectors::Vectors;
 use itstrack_core::config::{SeedConfig, is_packed};
 use itstrack_core::data::Frame;
 use itstrack_core::finding::Candidate;

@@ -13,7 +13,8 @@ use itstrack_core::vertexing::{Line, beam_share, line_sample};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// A cluster in the index, its bin and its row, and the room to sort it, which later holds the claims on it.
+/// A cluster in the index, its bin and its row, and the room to sort it, which later holds its position for the
+/// searches and the claims on it.
 const CLUSTER_BYTES: u64 = 48;
 /// A list that grows holds its items, and room for twice as many, while it moves.
 const GROWING: usize = 3;
@@ -51,7 +52,7 @@ pub fn fixed_bytes(plan: &Plan, frame: Frame, rofs: Range<usize>) -> u64 {
     let sample = line_sample(plan.setup).max(beam_share(frame.rof_numbers.len() as u32)) as usize;
     let of_rof = |rof: usize| {
         let clusters = frame.rows_of(rof..rof + 1).len();
-        let tables = plan.layers.len() * (size_of::<Grid>() + 4) + 32;
+        let tables = plan.layers.len() * (size_of::<Grid>() + 4) + 128;
         let known = GROWING * size_of::<Vertex>() * plan.known_vertices(frame, rof as u32).count();
         (tables + known) as u64
             + clusters as u64 * CLUSTER_BYTES

@@ -5,4 +5,5 @@ pub mod lanes;
 pub mod memory;
 pub mod schedule;
 pub mod timer;
+pub mod vectors;
 pub mod work;

@@ -1,6 +1,6 @@
 //! The [work](itstrack_core::index::work) that each readout frame of a batch has taken.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// A thread tells the others of its work once there is this much of it.
 const MOST_PENDING: u64 = 1 << 16;
@@ -10,15 +10,22 @@ const MOST_PENDING: u64 = 1 << 16;
 pub struct WorkTotals {
     spent: Vec<AtomicU64>,
     limit: u64,
+    any_is_over: AtomicBool,
 }
 
 impl WorkTotals {
     pub fn new(rofs: usize, limit: u64) -> Self {
-        Self { spent: (0..rofs).map(|_| AtomicU64::new(0)).collect(), limit }
+        Self { spent: (0..rofs).map(|_| AtomicU64::new(0)).collect(), limit, any_is_over: false.into() }
     }
 
     pub fn charge(&self, rof: u32, work: u64) {
-        self.spent[rof as usize].fetch_add(work, Relaxed);
+        if self.spent[rof as usize].fetch_add(work, Relaxed).saturating_add(work) > self.limit {
+            self.any_is_over.store(true, Relaxed);
+        }
+    }
+
+    pub fn all_are_open(&self) -> bool {
+        !self.any_is_over.load(Relaxed)
     }
 
     pub fn is_open(&self, rof: u32) -> bool {
@@ -68,10 +75,9 @@ impl WorkCounter<'_> {
         self.pending += work;
     }
 
-    /// Charges what is pending, and tells whether the same readout frame may still be worked for.
-    pub fn flush(&mut self) -> bool {
+    /// Charges what is pending.
+    pub fn flush(&mut self) {
         self.turn_to(self.seed_rof);
-        self.is_open
     }
 
     fn turn_to(&mut self, seed_rof: u32) {

@@ -7,7 +7,7 @@ use crate::index::search::SearchContext;
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::data::{MAX_LAYERS, PassCounts, Stage, is_used};
 use itstrack_core::finding::Candidate;
-use itstrack_core::index::{EventView, FIRST_PASS_STEP, grid_of, opening_work};
+use itstrack_core::index::{EventView, FIRST_PASS_STEP, grid_of, is_timed, opening_work, time_of_cluster};
 use itstrack_core::observer::StageOutput;
 use rayon::prelude::*;
 use std::cell::RefCell;
@@ -66,7 +66,8 @@ pub fn find_candidates(
     };
     pieces.into_par_iter().with_max_len(2).for_each(|(config, clusters)| {
         let (watch, mut counts) = (job.timer.stopwatch(Stage::Tracklets), PassCounts::default());
-        let context = SearchContext { vectors: job.vectors, view, totals, watch: &watch };
+        let context =
+            SearchContext { vectors: job.vectors, view, positions: &index.positions, totals, watch: &watch };
         let show = |items: StageOutput| index.show(job, &vertices.all, items);
         let sinks = Sinks { show: &show, offer: &offer, counts: &mut counts };
         FINDER.with_borrow_mut(|finder| finder.search(context, vertices, config, clusters, sinks));
@@ -79,7 +80,8 @@ fn unused_clusters(view: EventView, rofs: impl Iterator<Item = u32>, layer: u32)
     let mut unused = Vec::new();
     for rof in rofs {
         let grid = grid_of(view, rof, layer);
-        let mut kept = unused.len();
+        let first = unused.len();
+        let mut kept = first;
         unused.resize(kept + grid.count as usize, 0);
         // Which clusters are used cannot be predicted, so this loop does not branch on it.
         for cluster in grid.first_cluster..grid.first_cluster + grid.count {
@@ -87,6 +89,11 @@ fn unused_clusters(view: EventView, rofs: impl Iterator<Item = u32>, layer: u32)
             kept += usize::from(!is_used(view.clusters[cluster as usize]));
         }
         unused.truncate(kept);
+        if is_timed(view.setup) {
+            // Clusters of one time are opened together.
+            unused[first..]
+                .sort_by_cached_key(|&cluster| bytemuck::cast::<_, u64>(time_of_cluster(view, cluster)));
+        }
     }
     unused
 }

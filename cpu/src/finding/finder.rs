@@ -1,22 +1,25 @@
 //! One thread's way from a seeding's outermost clusters to candidates, depth first and in bounded memory.
 
-use super::cells::find_cells;
+use super::cells::{CellSearch, find_cells};
 use super::extension::extend_chains;
-use super::tracklets::{find_tracklets, open_tracklets};
+use super::openings::Openings;
+use super::tracklets::find_tracklets;
 use crate::finding::following::{Follower, MOST_PARENTS};
 use crate::finding::roads::RoadFitter;
-use crate::index::search::{FindBuffer, MOST_FINDS, SearchContext};
+use crate::index::search::{Find, FindBuffer, MOST_FINDS, SearchContext};
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::config::is_plain_barrel;
 use itstrack_core::data::{MAX_BRANCHES, MAX_HITS, PassCounts, Stage};
-use itstrack_core::finding::{Branch, Candidate, Cell, Tracklet, origin_cell};
+use itstrack_core::finding::{Branch, Candidate, Cell, Doublet, Tracklet, origin_cell};
 use itstrack_core::observer::StageOutput;
 
 /// One thread's buffers, which are kept from one piece of work to the next.
 #[derive(Default)]
 pub struct Finder {
-    open: Vec<Tracklet>,
-    /// For the tracklets, and then for each level of cells.
+    openings: Openings,
+    slots: FindBuffer,
+    tracklets: Vec<Tracklet>,
+    /// For each level of cells.
     levels: Vec<Level>,
     /// The cells on the way down to those at hand.
     cells: Vec<Cell>,
@@ -26,7 +29,7 @@ pub struct Finder {
 /// The finds of one search, and the tracklets that the next starts from.
 #[derive(Default)]
 struct Level {
-    slots: FindBuffer,
+    search: CellSearch,
     tracklets: Vec<Tracklet>,
 }
 
@@ -57,8 +60,9 @@ struct Walk<'a, 'sinks> {
 impl Finder {
     /// The most that it holds, for a detector of this many layers.
     pub fn bytes(layers: usize) -> usize {
-        let level = MOST_FINDS * (size_of::<(u32, u32)>() + size_of::<Tracklet>() + size_of::<Cell>());
-        layers.min(MAX_HITS) * (level + MOST_PARENTS * MAX_BRANCHES * size_of::<Branch>())
+        let find = size_of::<Find>() + size_of::<Tracklet>() + size_of::<Doublet>() + size_of::<Cell>();
+        let level = MOST_FINDS * find + MOST_PARENTS * MAX_BRANCHES * size_of::<Branch>();
+        Openings::BYTES + layers.min(MAX_HITS) * level
     }
 
     /// Offers the candidates of `config` that start from `clusters`.
@@ -70,30 +74,17 @@ impl Finder {
         clusters: &[u32],
         sinks: Sinks,
     ) {
-        let Self { open, levels, cells, ends } = self;
+        let Self { openings, slots, tracklets, levels, cells, ends } = self;
         let last_level = context.view.configs[config as usize].length - 2;
-        let depth = last_level as usize + 1;
-        while levels.len() < depth {
+        while levels.len() < last_level as usize {
             levels.push(Level { tracklets: Vec::with_capacity(MOST_FINDS), ..Level::default() });
         }
-        cells.reserve_exact(depth * MOST_FINDS);
-        let (Level { slots, tracklets }, deeper) = levels.split_first_mut().expect("the depth is at least 1");
+        cells.reserve_exact((last_level as usize + 1) * MOST_FINDS);
         let mut walk = Walk { context, config, last_level, ends, sinks };
-        let mut close = |open: &mut Vec<Tracklet>| {
-            find_tracklets(context, open, slots, tracklets, &mut |found| {
-                walk.after_tracklets(found, deeper, cells)
-            });
-            open.clear();
-        };
-        for &cluster in clusters {
-            open_tracklets(context.view, vertices, config, cluster, |tracklet| {
-                open.push(tracklet);
-                if open.len() == MOST_FINDS {
-                    close(open);
-                }
-            });
-        }
-        close(open);
+        openings.open(context, vertices, config, clusters, &mut |openings| {
+            let mut go_on = |found: &[Tracklet]| walk.after_tracklets(found, levels, cells);
+            find_tracklets(context, openings, slots, tracklets, &mut go_on);
+        });
     }
 }
 
@@ -114,7 +105,7 @@ impl Walk<'_, '_> {
     /// Continues `tracklets` with cells of `level`, and those to the end.
     fn grow(&mut self, level: u32, tracklets: &[Tracklet], levels: &mut [Level], cells: &mut Vec<Cell>) {
         let context = self.context;
-        let (Level { slots, tracklets: inner }, deeper) =
+        let (Level { search, tracklets: inner }, deeper) =
             levels.split_first_mut().expect("each has its buffers");
         let mut go_on = |cells: &mut Vec<Cell>, first: usize| {
             self.note(level, &cells[first..]);
@@ -127,7 +118,7 @@ impl Walk<'_, '_> {
         };
         context
             .watch
-            .during(stage_of(level), || find_cells(context, level, tracklets, slots, cells, &mut go_on));
+            .during(stage_of(level), || find_cells(context, level, tracklets, search, cells, &mut go_on));
     }
 
     fn note(&mut self, level: u32, cells: &[Cell]) {

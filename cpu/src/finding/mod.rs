@@ -5,6 +5,8 @@ mod cells;
 mod extension;
 pub mod finder;
 mod following;
+mod hole_recovery;
+mod openings;
 mod roads;
 pub mod selection;
 pub mod spill;

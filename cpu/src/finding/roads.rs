@@ -1,18 +1,25 @@
 //! The roads stage.
 
+use super::hole_recovery::HoleRecovery;
 use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::execution::vectors::with_vectors;
 use crate::index::search::SearchContext;
+use itstrack_core::data::NONE;
 use itstrack_core::finding::{
-    Branch, Cell, LayerHit, Origin, Road, RoadFit, RoadHead, branch_of, continue_road, finish_road, head_of,
-    inner_moment, layer_hit_of, origin_of, road_of, start_road, target_layer_of,
+    Branch, Cell, LayerHit, Origin, Road, RoadFit, RoadHead, branch_of, chain_road, continue_road,
+    dead_layers_of, finish_road, head_of, inner_moment, layer_hit_of, look_beyond, occupancy_for, origin_of,
+    start_road, target_layer_of,
 };
+use itstrack_core::index::Occupancy;
 use itstrack_core::math::{innermost, outermost};
 
 /// Buffers that are kept from one piece of work to the next.
 #[derive(Default)]
 pub struct RoadFitter {
     roads: Vec<Road>,
+    hole_recovery: HoleRecovery,
     heads: Lanes<RoadHead>,
+    occupancies: Lanes<Occupancy>,
     hits: Lanes<LayerHit>,
     origins: Lanes<Origin>,
     fits: Lanes<RoadFit>,
@@ -28,39 +35,75 @@ impl RoadFitter {
         ends: &[Cell],
         branches: &mut Vec<Branch>,
     ) {
-        let Self { roads, heads, hits, origins, fits } = self;
-        let (SearchContext { vectors, view, .. }, mut counter) = (context, context.totals.counter());
+        self.make_roads(context, cells, ends);
+        let Self { roads, heads, occupancies, hits, origins, fits, .. } = self;
+        let SearchContext { vectors, view, .. } = context;
         let (setup, seeding) = (view.setup, view.configs[config as usize].seeding);
         let bottom = innermost(seeding.layers);
         let moment = inner_moment(view, bottom);
-        for block in ends.chunks(LANES) {
-            roads.clear();
-            for end in block {
-                if counter.admits(end.tracklet.seed_rof) {
-                    let road = road_of(view, cells, *end);
-                    counter.add(road.work.into());
-                    roads.push(road);
+        with_vectors!(
+            vectors,
+            for block in roads.chunks(LANES) {
+                heads.fill(
+                    block,
+                    #[inline(always)]
+                    |road| head_of(view, *road),
+                );
+                let tops = block.iter().map(|road| outermost(road.layers));
+                let (lowest, highest) =
+                    tops.fold((NONE, 0), |(low, high), top| (low.min(top), high.max(top)));
+                for index in lowest + 1..setup.layer_count {
+                    let target = target_layer_of(view, config, index);
+                    occupancies.fill(block, |road| occupancy_for(view, *road, index));
+                    compute!(vectors, *heads, |lane, head| RoadHead {
+                        beyond: look_beyond(setup, target, head, occupancies.get(lane)),
+                        ..head
+                    });
+                }
+                compute!(vectors, *fits, |lane, _| start_road(setup, seeding, heads.get(lane)));
+                for index in (bottom..highest).rev() {
+                    let target = target_layer_of(view, config, index);
+                    hits.fill(
+                        block,
+                        #[inline(always)]
+                        |road| layer_hit_of(view, *road, index),
+                    );
+                    compute!(vectors, *fits, |lane, fit| continue_road(target, fit, hits.get(lane)));
+                }
+                origins.fill(block, |road| origin_of(view, seeding, road.tracklet.vertex));
+                compute!(vectors, *fits, |lane, fit| finish_road(
+                    setup,
+                    seeding,
+                    moment,
+                    fit,
+                    origins.get(lane)
+                ));
+                for lane in fits.passing(block.len(), |fit| fit.holes != NONE) {
+                    let branch = branch_of(view, block[lane], fits.get(lane));
+                    if branch.length > 0 {
+                        branches.push(branch);
+                    }
                 }
             }
-            if roads.is_empty() {
-                continue;
+        );
+    }
+
+    /// Does what `core`'s `road_of` does for each of `ends`.
+    fn make_roads(&mut self, context: SearchContext, cells: &[Cell], ends: &[Cell]) {
+        let (view, mut counter) = (context.view, context.totals.counter());
+        self.roads.clear();
+        for end in ends {
+            if counter.admits(end.tracklet.seed_rof) {
+                let road = chain_road(view, cells, *end);
+                counter.add(road.work.into());
+                self.roads.push(road);
             }
-            heads.fill(roads, |road| head_of(view, *road));
-            compute!(vectors, *fits, |lane, _| start_road(setup, seeding, heads.get(lane)));
-            let top = outermost(roads.iter().fold(0, |layers, road| layers | road.layers));
-            for index in (bottom..top).rev() {
-                let target = target_layer_of(view, config, index);
-                hits.fill(roads, |road| layer_hit_of(view, *road, index));
-                compute!(vectors, *fits, |lane, fit| continue_road(target, fit, hits.get(lane)));
-            }
-            origins.fill(roads, |road| origin_of(view, seeding, road.tracklet.vertex));
-            compute!(vectors, *fits, |lane, fit| finish_road(setup, seeding, moment, fit, origins.get(lane)));
-            for (lane, road) in roads.iter().enumerate() {
-                let branch = branch_of(view, *road, fits.get(lane));
-                if branch.length > 0 {
-                    branches.push(branch);
-                }
-            }
+        }
+        if view.setup.follower != 0 {
+            self.hole_recovery.complete(context, &mut self.roads);
+        }
+        if view.setup.dead_layers != 0 {
+            self.roads.iter_mut().for_each(|road| road.dead_layers = dead_layers_of(view, *road));
         }
     }
 }

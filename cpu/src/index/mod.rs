@@ -1,18 +1,21 @@
-//! The index stage: a counting sort of a batch's clusters into their bins.
+//! The index stage: a batch's clusters, in their bins.
 
+mod binning;
 pub mod moved;
 mod repeats;
+mod rows;
 pub mod search;
 
 use crate::execution::job::Job;
-use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::execution::work::WorkTotals;
-use bytemuck::Zeroable;
-use itstrack_core::data::{Cluster, MAX_LAYERS, RofRange, Truncation, Vertex, centred_cluster, tag_of};
-use itstrack_core::detector::z_is_impossible;
+use binning::RofTables;
+use bytemuck::zeroed_vec;
+use itstrack_core::data::{Cluster, RofRange, Stage, Truncation, Vertex};
 use itstrack_core::finding::{Spill, reach_by_spill};
-use itstrack_core::index::{EventView, Grid, azimuth_steps, bin_at, make_grid, may_spill, place_in_row};
+use itstrack_core::index::{EventView, Grid, may_spill};
 use itstrack_core::observer::{StageOutput, StageTables};
+use rayon::prelude::*;
+use search::Positions;
 use std::ops::Range;
 
 /// The clusters of a batch. Its readout frames are numbered from 0.
@@ -21,6 +24,8 @@ pub struct Index {
     pub grids: Vec<Grid>,
     pub bins: Vec<u32>,
     pub clusters: Vec<Cluster>,
+    /// What searches read of them. It must be refreshed first.
+    pub positions: Positions,
     /// Each cluster's position in the time frame's columns.
     pub rows: Vec<u32>,
     pub reach: Vec<RofRange>,
@@ -33,79 +38,32 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(job: Job, rofs: Range<usize>) -> Self {
-        let Job { plan, frame, beam: [beam_x, beam_y], .. } = job;
-        let first_rof = rofs.start as u32;
-        let rows_of = |rof: usize| frame.rows_of(rof..rof + 1);
-        let all_rows = frame.rows_of(rofs.clone());
-        let cluster_at = |row: usize, rof| {
-            let tag = tag_of(rof, frame.layer[row].into());
-            centred_cluster(frame.x[row], frame.y[row], frame.z[row], beam_x, beam_y, tag)
+    /// The time is charged to `stage`.
+    pub fn new(job: Job, rofs: Range<usize>, stage: Stage) -> Self {
+        let Job { plan, frame, .. } = job;
+        let (first_rof, all_rows, layers) =
+            (rofs.start as u32, frame.rows_of(rofs.clone()), plan.layers.len());
+        let mut grids: Vec<Grid> = zeroed_vec(rofs.len() * layers);
+        let mut bins = vec![0; all_rows.len() + grids.len() + 1];
+        let (mut clusters, mut rows) = (zeroed_vec(all_rows.len()), vec![0; all_rows.len()]);
+        bins[all_rows.len() + grids.len()] = all_rows.len() as u32;
+
+        let (mut other_bins, mut other_clusters, mut other_rows) =
+            (&mut bins[..], &mut clusters[..], &mut rows[..]);
+        let share_of = |(rof, grids)| {
+            let source = frame.rows_of(rofs.start + rof..rofs.start + rof + 1);
+            RofTables {
+                rof: rof as u32,
+                first_cluster: (source.start - all_rows.start) as u32,
+                grids,
+                bins: other_bins.split_off_mut(..source.len() + layers).expect("they were counted"),
+                clusters: other_clusters.split_off_mut(..source.len()).expect("they were counted"),
+                rows: other_rows.split_off_mut(..source.len()).expect("they were counted"),
+                source,
+            }
         };
-
-        let mut grids = Vec::with_capacity(rofs.len() * plan.layers.len());
-        let mut keys = Vec::with_capacity(all_rows.len() + 1);
-        let mut impossible_z = 0;
-        let (mut points, mut azimuths) = <(Lanes<Cluster>, Lanes<u32>)>::default();
-        for (local, rof) in (0..).zip(rofs.clone()) {
-            let mut counts = [0; MAX_LAYERS];
-            for (&layer, &z) in frame.layer[rows_of(rof)].iter().zip(&frame.z[rows_of(rof)]) {
-                counts[usize::from(layer)] += 1;
-                impossible_z += u64::from(z_is_impossible(plan.layers[usize::from(layer)], z));
-            }
-            let first_grid = grids.len();
-            let mut first_cluster = keys.len() as u32;
-            for (layer, count) in plan.layers.iter().zip(counts) {
-                grids.push(make_grid(*layer, grids.len() as u32, first_cluster, count));
-                first_cluster += count;
-            }
-            let grids = &grids[first_grid..];
-            for first in rows_of(rof).step_by(LANES) {
-                let block = first..rows_of(rof).end.min(first + LANES);
-                block.clone().enumerate().for_each(|(lane, row)| points.set(lane, cluster_at(row, local)));
-                compute!(job.vectors, azimuths, |lane, _| azimuth_steps(
-                    points.get(lane).x,
-                    points.get(lane).y
-                ));
-                keys.extend(frame.layer[block].iter().enumerate().map(|(lane, &layer)| {
-                    let grid = grids[usize::from(layer)];
-                    bin_at(grid, azimuths.get(lane), place_in_row(grid, points.get(lane % LANES)))
-                }));
-            }
-        }
-
-        // Each entry is first its bin's end, and is counted down to its start as the bin is filled.
-        let mut bins = vec![0u32; keys.len() + grids.len() + 1];
-        for &key in &keys {
-            bins[key as usize] += 1;
-        }
-        let mut total = 0;
-        for bin in &mut bins {
-            total += *bin;
-            *bin = total;
-        }
-        let mut clusters = vec![Cluster::zeroed(); keys.len()];
-        let mut rows = vec![0; keys.len()];
-        for (local, rof) in (0..).zip(rofs.clone()) {
-            for row in rows_of(rof) {
-                let place = &mut bins[keys[row - all_rows.start] as usize];
-                *place -= 1;
-                clusters[*place as usize] = cluster_at(row, local);
-                rows[*place as usize] = row as u32;
-            }
-        }
-        let mut scratch = Vec::new();
-        // The keys are spent, and make room for a list of the bins that need sorting, made without branches.
-        let (mut crowded, mut count) = (keys, 0);
-        crowded.push(0);
-        for (number, bin) in (0..).zip(bins.windows(2)) {
-            crowded[count] = number;
-            count += usize::from(bin[1] - bin[0] > 1);
-        }
-        for &number in &crowded[..count] {
-            let bin = bins[number as usize] as usize..bins[number as usize + 1] as usize;
-            sort_bin(&mut clusters[bin.clone()], &mut rows[bin], &mut scratch);
-        }
+        let shares: Vec<RofTables> = grids.chunks_mut(layers).enumerate().map(share_of).collect();
+        let impossible_z = shares.into_par_iter().map(|own| job.timer.time(stage, || own.fill(job))).sum();
 
         let totals = WorkTotals::new(rofs.len(), plan.max_work);
         let reach: Vec<_> = plan.reach_within(frame, rofs).collect();
@@ -115,6 +73,7 @@ impl Index {
             grids,
             bins,
             clusters,
+            positions: Positions::default(),
             rows,
             neighbours: reach.clone(),
             reach,
@@ -123,6 +82,11 @@ impl Index {
             totals,
             first_rof,
         }
+    }
+
+    /// Makes it ready for searches, which then see the clusters that are unused now.
+    pub fn begin_search(&mut self, job: Job) {
+        self.positions.refresh(job.vectors, &self.clusters);
     }
 
     /// Parts the readout frames that share no collision. Until there are `spills`, that is every dense one.
@@ -169,24 +133,5 @@ impl Index {
             field: bytemuck::cast_slice(job.frame.field),
             vertices,
         }
-    }
-}
-
-fn sort_bin(clusters: &mut [Cluster], rows: &mut [u32], scratch: &mut Vec<(Cluster, u32)>) {
-    let key =
-        |cluster: &Cluster, row: u32| (cluster.z.to_bits(), cluster.x.to_bits(), cluster.y.to_bits(), row);
-    if let ([first, second], [first_row, second_row]) = (&mut *clusters, &mut *rows) {
-        if key(first, *first_row) > key(second, *second_row) {
-            std::mem::swap(first, second);
-            std::mem::swap(first_row, second_row);
-        }
-        return;
-    }
-    scratch.clear();
-    scratch.reserve_exact(clusters.len());
-    scratch.extend(clusters.iter().copied().zip(rows.iter().copied()));
-    scratch.sort_unstable_by_key(|(cluster, row)| key(cluster, *row));
-    for (sorted, (cluster, row)) in scratch.iter().zip(clusters.iter_mut().zip(rows)) {
-        (*cluster, *row) = *sorted;
     }
 }

@@ -13,8 +13,9 @@ use itstrack_core::vertexing::{BEAM_RANGE, Beam, beam_share, fit_beam};
 pub fn estimate(job: Job, schedule: &Schedule) -> Result<(Beam, u64), Vec<Truncation>> {
     let share = beam_share(job.frame.rof_numbers.len() as u32);
     let batches = schedule.work_through(|rofs, _| {
-        let mut index = job.timer.time(Stage::Beam, || Index::new(job, rofs));
+        let mut index = Index::new(job, rofs, Stage::Beam);
         index.part_rofs(job, &[]);
+        index.begin_search(job);
         (
             find_lines(job, &index, BEAM_STEP, share, BEAM_RANGE),
             index.truncations(BEAM_STEP),

@@ -2,10 +2,11 @@
 
 use crate::execution::job::Job;
 use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::execution::vectors::with_vectors;
 use crate::index::Index;
-use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
+use crate::index::search::{Find, FindBuffer, Query, SearchContext, WindowSearch};
 use itstrack_core::data::{Cluster, NONE, Stage, is_used, rof_of};
-use itstrack_core::index::{Area, BEAM_STEP, FIND_WORK, LINE_WEIGHT, Patch, grid_of, narrow};
+use itstrack_core::index::{BEAM_STEP, FIND_WORK, LINE_WEIGHT, Patch, grid_of, narrow};
 use itstrack_core::vertexing::{
     Line, LineCuts, LineWindow, Match, better_match, inner_patch, is_inner_tracklet, is_match, line_cuts_of,
     line_through, no_match, outer_window, sampled,
@@ -28,7 +29,13 @@ pub fn find_lines(job: Job, index: &Index, step: u32, sample: u32, beam_uncertai
     let search = |piece| {
         let watch = job.timer.stopwatch(stage);
         lines_through(
-            SearchContext { vectors: job.vectors, view, totals: &index.totals, watch: &watch },
+            SearchContext {
+                vectors: job.vectors,
+                view,
+                positions: &index.positions,
+                totals: &index.totals,
+                watch: &watch,
+            },
             piece,
             beam_uncertainty,
         )
@@ -41,7 +48,7 @@ pub fn find_lines(job: Job, index: &Index, step: u32, sample: u32, beam_uncertai
 /// Each of `middles` with its best match.
 fn match_middles(context: SearchContext, cuts: LineCuts, middles: &[u32]) -> Vec<(u32, Match)> {
     let SearchContext { vectors, view, totals, .. } = context;
-    let cluster = |index: u32| view.clusters[index as usize];
+    let cluster = |index: u32| &view.clusters[index as usize];
     let reach = |middle: Cluster| view.reach[rof_of(middle) as usize];
     let mut best: Vec<_> = middles.iter().map(|&middle| (middle, no_match())).collect();
 
@@ -49,42 +56,46 @@ fn match_middles(context: SearchContext, cuts: LineCuts, middles: &[u32]) -> Vec
         <(Lanes<Cluster>, Lanes<Cluster>, Lanes<LineWindow>)>::default();
     let (mut slots, mut counter) = (FindBuffer::default(), totals.weighted_counter(LINE_WEIGHT));
     let mut extend_tracklets = |tracklets: &[Find]| {
-        for block in tracklets.chunks(LANES) {
-            inner.fill(block, |&(_, index)| cluster(index));
-            middle.fill(block, |&(place, _)| cluster(middles[place as usize]));
-            compute!(vectors, windows, |lane, _| outer_window(cuts, inner.get(lane), middle.get(lane)));
-            let mut weigh = |matches: &[Find]| {
-                for &(lane, outer) in matches {
-                    let (place, inner) = block[lane as usize];
-                    let held = &mut best[place as usize].1;
-                    *held = better_match(view, *held, windows.get(lane as usize), inner, outer);
-                }
-            };
-            let mut search = WindowSearch::new(&mut slots, &mut counter, FIND_WORK, &mut weigh);
-            for lane in 0..block.len() {
-                let (window, middle) = (windows.get(lane), middle.get(lane));
-                let rofs = narrow(view, reach(middle), rof_of(inner.get(lane)));
-                let area = Area { layer: 2, rofs, patch: window.patch };
-                search.search(view, rof_of(middle), area, lane as u32, |outer| is_match(window, outer));
+        with_vectors!(
+            vectors,
+            for block in tracklets.chunks(LANES) {
+                inner.gather(block, |tracklet| cluster(tracklet.cluster()));
+                middle.gather(block, |tracklet| cluster(middles[tracklet.search()]));
+                compute!(vectors, windows, |lane, _| outer_window(cuts, inner.get(lane), middle.get(lane)));
+                let mut weigh = |matches: &[Find]| {
+                    for outer in matches {
+                        let (tracklet, window) = (block[outer.search()], windows.get(outer.search()));
+                        let held = &mut best[tracklet.search()].1;
+                        *held = better_match(view, *held, window, tracklet.cluster(), outer.cluster());
+                    }
+                };
+                let mut search =
+                    WindowSearch::new(&context, 2, &mut slots, &mut counter, FIND_WORK, &mut weigh);
+                let query = |lane| Query {
+                    seed_rof: rof_of(middle.get(lane)),
+                    rofs: narrow(view, reach(middle.get(lane)), rof_of(inner.get(lane))),
+                };
+                let wanted = |lane, outer| is_match(windows.get(lane), outer);
+                search.search(0, (0..block.len()).map(query), |lane| windows.get(lane).patch, wanted);
+                search.finish();
             }
-            search.finish();
-        }
+        )
     };
 
-    let (mut middle, mut patches) = <(Lanes<Cluster>, Lanes<Patch>)>::default();
-    let (mut slots, mut counter) = (FindBuffer::default(), totals.weighted_counter(LINE_WEIGHT));
-    let mut search = WindowSearch::new(&mut slots, &mut counter, FIND_WORK, &mut extend_tracklets);
-    for (first, block) in (0..).step_by(LANES).zip(middles.chunks(LANES)) {
-        middle.fill(block, |&index| cluster(index));
-        compute!(vectors, patches, |lane, _| inner_patch(cuts, middle.get(lane)));
-        for lane in 0..block.len() {
-            let middle = middle.get(lane);
-            let area = Area { layer: 0, rofs: reach(middle), patch: patches.get(lane) };
-            let is_tracklet = |inner| is_inner_tracklet(cuts, inner, middle);
-            search.search(view, rof_of(middle), area, first + lane as u32, is_tracklet);
+    with_vectors!(vectors, {
+        let (mut middle, mut patches) = <(Lanes<Cluster>, Lanes<Patch>)>::default();
+        let (mut slots, mut counter) = (FindBuffer::default(), totals.weighted_counter(LINE_WEIGHT));
+        let mut search =
+            WindowSearch::new(&context, 0, &mut slots, &mut counter, FIND_WORK, &mut extend_tracklets);
+        for (first, block) in (0..).step_by(LANES).zip(middles.chunks(LANES)) {
+            middle.gather(block, |&index| cluster(index));
+            compute!(vectors, patches, |lane, _| inner_patch(cuts, middle.get(lane)));
+            let query = |lane| Query { seed_rof: rof_of(middle.get(lane)), rofs: reach(middle.get(lane)) };
+            let wanted = |lane, inner| is_inner_tracklet(cuts, inner, middle.get(lane));
+            search.search(first, (0..block.len()).map(query), |lane| patches.get(lane), wanted);
         }
-    }
-    search.finish();
+        search.finish();
+    });
     best
 }
 

@@ -134,6 +134,8 @@ impl<'a> Chain<'a> {
             Step::RefreshVertices => {
                 self.fit_tracks().and_then(|()| self.vertices_of_tracks(Report::Nowhere))
             }
+            Step::Lend => self.lend_clusters(false),
+            Step::Reclaim => self.lend_clusters(true),
             Step::Search(pass) => self.search(pass),
             Step::Select(pass) => self.select(pass).and_then(|accepted| self.keep_tracks(pass, accepted)),
             Step::Fit => self.fit_tracks(),

@@ -17,6 +17,14 @@ use itstrack_hip_kernels::{Absent, List, finding::*};
 pub const SELECTION_ROUNDS: u32 = 6;
 
 impl<'a> Chain<'a> {
+    /// Lends the first clusters of the tracks so far to the next pass, or takes them back.
+    pub fn lend_clusters(&mut self, reclaims: bool) -> Result<()> {
+        let (sources, clusters) = (self.sources.expect("the list has been begun"), &self.space.clusters);
+        self.enter(Stage::Selection)?;
+        self.queue
+            .launch(Threads(sources.limit), LendClusters { reclaims: reclaims.into(), sources, clusters })
+    }
+
     /// Makes the candidates of one pass.
     pub fn search(&mut self, pass: u32) -> Result<()> {
         let first_config = self.configs.partition_point(|config| config.pass < pass);

@@ -11,9 +11,7 @@
 #define LAST_STAMP 7
 
 DEVICE u64 claim_of(u32 stamp, f32 score, u32 candidate) {
-    u32 bits = its_float_bits(its_unsigned_zero(score));
-    u32 rank = bits >> 31 ? ~bits : bits | 0x80000000u;
-    return (u64)stamp << STAMP_SHIFT | (u64)(rank >> (64 - STAMP_SHIFT)) << 32 | candidate;
+    return (u64)stamp << STAMP_SHIFT | (u64)(its_rank_of(score) >> (64 - STAMP_SHIFT)) << 32 | candidate;
 }
 
 DEVICE bool are_tied(u64 a, u64 b) { return a >> 32 == b >> 32; }

@@ -34,8 +34,7 @@ DEVICE its_Choice weigh_find(its_EventView view, its_Prediction expected, WaveSe
     expected.density = wave_read_f32(expected.density, find.owner);
     expected.max_chi2 = wave_read_f32(expected.max_chi2, find.owner);
     its_Layer layer = view.layers[wave_read(find.area.layer, find.owner)];
-    its_Choices alone = its_consider(layer, expected, its_no_choices(), find.index, view.clusters[find.index]);
-    return alone.items[0];
+    return its_consider(layer, expected, find.index, view.clusters[find.index]);
 }
 
 DEVICE its_Choices find_choices(its_EventView view, its_Branch parent, bool is_real, WorkCounter counter, LOCAL u64* words) {
@@ -58,7 +57,7 @@ DEVICE its_Choices find_choices(its_EventView view, its_Branch parent, bool is_r
             if (senders != 0) choices = its_offer(choices, offered);
         }
     }
-    return its_settle_choices(target, parent, its_crossing_at(view, target.index, expected), choices);
+    return its_settle_choices(target, parent.length, parent.holes, its_crossing_at(view, target.index, expected), choices);
 }
 
 KERNEL(follow_branches) {

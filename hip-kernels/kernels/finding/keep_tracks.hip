@@ -13,6 +13,7 @@ KERNEL(keep_tracks) {
         u32 place = append(CAPACITY(sources));
         if (place == ITS_NONE) continue;
         u32 anchor = (u32)(accepted[i] >> 32);
+        if (view.configs[candidate.config].borrows) anchor = its_own_anchor(view.clusters, its_hits_of(candidate));
         ALIGNED(sources)[place] = candidate;
         anchors[place] = anchor;
         track_of_anchor[anchor] = place;

@@ -16,6 +16,7 @@ KERNEL(make_daughters) {
             its_daughter_of(view, vertex_starts, ALIGNED(tracks)[i], its_hits_of(candidate), candidate.score);
         daughters[i] = daughter;
         if (daughter.charge < 0) negatives[i] = i;
-        kept[i] = its_stands_alone(view.configs[candidate.config].seeding, candidate.score, links[i] != ITS_NONE) ? 1 : 0;
+        its_Seeding seeding = view.configs[candidate.config].seeding;
+        kept[i] = its_stands_alone(seeding, candidate.score, daughter, links[i] != ITS_NONE) ? 1 : 0;
     }
 }
