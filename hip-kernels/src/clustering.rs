@@ -141,6 +141,8 @@ kernels! {
         compact: In<PackedCluster>,
         /// Optional, with them: the dictionary.
         shapes: In<ClusterShape>,
+        /// Optional: the last readout frame that each interval of time covers.
+        covered: In<u32>,
         /// The number of clusters, whether they fit or not.
         made: Tally,
         /// What each cluster was made of.
@@ -159,7 +161,7 @@ kernels! {
         alpha: Out<f32>,
         /// Its errors.
         errors: Out<Errors>,
-        /// The readout frame of its last appearance.
+        /// The readout frame of its last appearance, or the last that its interval covers.
         last_rof: Out<u32>,
     }
 }

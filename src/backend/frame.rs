@@ -127,6 +127,8 @@ impl TimeFrame {
                 Coverage::new(&least(&columns.time_from), &rof_starts, &arranged(&columns.time_to, order))
             }
         };
+        let has_intervals =
+            !clusters.chip_data.as_ref().map_or(&coverage, |data| &data.coverage).overlaps.is_empty();
         let in_frame = |&(number, vertex): &(u64, Vertex)| {
             Some(Vertex { rof: rof_numbers.binary_search(&number).ok()? as u32, ..vertex })
         };
@@ -157,7 +159,7 @@ impl TimeFrame {
         let alignment = clusters.calibration.alignment.as_ref().filter(|_| clusters.chip_data.is_none());
         Ok(TimeFrame {
             info: Arc::new(info),
-            conditions: Conditions { has_intervals: !coverage.overlaps.is_empty(), ..clusters.conditions },
+            conditions: Conditions { has_intervals, ..clusters.conditions },
             fault: None,
             columns: LoadedColumns {
                 rof_starts,
@@ -230,7 +232,7 @@ impl TimeFrame {
             alpha,
             errors,
             last_rof: &coverage.last_rof,
-            overlaps: &coverage.overlaps,
+            overlaps: &self.info.chip_data.as_ref().map_or(&**coverage, |data| &data.coverage).overlaps,
             dead_areas: &self.dead_areas,
             field: &self.info.detector.field().points,
             sensors,

@@ -86,6 +86,7 @@ impl LoadedReadout {
             items,
             placements: &self.chips.placements,
             mask: &self.chips.mask,
+            covered: &self.data.coverage.last_rof,
         }
     }
 }

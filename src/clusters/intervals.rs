@@ -3,7 +3,6 @@
 //! Each distinct start begins a readout frame, and an interval covers all that begin within it. Two intervals
 //! then share an instant exactly if they cover a common readout frame.
 
-use super::Columns;
 use itstrack_core::data::RofRange;
 
 /// The column under which results give the start of their readout frame.
@@ -11,22 +10,20 @@ pub const STAMP: &str = "time_from";
 /// The most readout frames that one interval may cover, as each search looks through them all.
 const MAX_COVERED: usize = 64;
 
-/// Checks the intervals, if there are any, and numbers the readout frames by them. Gives each cluster's start.
+/// Checks the intervals of so many `rows`, and numbers the readout frames by them. `rofs` are the user's, if any.
 pub fn number_rofs(
-    columns: &mut Columns,
+    [from, to]: [&[i64]; 2],
+    rofs: &[i64],
+    rows: usize,
     place: &dyn Fn(usize) -> String,
-) -> Result<Option<Vec<i64>>, String> {
-    let (from, to, rows) = (&columns.time_from, &columns.time_to, columns.x.len());
-    if from.is_empty() && to.is_empty() {
-        return Ok(None);
-    }
+) -> Result<Vec<i64>, String> {
     if from.len() != rows || to.len() != rows {
         let (from, to) = (from.len(), to.len());
         return Err(format!(
-            "{rows} clusters have {from} values of time_from and {to} of time_to; each needs both"
+            "{rows} rows have {from} values of time_from and {to} of time_to; each needs both"
         ));
     }
-    let mut starts = from.clone();
+    let mut starts = from.to_vec();
     starts.sort_unstable();
     starts.dedup();
     let first_from = |time: i64| starts.partition_point(|&start| start < time);
@@ -43,7 +40,7 @@ pub fn number_rofs(
         }
     }
     let places: Vec<usize> = from.iter().map(|&from| first_from(from)).collect();
-    let numbers = users_numbers(&columns.rof, &places, starts.len()).unwrap_or_else(|| {
+    let numbers = users_numbers(rofs, &places, starts.len()).unwrap_or_else(|| {
         let shortest = from.iter().zip(to).map(|(from, to)| to.abs_diff(*from)).min().unwrap_or(1) as f64;
         // Counted from one to the next, so that rounded lengths open no gaps.
         let steps = |from: i64, to: i64| ((to as f64 - from as f64) / shortest).round().min(1e12) as i64;
@@ -51,8 +48,7 @@ pub fn number_rofs(
         let all = [steps(0, starts[0]).max(0)].into_iter().chain(later);
         all.scan(0_i64, |number, step| Some(*number + step).inspect(|&next| *number = next)).collect()
     });
-    columns.rof = places.iter().map(|&place| numbers[place]).collect();
-    Ok(Some(from.clone()))
+    Ok(places.iter().map(|&place| numbers[place]).collect())
 }
 
 /// The user's own number of each start, if each has one and they rise with it.
@@ -65,9 +61,9 @@ fn users_numbers(rofs: &[i64], places: &[usize], count: usize) -> Option<Vec<i64
 }
 
 /// What the back ends are told of intervals. Both are empty if none covers more than its own readout frame.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Coverage {
-    /// The last readout frame that each cluster covers.
+    /// The last readout frame that each cluster covers, or for a readout each layer of each readout frame.
     pub last_rof: Vec<u32>,
     /// For each readout frame, those whose clusters may share an instant with its own.
     pub overlaps: Vec<RofRange>,

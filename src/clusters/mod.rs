@@ -158,7 +158,11 @@ impl Clusters {
         mut columns: Columns,
         place: &dyn Fn(usize) -> String,
     ) -> Result<Clusters> {
-        let stamps = intervals::number_rofs(&mut columns, place).map_err(Error::Input)?;
+        let Columns { time_from, time_to, rof, x, .. } = &mut columns;
+        let stamps = (!time_from.is_empty() || !time_to.is_empty()).then(|| time_from.clone());
+        if stamps.is_some() {
+            *rof = intervals::number_rofs([time_from, time_to], rof, x.len(), place).map_err(Error::Input)?;
+        }
         let warning = checks::check(&columns, detector, place).map_err(Error::Input)?;
         let count = columns.x.len();
         columns.rof.resize(count, 0);

@@ -1,12 +1,13 @@
 //! Pixels or compact clusters, checked against their chips and put into the order that the back ends take.
 
 use super::Clusters;
+use super::intervals::Coverage;
 use crate::base::error::{Error, Result};
 use crate::base::limits::{self, MAX_ROFS, MAX_ROWS};
 use crate::geometry::chips::Chips;
 use crate::geometry::dictionary::Dictionary;
 use crate::geometry::matrix::Matrix;
-use itstrack_core::clustering::{box_of, packed_chip, packed_shape};
+use itstrack_core::clustering::{box_of, covered_slot, packed_chip, packed_shape};
 use itstrack_core::data::{ClusterShape, Items, NONE, PackedCluster};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub(crate) struct ChipData {
     pub input_rows: usize,
     /// Each readout frame's least value in the columns that pass through.
     pub stamps: Vec<(&'static str, Vec<i64>)>,
+    pub coverage: Coverage,
 }
 
 #[derive(Debug)]
@@ -39,6 +41,8 @@ pub(crate) struct InputRows<'a> {
     pub count: usize,
     /// Each one's readout frame; empty if there is only one.
     pub rof: &'a [i64],
+    /// When each one's readout frame begins and ends (ns); empty if `rof` says all.
+    pub intervals: [&'a [i64]; 2],
     /// Each one's chip, row and column.
     pub pixel: &'a (dyn Fn(usize) -> [i64; 3] + Sync),
     /// Whether each one is wanted; empty if all are.
@@ -75,6 +79,7 @@ impl ChipData {
             rows: None,
             duplicates: Vec::new(),
             stamps: Vec::new(),
+            coverage: Coverage::default(),
         }
     }
 
@@ -108,7 +113,7 @@ impl ChipData {
     }
 
     /// Takes the input's rows in `order`, or else as they are.
-    fn new(input: &InputRows, order: Option<Vec<u32>>, items: OwnItems) -> Result<ChipData> {
+    fn new(input: &InputRows, chips: &Chips, order: Option<Vec<u32>>, items: OwnItems) -> Result<ChipData> {
         let row = |item: usize| order.as_ref().map_or(item, |order| order[item] as usize);
         let count = order.as_ref().map_or(input.count, Vec::len);
         let rof = |item: usize| input.rof_of(row(item));
@@ -124,7 +129,9 @@ impl ChipData {
             starts.windows(2).filter_map(of_rof).collect()
         };
         let stamps = input.stamps.iter().map(|(name, values)| (*name, least(values))).collect();
+        let coverage = input.coverage(chips, &starts, &row)?;
         Ok(ChipData {
+            coverage,
             rof_numbers,
             starts,
             items,
@@ -171,6 +178,35 @@ impl InputRows<'_> {
         })
     }
 
+    /// What the intervals cover. `starts` group the items by readout frame, and `row` gives each item's.
+    fn coverage(&self, chips: &Chips, starts: &[u32], row: &dyn Fn(usize) -> usize) -> Result<Coverage> {
+        let [from, to] = self.intervals;
+        if from.is_empty() {
+            return Ok(Coverage::default());
+        }
+        let rofs = 0..starts.len() as u32 - 1;
+        let begins: Vec<i64> = rofs.clone().map(|rof| from[row(starts[rof as usize] as usize)]).collect();
+        let mut ends = vec![None; covered_slot(rofs.end, 0) as usize];
+        for (rof, items) in rofs.clone().zip(starts.windows(2)) {
+            for row in (items[0]..items[1]).map(|item| row(item as usize)) {
+                let layer = chips.get((self.pixel)(row)[0]).map_or(0, |chip| chip.layer);
+                let end = *ends[covered_slot(rof, layer.into()) as usize].get_or_insert(to[row]);
+                if end != to[row] {
+                    let (from, to) = (from[row], to[row]);
+                    let problem = format!(
+                        "layer {layer} has readout frames from {from} ns both to {end} and to {to} ns"
+                    );
+                    return Err(self.fault(row, problem));
+                }
+            }
+        }
+        // A layer that begins nothing there covers no more than that readout frame.
+        let of_rofs = ends.chunks(covered_slot(1, 0) as usize).zip(&begins);
+        let ends = of_rofs.flat_map(|(ends, begin)| ends.iter().map(move |end| end.unwrap_or(begin + 1)));
+        let slots: Vec<u32> = (0..=rofs.end).map(|rof| covered_slot(rof, 0)).collect();
+        Ok(Coverage::new(&begins, &slots, &ends.collect::<Vec<_>>()))
+    }
+
     /// The wanted rows by readout frame, then by `key`, then as they come; none if all rows are `in_order` as they are.
     fn order<K: Ord + Send>(
         &self,
@@ -207,6 +243,7 @@ impl Clusters {
             pixels = distinct.iter().map(|&row| pixels[row as usize]).collect();
             *order = distinct;
         }
+        let data = ChipData::new(input, chips, order, OwnItems::Pixels(pixels))?;
         if let Some(&(row, _)) = duplicates.iter().min() {
             self.origin.warnings.push(format!(
                 "{}: this pixel is given twice in one readout frame; {} such rows count once",
@@ -214,7 +251,6 @@ impl Clusters {
                 duplicates.len()
             ));
         }
-        let data = ChipData::new(input, order, OwnItems::Pixels(pixels))?;
         Ok(self.holding(ChipData { duplicates, ..data }))
     }
 
@@ -242,7 +278,7 @@ impl Clusters {
             Some(order) => order.iter().map(|&row| pack(row as usize)).collect(),
             None => (0..input.count).map(pack).collect(),
         };
-        let data = ChipData::new(input, order, OwnItems::Compact { clusters, patterns, shapes })?;
+        let data = ChipData::new(input, chips, order, OwnItems::Compact { clusters, patterns, shapes })?;
         Ok(self.holding(data))
     }
 

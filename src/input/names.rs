@@ -33,6 +33,8 @@ pub enum Role {
 
 pub const ROF_NAMES: &[&str] =
     &["rof", "rof_id", "readout_frame", "event", "event_id", "event_number", "event_nr", "evt", "evt_id"];
+/// Those of the start and the end of an interval of time.
+pub const TIME_NAMES: [&[&str]; 2] = [&["time_from", "time_from_ns"], &["time_to", "time_to_ns"]];
 
 /// Each role's names, ours first. Of several in one file the earliest listed is taken.
 const NAMES: &[(Role, &[&str])] = &[
@@ -43,8 +45,8 @@ const NAMES: &[(Role, &[&str])] = &[
     (Role::SigmaRphi, &["sigma_rphi", "error_rphi"]),
     (Role::SigmaZ, &["sigma_z", "error_z"]),
     (Role::Rof, ROF_NAMES),
-    (Role::TimeFrom, &["time_from", "time_from_ns"]),
-    (Role::TimeTo, &["time_to", "time_to_ns"]),
+    (Role::TimeFrom, TIME_NAMES[0]),
+    (Role::TimeTo, TIME_NAMES[1]),
     (Role::Layer, &["layer", "layer_id"]),
     (Role::Chip, &["chip", "chip_id", "mChipID", "fSubdetId"]),
     (Role::Volume, &["volume", "volume_id"]),

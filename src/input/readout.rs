@@ -2,17 +2,18 @@
 
 use super::calibration::{compact_files, each_row, files, narrow, read, required};
 use super::dictionary::read_dictionary;
-use super::names::{ROF_NAMES, column_of, listing};
+use super::names::{ROF_NAMES, TIME_NAMES, column_of, listing};
 use super::set::Set;
 use super::{ReadOptions, filters, place};
 use crate::base::error::{Error, Result};
+use crate::clusters::intervals::{STAMP, number_rofs};
 use crate::clusters::readout::InputRows;
 use crate::clusters::{Clusters, Columns};
 use crate::table::{Kind, Table, Values};
 use bytemuck::{Pod, Zeroable};
 
 /// The names of each column, ours first.
-const NAMES: [&[&str]; 7] = [
+const NAMES: [&[&str]; 9] = [
     &["chip", "chip_id", "mChipID"],
     &["row"],
     &["col", "column"],
@@ -20,6 +21,8 @@ const NAMES: [&[&str]; 7] = [
     ROF_NAMES,
     &["orbit"],
     &["bc"],
+    TIME_NAMES[0],
+    TIME_NAMES[1],
 ];
 
 /// A fired pixel.
@@ -151,16 +154,18 @@ impl Clusters {
         }
         let places: Vec<_> =
             NAMES.iter().map(|names| column_of(names, table, options)).collect::<Result<_>>()?;
-        let wanted: Vec<_> = places.iter().flatten().map(|&place| (place, Kind::Whole)).collect();
+        let kinds = NAMES.map(|names| if TIME_NAMES.contains(&names) { Kind::Rounded } else { Kind::Whole });
+        let wanted: Vec<_> =
+            places.iter().zip(kinds).filter_map(|(place, kind)| Some(((*place)?, kind))).collect();
         // All rows are read, as those that are left out have their patterns too.
         let (selection, filters) = (table.read(&wanted, &[])?, filters(table, options)?);
         let kept = if filters.is_empty() { Vec::new() } else { table.read(&wanted[..1], &filters)?.kept };
         let mut values = selection.values.into_iter().map(Values::into_whole);
-        let [chip, row, col, ids, rof, orbit, bc] =
+        let [chip, row, col, ids, rof, orbit, bc, from, to] =
             std::array::from_fn(|nth| places[nth].and_then(|_| values.next()));
 
         let mut notices = selection.notices;
-        if rof.is_none() && !options.columns.iter().any(|(ours, _)| ours == "rof") {
+        if rof.is_none() && from.is_none() && !options.columns.iter().any(|(ours, _)| ours == "rof") {
             notices.push("there is no column rof or event, so all rows are one readout frame".into());
         }
         let left_out = kept.iter().filter(|&&kept| !kept).count();
@@ -168,15 +173,22 @@ impl Clusters {
             notices.push(format!("skipped {left_out} of {} rows, which --where leaves out", kept.len()));
         }
         self.origin.warnings.extend(notices.iter().map(|notice| format!("{}: {notice}", table.name)));
-        let [chip, row, col, rof] = [chip, row, col, rof].map(Option::unwrap_or_default);
-        let stamps = [("orbit", orbit), ("bc", bc)].into_iter().filter_map(|(name, own)| Some((name, own?)));
+        let stamps = [(STAMP, from.clone()), ("orbit", orbit), ("bc", bc)];
+        let stamps = stamps.into_iter().filter_map(|(name, own)| Some((name, own?)));
+        let [chip, row, col, mut rof, from, to] =
+            [chip, row, col, rof, from, to].map(Option::unwrap_or_default);
+        let place = |row| place(table, &None, &selection.list_lengths, row);
+        if !from.is_empty() || !to.is_empty() {
+            rof = number_rofs([&from, &to], &rof, chip.len(), &place).map_err(Error::Input)?;
+        }
         let input = InputRows {
             count: chip.len(),
             rof: &rof,
+            intervals: [&from, &to],
             pixel: &|nth| [chip[nth], row[nth], col[nth]],
             kept: &kept,
             stamps: &stamps.collect::<Vec<_>>(),
-            place: &|row| place(table, &None, &selection.list_lengths, row),
+            place: &place,
         };
         let Some(ids) = ids else { return self.holding_pixels(&input) };
         let bytes = patterns.map(|table| read_patterns(table, &mut self.origin.warnings)).transpose()?;
@@ -220,5 +232,13 @@ fn of_arrays<'a>(
     rof: &'a [i64],
     pixel: &'a (dyn Fn(usize) -> [i64; 3] + Sync),
 ) -> InputRows<'a> {
-    InputRows { count, rof, pixel, kept: &[], stamps: &[], place: &|row| format!("row {row}") }
+    InputRows {
+        count,
+        rof,
+        intervals: [&[], &[]],
+        pixel,
+        kept: &[],
+        stamps: &[],
+        place: &|row| format!("row {row}"),
+    }
 }

@@ -1,6 +1,6 @@
 //! Pixels and compact clusters in. The expected clusters come from a flood fill.
 
-use crate::sheet::shuffled;
+use crate::sheet::{Sheet, shuffled};
 use crate::support::{Desk, number, shared};
 use itstrack::{Backend, ChipTables, Clusters, CompactCluster, MadeCluster, Pixel};
 use itstrack::{ReadOptions, Reconstruction, Settings, Tracker};
@@ -340,5 +340,69 @@ fn opencl_gives_the_cpus_bits_from_pixels_under_any_memory_limit() {
         let [expected, found] = ["expected/run.json", "found/run.json"].map(|name| desk.json(name));
         assert!(number(&found["counts"], "tracks") > 100.0);
         assert_eq!((&found["counts"], &found["checksums"]), (&expected["counts"], &expected["checksums"]));
+    }
+}
+
+/// Simulated pixels whose outer barrel has readout frames twice as long as the inner one's, as `staggered.parquet`.
+fn staggered() -> Desk {
+    let desk = Desk::simulating("--rofs 16 --operated pixels");
+    let mut pixels = desk.sheet("frame/pixels").without(&["particle"]);
+    let length = |chip: f64| if chip < 432.0 { 1.0 } else { 2.0 };
+    for (name, later) in [("time_from", 0.0), ("time_to", 1.0)] {
+        let time =
+            |(rof, &chip): (&f64, &f64)| 5000.0 * length(chip) * ((rof / length(chip)).floor() + later);
+        pixels.0.push((name.into(), pixels["rof"].iter().zip(&pixels["chip"]).map(time).collect()));
+    }
+    pixels.without(&["rof"]).write(&desk.path("staggered.parquet"));
+    desk
+}
+
+const STAGGERED: &str = "staggered.parquet --chips frame/chips.csv.gz --bz 0.5";
+
+#[test]
+fn pixels_with_intervals_of_time_give_the_tracks_that_their_clusters_do() {
+    let desk = staggered();
+    let (plain, tracks) =
+        (desk.tracks("frame/pixels.parquet --chips frame/chips.csv.gz --bz 0.5"), desk.tracks(STAGGERED));
+    let long =
+        |tracks: &Sheet| (0..tracks.rows()).filter(|&track| tracks.clusters_of(track).len() == 7).count();
+    assert!(
+        long(&plain) > 200 && long(&tracks).abs_diff(long(&plain)) * 30 < long(&plain),
+        "{}",
+        long(&tracks)
+    );
+
+    let mut clusters = desk.sheet("out/clusters");
+    for (name, later) in [("time_from", 0.0), ("time_to", 1.0)] {
+        let time = |(rof, &layer): (&f64, &f64)| 5000.0 * (rof + later * if layer < 3.0 { 1.0 } else { 2.0 });
+        clusters.0.push((name.into(), clusters["rof"].iter().zip(&clusters["layer"]).map(time).collect()));
+    }
+    clusters.without(&["last_rof"]).write(&desk.path("made.parquet"));
+    let again = desk.tracks("made.parquet --bz 0.5 --set delta_rof=1");
+    for column in ["rof", "time_from", "cluster0", "cluster3", "cluster6", "pt"] {
+        assert_eq!(again[column], tracks[column], "{column}");
+    }
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn pixels_with_intervals_of_time_give_the_same_bits_on_opencl() {
+    let desk = staggered();
+    let result = |backend: &str| {
+        desk.tracks(&format!("{STAGGERED} --backend {backend}"));
+        ["tracks", "vertices", "clusters"].map(|table| desk.read(&format!("out/{table}.parquet")))
+    };
+    assert!(result("cpu") == result("opencl"));
+}
+
+#[test]
+fn pixels_of_one_layer_that_start_together_must_end_together() {
+    let desk = desk();
+    for (rows, words) in [
+        ("0,1,1,0,100\n1,1,1,0,200\n", ["line 3", "layer 0", "both to 100 and to 200 ns"]),
+        ("0,1,1,0,100\n500,1,1,50,50\n", ["line 3", "time_to (50 ns)", "must be after"]),
+    ] {
+        desk.write("pixels.csv", format!("chip,row,col,time_from,time_to\n{rows}"));
+        desk.fails("reco pixels.csv --chips frame/chips.csv -o out", 1, &words);
     }
 }

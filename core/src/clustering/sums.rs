@@ -1,7 +1,7 @@
 //! The sums over a cluster's pixels, and the position and errors that follow from them.
 
 use crate::clustering::{pixel_chip, pixel_col, pixel_rof, pixel_row};
-use crate::data::{ChipPlacement, ClusterSource, Errors, PIXEL_PARTS};
+use crate::data::{ChipPlacement, ClusterSource, Errors, MAX_HITS, PIXEL_PARTS};
 use crate::math::{abs, sqrt, square};
 use bytemuck::{Pod, Zeroable};
 
@@ -140,4 +140,10 @@ pub fn place_cluster(sums: PixelSums, chip: ChipPlacement, listed: Errors) -> Pl
             z: if columns_follow_beam { of_columns } else { of_rows },
         },
     }
+}
+
+/// The place in a readout's `covered` of the interval that a layer begins in readout frame `rof`.
+#[inline(always)]
+pub fn covered_slot(rof: u32, layer: u32) -> u32 {
+    rof * MAX_HITS as u32 + layer
 }

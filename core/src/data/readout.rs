@@ -15,6 +15,9 @@ pub struct Readout<'a> {
     pub placements: &'a [ChipPlacement],
     /// The hot pixels, as [`is_hot`](crate::clustering::is_hot) takes them.
     pub mask: &'a [u32],
+    /// With intervals of time, the last readout frame that each layer's interval covers, as
+    /// [`covered_slot`](crate::clustering::covered_slot) orders them. Empty without.
+    pub covered: &'a [u32],
 }
 
 /// The items of a [`Readout`].

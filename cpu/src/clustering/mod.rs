@@ -5,9 +5,9 @@ mod labels;
 mod runs;
 
 use compact::Decoder;
-use itstrack_core::clustering::{packed_chip, packed_shape, place_cluster, source_of_sums};
+use itstrack_core::clustering::{covered_slot, packed_chip, packed_shape, place_cluster, source_of_sums};
 use itstrack_core::data::{ClusterSource, Errors, Frame, Items, NONE, Readout, Stage, StageCost};
-use itstrack_core::index::is_timed;
+use itstrack_core::index::may_spill;
 use itstrack_core::plan::Plan;
 use itstrack_output::{Array, ClusterTable, Output};
 use labels::{Components, Labels, Piece};
@@ -42,9 +42,9 @@ pub fn after_clustering<E>(
     Ok(Output { clusters: Some(Arc::new(table)), ..output })
 }
 
-/// 1 for each readout frame whose repeats are merged into the one before; empty if none are.
+/// 1 for each readout frame whose repeats are merged into the one before by their pixels; empty if none are.
 pub fn merged_rofs(plan: &Plan, frame: Frame) -> Vec<u32> {
-    frame.follows(0..if is_timed(plan.setup) { frame.rof_numbers.len() } else { 0 }).collect()
+    frame.follows(0..if may_spill(plan.setup) { frame.rof_numbers.len() } else { 0 }).collect()
 }
 
 /// The clusters of `readout`, on the threads of the current pool. `follows` is what [`merged_rofs`] gives.
@@ -89,7 +89,10 @@ fn placed(readout: Readout, Components { clusters, starts, .. }: &Components) ->
         errors: column(&placed, |(placed, _)| placed.errors),
         alpha: column(&placed, |(_, source)| chip(source).alpha),
         layer: column(&placed, |(_, source)| chip(source).layer as u8),
-        last_rof: column(clusters, |piece| piece.last_rof),
+        last_rof: column(clusters.iter().zip(&placed), |(piece, (_, source))| {
+            let slot = covered_slot(piece.last_rof, chip(source).layer);
+            readout.covered.get(slot as usize).copied().unwrap_or(piece.last_rof)
+        }),
         sources: column(&placed, |&(_, source)| source),
     }
 }

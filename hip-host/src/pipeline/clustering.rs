@@ -12,6 +12,7 @@ use super::{
 use crate::{Copies, Device, Grid::Threads, Result, primitives};
 use bytemuck::cast_slice;
 use itstrack_core::data::{ClusterSource, Errors, Items, Readout, Stage};
+use itstrack_core::index::may_spill;
 use itstrack_hip_kernels::{Absent, Count, In, clustering::*};
 use itstrack_output::ClusterTable;
 
@@ -23,6 +24,7 @@ const FIRST_CLUSTER_SHARE: f64 = 0.3;
 pub struct ReadoutSizes {
     pub items: u32,
     pub is_compact: bool,
+    pub has_intervals: bool,
     pub patterns: u32,
     pub shapes: u32,
     pub placements: u32,
@@ -38,6 +40,7 @@ impl ReadoutSizes {
         ReadoutSizes {
             items: extent.items as u32,
             is_compact: shapes > 0,
+            has_intervals: !readout.covered.is_empty(),
             patterns: extent.patterns as u32,
             shapes,
             placements: readout.placements.len() as u32,
@@ -72,7 +75,7 @@ impl Pipeline {
 impl Chain<'_> {
     /// Fills the frame's columns, and `rof_starts`, from its readout.
     pub fn make_clusters(&mut self) -> Result<()> {
-        let Sizes { readout, rofs, clusters: room, is_timed, .. } = self.sizes;
+        let Sizes { readout, rofs, clusters: room, .. } = self.sizes;
         if readout.items == 0 {
             return Ok(());
         }
@@ -83,7 +86,7 @@ impl Chain<'_> {
         let (mask, shapes, patterns) = (&space.mask, &space.shapes, &space.patterns);
         let (sums, sources) = (&space.cluster_sums, &space.cluster_sources);
         let items = Count::Device { counts: starts, slot: rofs, limit: readout.items };
-        let follows: In<u32> = if is_timed { &space.follows } else { &Absent };
+        let follows: In<u32> = if may_spill(self.plan.setup) { &space.follows } else { &Absent };
 
         let (compact, decoded): (In<_>, In<_>) = if readout.is_compact {
             let (compact, boxes, decoded) = (&space.compact, &space.boxes, &space.decoded);
@@ -155,6 +158,7 @@ impl Chain<'_> {
             placements: &space.placements,
             compact,
             shapes: if readout.is_compact { shapes } else { &Absent },
+            covered: if readout.has_intervals { &space.covered } else { &Absent },
             made: self.tally(Report::Clusters),
             sources,
             rof_starts: &space.rof_starts,
@@ -183,6 +187,7 @@ impl Workspace {
                 copies.upload(patterns, &self.patterns)?;
             }
         }
+        copies.upload(readout.covered, &self.covered)?;
         copies.upload(readout.placements, &self.placements)?;
         copies.upload(readout.mask, &self.mask)
     }

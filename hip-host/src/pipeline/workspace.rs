@@ -7,7 +7,7 @@ use super::{
     sizes::{MOST_ITEMS, Sizes},
 };
 use crate::{Buffer, Copies, Device, Queue, Result, Tuning, primitives};
-use itstrack_core::clustering::{PixelBox, PixelSums};
+use itstrack_core::clustering::{PixelBox, PixelSums, covered_slot};
 use itstrack_core::config::SeedConfig;
 use itstrack_core::data::{ChipPlacement, ClusterShape, ClusterSource, PackedCluster};
 use itstrack_core::data::{
@@ -98,6 +98,7 @@ workspace! {
         item_starts: u32 = sizes.readout.only(sizes.rofs + 1);
         placements: ChipPlacement = sizes.readout.placements, alive only(Upload);
         mask: u32 = sizes.readout.mask, alive only(Upload);
+        covered: u32 = if sizes.readout.has_intervals { covered_slot(sizes.rofs, 0) } else { 0 }, alive only(Upload);
         pixels: u16 = 3 * sizes.readout.pixels(), alive only(Upload);
         compact: PackedCluster = sizes.readout.compact(), alive only(Upload);
         patterns: u32 = sizes.readout.patterns, alive only(Upload);

@@ -22,7 +22,7 @@ KERNEL(place_clusters) {
         z[cluster] = placed.z;
         alpha[cluster] = chip.alpha;
         errors[cluster] = placed.errors;
-        last_rof[cluster] = own.last_rof;
+        last_rof[cluster] = covered ? covered[its_covered_slot(own.last_rof, chip.layer)] : own.last_rof;
         sources[cluster] = its_source_of_sums(own, first);
     }
 }

@@ -43,7 +43,8 @@ fn numbers(pixels: &[Pixel]) -> Vec<i64> {
         starts.push(starts[starts.len() - 1] + of_rof.len() as u32);
     }
     let (items, mask) = (Items::Pixels(&addresses), &vec![0; MAX_CHIPS + 1]);
-    let numbers = clusters_of_items(Readout { starts: &starts, items, placements: &[], mask }, &[]);
+    let numbers =
+        clusters_of_items(Readout { starts: &starts, items, placements: &[], mask, covered: &[] }, &[]);
     numbers.into_iter().map(i64::from).collect()
 }
 
