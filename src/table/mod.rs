@@ -330,7 +330,7 @@ impl Values {
     /// The parts of a column of this `kind`, one after another.
     fn join(kind: Kind, parts: Vec<Values>) -> Values {
         match kind {
-            Kind::Whole => {
+            Kind::Whole | Kind::Rounded => {
                 Values::Whole(parts.into_iter().map(Values::into_whole).collect::<Vec<_>>().concat())
             }
             _ => Values::Real(parts.into_iter().map(Values::into_real).collect::<Vec<_>>().concat()),
