@@ -23,6 +23,9 @@ pub fn number_rofs(
             "{rows} rows have {from} values of time_from and {to} of time_to; each needs both"
         ));
     }
+    if rows == 0 {
+        return Ok(Vec::new());
+    }
     let mut starts = from.to_vec();
     starts.sort_unstable();
     starts.dedup();

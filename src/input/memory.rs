@@ -24,8 +24,7 @@ impl Clusters {
     /// # Ok::<(), itstrack::Error>(())
     /// ```
     pub fn from_arrow(table: impl RecordBatchReader, options: &ReadOptions) -> Result<Clusters> {
-        let detector = options.detector.clone().unwrap_or_default();
-        let detector = options.field.iter().try_fold(detector, |detector, map| detector.with_field(map))?;
+        let detector = options.detector_for(None)?;
         let table = Table::of_batches("clusters", table)?;
         let (mut clusters, readout) = Clusters::unless_readout(&table, None, options, &detector)?;
         clusters.origin.inputs = clusters.origin.inputs.and(&options.vertices).and(&options.field);

@@ -64,6 +64,13 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
+    /// The detector that they name, or else the one of `set`, in the field of any map that they name.
+    pub(crate) fn detector_for(&self, set: Option<&Set>) -> Result<Detector> {
+        let unnamed = || set.map_or_else(|| Ok(Detector::default()), Set::detector);
+        let detector = self.detector.clone().map_or_else(unnamed, Ok)?;
+        self.field.iter().try_fold(detector, |detector, map| detector.with_field(map))
+    }
+
     fn needs_chips(&self) -> bool {
         self.keep_chips || self.alignment.as_deref().is_some_and(calibration::is_file)
     }
@@ -79,8 +86,7 @@ impl Clusters {
     /// The format is recognised from the content: Parquet, Arrow IPC, CSV or TSV, compressed or not.
     pub fn read(input: impl AsRef<Path>, options: &ReadOptions) -> Result<Clusters> {
         let set = Set::locate(input.as_ref())?;
-        let detector = options.detector.clone().map_or_else(|| set.detector(), Ok)?;
-        let detector = options.field.iter().try_fold(detector, |detector, map| detector.with_field(map))?;
+        let detector = options.detector_for(Some(&set))?;
         let table = open(&set.clusters, options)?;
         let (clusters, readout) = Clusters::unless_readout(&table, Some(&set), options, &detector)?;
         let mut clusters = set.describe(clusters)?;

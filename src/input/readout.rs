@@ -68,8 +68,7 @@ pub struct ChipTables(pub(crate) std::sync::Arc<Clusters>);
 impl ChipTables {
     /// Reads the `chips` that `options` name, and any `dead_chips`, `hot_pixels` and `dictionary`, for their `detector`.
     pub fn read(options: &ReadOptions) -> Result<ChipTables> {
-        let detector = options.detector.clone().unwrap_or_default();
-        let detector = options.field.iter().try_fold(detector, |detector, map| detector.with_field(map))?;
+        let detector = options.detector_for(None)?;
         let none = Clusters::new(&detector, Columns::default())?;
         let none = none.calibrated(None, options)?.decoded(None, None, options)?;
         if none.calibration.chips.is_none() {
@@ -179,7 +178,14 @@ impl Clusters {
             [chip, row, col, rof, from, to].map(Option::unwrap_or_default);
         let place = |row| place(table, &None, &selection.list_lengths, row);
         if !from.is_empty() || !to.is_empty() {
-            rof = number_rofs([&from, &to], &rof, chip.len(), &place).map_err(Error::Input)?;
+            // The rows that are left out have no say.
+            let rows = Vec::from_iter((0..chip.len()).filter(|&row| kept.get(row) != Some(&false)));
+            let own =
+                |column: &[i64]| Vec::from_iter(rows.iter().filter_map(|&row| column.get(row).copied()));
+            let numbers =
+                number_rofs([&own(&from), &own(&to)], &own(&rof), rows.len(), &|nth| place(rows[nth]));
+            rof = vec![0; chip.len()];
+            rows.iter().zip(numbers.map_err(Error::Input)?).for_each(|(&row, number)| rof[row] = number);
         }
         let input = InputRows {
             count: chip.len(),

@@ -111,7 +111,7 @@ fn other_way(
     let (source, Some(files)) = (&record["made_from"], record["checksums"].as_object()) else {
         return Ok(Some("its run.json does not say what it was made from".into()));
     };
-    let detector = read.detector.clone().map_or_else(|| set.detector(), Ok)?;
+    let detector = read.detector_for(Some(set))?;
     // Whether the input is still the same is asked later.
     let has_pixels = ["pixels", "compact_clusters"].iter().any(|items| record["counts"][items].is_u64());
     let conditions = Conditions { has_vertices: read.vertices.is_some(), has_pixels, ..set.conditions()? };
@@ -132,7 +132,7 @@ fn other_way(
         (source["vertices"].is_null() == conditions.has_vertices)
             .then(|| with(!conditions.has_vertices, "given vertices")),
         changed(&source["set"], &set.facts()).map(|change| format!("in set.json, {change}")),
-        (record["detector"] != description).then(|| "its detector is another".into()),
+        (record["detector"] != description).then(|| "its detector is another, or has another field".into()),
         changed(&source["reading"], &reading(read)).map(|change| format!("the option {change}")),
         changed(&stored_settings(record), &json!(settings)).map(|change| format!("the setting {change}")),
     ];

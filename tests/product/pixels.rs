@@ -404,5 +404,10 @@ fn pixels_of_one_layer_that_start_together_must_end_together() {
     ] {
         desk.write("pixels.csv", format!("chip,row,col,time_from,time_to\n{rows}"));
         desk.fails("reco pixels.csv --chips frame/chips.csv -o out", 1, &words);
+        for (chip, clusters) in [(0, 1.0), (7, 0.0)] {
+            desk.tracks(&format!("pixels.csv --chips frame/chips.csv --where chip={chip}"));
+            assert_eq!(number(&desk.json("out/run.json")["counts"], "clusters"), clusters);
+        }
+        std::fs::remove_dir_all(desk.path("out")).unwrap();
     }
 }

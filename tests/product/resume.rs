@@ -43,6 +43,23 @@ fn what_has_no_bearing_on_the_result_does_not_count() {
 }
 
 #[test]
+fn a_map_of_the_field_counts_by_its_values() {
+    let desk = Desk::simulating("--rofs 2");
+    let write_map = |bz: f64| {
+        let rows = ["0,-90", "0,90", "45,-90", "45,90"].map(|point| format!("{point},0.001,{bz}\n"));
+        desk.write("map.csv", format!("r,z,br,bz\n{}", rows.concat()));
+    };
+    let mapped = format!("{RESUME} --field map.csv");
+    write_map(0.51);
+    desk.ok(RESUME);
+    desk.fails(&mapped, 1, &["another field"]);
+    assert!(!skips(&desk, &format!("{mapped} --overwrite")) && skips(&desk, &mapped));
+    desk.fails(RESUME, 1, &["another field"]);
+    write_map(0.52);
+    desk.fails(&mapped, 1, &["another field"]);
+}
+
+#[test]
 fn another_setting_or_option_is_named_and_redone_only_when_asked() {
     let desk = Desk::simulating("--rofs 2");
     desk.write("vertices.csv", "rof,x,y,z\n0,0,0,1\n");
