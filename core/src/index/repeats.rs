@@ -5,7 +5,7 @@
 use crate::data::{Cluster, NONE, layer_of_cluster, radius_of, rof_of};
 use crate::detector::Layer;
 use crate::index::{
-    EventView, Grid, azimuth_steps, effective_area, first_bin_in, grid_of, patch_around, place_in_row,
+    EventView, Grid, Patch, azimuth_steps, effective_area, first_bin_in, grid_of, patch_around, place_in_row,
     rows_of,
 };
 use crate::math::{max, square};
@@ -16,25 +16,38 @@ pub const REPEAT_DISTANCE: f32 = 0.0075;
 /// has them, and it is left to the work limit.
 pub const MOST_NEIGHBOURS: u32 = 1024;
 /// A hit is followed through no more readout frames than this. How much longer it lasts says nothing of its time.
-const MOST_REPEATS: u32 = 16;
+pub const MOST_REPEATS: u32 = 16;
+
+/// The patch that holds the repeats of a cluster. `grid` is any of its layer.
+#[inline(always)]
+pub fn repeat_patch(grid: Grid, cluster: Cluster) -> Patch {
+    let half_phi = REPEAT_DISTANCE / max(radius_of(cluster), 0.1);
+    let place = place_in_row(grid, cluster);
+    patch_around(
+        azimuth_steps(cluster.x, cluster.y),
+        half_phi,
+        place - REPEAT_DISTANCE,
+        place + REPEAT_DISTANCE,
+    )
+}
+
+/// Whether two clusters lie as close as those of one hit do.
+#[inline(always)]
+pub fn are_one_hit(cluster: Cluster, other: Cluster) -> bool {
+    square(other.x - cluster.x) + square(other.y - cluster.y) + square(other.z - cluster.z)
+        < square(REPEAT_DISTANCE)
+}
 
 /// A cluster of readout frame `rof` that lies where `cluster` does on `layer`, or `NONE`.
 #[inline(always)]
 fn cluster_at(view: EventView, rof: u32, layer: u32, cluster: Cluster) -> u32 {
-    let half_phi = REPEAT_DISTANCE / max(radius_of(cluster), 0.1);
-    let azimuth = azimuth_steps(cluster.x, cluster.y);
     let grid = grid_of(view, rof, layer);
-    let place = place_in_row(grid, cluster);
-    let rows =
-        rows_of(grid, patch_around(azimuth, half_phi, place - REPEAT_DISTANCE, place + REPEAT_DISTANCE));
+    let rows = rows_of(grid, repeat_patch(grid, cluster));
     for row in rows.first..rows.first + rows.count {
         let bin = first_bin_in(rows, row);
         let first = view.bins[bin as usize];
         for index in first..view.bins[(bin + rows.width) as usize].min(first + MOST_NEIGHBOURS) {
-            let other = view.clusters[index as usize];
-            let distance =
-                square(other.x - cluster.x) + square(other.y - cluster.y) + square(other.z - cluster.z);
-            if distance < square(REPEAT_DISTANCE) {
+            if are_one_hit(cluster, view.clusters[index as usize]) {
                 return index;
             }
         }

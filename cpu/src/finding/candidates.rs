@@ -91,8 +91,8 @@ fn unused_clusters(view: EventView, rofs: impl Iterator<Item = u32>, layer: u32)
         unused.truncate(kept);
         if is_timed(view.setup) {
             // Clusters of one time are opened together.
-            unused[first..]
-                .sort_by_cached_key(|&cluster| bytemuck::cast::<_, u64>(time_of_cluster(view, cluster)));
+            let time = |cluster: u32| bytemuck::cast::<_, u64>(time_of_cluster(view, cluster));
+            unused[first..].sort_unstable_by_key(|&cluster| (time(cluster), cluster));
         }
     }
     unused

@@ -1,9 +1,14 @@
 //! Merging repeats by their position.
 
 use super::Index;
+use super::rows::{Areas, Row, RowBuffer};
 use crate::execution::job::Job;
-use itstrack_core::data::{NONE, Stage, USED};
-use itstrack_core::index::{density_without, is_repeat, last_appearance, layer_of};
+use crate::execution::lanes::{LANES, LaneSet, Lanes, compute};
+use itstrack_core::data::{Cluster, NONE, RofRange, Stage, USED, layer_of_cluster, rof_of};
+use itstrack_core::index::{
+    EventView, MOST_NEIGHBOURS, MOST_REPEATS, are_one_hit, density_without, grid_of, is_repeat, layer_of,
+    repeat_patch,
+};
 use rayon::prelude::*;
 
 /// The clusters in one piece of work.
@@ -17,15 +22,27 @@ impl Index {
         let follows: Vec<u32> = job.frame.follows(first..first + rofs).collect();
         // Each cluster's last readout frame, or `NONE` for a repeat.
         let mut last_rofs = vec![0; self.clusters.len()];
+        // Even a readout frame that is skipped shows which clusters of the next are repeats.
+        let none_skipped = vec![RofRange { first: 0, end: 1 }; rofs];
         last_rofs.par_chunks_mut(PIECE).enumerate().for_each(|(piece, lasts)| {
-            let _watch = job.timer.stopwatch(Stage::Index);
-            for (index, last) in ((piece * PIECE) as u32..).zip(lasts) {
-                let layer = layer_of(view, index);
-                if is_repeat(view, &follows, index, layer) {
-                    *last = NONE;
-                } else if setup.has_intervals == 0 {
-                    *last = last_appearance(view, &follows, rofs as u32, index, layer);
+            let (_watch, first) = (job.timer.stopwatch(Stage::Index), piece * PIECE);
+            if setup.has_intervals != 0 {
+                for (index, last) in (first as u32..).zip(lasts) {
+                    *last = if is_repeat(view, &follows, index, layer_of(view, index)) { NONE } else { 0 };
                 }
+                return;
+            }
+            let view = EventView { reach: &none_skipped, ..view };
+            let mut search = RepeatSearch {
+                job,
+                view,
+                follows: &follows,
+                areas: Areas::default(),
+                rows: RowBuffer::default(),
+            };
+            let (clusters, mut lasts) = (&view.clusters[first..first + lasts.len()], lasts);
+            for block in clusters.chunk_by(|a, b| a.tag == b.tag).flat_map(|alike| alike.chunks(LANES)) {
+                search.last_rofs_of(block, lasts.split_off_mut(..block.len()).expect("they were counted"));
             }
         });
         let mut total = 0;
@@ -43,5 +60,52 @@ impl Index {
             self.last_rofs = last_rofs;
         }
         total
+    }
+}
+
+/// `core`'s `is_repeat` and `last_appearance` in lanes, for clusters that have no intervals of time.
+struct RepeatSearch<'a> {
+    job: Job<'a>,
+    view: EventView<'a>,
+    follows: &'a [u32],
+    areas: Areas,
+    rows: RowBuffer,
+}
+
+impl RepeatSearch<'_> {
+    /// The last readout frame of each of `block`, or `NONE` for a repeat. They are of one layer and readout frame.
+    fn last_rofs_of(&mut self, block: &[Cluster], lasts: &mut [u32]) {
+        let (rof, layer, mut clusters) = (rof_of(block[0]), layer_of_cluster(block[0]), Lanes::default());
+        let grid = grid_of(self.view, rof, layer);
+        clusters.gather(block, |cluster| cluster);
+        compute!(self.job.vectors, self.areas.patches, |lane, _| repeat_patch(grid, clusters.get(lane)));
+        self.areas.layer = layer;
+        let all = (1 << block.len()) - 1;
+        let mut lasting =
+            if self.follows[rof as usize] != 0 { all ^ self.seen_in(rof - 1, block, all) } else { all };
+        lasts.fill(NONE);
+        for last in rof..rof + MOST_REPEATS {
+            LaneSet::of(lasting).for_each(|lane| lasts[lane] = last);
+            if lasting == 0 || self.follows.get(last as usize + 1) != Some(&1) {
+                break;
+            }
+            lasting = self.seen_in(last + 1, block, lasting);
+        }
+    }
+
+    /// Those of the `lanes` of `block` that have a cluster at their place in `rof`, as bits.
+    fn seen_in(&mut self, rof: u32, block: &[Cluster], lanes: u32) -> u32 {
+        for lane in 0..LANES {
+            self.areas.rofs.set(lane, RofRange { first: rof, end: rof + (lanes >> lane & 1) });
+        }
+        let (clusters, mut seen) = (self.view.clusters, 0);
+        self.rows.walk(self.job.vectors, &self.view, &self.areas, &mut |rows| {
+            for &mut Row { lane, first, count } in rows {
+                let others = &clusters[first as usize..][..count.min(MOST_NEIGHBOURS) as usize];
+                seen |=
+                    u32::from(others.iter().any(|other| are_one_hit(block[lane as usize], *other))) << lane;
+            }
+        });
+        seen
     }
 }
