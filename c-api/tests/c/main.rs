@@ -108,6 +108,18 @@ fn the_example_gives_the_commands_bits() {
 }
 
 #[test]
+fn a_map_of_the_field_gives_the_commands_bits() {
+    let desk = Desk::new();
+    desk.write_clusters(5);
+    let point = |nth: i32| (nth % 3 * 25, nth / 3 * 50 - 100);
+    let row = |(r, z): (i32, i32)| format!("{r},{z},0,{}\n", 0.5 - 1e-5 * f64::from(z * z));
+    let map = desk.path("map.csv").display().to_string();
+    fs::write(&map, format!("r,z,br,bz\n{}", String::from_iter((0..15).map(point).map(row)))).unwrap();
+    let printed = desk.run(C, "examples/reconstruct.c", &["backend", "cpu", "field", &map]);
+    desk.assert_same_as_the_command(printed, &["--field", &map]);
+}
+
+#[test]
 #[ignore = "needs a C++ compiler"]
 fn the_example_is_cpp_too() {
     assert_the_example_works(CPP);
