@@ -42,7 +42,7 @@ pub type Figures = Map<String, Value>;
 pub const UNCERTAINTY: &str = "_uncertainty";
 
 /// Why a result that was made from pixels may have no truth, though they have.
-pub const NEEDS_ARTEFACTS: &str = "the truth of pixels reaches their clusters only through pixel_clusters.parquet, which `reco --artefacts` writes";
+pub const NEEDS_ARTEFACTS: &str = "the truth of pixels reaches their clusters only through pixel_clusters.parquet, which `reco --artefacts` writes and `refit` does not";
 
 fn figures<const N: usize>(entries: [(&str, Value); N]) -> Figures {
     entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
