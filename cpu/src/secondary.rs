@@ -129,33 +129,37 @@ impl Search<'_> {
             |rof: u32| self.negatives.partition_point(|&place| daughters[place as usize].rof < rof);
         let (mut v0s, mut pairs, mut mothers) = (Vec::new(), 0, Lanes::<u32>::default());
         let mut work = index.totals.counter();
-        for &positive in positives {
-            let Daughter { rof, momenta, .. } = daughters[positive as usize];
-            if !work.admits(rof) {
-                continue;
-            }
-            let reach = view.reach[rof as usize];
+        let rof_of = |&place: &u32| daughters[place as usize].rof;
+        for alike in positives.chunk_by(|a, b| rof_of(a) == rof_of(b)) {
+            let (rof, reach) = (rof_of(&alike[0]), view.reach[rof_of(&alike[0]) as usize]);
             let partners = first_of(reach.first)..first_of(reach.end);
-            work.add(partners.len() as u64);
+            // A few partners meet all of them while they are in the cache.
             for block in partners.start / LANES..partners.end.div_ceil(LANES) {
-                let others = &self.momenta[block];
-                compute!(job.vectors, mothers, |lane, _| mothers_of(momenta, others.get(lane)));
-                let count = LANES.min(partners.end - block * LANES);
-                for lane in mothers.passing(count, |possible| possible != 0) {
-                    let (at, possible) = (block * LANES + lane, mothers.get(lane));
-                    if at < partners.start {
-                        continue;
-                    }
-                    let pair =
-                        pair_of(view, vertex_starts, daughters, positive, self.negatives[at], possible);
-                    if pair.vertex != NONE {
-                        pairs += 1;
-                        work.add(PAIR_WORK.into());
-                        v0s.extend(fit(pair));
+                if !work.admits(rof) {
+                    break;
+                }
+                let (first, others) = (block * LANES, &self.momenta[block]);
+                let lanes = partners.start.saturating_sub(first)..LANES.min(partners.end - first);
+                work.add((alike.len() * lanes.len()) as u64);
+                for &positive in alike {
+                    let momenta = daughters[positive as usize].momenta;
+                    compute!(job.vectors, mothers, |lane, _| mothers_of(momenta, others.get(lane)));
+                    for lane in mothers
+                        .passing(lanes.end, |possible| possible != 0)
+                        .filter(|&lane| lane >= lanes.start)
+                    {
+                        let (negative, possible) = (self.negatives[first + lane], mothers.get(lane));
+                        let pair = pair_of(view, vertex_starts, daughters, positive, negative, possible);
+                        if pair.vertex != NONE {
+                            pairs += 1;
+                            work.add(PAIR_WORK.into());
+                            v0s.extend(fit(pair));
+                        }
                     }
                 }
             }
         }
+        v0s.sort_unstable_by_key(|v0| (v0.positive, v0.negative));
         (v0s, pairs)
     }
 }

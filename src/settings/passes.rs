@@ -175,6 +175,14 @@ pub(super) fn validate(passes: &[Pass]) -> Result<(), String> {
     for (number, pass) in passes.iter().enumerate() {
         let name = format!("the number of seedings in passes[{number}]");
         check_range(&name, pass.seedings.len() as f64, &(1.0..=MAX_SEEDINGS as f64), "")?;
+        // Others cannot begin at a borrowed cluster, and would only be led astray by one.
+        if pass.share_first_clusters
+            && pass.seedings.iter().any(|seeding| seeding.pointing != Pointing::Nothing)
+        {
+            return Err(format!(
+                "passes[{number}] has share_first_clusters, so its seedings must point to nothing"
+            ));
+        }
     }
     check_seedings(passes, Seeding::validate)
 }

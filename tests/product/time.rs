@@ -146,8 +146,12 @@ fn times_of_plain_readout_frames_stand_in_for_their_numbers() {
 fn intervals_are_read_from_a_text_of_no_rows_and_from_one_of_megabytes() {
     let desk = Desk::new();
     for count in [0, 100_000] {
-        let row = |nth: u32| format!("0,39.3,{},{}.25,{}.25\n", nth % 50, nth / 50 * 5000, (nth / 50 + 1) * 5000);
-        desk.write("many.csv", format!("x,y,z,time_from,time_to\n{}", String::from_iter((0..count).map(row))));
+        let row =
+            |nth: u32| format!("0,39.3,{},{}.25,{}.25\n", nth % 50, nth / 50 * 5000, (nth / 50 + 1) * 5000);
+        desk.write(
+            "many.csv",
+            format!("x,y,z,time_from,time_to\n{}", String::from_iter((0..count).map(row))),
+        );
         desk.tracks("many.csv");
         assert_eq!(number(&desk.json("out/run.json")["counts"], "clusters"), f64::from(count));
     }

@@ -134,6 +134,16 @@ fn clusters_are_shared_alike_on_opencl() {
 }
 
 #[test]
+fn only_tracks_that_point_to_nothing_may_borrow() {
+    let desk = Desk::with_frame();
+    desk.write(
+        "passes.toml",
+        "[[passes]]\nshare_first_clusters = true\nseedings = [{ layers = [3, 4, 5, 6] }]\n",
+    );
+    desk.fails("reco frame -o out --v0 --config passes.toml", 2, &["passes[0]", "must point to nothing"]);
+}
+
+#[test]
 fn v0s_need_a_field() {
     Desk::with_frame().fails("reco frame -o out --v0 --bz 0", 2, &["--v0", "field"]);
 }

@@ -3,7 +3,7 @@
 use crate::config::is_packed;
 use crate::data::{HitList, NONE, is_used, layer_of_cluster, rof_of, used_by};
 use crate::detector::{as_cylinder, is_disc};
-use crate::finding::LEAST_OVERLAP_DEPTH;
+use crate::finding::{LEAST_OVERLAP_DEPTH, is_shared};
 use crate::index::{EventView, MOST_NEIGHBOURS, first_bin_in, grid_of, patch_on, rows_of, shell_of};
 use crate::math::{abs, count_ones, sqrt};
 use crate::propagation::{Path, as_met_by, curvature_through, offset_of, path_through};
@@ -42,7 +42,7 @@ fn used_overlap(view: EventView, layer: u32, own: u32, path: Path) -> u32 {
             let widening = OVERLAP_SLOPE * abs(offset.along);
             let is_on_track = abs(offset.across) < least_y + widening && abs(offset.z) < least_z + widening;
             let apart = if is_disc(sensors) { other.z - path.z } else { offset.along };
-            if is_used(other) && is_on_track && abs(apart) > LEAST_OVERLAP_DEPTH {
+            if (is_used(other) || is_shared(other)) && is_on_track && abs(apart) > LEAST_OVERLAP_DEPTH {
                 return index;
             }
         }

@@ -2,7 +2,7 @@
 //!
 //! Every track claims its own clusters, and those of its [`trail_of`]. It then keeps the [`trail_won`].
 
-use crate::config::{Seeding, is_packed};
+use crate::config::{Seeding, is_packed, is_plain_barrel};
 use crate::data::{
     HitList, MAX_HITS, MAX_HITS_ON_LAYER, MAX_TRAIL_HITS, NONE, RESERVED, Trail, is_used, layer_of_cluster,
     no_trail, rof_of, starts_layer, trail_with,
@@ -95,7 +95,8 @@ fn with_overlap(view: EventView, passage: Passage, mut found: LayerHits) -> Laye
                 square(offset.across - own.shear * offset.z) / variance_y + square(offset.z) / variance_z;
             let against = odds_against_cluster(layer, density, variance_y * variance_z, chi2);
             // A used cluster may be that of a clone, and the claims tell. But it may also be a repeat.
-            let mut is_free = !is_used(other) || other.tag & RESERVED != 0 || view.setup.delta_rof == 0;
+            let is_reserved = other.tag & RESERVED != 0 && !is_plain_barrel(view.setup);
+            let mut is_free = !is_used(other) || is_reserved || view.setup.delta_rof == 0;
             for place in 0..MAX_HITS_ON_LAYER {
                 let is_apart = abs(along - found.along[place as usize]) > least_depth;
                 is_free = is_free && (place >= found.count || is_apart);

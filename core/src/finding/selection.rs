@@ -3,7 +3,7 @@
 //! A back end may also work in rounds. A candidate that outranks every undecided one on each of its unused
 //! clusters is accepted, and one that [`is_blocked`] is dropped; that gives the same tracks.
 //!
-//! A track's *anchor* is the first of its clusters that was unused when it was accepted. No other track has the same,
+//! A track's *anchor* is the first of its clusters that no earlier track has. No other has the same anchor,
 //! so tracks are ordered by it; it also names the track's readout frame.
 
 use crate::config::Setup;

@@ -40,10 +40,11 @@ pub fn reclaimed_tag(cluster: Cluster) -> u32 {
     if is_used(cluster) { cluster.tag } else { (cluster.tag ^ RESERVED) | USED }
 }
 
-/// Whether the clusters that a candidate borrows come before its own, and leave enough of those.
+/// Whether the clusters that a candidate borrows are few, come before its own, and leave enough of those.
 #[inline(always)]
 pub fn may_borrow(clusters: &[Cluster], candidate: Candidate) -> bool {
     let mut own: u32 = 0;
+    let mut borrowed: u32 = 0;
     let mut is_late = false;
     for layer in 0..MAX_HITS as u32 {
         let index = candidate.clusters[layer as usize];
@@ -51,9 +52,10 @@ pub fn may_borrow(clusters: &[Cluster], candidate: Candidate) -> bool {
             let is_own = !is_shared(clusters[index as usize]);
             is_late = is_late || (own > 0 && !is_own);
             own += is_own as u32;
+            borrowed += !is_own as u32;
         }
     }
-    own >= LEAST_OWN_CLUSTERS && !is_late
+    own >= LEAST_OWN_CLUSTERS && borrowed <= MOST_LENT && !is_late
 }
 
 /// The anchor of hits that may borrow. It must be their own.
@@ -69,8 +71,8 @@ pub fn own_anchor(clusters: &[Cluster], hits: HitList) -> u32 {
     anchor
 }
 
-/// Whether a track that `pass` has found has borrowed its `first` cluster.
+/// Whether a track that `pass` has found has borrowed one of its clusters.
 #[inline(always)]
-pub fn has_borrowed(first: Cluster, pass: u32) -> bool {
-    is_shared(first) && pass_of_cluster(first) == pass
+pub fn has_borrowed(cluster: Cluster, pass: u32) -> bool {
+    is_shared(cluster) && pass_of_cluster(cluster) == pass
 }

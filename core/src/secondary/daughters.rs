@@ -63,11 +63,11 @@ pub struct Daughter {
     pub variance_y: f32,
     /// The variance in z (cm²).
     pub variance_z: f32,
-    /// Its first cluster.
-    pub first_cluster: u32,
-    /// 1 if it has borrowed that, else 0.
+    /// Its first two clusters.
+    pub first_clusters: [u32; 2],
+    /// How many of those it has borrowed.
     pub borrows: u32,
-    /// The radius of that (cm).
+    /// The radius of its first cluster (cm).
     pub first_radius: f32,
     /// If it was born within this radius, it has left no cluster on two layers in a row (cm).
     pub least_radius: f32,
@@ -168,8 +168,9 @@ pub fn daughter_of(
         path,
         variance_y: inner.covariance[0],
         variance_z: inner.covariance[2],
-        first_cluster: hits.clusters[0],
-        borrows: has_borrowed(view.clusters[hits.clusters[0] as usize], track.pass) as u32,
+        first_clusters: [hits.clusters[0], hits.clusters[1]],
+        borrows: has_borrowed(view.clusters[hits.clusters[0] as usize], track.pass) as u32
+            + has_borrowed(view.clusters[hits.clusters[1] as usize], track.pass) as u32,
         first_radius,
         least_radius: if first < 2 { 0.0 } else { shell_of(view, first - 2).inner },
         log_density: ln(density) + coincidences + log_spectrum(pt, DAUGHTER_PT),

@@ -103,7 +103,8 @@ pub fn pair_of(
     // A track that has borrowed is an electron, and its partner is the one that lent.
     let mut mothers = possible;
     if a.borrows | b.borrows != 0 {
-        mothers &= ((a.first_cluster == b.first_cluster) as u32) << PHOTON;
+        let second_agrees = a.borrows.max(b.borrows) < 2 || a.first_clusters[1] == b.first_clusters[1];
+        mothers &= ((a.first_clusters[0] == b.first_clusters[0] && second_agrees) as u32) << PHOTON;
     }
     let scale_a = if mothers & (1 << LAMBDA) != 0 { proton_scale(a.momenta) } else { 1.0 };
     let scale_b = if mothers & (1 << ANTILAMBDA) != 0 { proton_scale(b.momenta) } else { 1.0 };
