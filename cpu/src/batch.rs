@@ -159,7 +159,7 @@ impl Batch<'_> {
 
     fn select(&mut self, pass: u32) -> Result<(), Retry> {
         let (job, candidates) = (self.job, take(&mut self.candidates));
-        let mut winners = select(job, pass, &mut self.index.clusters, &candidates);
+        let mut winners = select(job, pass, &mut self.index, &candidates);
         let with_clones: Option<Vec<Candidate>> = (!is_plain_barrel(job.plan.setup))
             .then(|| winners.iter().map(|&(place, _)| candidates[place as usize]).collect());
         drop_clones(job, self.index.view(job, &[]), pass, &candidates, &mut winners);

@@ -15,6 +15,8 @@ use std::sync::{Mutex, PoisonError};
 
 /// The outermost clusters in one piece of work: few enough that its buffers stay in the cache.
 const PIECE: usize = 512;
+/// About so many clusters are looked through by one thread, for those that are unused.
+const LISTED_TOGETHER: usize = 1 << 14;
 
 thread_local! {
     static FINDER: RefCell<Box<Finder>> = RefCell::default();
@@ -42,16 +44,16 @@ pub fn find_candidates(
         let in_reach = vertices.within(reach.first..reach.end).len() as u32;
         totals.charge(rof, configs().map(|(config, _)| opening_work(view, rof, config, in_reach)).sum());
     }
-    let mut unused: [Option<Vec<u32>>; MAX_LAYERS] = [const { None }; MAX_LAYERS];
+    let mut unused: [Option<Vec<Vec<u32>>>; MAX_LAYERS] = [const { None }; MAX_LAYERS];
+    let open: Vec<u32> = rofs().filter(|&rof| totals.is_open(rof)).collect();
     for (_, config) in configs() {
-        let open = rofs().filter(|&rof| totals.is_open(rof));
         unused[config.layers[0] as usize]
-            .get_or_insert_with(|| unused_clusters(view, open, config.layers[0]));
+            .get_or_insert_with(|| unused_clusters(view, &open, config.layers[0]));
     }
     let pieces: Vec<(u32, &[u32])> = configs()
         .flat_map(|(number, config)| {
-            let clusters = unused[config.layers[0] as usize].as_deref().unwrap_or_default();
-            clusters.chunks(PIECE).map(move |piece| (number, piece))
+            let runs = unused[config.layers[0] as usize].as_deref().unwrap_or_default();
+            runs.iter().flat_map(|clusters| clusters.chunks(PIECE)).map(move |piece| (number, piece))
         })
         .collect();
 
@@ -76,9 +78,16 @@ pub fn find_candidates(
     found.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn unused_clusters(view: EventView, rofs: impl Iterator<Item = u32>, layer: u32) -> Vec<u32> {
+/// The unused clusters of a layer, by readout frame and time. They are listed in runs of readout frames.
+fn unused_clusters(view: EventView, rofs: &[u32], layer: u32) -> Vec<Vec<u32>> {
+    let clusters: usize = rofs.iter().map(|&rof| grid_of(view, rof, layer).count as usize).sum();
+    let run = (rofs.len() * LISTED_TOGETHER / clusters.max(1)).max(1);
+    rofs.par_chunks(run).map(|rofs| unused_in(view, rofs, layer)).collect()
+}
+
+fn unused_in(view: EventView, rofs: &[u32], layer: u32) -> Vec<u32> {
     let mut unused = Vec::new();
-    for rof in rofs {
+    for &rof in rofs {
         let grid = grid_of(view, rof, layer);
         let first = unused.len();
         let mut kept = first;

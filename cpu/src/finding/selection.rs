@@ -1,7 +1,8 @@
-//! The selection stage: a serial best-first loop.
+//! The selection stage: a best-first loop for each run of readout frames that shares no track with the rest.
 
 use crate::execution::job::{Accepted, Job};
 use crate::execution::vectors::with_vectors;
+use crate::index::Index;
 use itstrack_core::config::slot_count;
 use itstrack_core::data::{Cluster, NONE, Stage, used_by};
 use itstrack_core::finding::{
@@ -17,10 +18,10 @@ const PIECE: usize = 1024;
 /// Fewer candidates than this are sorted sooner by one thread.
 const LEAST_SHARED_SORT: usize = 1 << 16;
 
-/// The places of `candidates`, best first.
-fn ranked(candidates: &[Candidate]) -> impl Iterator<Item = u32> {
-    let key = |(place, candidate): (u64, &Candidate)| u64::from(!rank_of(candidate.score)) << 32 | place;
-    let mut keys: Vec<u64> = (0..).zip(candidates).map(key).collect();
+/// Some `places` of `candidates`, best first.
+fn ranked(candidates: &[Candidate], places: Vec<u32>) -> impl Iterator<Item = u32> {
+    let key = |place: u32| u64::from(!rank_of(candidates[place as usize].score)) << 32 | u64::from(place);
+    let mut keys: Vec<u64> = places.into_iter().map(key).collect();
     if keys.len() < LEAST_SHARED_SORT || rayon::current_num_threads() == 1 {
         keys.sort_unstable()
     } else {
@@ -36,28 +37,55 @@ fn ranked(candidates: &[Candidate]) -> impl Iterator<Item = u32> {
     keys.into_iter().map(|key| key as u32)
 }
 
-/// The place and anchor of each of `candidates` that is accepted, in order. Their clusters are marked as used.
-pub fn select(job: Job, pass: u32, clusters: &mut [Cluster], candidates: &[Candidate]) -> Vec<(u32, u32)> {
+/// The place and anchor of each of `candidates` that is accepted. Their clusters are marked as used.
+pub fn select(job: Job, pass: u32, index: &mut Index, candidates: &[Candidate]) -> Vec<(u32, u32)> {
+    let watch = job.timer.stopwatch(Stage::Selection);
+    let ends = index.ends_of_runs();
+    let mut places = vec![Vec::new(); ends.len()];
+    for (place, candidate) in (0..).zip(candidates) {
+        let any = candidate.clusters.into_iter().fold(NONE, u32::min);
+        places[ends.partition_point(|&end| end <= any)].push(place);
+    }
+    let (mut rest, mut start) = (&mut index.clusters[..], 0);
+    let run_of = |(end, places): (u32, Vec<u32>)| {
+        let first = std::mem::replace(&mut start, end);
+        (first, rest.split_off_mut(..(end - first) as usize).expect("they were counted"), places)
+    };
+    let runs: Vec<_> = ends.into_iter().zip(places).map(run_of).collect();
+    drop(watch);
+    let within = |(first, clusters, places)| select_within(job, pass, first, clusters, candidates, places);
+    runs.into_par_iter().flat_map_iter(within).collect()
+}
+
+/// The same for the candidates in some `places`, which lie among `clusters`. The index of the first of those is `first`.
+fn select_within(
+    job: Job,
+    pass: u32,
+    first: u32,
+    clusters: &mut [Cluster],
+    candidates: &[Candidate],
+    places: Vec<u32>,
+) -> Vec<(u32, u32)> {
     let (_watch, setup, vectors) = (job.timer.stopwatch(Stage::Selection), job.plan.setup, job.vectors);
     // Candidates are made of unused clusters, so a bit for each tells all. Unlike the tags, those stay in the cache.
     let mut taken = vec![0u64; clusters.len().div_ceil(64)];
-    let (ranking, mut winners) = (ranked(candidates), Vec::new());
+    let (ranking, mut winners) = (ranked(candidates, places), Vec::new());
     with_vectors!(
         vectors,
         for place in ranking {
             let slots = &candidates[place as usize].clusters[..slot_count(setup) as usize];
             let (mut length, mut used, mut anchor) = (0, 0, NONE);
             for &cluster in slots {
-                let is_taken =
-                    taken.get(cluster as usize / 64).map_or(0, |word| word >> (cluster % 64) & 1) as u32;
+                let own = (cluster - first) as usize;
+                let is_taken = taken.get(own / 64).map_or(0, |word| word >> (own % 64) & 1) as u32;
                 length += u32::from(cluster != NONE);
                 used += is_taken;
                 anchor = anchor.min(cluster | is_taken.wrapping_neg());
             }
             if !shares_too_many(setup, used, length) {
                 winners.push((place, anchor));
-                for &cluster in slots.iter().filter(|&&cluster| cluster != NONE) {
-                    taken[cluster as usize / 64] |= 1 << (cluster % 64);
+                for own in slots.iter().filter(|&&cluster| cluster != NONE).map(|cluster| cluster - first) {
+                    taken[own as usize / 64] |= 1 << (own % 64);
                 }
             }
         }

@@ -99,6 +99,17 @@ impl Index {
         }
     }
 
+    /// Where the clusters end of each run of readout frames that no track leaves.
+    pub fn ends_of_runs(&self) -> Vec<u32> {
+        let (mut ends, mut farthest) = (Vec::new(), 0);
+        let grids = self.grids.chunks(self.grids.len() / self.reach.len());
+        for ((next, reach), last) in (1..).zip(&self.reach).zip(grids.filter_map(<[Grid]>::last)) {
+            farthest = reach.end.max(farthest);
+            ends.extend((farthest <= next).then_some(last.first_cluster + last.count));
+        }
+        ends
+    }
+
     /// The readout frames that have not been cut short by `step`.
     pub fn starting(&self, job: Job, step: u32) -> impl Iterator<Item = u32> {
         (0..self.reach.len() as u32).filter(move |rof| job.frame.stop_of(self.first_rof + rof) > step)

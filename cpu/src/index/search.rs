@@ -11,11 +11,15 @@ use crate::execution::work::{WorkCounter, WorkTotals};
 use itstrack_core::data::{Cluster, RofRange, is_used};
 use itstrack_core::detector::is_disc;
 use itstrack_core::index::{EventView, Patch, is_visited, visited_part};
+use rayon::prelude::*;
 
 /// The most finds that are handed on together.
 pub const MOST_FINDS: usize = 2048;
 /// The clusters that are tested together.
 const GROUP: usize = 8;
+
+/// The clusters whose positions one thread takes at a time.
+const PIECE: usize = 1 << 15;
 
 /// For each set of a group's clusters, their places in it.
 static PLACES: [[u64; GROUP]; 1 << GROUP] = {
@@ -55,16 +59,23 @@ impl Positions {
         let [x, y, z] = &mut self.0;
         if x.is_empty() {
             // A group that starts at the last cluster must have somewhere to end.
-            *x = vec![f32::NAN; clusters.len() + GROUP];
-            *y = clusters.iter().map(|cluster| cluster.y).chain([0.0; GROUP]).collect();
-            *z = clusters.iter().map(|cluster| cluster.z).chain([0.0; GROUP]).collect();
+            [*x, *y, *z] = [(); 3].map(|()| vec![0.0; clusters.len() + GROUP]);
+            let pieces = (y.par_chunks_mut(PIECE), z.par_chunks_mut(PIECE), clusters.par_chunks(PIECE));
+            pieces.into_par_iter().for_each(|(y, z, clusters)| {
+                y.iter_mut()
+                    .zip(z)
+                    .zip(clusters)
+                    .for_each(|((y, z), cluster)| (*y, *z) = (cluster.y, cluster.z));
+            });
         }
-        with_vectors!(
-            vectors,
-            for (x, cluster) in x.iter_mut().zip(clusters) {
-                *x = f32::from_bits(cluster.x.to_bits() | u32::from(is_used(*cluster)).wrapping_neg());
-            }
-        );
+        x.par_chunks_mut(PIECE).zip(clusters.par_chunks(PIECE)).for_each(|(x, clusters)| {
+            with_vectors!(
+                vectors,
+                for (x, cluster) in x.iter_mut().zip(clusters) {
+                    *x = f32::from_bits(cluster.x.to_bits() | u32::from(is_used(*cluster)).wrapping_neg());
+                }
+            )
+        });
     }
 }
 
