@@ -65,7 +65,8 @@ int main(void) {
     clusters.pixels = pixels;
     itstrack_result *sized;
     assert(!itstrack_reconstruct(tracker, &clusters, &sized));
-    assert(!itstrack_result_tracks(sized, tracks, ROOM, sizeof *tracks) && !itstrack_result_mean_sizes(sized, mean_sizes, ROOM));
+    assert(!itstrack_result_tracks(sized, tracks, ROOM, sizeof *tracks));
+    assert(!itstrack_result_mean_sizes(sized, mean_sizes, ROOM));
     float tan_lambda = tracks[0].inner.values[3], miss = mean_sizes[0] * mean_sizes[0] * (1 + tan_lambda * tan_lambda) - 36;
     assert(miss > -0.01 && miss < 0.01);
     itstrack_result_free(sized);
