@@ -8,7 +8,7 @@ use super::Reconstruction;
 pub struct MadeCluster {
     /// The number of the readout frame in which it first appears.
     pub rof: u64,
-    /// The number of the last one.
+    /// The number of the last one or, with intervals of time that overlap, of the last that its own covers.
     pub last_rof: u64,
     /// Its layer, from 0.
     pub layer: u8,

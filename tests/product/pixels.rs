@@ -387,12 +387,7 @@ fn pixels_with_intervals_of_time_give_the_tracks_that_their_clusters_do() {
 #[test]
 #[ignore = "needs PoCL"]
 fn pixels_with_intervals_of_time_give_the_same_bits_on_opencl() {
-    let desk = staggered();
-    let result = |backend: &str| {
-        desk.tracks(&format!("{STAGGERED} --backend {backend}"));
-        ["tracks", "vertices", "clusters"].map(|table| desk.read(&format!("out/{table}.parquet")))
-    };
-    assert!(result("cpu") == result("opencl"));
+    staggered().assert_same_on_opencl(STAGGERED, ["tracks", "vertices", "clusters"]);
 }
 
 #[test]

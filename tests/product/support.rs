@@ -130,6 +130,17 @@ impl Desk {
         self.ok(&format!("evaluate {input} out --json")).json()
     }
 
+    /// `reco` with these arguments writes the same `tables` on OpenCL as on the CPU.
+    #[track_caller]
+    pub fn assert_same_on_opencl(&self, arguments: &str, tables: [&str; 3]) {
+        let result = |backend: &str| {
+            self.tracks(&format!("{arguments} --backend {backend}"));
+            assert_eq!(self.json("out/run.json")["backend"], backend);
+            tables.map(|table| self.read(&format!("out/{table}.parquet")))
+        };
+        assert!(result("cpu") == result("opencl"));
+    }
+
     /// Copies the set `frame` to `changed`, with `change` made to each of its tables.
     pub fn change_frame(&self, change: impl Fn(&str, &mut Sheet)) {
         self.write("changed/set.json", self.read("frame/set.json"));

@@ -125,12 +125,7 @@ fn the_electrons_of_a_conversion_share_their_first_clusters_and_no_other_tracks_
 #[test]
 #[ignore = "needs PoCL"]
 fn clusters_are_shared_alike_on_opencl() {
-    let desk = with_merged_clusters();
-    let result = |backend: &str| {
-        desk.tracks(&format!("frame --v0 --set hits=true --backend {backend}"));
-        ["tracks", "v0s", "hits"].map(|table| desk.read(&format!("out/{table}.parquet")))
-    };
-    assert!(result("cpu") == result("opencl"));
+    with_merged_clusters().assert_same_on_opencl("frame --v0 --set hits=true", ["tracks", "v0s", "hits"]);
 }
 
 #[test]
