@@ -17,7 +17,7 @@ mod bindings {
         |Event(CreateWithFlags|Destroy|Record|Synchronize|ElapsedTime)\
         |Module(LoadData|Unload|GetFunction|LaunchKernel)\
         |Graph(InstantiateWithFlags|Launch|Destroy|ExecDestroy))";
-    const RUNTIME_CONSTANTS: &str = "hip(StreamNonBlocking|EventDefault|HostMallocPortable)";
+    const RUNTIME_CONSTANTS: &str = "hip(StreamNonBlocking|EventBlockingSync|HostMallocPortable)";
     const COMPILER_FUNCTIONS: &str =
         "hiprtc(GetErrorString|Version|(Create|Compile|Destroy)Program|Get(ProgramLog|Code)(Size)?)";
 

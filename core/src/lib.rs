@@ -85,6 +85,7 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "finding/wedge.rs",
     "finding/cells.rs",
     "finding/branch.rs",
+    "finding/packed_branch.rs",
     "finding/hole_recovery.rs",
     "finding/roads.rs",
     "finding/following.rs",

@@ -3,7 +3,8 @@
 use crate::execution::job::{Accepted, Job};
 use crate::execution::memory::{Reservation, Shortage, fixed_bytes, found_bytes};
 use crate::finding::candidates::find_candidates;
-use crate::finding::selection::{drop_clones, lend_clusters, reclaim_clusters, select};
+use crate::finding::clones::drop_clones;
+use crate::finding::selection::{lend_clusters, reclaim_clusters, select};
 use crate::finding::spill::find_spills;
 use crate::fitting::fit_tracks;
 use crate::index::Index;

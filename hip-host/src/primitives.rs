@@ -4,6 +4,7 @@
 //! have room for its limit. One scratch buffer serves any number of calls on one queue.
 
 use crate::{Buffer, Grid, Queue, Result, Tuning};
+use itstrack_core::index::SortItem;
 use itstrack_hip_kernels::{Absent, Count, In, Out, primitives::*};
 
 /// Sets the first `items` words of `target` to `value`.
@@ -110,15 +111,6 @@ pub fn histogram(queue: &Queue, keys: In<u32>, items: Count, bins: Bins) -> Resu
     queue.launch(Grid::Threads(items.limit()), kernel)
 }
 
-/// Keys and their values, side by side.
-#[derive(Clone, Copy)]
-pub struct Pairs<'a> {
-    /// The keys.
-    pub keys: Out<'a, u64>,
-    /// The values.
-    pub values: Out<'a, u32>,
-}
-
 /// Runs of items that follow one another.
 #[derive(Clone, Copy)]
 pub struct Segments<'a> {
@@ -128,37 +120,28 @@ pub struct Segments<'a> {
     pub starts: In<'a, u32>,
 }
 
-/// The elements of scratch that [`segmented_sort`] needs for arrays with room for `items` pairs.
+/// The elements of scratch that [`segmented_sort`] needs for arrays with room for so many `items`.
 pub fn sort_scratch_len(items: usize) -> usize {
     // A count and the list of the long segments, in 32-bit words.
     (1 + items / (SHORT_SEGMENT as usize + 1)).div_ceil(2)
 }
 
-/// Sorts each segment by key, then by `ties[value]` if there is such a second key, then by value.
-/// `unsorted` is left shuffled within its segments.
+/// Sorts each segment of `items` into `sorted`. They are left shuffled within their segments.
 pub fn segmented_sort(
     queue: &Queue,
     scratch: &Buffer<u64>,
     segments: Segments,
-    unsorted: Pairs,
-    ties: Option<In<u32>>,
-    sorted: Pairs,
+    items: Out<SortItem>,
+    sorted: Out<SortItem>,
 ) -> Result<()> {
-    let Segments { count: segments, starts } = segments;
-    let (Pairs { keys, values }, Pairs { keys: sorted_keys, values: sorted_values }) = (unsorted, sorted);
+    let (Segments { count: segments, starts }, long_segments) = (segments, &scratch.words());
     assert_room(starts, segments.limit() + 1);
-    assert_room(scratch, sort_scratch_len(keys.capacity()) as u32);
-    let (ties, long_segments) = (ties.unwrap_or(&Absent), &scratch.words());
+    assert_room(scratch, sort_scratch_len(items.capacity()) as u32);
 
     fill(queue, long_segments, Count::Host(1), 0)?;
-    queue.launch(
-        Grid::Threads(segments.limit()),
-        SortShortSegments { segments, starts, ties, keys, values, sorted_keys, sorted_values, long_segments },
-    )?;
-    queue.launch(
-        Grid::Blocks(segments.limit()),
-        SortLongSegments { long_segments, starts, ties, keys, values, sorted_keys, sorted_values },
-    )
+    let short = SortShortSegments { segments, starts, items, sorted, long_segments };
+    queue.launch(Grid::Threads(segments.limit()), short)?;
+    queue.launch(Grid::Blocks(segments.limit()), SortLongSegments { long_segments, starts, items, sorted })
 }
 
 #[track_caller]

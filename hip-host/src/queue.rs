@@ -1,11 +1,15 @@
 //! Typed launches, and their timers.
 
-use crate::{Device, Event, Module, Result, Stream};
+use crate::{Device, Event, Module, Result, Stream, driver::Shape};
+use itstrack_core::config::{Setup, is_simple};
 use itstrack_hip_kernels::{Kernel, Tuning};
 use std::{cell::RefCell, sync::Arc};
 
 /// The threads that one multiprocessor of a current GPU can hold.
 const RESIDENT_THREADS: u32 = 2048;
+
+/// The threads of a small block: whole wavefronts on every GPU.
+const SMALL_BLOCK: u32 = 64;
 
 /// The most work that a launch may find. Its grid covers that, or fills the device if that takes less.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +20,8 @@ pub enum Grid {
     Waves(u32),
     /// Items that take a block each.
     Blocks(u32),
+    /// The same in small blocks, where the device has such. The kernel must go by `block_size()`.
+    SmallBlocks(u32),
 }
 
 /// A stream, with the kernels to launch on it.
@@ -75,7 +81,18 @@ impl Queue {
 
     /// Queues a kernel.
     pub fn launch<K: Kernel>(&self, grid: Grid, kernel: K) -> Result<()> {
-        let launch = || self.module.launch(&self.stream, K::NAME, self.blocks(grid), &kernel.arguments());
+        self.launch_named(K::NAME, grid, kernel)
+    }
+
+    /// The same for a kernel whose view has this `setup`, which a quicker copy of it may serve.
+    pub fn launch_for<K: Kernel>(&self, setup: Setup, grid: Grid, kernel: K) -> Result<()> {
+        let name = if is_simple(setup) { self.module.for_simple_frames(K::NAME) } else { K::NAME };
+        self.launch_named(name, grid, kernel)
+    }
+
+    fn launch_named<K: Kernel>(&self, name: &str, grid: Grid, kernel: K) -> Result<()> {
+        let launch =
+            || self.module.launch_as(&self.stream, name, self.shape(K::NAME, grid), &kernel.arguments());
         let Some(timers) = &self.timers else { return launch() };
         let KernelTimers { events, launched } = &mut *timers.borrow_mut();
         if events.len() == launched.len() {
@@ -89,14 +106,17 @@ impl Queue {
         Ok(())
     }
 
-    fn blocks(&self, grid: Grid) -> u32 {
-        let Tuning { block, wave, .. } = self.tuning();
-        let wanted = match grid {
-            Grid::Threads(items) => items.div_ceil(block),
-            Grid::Waves(items) => items.div_ceil(block / wave),
-            Grid::Blocks(items) => items,
+    fn shape(&self, kernel: &str, grid: Grid) -> Shape {
+        let Tuning { block, wave, .. } = self.tuning().for_kernel(kernel);
+        let (wanted, threads) = match grid {
+            Grid::Threads(items) => (items.div_ceil(block), block),
+            Grid::Waves(items) => (items.div_ceil(block / wave), block),
+            // OpenCL, which has no wavefronts, compiles a kernel for one size of block.
+            Grid::SmallBlocks(items) if wave > 1 => (items, SMALL_BLOCK.min(block)),
+            Grid::Blocks(items) | Grid::SmallBlocks(items) => (items, block),
         };
-        wanted.min(self.device().info().multiprocessors * (RESIDENT_THREADS / block)).max(1)
+        let most = self.device().info().multiprocessors * (RESIDENT_THREADS / threads);
+        Shape { blocks: wanted.min(most).max(1), threads }
     }
 
     /// Turns the timing of each launch on or off. While it is off it costs nothing.

@@ -42,6 +42,44 @@ DEVICE u32 first_lane(u64 ballot) { return count_ones_u64(~ballot & (ballot - 1)
 // How many lanes of a ballot come before this one.
 DEVICE u32 lanes_before(u64 ballot) { return count_ones_u64(ballot & (((u64)1 << lane_index()) - 1)); }
 
+// Spreads the items that the lanes have, each some number, as one item to a lane.
+typedef struct {
+    u32 before;  // the items of the lanes before this one
+    u32 total;
+    u32 assigned;
+} LoadBalance;
+
+// Item `nth` of lane `owner`.
+typedef struct {
+    u32 owner;
+    u32 nth;
+    bool is_real;
+} WorkItem;
+
+DEVICE LoadBalance balance_load(u32 items) {
+    u32 through = wave_inclusive_sum(items);
+    LoadBalance balance;
+    balance.before = through - items;
+    balance.total = wave_read(through, WAVE - 1);
+    balance.assigned = 0;
+    return balance;
+}
+
+DEVICE bool has_items(LoadBalance balance) { return balance.assigned < balance.total; }
+
+DEVICE WorkItem next_item(LoadBalance* balance) {
+    u32 item = min_u32(balance->assigned + lane_index(), balance->total - 1);
+    WorkItem work;
+    work.owner = 0;
+#pragma unroll
+    for (u32 step = WAVE / 2; step > 0; step /= 2)
+        work.owner += wave_read(balance->before, work.owner + step) <= item ? step : 0;
+    work.nth = item - wave_read(balance->before, work.owner);
+    work.is_real = balance->assigned + lane_index() < balance->total;
+    balance->assigned += WAVE;
+    return work;
+}
+
 // The words of shared memory that the block-wide functions need.
 #define BLOCK_SCAN_WORDS (WAVES_PER_BLOCK + 1)
 

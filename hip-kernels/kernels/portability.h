@@ -1,7 +1,7 @@
 // Everything in which HIP, CUDA and OpenCL C differ. Kernels keep to what the three have in common.
 //
 // The host defines, ahead of this header:
-//   BLOCK      threads in a block, a multiple of WAVE
+//   BLOCK      threads in a block, a multiple of WAVE; a kernel may have fewer than the headers see
 //   WAVE       lanes in a wavefront: 32 or 64, and 1 on OpenCL, which promises no wavefronts
 //   LOOK_BACK  1 if a running block is sure to make progress while another waits for it
 
@@ -23,6 +23,7 @@ typedef float f32;
 // LOCAL qualifies a pointer to it. barrier_all also orders the block's accesses to global memory.
 // barrier_wave orders one wavefront's accesses to shared memory. ALIGNED(array) is a kernel's array, with the
 // promise that it starts on 16 bytes, so that its elements are moved in few instructions.
+// block_size is BLOCK, unless the kernel is launched in small blocks. Then it may use nothing that assumes BLOCK.
 // BAKED_TABLE declares a table that is compiled in, and BAKED qualifies a pointer to it.
 
 #ifdef ON_OPENCL
@@ -45,6 +46,7 @@ typedef long i64;
 #define thread_index() ((u32)get_local_id(0))
 #define block_index() ((u32)get_group_id(0))
 #define block_count() ((u32)get_num_groups(0))
+#define block_size() BLOCK
 #define barrier_shared() barrier(CLK_LOCAL_MEM_FENCE)
 #define barrier_all() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define barrier_wave()
@@ -70,6 +72,7 @@ typedef long long i64;
 #define thread_index() ((u32)threadIdx.x)
 #define block_index() ((u32)blockIdx.x)
 #define block_count() ((u32)gridDim.x)
+#define block_size() ((u32)blockDim.x)
 #define barrier_shared() __syncthreads()
 #define barrier_all() __syncthreads()
 #ifdef ON_HIP
@@ -84,12 +87,21 @@ typedef long long i64;
 // Opens the kernel `name`, with the parameters that the kernel list gives it.
 #define KERNEL(name) ENTRY name(PARAMETERS_##name)
 
-// The same for a kernel that mostly waits for memory. On NVIDIA's cards it does better with more threads at once,
-// although 80 registers then make it spill a few.
+// The same for kernels that mostly wait. On NVIDIA's cards they do better with more threads at once, although 80 or
+// 128 registers then make them spill a few.
 #if defined(ON_CUDA) && BLOCK <= 256
 #define HIGH_OCCUPANCY_KERNEL(name) extern "C" __global__ void __launch_bounds__(BLOCK, 768 / BLOCK) name(PARAMETERS_##name)
+#define MEDIUM_OCCUPANCY_KERNEL(name) extern "C" __global__ void __launch_bounds__(BLOCK, 512 / BLOCK) name(PARAMETERS_##name)
 #else
 #define HIGH_OCCUPANCY_KERNEL(name) KERNEL(name)
+#define MEDIUM_OCCUPANCY_KERNEL(name) KERNEL(name)
+#endif
+
+// Asks for an element of global memory to be brought into the cache, where that has been seen to pay.
+#ifdef ON_CUDA
+#define warm_cache(pointer) asm volatile("prefetch.global.L2 [%0];" ::"l"(pointer))
+#else
+#define warm_cache(pointer)
 #endif
 
 #define WAVES_PER_BLOCK (BLOCK / WAVE)
@@ -107,7 +119,7 @@ typedef long long i64;
 #define FOR_EACH_BATCH(first, count) \
     for (u32 first = grid_thread_index() - lane_index(); first < (count); first += block_count() * BLOCK)
 // The threads of one block, or the lanes of one wavefront, share `count` items.
-#define FOR_EACH_IN_BLOCK(i, count) for (u32 i = thread_index(), i##_end = (count); i < i##_end; i += BLOCK)
+#define FOR_EACH_IN_BLOCK(i, count) for (u32 i = thread_index(), i##_end = (count); i < i##_end; i += block_size())
 #define FOR_EACH_IN_WAVE(i, count) for (u32 i = lane_index(), i##_end = (count); i < i##_end; i += WAVE)
 
 DEVICE u32 min_u32(u32 a, u32 b) { return a < b ? a : b; }

@@ -4,10 +4,15 @@ use crate::arguments::kernels;
 use itstrack_core::clustering::{PixelBox, PixelSums};
 use itstrack_core::data::{ChipPlacement, ClusterShape, ClusterSource, Errors, PackedCluster};
 
+/// Of so many items, one is looked for among all that come before it. The others are then looked for nearby.
+pub const REPEAT_STRIDE: u32 = 32;
+/// The compact clusters that are passed over together if the box around them is missed: a power of 2.
+pub const BOX_GROUP: u32 = 8;
+
 kernels! {
-    /// Gives each pixel its key, and masks the hot ones.
-    MaskPixels = "clustering/" mask_pixels {
-        /// The pixels or compact clusters.
+    /// Gives each pixel its key.
+    KeyPixels = "clustering/" key_pixels {
+        /// The pixels.
         items: Count,
         /// The number of readout frames.
         rofs: Value<u32>,
@@ -15,28 +20,46 @@ kernels! {
         starts: In<u32>,
         /// Each pixel's chip, row and column.
         pixels: In<u16>,
-        /// The hot pixels.
-        mask: In<u32>,
         /// The items' keys.
         keys: Out<u64>,
-        /// The items' parents: see `clustering/components.h`.
-        parents: Out<u32>,
     }
 
-    /// Unites the pixels that touch, and those that stay on.
-    LinkPixels = "clustering/" link_pixels {
+    /// Narrows down where the items may be repeated from.
+    LocateRepeats = "clustering/" locate_repeats {
         /// The pixels or compact clusters.
         items: Count,
-        /// Where each readout frame starts among the items.
-        starts: In<u32>,
+        /// Their keys, rising.
+        keys: In<u64>,
+        /// A place among the items for every [`REPEAT_STRIDE`] of them, and two more.
+        places: Out<u32>,
+    }
+
+    /// Masks the hot pixels, and links each of the others to an earlier one of its cluster.
+    LinkPixels = "clustering/" link_pixels {
+        /// The pixels.
+        items: Count,
         /// Optional, to merge repeats: 1 for each readout frame that directly follows the one before.
         follows: In<u32>,
+        /// With that, what [`LocateRepeats`] has left.
+        places: In<u32>,
         /// The items' keys, rising.
         keys: In<u64>,
+        /// The hot pixels.
+        mask: In<u32>,
         /// The items' parents: see `clustering/components.h`.
         parents: Out<u32>,
-        /// How many of each item's pixels were on in the readout frame before.
-        repeats: Out<u32>,
+        /// Whether each is a repeat, and its further links: see the same.
+        links: Out<u32>,
+    }
+
+    /// Unites the pixels that touch and are not linked yet.
+    UnitePixels = "clustering/" unite_pixels {
+        /// The pixels.
+        items: Count,
+        /// What [`LinkPixels`] has left.
+        links: In<u32>,
+        /// The items' parents.
+        parents: Out<u32>,
     }
 
     /// Decodes compact clusters, and masks their hot pixels.
@@ -65,18 +88,30 @@ kernels! {
         parents: Out<u32>,
     }
 
+    /// Puts a box around each group of compact clusters.
+    BoundBoxes = "clustering/" bound_boxes {
+        /// The compact clusters.
+        items: Count,
+        /// Each one's box.
+        boxes: In<PixelBox>,
+        /// The box around each [`BOX_GROUP`] of them.
+        bounds: Out<PixelBox>,
+    }
+
     /// Unites compact clusters with their repeats.
     LinkClusters = "clustering/" link_clusters {
         /// The pixels or compact clusters.
         items: Count,
-        /// Where each readout frame starts among the items.
-        starts: In<u32>,
         /// Optional, to merge repeats: 1 for each readout frame that directly follows the one before.
         follows: In<u32>,
+        /// With that, what [`LocateRepeats`] has left.
+        places: In<u32>,
         /// The items' keys, rising.
         keys: In<u64>,
         /// Each one's box.
         boxes: In<PixelBox>,
+        /// To merge repeats, what [`BoundBoxes`] has left.
+        bounds: In<PixelBox>,
         /// Each one's sums.
         decoded: In<PixelSums>,
         /// The bytes of the patterns.
@@ -111,7 +146,7 @@ kernels! {
         keys: In<u64>,
         /// Optional: each item's sums, if it is a compact cluster.
         decoded: In<PixelSums>,
-        /// How many of each item's pixels were on in the readout frame before.
+        /// How many of each item's pixels were on in the readout frame before; of pixels, their links.
         repeats: In<u32>,
         /// The number of roots before each item, and then of all.
         numbers: In<u32>,

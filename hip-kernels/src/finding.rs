@@ -3,10 +3,13 @@
 use crate::arguments::kernels;
 use itstrack_core::config::Setup;
 use itstrack_core::data::Cluster;
-use itstrack_core::finding::{Branch, Candidate, Cell, Tracklet};
+use itstrack_core::finding::{Candidate, Cell, Opening, Tracklet};
 
-/// Lists of branches are stored in groups of this many, word by word: see `finding/branches.h`.
+/// Lists of branches are stored in groups of this many, quad by quad: see `finding/branches.h`.
 pub const BRANCH_GROUP: u32 = 32;
+
+/// The clusters that each lane looks through at a time, for those that start tracks.
+pub const OPENING_SPAN: u32 = 2;
 
 kernels! {
     /// Notes which readout frames have passed the work limit, and charges the others for opening a pass.
@@ -56,7 +59,7 @@ kernels! {
         /// Where each readout frame's vertices start, and then their number.
         vertex_starts: In<u32>,
         /// Tracklets that have only their outer cluster.
-        openings: OutList<Tracklet>,
+        openings: OutList<Opening>,
     }
 
     /// The same for the seedings that step over dead areas, where they may meet some.
@@ -84,7 +87,7 @@ kernels! {
         /// Where each readout frame's vertices start, and then their number.
         vertex_starts: In<u32>,
         /// Tracklets that have only their outer cluster.
-        openings: OutList<Tracklet>,
+        openings: OutList<Opening>,
     }
 
     /// Looks for the inner clusters of the open tracklets.
@@ -94,7 +97,7 @@ kernels! {
         /// The work so far.
         work: Work,
         /// Tracklets that have only their outer cluster.
-        openings: List<Tracklet>,
+        openings: List<Opening>,
         /// The tracklets.
         tracklets: OutList<Tracklet>,
     }
@@ -109,7 +112,7 @@ kernels! {
         tracklets: List<Tracklet>,
         /// The cells of the first level, at the start of the array of all cells.
         cells: OutList<Cell>,
-        /// The places of the cells that end a road.
+        /// The places of the cells that end a road; `NONE` for one that has found no room.
         road_ends: OutList<u32>,
     }
 
@@ -127,7 +130,7 @@ kernels! {
         first_inner: Value<u32>,
         /// The array of all cells, with the length of the new level.
         cells: OutList<Cell>,
-        /// The places of the cells that end a road.
+        /// The places of the cells that end a road; `NONE` for one that has found no room.
         road_ends: OutList<u32>,
     }
 
@@ -144,7 +147,7 @@ kernels! {
         /// The roads that passed their fit.
         roads: Tally,
         /// Those with layers left to follow.
-        branches: OutList<Branch>,
+        branches: OutList<u32>,
         /// Those that may be whole tracks.
         candidates: OutList<Candidate>,
     }
@@ -156,9 +159,9 @@ kernels! {
         /// The work so far.
         work: Work,
         /// The branches before the layer.
-        parents: List<Branch>,
+        parents: List<u32>,
         /// Those beyond it with layers left to follow.
-        branches: OutList<Branch>,
+        branches: OutList<u32>,
         /// Those beyond it that may be whole tracks.
         candidates: OutList<Candidate>,
     }

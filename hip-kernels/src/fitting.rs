@@ -81,23 +81,29 @@ kernels! {
         tracks: Out<Track>,
     }
 
-    /// Gathers the tracks that are kept, and gives them their vertices.
-    GatherTracks = "fitting/" gather_tracks {
+    /// Gives the tracks their vertices.
+    LinkTracks = "fitting/" link_tracks {
         /// The tracks, in order of their anchors.
-        tracks: List<Track>,
-        /// Optional: each one's vertex, counted within its readout frame, in that order.
+        tracks: OutList<Track>,
+        /// Each one's vertex, counted within its readout frame, in that order.
         links: In<u32>,
         /// Where each readout frame's vertices start.
         vertex_starts: In<u32>,
-        /// Optional: how many tracks are kept before each, and then in all.
+    }
+
+    /// Gathers the tracks that are kept.
+    GatherTracks = "fitting/" gather_tracks {
+        /// The tracks, in order of their anchors.
+        tracks: List<Track>,
+        /// How many tracks are kept before each, and then in all.
         kept_before: In<u32>,
         /// The count of those of pass 0 that are not kept. The counts of the other passes follow it.
         dropped: Tally,
         /// Optional: the tracks' trails, in order of their anchors.
         trails: In<Trail>,
         /// The tracks that are kept, in order.
-        ordered: Out<Track>,
+        kept: Out<Track>,
         /// Their trails.
-        ordered_trails: Out<Trail>,
+        kept_trails: Out<Trail>,
     }
 }

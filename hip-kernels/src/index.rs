@@ -3,7 +3,7 @@
 use crate::arguments::kernels;
 use itstrack_core::data::{Cluster, Movement};
 use itstrack_core::detector::Layer;
-use itstrack_core::index::Grid;
+use itstrack_core::index::{Grid, SortItem};
 use itstrack_core::vertexing::Beam;
 
 kernels! {
@@ -101,12 +101,8 @@ kernels! {
         bin_of_row: In<u32>,
         /// Each row's place within its bin.
         arrivals: In<u32>,
-        /// By place: the bits of z, then those of the centred x.
-        keys: Out<u64>,
-        /// By place: the row.
-        values: Out<u32>,
-        /// By row: the bits of the centred y.
-        ties: Out<u32>,
+        /// By place: its centred position, and its row.
+        items: Out<SortItem>,
     }
 
     /// Makes the clusters from their sorted keys.
@@ -117,18 +113,16 @@ kernels! {
         layer_count: Value<u32>,
         /// Each row's grid.
         grid_of_row: In<u32>,
-        /// The sorted keys of [`ScatterClusters`].
-        keys: In<u64>,
-        /// Their rows.
-        values: In<u32>,
-        /// By row: the bits of the centred y.
-        ties: In<u32>,
+        /// The items of [`ScatterClusters`], sorted.
+        sorted: In<SortItem>,
         /// Optional, by row: the last readout frame, as a place in the whole time frame.
         last_rof: In<u32>,
         /// The place there of readout frame 0.
         first_rof: Value<u32>,
         /// The clusters.
         clusters: Out<Cluster>,
+        /// The row of each.
+        row_of: Out<u32>,
         /// The last readout frame of each, if the rows have one.
         last_rofs: Out<u32>,
     }

@@ -22,7 +22,7 @@ pub use arguments::{
     Tally, Work,
 };
 pub use baked::Baked;
-pub use source::{HIP_OPTIONS, Tuning, prelude, source, specialised_source};
+pub use source::{HIP_OPTIONS, Tuning, prelude, simple_copy_of, source, specialised_source};
 
 /// The constants, types and functions of `itstrack-core`, translated. It belongs after the portability header.
 pub const CORE_HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/core.h"));

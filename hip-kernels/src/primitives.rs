@@ -1,10 +1,11 @@
 //! The kernels behind the device-wide algorithms, and the arithmetic probe.
 
 use crate::arguments::kernels;
+use itstrack_core::index::SortItem;
 
 /// Runs of four items that a thread takes from a tile of the scan or the selection.
 pub const QUADS_PER_THREAD: u32 = 8;
-/// The longest segment that one thread sorts by itself.
+/// The longest segment whose items find their places by counting.
 pub const SHORT_SEGMENT: u32 = 16;
 /// The words that [`ProbeArithmetic`] writes for each item.
 pub const PROBE_RESULTS: u32 = 11;
@@ -106,16 +107,10 @@ kernels! {
         segments: Count,
         /// Where each segment starts, and then where the last ends.
         starts: In<u32>,
-        /// Optional: a second key, indexed by value.
-        ties: In<u32>,
-        /// The keys; left as they are.
-        keys: Out<u64>,
-        /// Their values; left as they are.
-        values: Out<u32>,
-        /// The keys of the short segments, in order.
-        sorted_keys: Out<u64>,
-        /// Their values.
-        sorted_values: Out<u32>,
+        /// The items.
+        items: In<SortItem>,
+        /// Those of the short segments, in order.
+        sorted: Out<SortItem>,
         /// The number of long segments, and then their indices.
         long_segments: Out<u32>,
     }
@@ -126,16 +121,10 @@ kernels! {
         long_segments: In<u32>,
         /// Where each segment starts, and then where the last ends.
         starts: In<u32>,
-        /// Optional: a second key, indexed by value.
-        ties: In<u32>,
-        /// The keys; shuffled within their segments.
-        keys: Out<u64>,
-        /// Their values; shuffled alike.
-        values: Out<u32>,
-        /// The keys of the long segments, in order.
-        sorted_keys: Out<u64>,
-        /// Their values.
-        sorted_values: Out<u32>,
+        /// The items; shuffled within their segments.
+        items: Out<SortItem>,
+        /// Those of the long segments, in order.
+        sorted: Out<SortItem>,
     }
 
     /// Applies the operations on which devices are known to differ.

@@ -1,6 +1,9 @@
 //! Puts the headers and the kernels together into the one text that every compiler is given.
 
-use crate::{Baked, CORE_HEADER, KernelSource, Parameter, finding::BRANCH_GROUP, kernels, primitives};
+use crate::clustering::{BOX_GROUP, REPEAT_STRIDE};
+use crate::finding::{BRANCH_GROUP, OPENING_SPAN};
+use crate::time::SPILL_PIECES;
+use crate::{Baked, CORE_HEADER, KernelSource, Parameter, kernels, primitives};
 
 /// What the source needs to know of a device. No result depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +28,12 @@ impl Tuning {
         let (_, wave, block) =
             ARCHITECTURES.into_iter().find(|(start, ..)| architecture.starts_with(start)).unwrap_or(other);
         Tuning { block, wave, look_back: true }
+    }
+
+    /// How it is for one kernel. Some keep so much shared memory for each thread that their blocks cannot be large.
+    pub fn for_kernel(self, name: &str) -> Tuning {
+        let is_limited = ["find_lines", "find_tracklets", "follow_branches"].contains(&name);
+        Tuning { block: if is_limited { self.block.min(256) } else { self.block }, ..self }
     }
 }
 
@@ -77,15 +86,49 @@ fn assemble(tuning: Tuning, baked: Option<&Baked>) -> String {
     let mut source = prelude(tuning);
     source.extend(baked.map(Baked::tables));
     define(&mut source, primitives::CONSTANTS);
-    define(&mut source, &[("BRANCH_GROUP", BRANCH_GROUP), ("SPILL_PIECES", crate::time::SPILL_PIECES)]);
+    define(&mut source, &[("BRANCH_GROUP", BRANCH_GROUP), ("OPENING_SPAN", OPENING_SPAN)]);
+    define(
+        &mut source,
+        &[("SPILL_PIECES", SPILL_PIECES), ("REPEAT_STRIDE", REPEAT_STRIDE), ("BOX_GROUP", BOX_GROUP)],
+    );
     for (path, text) in HEADERS {
         append(&mut source, path, text);
     }
+    let text_of = |kernel: &KernelSource| baked.map_or(kernel.text.into(), |baked| baked.rewrite(kernel));
+    let block_of = |kernel: &KernelSource| {
+        format!("#undef BLOCK\n#define BLOCK {}\n", tuning.for_kernel(kernel.name).block)
+    };
     for kernel in kernels() {
+        source += &block_of(kernel);
         source += &format!("#define PARAMETERS_{} {}\n", kernel.name, c_parameters(kernel, baked));
-        append(&mut source, kernel.path, &baked.map_or(kernel.text.into(), |baked| baked.rewrite(kernel)));
+        append(&mut source, kernel.path, &text_of(kernel));
     }
-    source
+    source += "#ifdef ON_CUDA\n#undef SETUP_OF\n#define SETUP_OF(setup) its_as_simple(setup)\n";
+    for (kernel, copy) in kernels().filter_map(|kernel| Some((kernel, simple_copy_of(kernel.name)?))) {
+        let (text, opening) = (text_of(kernel), format!("KERNEL({})", kernel.name));
+        // The functions above the kernel are there already.
+        let start = text.find(&opening).and_then(|at| text[..at].rfind('\n')).unwrap_or(0);
+        source += &block_of(kernel);
+        source += &format!("#define PARAMETERS_{copy} PARAMETERS_{}\n", kernel.name);
+        append(&mut source, copy, &text[start..].replacen(&opening, &format!("KERNEL({copy})"), 1));
+    }
+    source + "#endif\n"
+}
+
+/// The name of a kernel's copy for frames that [are simple](itstrack_core::config::is_simple), if it has one.
+///
+/// The copies take 6% off a frame. Only CUDA gets them, as the other compilers would take too long for a gain that
+/// nobody has measured.
+pub fn simple_copy_of(kernel: &str) -> Option<&'static str> {
+    const COPIES: [&str; 6] = [
+        "simple_open_tracklets",
+        "simple_find_tracklets",
+        "simple_find_cells",
+        "simple_find_neighbours",
+        "simple_fit_roads",
+        "simple_follow_branches",
+    ];
+    COPIES.into_iter().find(|copy| copy.strip_prefix("simple_") == Some(kernel))
 }
 
 fn define(source: &mut String, constants: &[(&str, u32)]) {

@@ -6,8 +6,8 @@ use itstrack_core::detector::Layer;
 use itstrack_core::finding::Spill;
 use itstrack_core::index::Grid;
 
-/// The blocks that share the sample of one readout frame. Its searches diverge, so each takes few.
-pub const SPILL_PIECES: u32 = 16;
+/// The wavefronts that share the sample of one readout frame. Its searches diverge, so each takes few.
+pub const SPILL_PIECES: u32 = 32;
 
 kernels! {
     /// Tells repeats from first appearances, and follows those to their end.

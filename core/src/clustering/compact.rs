@@ -4,8 +4,12 @@
 //! first. A dictionary has no pixels, so a shape that it describes is taken to fill its box when repeats are sought.
 
 use crate::clustering::{PixelSums, is_hot, joined_sums, pixel_key, sums_of_pixel};
-use crate::data::{ClusterShape, NONE, PackedCluster, UNLISTED_SHAPE};
+use crate::data::{ClusterShape, NONE, PIXEL_PARTS, PackedCluster, UNLISTED_SHAPE};
+use crate::math::{count_ones, innermost, outermost};
 use bytemuck::{Pod, Zeroable};
+
+/// The pixels of a row that are taken together.
+const STRETCH: u32 = 16;
 
 /// The box of a compact cluster on its chip.
 #[repr(C)]
@@ -42,12 +46,41 @@ fn pattern_byte(patterns: &[u32], place: u32) -> u32 {
     (patterns[(place / 4) as usize] >> (8 * (place % 4))) & 0xff
 }
 
-/// Whether the pixel in this row and column of a box, counted from its corner, is on.
+/// Which of `count` pixels of a box are on, from this row and column, counted from its corner. The last is bit 0.
 #[inline(always)]
-fn box_has(within: PixelBox, patterns: &[u32], row: u32, col: u32) -> bool {
-    let place = row.wrapping_mul(within.columns).wrapping_add(col);
-    within.pattern == NONE
-        || pattern_byte(patterns, within.pattern + 2 + place / 8) & (0x80 >> (place % 8)) != 0
+fn stretch_of(within: PixelBox, patterns: &[u32], row: u32, col: u32, count: u32) -> u32 {
+    let all = (1 << count) - 1;
+    if within.pattern == NONE {
+        return all;
+    }
+    let first = row.wrapping_mul(within.columns).wrapping_add(col);
+    let last = first + count - 1;
+    let mut bits: u32 = 0;
+    for byte in first / 8..last / 8 + 1 {
+        bits = (bits << 8) | pattern_byte(patterns, within.pattern + 2 + byte);
+    }
+    (bits >> (7 - last % 8)) & all
+}
+
+/// A stretch that ends in column `last` of a chip's `row`, without its hot pixels.
+#[inline(always)]
+fn unmasked(stretch: u32, mask: &[u32], chip: u32, row: u32, last: u32) -> u32 {
+    let mut kept = stretch;
+    let mut left = if mask[chip as usize] == mask[chip as usize + 1] { 0 } else { stretch };
+    while left != 0 {
+        let bit = innermost(left);
+        left ^= 1 << bit;
+        kept ^= u32::from(is_hot(mask, chip, row, last.wrapping_sub(bit))) << bit;
+    }
+    kept
+}
+
+/// The sum of the columns of a stretch that ends in column `last`.
+#[inline(always)]
+fn column_sum_of(stretch: u32, last: u32) -> u32 {
+    let low = count_ones(stretch & 0xaaaa) + 2 * count_ones(stretch & 0xcccc);
+    let high = 4 * count_ones(stretch & 0xf0f0) + 8 * count_ones(stretch & 0xff00);
+    count_ones(stretch).wrapping_mul(last).wrapping_sub(low + high)
 }
 
 /// The box of a compact cluster, whose dictionary entry is `shape`. A corner off the chip wraps round.
@@ -67,12 +100,14 @@ pub fn box_of(cluster: PackedCluster, shape: ClusterShape, patterns: &[u32]) -> 
         let mut row_sum: u32 = 0;
         let mut column_sum: u32 = 0;
         for row in 0..own.rows {
-            for col in 0..own.columns {
-                if box_has(own, patterns, row, col) {
-                    pixels += 1;
-                    row_sum += row;
-                    column_sum += col;
-                }
+            let mut col: u32 = 0;
+            while col < own.columns {
+                let count = STRETCH.min(own.columns - col);
+                let stretch = stretch_of(own, patterns, row, col, count);
+                col += count;
+                pixels += count_ones(stretch);
+                row_sum += row * count_ones(stretch);
+                column_sum += column_sum_of(stretch, col - 1);
             }
         }
         own.top = own.top.wrapping_sub((2 * row_sum + pixels) / (2 * pixels.max(1)));
@@ -105,25 +140,60 @@ pub fn sums_of_box(
     let mut sums =
         PixelSums { rows: 0, columns: 0, pixels: 0, top: NONE, bottom: 0, left: NONE, right: 0, ..corner };
     for row in 0..own.rows {
-        for col in 0..own.columns {
-            if box_has(own, patterns, row, col) && !is_hot(mask, own.chip, own.top + row, own.left + col) {
-                sums =
-                    joined_sums(sums, sums_of_pixel(pixel_key(rof, own.chip, own.top + row, own.left + col)));
+        let mut col: u32 = 0;
+        while col < own.columns {
+            let count = STRETCH.min(own.columns - col);
+            let last = own.left + col + count - 1;
+            let stretch =
+                unmasked(stretch_of(own, patterns, row, col, count), mask, own.chip, own.top + row, last);
+            col += count;
+            if stretch != 0 {
+                let first = sums_of_pixel(pixel_key(rof, own.chip, own.top + row, last - outermost(stretch)));
+                let all = PixelSums {
+                    rows: first.rows * u64::from(count_ones(stretch)),
+                    columns: u64::from(column_sum_of(stretch, last)) * u64::from(PIXEL_PARTS),
+                    pixels: count_ones(stretch),
+                    right: last - innermost(stretch),
+                    ..first
+                };
+                sums = joined_sums(sums, all);
             }
         }
     }
     sums
 }
 
+/// Whether two boxes of one chip overlap. Only then may they have [`shared_pixels`].
+#[inline(always)]
+pub fn boxes_overlap(a: PixelBox, b: PixelBox) -> bool {
+    let in_rows = a.top.max(b.top) < a.top.wrapping_add(a.rows).min(b.top.wrapping_add(b.rows));
+    let in_columns = a.left.max(b.left) < a.left.wrapping_add(a.columns).min(b.left.wrapping_add(b.columns));
+    in_rows as u32 & in_columns as u32 != 0
+}
+
+/// A box that overlaps all that either of two does.
+#[inline(always)]
+pub fn box_around(a: PixelBox, b: PixelBox) -> PixelBox {
+    let top = a.top.min(b.top);
+    let left = a.left.min(b.left);
+    let rows = a.top.wrapping_add(a.rows).max(b.top.wrapping_add(b.rows)).wrapping_sub(top);
+    let columns = a.left.wrapping_add(a.columns).max(b.left.wrapping_add(b.columns)).wrapping_sub(left);
+    PixelBox { top, left, rows, columns, ..a }
+}
+
 /// How many pixels that are not hot two boxes of one chip both have.
 #[inline(always)]
 pub fn shared_pixels(a: PixelBox, b: PixelBox, patterns: &[u32], mask: &[u32]) -> u32 {
     let mut shared: u32 = 0;
+    let end = a.left.wrapping_add(a.columns).min(b.left.wrapping_add(b.columns));
     for row in a.top.max(b.top)..a.top.wrapping_add(a.rows).min(b.top.wrapping_add(b.rows)) {
-        for col in a.left.max(b.left)..a.left.wrapping_add(a.columns).min(b.left.wrapping_add(b.columns)) {
-            let is_in_both = box_has(a, patterns, row - a.top, col - a.left)
-                && box_has(b, patterns, row - b.top, col - b.left);
-            shared += u32::from(is_in_both && !is_hot(mask, a.chip, row, col));
+        let mut col = a.left.max(b.left);
+        while col < end {
+            let count = STRETCH.min(end - col);
+            let in_both = stretch_of(a, patterns, row - a.top, col - a.left, count)
+                & stretch_of(b, patterns, row - b.top, col - b.left, count);
+            col += count;
+            shared += count_ones(unmasked(in_both, mask, a.chip, row, col - 1));
         }
     }
     shared

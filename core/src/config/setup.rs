@@ -78,3 +78,15 @@ pub fn as_plain_barrel(setup: Setup) -> Setup {
     let field = FieldGrid { radii: 0, ..setup.field };
     Setup { layer_count: slot_count(setup), disc_count: 0, field, ..setup }
 }
+
+/// Whether a frame has no discs, no dead areas and no tracks across readout frames.
+#[inline(always)]
+pub fn is_simple(setup: Setup) -> bool {
+    setup.disc_count | setup.dead_layers | setup.delta_rof | setup.has_intervals == 0
+}
+
+/// The setup of a frame that is known to be simple, so that the compiler leaves out what only others need.
+#[inline(always)]
+pub fn as_simple(setup: Setup) -> Setup {
+    Setup { disc_count: 0, dead_layers: 0, delta_rof: 0, has_intervals: 0, ..setup }
+}

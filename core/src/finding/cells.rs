@@ -16,7 +16,7 @@ use crate::data::{Cluster, NONE, RofRange};
 use crate::detector::{Layer, as_cylinder, is_disc};
 use crate::finding::{SeedEstimate, Tracklet, tracklet_between};
 use crate::index::{
-    Area, EventView, Occupancy, Shell, density_on, occupancy_of, patch_on, rofs_during, shell_of,
+    Area, EventView, Occupancy, Shell, density_on, layer_in, occupancy_of, patch_on, rofs_during, shell_of,
 };
 use crate::math::{abs, clamp, max, min, sqrt, square};
 use crate::propagation::{
@@ -109,9 +109,9 @@ pub fn layer_step_between(view: EventView, config: u32, far: u32, near: u32, tar
     LayerStep {
         setup: view.setup,
         seeding: view.configs[config as usize].seeding,
-        near: view.layers[near as usize],
+        near: layer_in(view, near),
         side: if near > far { 1.0 } else { -1.0 },
-        target: view.layers[target as usize],
+        target: layer_in(view, target),
         target_index: target,
         shell: shell_of(view, target),
         thickness: view.layers[near as usize].thickness,

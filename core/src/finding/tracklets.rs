@@ -6,7 +6,7 @@ use crate::detector::{Layer, as_cylinder, is_disc};
 use crate::finding::{Origin, origin_of};
 use crate::index::{
     Area, EventView, Occupancy, Patch, Shell, azimuth_steps, common_time, density_on, grid_of, is_dead_at,
-    is_dead_within, is_timed, occupancy_of, patch_around, rofs_during, shell_of, time_of_cluster,
+    is_dead_within, is_timed, layer_in, occupancy_of, patch_around, rofs_during, shell_of, time_of_cluster,
     time_of_rof, time_with,
 };
 use crate::math::{abs, clamp, count_ones, innermost, inside, max, min, outermost, outside, sqrt, square};
@@ -56,6 +56,16 @@ pub struct Tracklet {
     pub estimate: SeedEstimate,
 }
 
+/// A tracklet that is worth closing, by the arguments of its [`opening_at`].
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[allow(missing_docs)]
+pub struct Opening {
+    pub config: u32,
+    pub outer: u32,
+    pub vertex: u32,
+}
+
 /// What is the same for all tracklets of a seeding, by the names of its `SeedConfig`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -81,8 +91,8 @@ pub fn tracklet_cuts_of(view: EventView, config: u32) -> TrackletCuts {
     TrackletCuts {
         setup: view.setup,
         seeding: view.configs[config as usize].seeding,
-        outer_layer: view.layers[view.configs[config as usize].layers[0] as usize],
-        inner_layer: view.layers[inner_index as usize],
+        outer_layer: layer_in(view, view.configs[config as usize].layers[0]),
+        inner_layer: layer_in(view, inner_index),
         inner_index,
         inner_shell: shell_of(view, inner_index),
         kink_thickness: view.configs[config as usize].kink_thickness[0],
@@ -163,9 +173,9 @@ fn sure_holes(view: EventView, open: Tracklet) -> u32 {
 }
 
 /// Whether a track from a vertex through cluster `outer` may meet a dead area on each layer that a seeding steps over.
-/// Only then is its tracklet opened.
+/// Only then is its tracklet opened. `azimuth` is the cluster's, as an integer.
 #[inline(always)]
-pub fn may_meet_dead_areas(view: EventView, config: u32, outer: u32, vertex: u32) -> bool {
+pub fn may_meet_dead_areas(view: EventView, config: u32, outer: u32, azimuth: u32, vertex: u32) -> bool {
     let mut layers = view.configs[config as usize].dead_layers;
     while layers != 0 {
         let index = outermost(layers);
@@ -176,7 +186,6 @@ pub fn may_meet_dead_areas(view: EventView, config: u32, outer: u32, vertex: u32
         let rise = (cluster.z - view.vertices[vertex as usize].z) * share;
         let margin = Z_MARGIN + RISE_MARGIN * abs(rise);
         let half_phi = view.configs[config as usize].max_phi_slope * abs(share) * own;
-        let azimuth = azimuth_steps(cluster.x, cluster.y);
         let patch = patch_around(azimuth, half_phi, cluster.z + rise - margin, cluster.z + rise + margin);
         if !is_dead_within(view, index, patch) {
             return false;
@@ -265,27 +274,47 @@ fn partner_patch_on_disc(plain: TrackletCuts, origin: Origin, outer: Cluster) ->
     patch_around(azimuth_steps(outer.x, outer.y), cuts.max_phi_slope * (radius - least), least, most)
 }
 
+/// How far in z the partner of a cluster may lie from where its track leads (cm).
+#[derive(Clone, Copy)]
+pub struct PartnerMargins {
+    /// If the track does not scatter.
+    pub stiffest: f32,
+    /// If it has the least pT of its seeding.
+    pub softest: f32,
+}
+
+/// The margins on a cylinder, for an outer cluster at `radius` that lies `rise` above the origin (cm).
+#[inline(always)]
+pub fn partner_margins(plain: TrackletCuts, origin: Origin, radius: f32, rise: f32) -> PartnerMargins {
+    let seeding = plain.seeding;
+    let inverse_radius = 1.0 / radius;
+    let cuts = cuts_met_by(plain, rise * inverse_radius);
+    let near = plain.inner_shell.inner * inverse_radius * cuts.min_arc_ratio;
+    let effects = material_effects(1.0 / seeding.min_pt, rise * inverse_radius, seeding.mass);
+    let lever = radius * near * (1.0 - near);
+    let scattered = effects.tan_lambda_variance * cuts.kink_thickness * square(lever);
+    let of_origin = origin.variance_z * square(1.0 - near);
+    let measured = cuts.outer_layer.variance_z + cuts.inner_layer.variance_z + of_origin;
+    let variance = scattered + cuts.outer_layer.variance_z + cuts.inner_layer.variance_z + of_origin;
+    PartnerMargins {
+        stiffest: seeding.window * sqrt(measured) + origin.z_range * (1.0 - near),
+        softest: seeding.window * sqrt(variance) + origin.z_range * (1.0 - near),
+    }
+}
+
 /// Where the partner of cluster `outer` may be.
 #[inline(always)]
-pub fn partner_patch(plain: TrackletCuts, origin: Origin, outer: Cluster) -> Patch {
-    if is_disc(plain.inner_layer) {
-        return partner_patch_on_disc(plain, origin, outer);
+pub fn partner_patch(cuts: TrackletCuts, origin: Origin, outer: Cluster) -> Patch {
+    if is_disc(cuts.inner_layer) {
+        return partner_patch_on_disc(cuts, origin, outer);
     }
-    let seeding = plain.seeding;
-    let shell = plain.inner_shell;
+    let shell = cuts.inner_shell;
     let radius = max(radius_of(outer), shell.inner);
     let inverse_radius = 1.0 / radius;
     let rise = outer.z - origin.z;
-    let cuts = cuts_met_by(plain, rise * inverse_radius);
     let near = shell.inner * inverse_radius * cuts.min_arc_ratio;
     let far = shell.outer * inverse_radius;
-    let softest = material_effects(1.0 / seeding.min_pt, rise * inverse_radius, seeding.mass);
-    let lever = radius * near * (1.0 - near);
-    let variance = softest.tan_lambda_variance * cuts.kink_thickness * square(lever)
-        + cuts.outer_layer.variance_z
-        + cuts.inner_layer.variance_z
-        + origin.variance_z * square(1.0 - near);
-    let margin = seeding.window * sqrt(variance) + origin.z_range * (1.0 - near);
+    let margin = partner_margins(cuts, origin, radius, rise).softest;
     patch_around(
         azimuth_steps(outer.x, outer.y),
         cuts.max_phi_slope * (radius - shell.inner),

@@ -35,6 +35,18 @@ pub struct Grid {
     pub density: f32,
 }
 
+/// What a GPU sorts: by `key`, then by `tie`, and then by `value`. A cluster is moved in one piece this way.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+pub struct SortItem {
+    /// Of a cluster, the bits of z and then those of x.
+    pub key: u64,
+    /// Of a cluster, the bits of y.
+    pub tie: u32,
+    /// Of a cluster, its place in the input.
+    pub value: u32,
+}
+
 /// A layer's clusters over their density where they are densest (cm²).
 #[inline(always)]
 pub fn effective_area(layer: Layer) -> f32 {

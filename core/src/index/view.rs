@@ -2,7 +2,7 @@
 
 use crate::config::{SeedConfig, Setup};
 use crate::data::{Cluster, RofRange, Vertex};
-use crate::detector::{FieldPoint, Layer, is_disc};
+use crate::detector::{FieldPoint, Layer, as_cylinder, is_disc};
 use crate::index::Grid;
 use crate::math::{max, sqrt, square};
 use bytemuck::{Pod, Zeroable};
@@ -46,6 +46,13 @@ pub struct EventView<'a> {
     pub field: &'a [FieldPoint],
     /// The vertices that tracks may point to.
     pub vertices: &'a [Vertex],
+}
+
+/// Layer `index`. Where the compiler knows that there are no discs, it then knows that this is none.
+#[inline(always)]
+pub fn layer_in(view: EventView, index: u32) -> Layer {
+    let layer = view.layers[index as usize];
+    if view.setup.disc_count == 0 { as_cylinder(layer) } else { layer }
 }
 
 /// The grid of one layer in one readout frame.

@@ -1,7 +1,7 @@
 //! Labelling compact clusters, which join only as repeats.
 
 use super::labels::{Labels, Piece};
-use itstrack_core::clustering::{PixelBox, box_of, packed_shape, shared_pixels, sums_of_box};
+use itstrack_core::clustering::{PixelBox, box_of, boxes_overlap, packed_shape, shared_pixels, sums_of_box};
 use itstrack_core::data::{ClusterShape, NONE, PackedCluster};
 
 /// What compact clusters are decoded with.
@@ -33,7 +33,8 @@ impl Labels {
             }
             let from_chip = &before[before.partition_point(|(other, ..)| other.chip < own.chip)..];
             let mut label = NONE;
-            for &(other, its_label, _) in from_chip.iter().take_while(|(other, ..)| other.chip == own.chip) {
+            let on_chip = from_chip.iter().take_while(|(other, ..)| other.chip == own.chip);
+            for &(other, its_label, _) in on_chip.filter(|(other, ..)| boxes_overlap(own, *other)) {
                 let shared = shared_pixels(own, other, patterns, mask);
                 if shared > 0 {
                     sums.repeats = sums.pixels.min(sums.repeats + shared);

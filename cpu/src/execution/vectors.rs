@@ -40,7 +40,7 @@ fn on_avx2<T, R>(target: &mut T, work: impl FnOnce(&mut T) -> R) -> R {
 
 #[cfg(target_arch = "x86_64")]
 #[inline(never)]
-#[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512bw")]
+#[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512bw,bmi1,bmi2,lzcnt,popcnt")]
 fn on_avx512<T, R>(target: &mut T, work: impl FnOnce(&mut T) -> R) -> R {
     work(target)
 }
@@ -81,8 +81,9 @@ impl Vectors {
     /// Does arithmetic on `target`, as wide as the processor can.
     #[allow(unsafe_code)]
     #[inline(always)]
-    pub(crate) fn change<T>(self, target: &mut T, work: impl FnOnce(&mut T)) {
-        // SAFETY: 1. only `available` makes a level above the baseline, and only if the processor has it.
+    pub(crate) fn change<T, R>(self, target: &mut T, work: impl FnOnce(&mut T) -> R) -> R {
+        // SAFETY: 1. only `available` makes a level above the baseline, and only if the processor has it, and
+        // 2. each level includes those below it.
         match self.0 {
             Level::Baseline => on_baseline(target, work),
             #[cfg(target_arch = "x86_64")]
@@ -92,19 +93,22 @@ impl Vectors {
         }
     }
 
-    /// See [`with_vectors`]. A row of bins seldom has more than eight clusters, so this goes no wider than AVX2.
-    #[allow(unsafe_code)]
+    /// The same, but no wider than AVX2. With AVX-512 the compiler makes vectors of short loops that do better without.
+    pub(crate) fn narrowed(self) -> Self {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => Self(Level::Avx2),
+            _ => self,
+        }
+    }
+
+    /// See [`with_vectors`].
     #[inline(always)]
     pub(crate) fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        let work = {
+        self.change(
+            &mut (),
             #[inline(always)]
-            |_: &mut ()| work()
-        };
-        // SAFETY: 1. as in `change`, and 2. each level includes those below it.
-        match self.0 {
-            Level::Baseline => on_baseline(&mut (), work),
-            #[cfg(target_arch = "x86_64")]
-            Level::Avx2 | Level::Avx512 => unsafe { on_avx2(&mut (), work) },
-        }
+            |()| work(),
+        )
     }
 }

@@ -32,7 +32,8 @@ struct LayerCrossing {
     chosen: Vec<Choice>,
     slots: FindBuffer,
     turns: Turns,
-    filters: Lanes<Filter>,
+    /// Before a layer, and beyond it.
+    filters: [Lanes<Filter>; 2],
     approaches: Lanes<Approach>,
     holes: Lanes<u32>,
     predictions: Lanes<Prediction>,
@@ -166,7 +167,7 @@ impl LayerCrossing {
         config: u32,
         children: &mut [Branch],
     ) {
-        let (SearchContext { vectors, view, .. }, layer, filters) =
+        let (SearchContext { vectors, view, .. }, layer, [filters, crossed]) =
             (context, target.layer, &mut self.filters);
         let against_birth = odds_against_earlier_birth(view, config, target.index);
         let (mut costs, mut clusters) = <(Lanes<f32>, Lanes<Cluster>)>::default();
@@ -180,11 +181,11 @@ impl LayerCrossing {
                     clusters.gather(chosen, |choice| {
                         view.clusters.get(choice.cluster as usize).unwrap_or(&nothing)
                     });
-                    compute!(vectors, *filters, |lane, filter| Filter {
-                        state: state_after_choice(layer, filter, clusters.get(lane)),
-                        ..filter
+                    compute!(vectors, *crossed, |lane, _| {
+                        let filter = filters.get(lane);
+                        Filter { state: state_after_choice(layer, filter, clusters.get(lane)), ..filter }
                     });
-                    filters.scatter(block, |child| &mut child.filter);
+                    crossed.scatter(block, |child| &mut child.filter);
                 }
                 costs.fill(chosen, |choice| choice.against);
                 compute!(vectors, costs, |_, against| cost_of_choice(against, against_birth));

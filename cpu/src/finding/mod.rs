@@ -2,6 +2,7 @@
 
 pub mod candidates;
 mod cells;
+pub mod clones;
 mod extension;
 pub mod finder;
 mod following;

@@ -1,17 +1,19 @@
 //! The tracklets that are worth closing, for one seeding and some of its outermost clusters.
 
-use crate::execution::lanes::{LANES, LaneSet, Lanes};
+use crate::execution::lanes::{LANES, LaneSet, Lanes, compute};
 use crate::execution::vectors::with_vectors;
 use crate::index::search::{MOST_FINDS, SearchContext};
 use crate::vertexing::vertices::Vertices;
 use bytemuck::{Pod, Zeroable};
 use itstrack_core::config::POINTS_TO_VERTEX;
-use itstrack_core::data::{NONE, RofRange, is_empty, rof_of};
+use itstrack_core::data::{Cluster, NONE, RofRange, is_empty, rof_of};
 use itstrack_core::finding::{
     Origin, Tracklet, has_wanted_slope, holes_among, may_meet_dead_areas, opening_at, origin_of,
     skipped_layers, surely_crossed,
 };
-use itstrack_core::index::{Occupancy, occupancy_of, rofs_during, time_of_cluster, vertex_is_wanted};
+use itstrack_core::index::{
+    Occupancy, azimuth_steps, occupancy_of, rofs_during, time_of_cluster, vertex_is_wanted,
+};
 
 /// What the openings of clusters with one time have in common, if they point to one vertex.
 #[derive(Clone, Copy)]
@@ -99,11 +101,16 @@ impl Openings {
         let (source, before) = (self.sources.len() as u32, self.list.len());
         let opening = |&outer: &u32| Opening { outer, source };
         if config.dead_layers != 0 || config.limits_slope != 0 {
-            let is_wanted = |&&outer: &&u32| {
-                has_wanted_slope(view, open.config, outer)
-                    && may_meet_dead_areas(view, open.config, outer, open.vertex)
-            };
-            self.list.extend(clusters.iter().filter(is_wanted).map(opening));
+            let (mut points, mut azimuths) = <(Lanes<Cluster>, Lanes<u32>)>::default();
+            for block in clusters.chunks(LANES) {
+                points.gather(block, |&outer| &view.clusters[outer as usize]);
+                compute!(vectors, azimuths, |lane, _| azimuth_steps(points.get(lane).x, points.get(lane).y));
+                let is_wanted = |&(lane, &outer): &(usize, &u32)| {
+                    has_wanted_slope(view, open.config, outer)
+                        && may_meet_dead_areas(view, open.config, outer, azimuths.get(lane), open.vertex)
+                };
+                self.list.extend(block.iter().enumerate().filter(is_wanted).map(|(_, outer)| opening(outer)));
+            }
         } else {
             self.list.extend(clusters.iter().map(opening));
         }

@@ -12,6 +12,7 @@ use itstrack_core::finding::{
 };
 use itstrack_core::index::Occupancy;
 use itstrack_core::math::{innermost, outermost};
+use std::mem::swap;
 
 /// Buffers that are kept from one piece of work to the next.
 #[derive(Default)]
@@ -22,7 +23,8 @@ pub struct RoadFitter {
     occupancies: Lanes<Occupancy>,
     hits: Lanes<LayerHit>,
     origins: Lanes<Origin>,
-    fits: Lanes<RoadFit>,
+    /// Each step goes from one to the other, which spares a copy.
+    fits: [Lanes<RoadFit>; 2],
 }
 
 impl RoadFitter {
@@ -36,7 +38,8 @@ impl RoadFitter {
         branches: &mut Vec<Branch>,
     ) {
         self.make_roads(context, cells, ends);
-        let Self { roads, heads, occupancies, hits, origins, fits, .. } = self;
+        let Self { roads, heads, occupancies, hits, origins, fits: [fits, before], .. } = self;
+        let (mut fits, mut before) = (fits, before);
         let SearchContext { vectors, view, .. } = context;
         let (setup, seeding) = (view.setup, view.configs[config as usize].seeding);
         let bottom = innermost(seeding.layers);
@@ -68,14 +71,20 @@ impl RoadFitter {
                         #[inline(always)]
                         |road| layer_hit_of(view, *road, index),
                     );
-                    compute!(vectors, *fits, |lane, fit| continue_road(target, fit, hits.get(lane)));
+                    swap(&mut fits, &mut before);
+                    compute!(vectors, *fits, |lane, _| continue_road(
+                        target,
+                        before.get(lane),
+                        hits.get(lane)
+                    ));
                 }
                 origins.fill(block, |road| origin_of(view, seeding, road.tracklet.vertex));
-                compute!(vectors, *fits, |lane, fit| finish_road(
+                swap(&mut fits, &mut before);
+                compute!(vectors, *fits, |lane, _| finish_road(
                     setup,
                     seeding,
                     moment,
-                    fit,
+                    before.get(lane),
                     origins.get(lane)
                 ));
                 for lane in fits.passing(block.len(), |fit| fit.holes != NONE) {

@@ -6,15 +6,12 @@ use crate::index::Index;
 use itstrack_core::config::slot_count;
 use itstrack_core::data::{Cluster, NONE, Stage, used_by};
 use itstrack_core::finding::{
-    Candidate, MOST_LENT, is_clone, lent_tag, outranks, own_anchor, rank_of, reclaimed_tag, shares_too_many,
+    Candidate, MOST_LENT, lent_tag, outranks, rank_of, reclaimed_tag, shares_too_many,
 };
 use itstrack_core::fitting::hits_of;
-use itstrack_core::index::EventView;
 use rayon::prelude::*;
 use std::cmp::Ordering;
 
-/// The winners that are tested for clones in one piece of work.
-const PIECE: usize = 1024;
 /// Fewer candidates than this are sorted sooner by one thread.
 const LEAST_SHARED_SORT: usize = 1 << 16;
 
@@ -71,7 +68,7 @@ fn select_within(
     let mut taken = vec![0u64; clusters.len().div_ceil(64)];
     let (ranking, mut winners) = (ranked(candidates, places), Vec::new());
     with_vectors!(
-        vectors,
+        vectors.narrowed(),
         for place in ranking {
             let slots = &candidates[place as usize].clusters[..slot_count(setup) as usize];
             let (mut length, mut used, mut anchor) = (0, 0, NONE);
@@ -100,31 +97,6 @@ fn select_within(
     // The candidates of one piece of work lie close together, and so do their clusters.
     winners.sort_unstable_by_key(|(place, _)| *place);
     winners
-}
-
-/// Drops the `winners` that are clones, and sees to it that no anchor is a borrowed cluster.
-pub fn drop_clones(
-    job: Job,
-    view: EventView,
-    pass: u32,
-    candidates: &[Candidate],
-    winners: &mut Vec<(u32, u32)>,
-) {
-    winners.par_chunks_mut(PIECE).for_each(|winners| {
-        let _watch = job.timer.stopwatch(Stage::Selection);
-        with_vectors!(
-            job.vectors,
-            for (place, anchor) in winners {
-                let candidate = candidates[*place as usize];
-                if is_clone(view, hits_of(candidate), pass) {
-                    *anchor = NONE;
-                } else if view.configs[candidate.config as usize].borrows != 0 {
-                    *anchor = own_anchor(view.clusters, hits_of(candidate));
-                }
-            }
-        );
-    });
-    winners.retain(|(_, anchor)| *anchor != NONE);
 }
 
 /// Lets the next pass share the first clusters of the tracks so far.

@@ -1,7 +1,7 @@
 //! The tracklets stage, for some openings of one seeding.
 
 use super::openings::{Opening, Openings, Pointing};
-use crate::execution::lanes::{LANES, Lanes, compute, compute_by_kind};
+use crate::execution::lanes::{LANES, Lanes, compute_by_kind};
 use crate::execution::vectors::with_vectors;
 use crate::index::search::{Find, FindBuffer, Query, SearchContext, WindowSearch};
 use itstrack_core::data::{Cluster, NONE};
@@ -69,7 +69,9 @@ pub fn find_tracklets(
             compute_by_kind!(vectors, patches, has_disc, cuts_on_cylinders(cuts), |lane| {
                 partner_patch(cuts, pointings.get(lane).origin, outer.get(lane))
             });
-            compute!(vectors, wedges, |lane, _| wedge_of(cuts, pointings.get(lane).origin, outer.get(lane)));
+            compute_by_kind!(vectors, wedges, has_disc, cuts_on_cylinders(cuts), |lane| {
+                wedge_of(cuts, pointings.get(lane).origin, outer.get(lane))
+            });
             let queries = block
                 .iter()
                 .map(source_of)

@@ -98,6 +98,7 @@ impl RepeatSearch<'_> {
         for lane in 0..LANES {
             self.areas.rofs.set(lane, RofRange { first: rof, end: rof + (lanes >> lane & 1) });
         }
+        self.areas.span = RofRange { first: rof, end: rof + 1 };
         let (clusters, mut seen) = (self.view.clusters, 0);
         self.rows.walk(self.job.vectors, &self.view, &self.areas, &mut |rows| {
             for &mut Row { lane, first, count } in rows {

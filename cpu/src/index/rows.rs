@@ -9,11 +9,23 @@ use itstrack_core::index::{EventView, Patch, Rows, first_bin_in, grid_of, rows_o
 const MOST_ROWS: usize = 128;
 
 /// The areas of `LANES` searches on one layer. A lane with no readout frames has none.
-#[derive(Default)]
 pub struct Areas {
     pub layer: u32,
     pub rofs: Lanes<RofRange>,
     pub patches: Lanes<Patch>,
+    /// No lane has a readout frame outside these. Mostly it is one, and then the lanes need not be asked.
+    pub span: RofRange,
+}
+
+impl Default for Areas {
+    fn default() -> Self {
+        Self {
+            layer: 0,
+            rofs: Lanes::default(),
+            patches: Lanes::default(),
+            span: RofRange { first: 0, end: 0 },
+        }
+    }
 }
 
 /// The clusters of one row that lie in the bins of a lane's area.
@@ -48,8 +60,8 @@ impl RowBuffer {
         let Self { bins, rows } = self;
         with_vectors!(vectors, {
             let (starts, mut work, mut len) = (view.bins, [0; LANES], 0);
-            let mut rof = areas.first_rof_from(0);
-            while rof != NONE {
+            let mut rof = areas.span.first;
+            while rof < areas.span.end {
                 let grid = grid_of(*view, rof, areas.layer);
                 let is_skipped = view.reach[rof as usize].end == 0;
                 compute!(vectors, *bins, |lane, _| {
@@ -78,7 +90,7 @@ impl RowBuffer {
                         work[lane] += u64::from(end - first) + 1;
                     }
                 }
-                rof = areas.first_rof_from(rof + 1);
+                rof = if rof + 1 < areas.span.end { areas.first_rof_from(rof + 1) } else { NONE };
             }
             take(&mut rows[..len]);
             work

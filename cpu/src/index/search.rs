@@ -8,7 +8,7 @@ use crate::execution::lanes::{LANES, Lanes, compute, passing_among};
 use crate::execution::timer::Stopwatch;
 use crate::execution::vectors::{Vectors, with_vectors};
 use crate::execution::work::{WorkCounter, WorkTotals};
-use itstrack_core::data::{Cluster, RofRange, is_used};
+use itstrack_core::data::{Cluster, NONE, RofRange, is_used};
 use itstrack_core::detector::is_disc;
 use itstrack_core::index::{EventView, Patch, is_visited, visited_part};
 use rayon::prelude::*;
@@ -175,12 +175,14 @@ impl<'a, 'context> WindowSearch<'a, 'context> {
             rows,
             finds,
         } = self;
-        let mut count = 0;
+        let (mut count, mut span) = (0, RofRange { first: NONE, end: 0 });
         areas.rofs = Default::default();
         for (lane, Query { seed_rof, rofs }) in (0..LANES).zip(queries) {
             areas.rofs.set(lane, rofs);
+            span = RofRange { first: span.first.min(rofs.first), end: span.end.max(rofs.end) };
             (finds.seed_rofs[lane], count) = (seed_rof, lane + 1);
         }
+        areas.span = span;
         if !totals.all_are_open() {
             let closed = (0..count).filter(|&lane| !totals.is_open(finds.seed_rofs[lane]));
             closed.for_each(|lane| areas.rofs.set(lane, RofRange { first: 0, end: 0 }));

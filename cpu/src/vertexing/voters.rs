@@ -54,7 +54,7 @@ impl Voters {
     #[inline(always)]
     pub fn sums(&self, cuts: PeakCuts, vertex: Vertex, its_own: impl Fn(Line) -> bool + Copy) -> Sums {
         let (vectors, mut chosen, mut terms) = (self.vectors, Lanes::<u32>::default(), Lanes::default());
-        with_vectors!(vectors, {
+        with_vectors!(vectors.narrowed(), {
             let mut sums = no_sums();
             for Block { lines, voters, .. } in &self.blocks {
                 compute!(vectors, chosen, move |lane, _| u32::from(

@@ -1,7 +1,8 @@
 //! One fixed job for each device-wide primitive, timed by the device's events.
 
 use itstrack_core::data::NONE;
-use itstrack_hip_host::primitives::{self, Bins, Pairs, Segments, Selected};
+use itstrack_core::index::SortItem;
+use itstrack_hip_host::primitives::{self, Bins, Segments, Selected};
 use itstrack_hip_host::{Buffer, Device, Event, Module, Queue, Result};
 use itstrack_hip_kernels::Count;
 use std::{sync::Arc, time::Duration};
@@ -44,10 +45,11 @@ pub struct Workloads {
     queue: Queue,
     segments: u32,
     values: Buffer<u32>,
-    keys: Buffer<u64>,
+    unsorted: Buffer<SortItem>,
     starts: Buffer<u32>,
     output: Buffer<u32>,
-    wide_output: Buffer<u64>,
+    sorted: Buffer<SortItem>,
+    total: Buffer<u64>,
     count: Buffer<u32>,
     scratch: Buffer<u64>,
 }
@@ -58,13 +60,15 @@ impl Workloads {
         let (stream, items) = (queue.stream(), ITEMS as usize);
         let scratch =
             primitives::scan_scratch_len(queue.tuning(), ITEMS).max(primitives::sort_scratch_len(items));
+        let item = |(&key, &value)| SortItem { key, tie: 0, value };
         Ok(Workloads {
             segments: input.starts.len() as u32 - 1,
             values: stream.buffer_from(&input.values)?,
-            keys: stream.buffer_from(&input.keys)?,
+            unsorted: stream.buffer_from(&Vec::from_iter(input.keys.iter().zip(&input.values).map(item)))?,
             starts: stream.buffer_from(&input.starts)?,
             output: Buffer::new(device, items + 1)?,
-            wide_output: Buffer::new(device, items)?,
+            sorted: Buffer::new(device, items)?,
+            total: Buffer::new(device, 1)?,
             count: Buffer::new(device, 1)?,
             scratch: Buffer::new(device, scratch)?,
             queue,
@@ -83,12 +87,12 @@ impl Workloads {
     }
 
     fn run(&self, primitive: Primitive) -> Result<()> {
-        let Workloads { queue, values, keys, starts, output, wide_output, count, scratch, .. } = self;
+        let Workloads { queue, values, unsorted, starts, output, sorted, total, count, scratch, .. } = self;
         let items = Count::Host(ITEMS);
         match primitive {
             Primitive::Fill => primitives::fill(queue, output, items, 7),
             Primitive::Scan => primitives::exclusive_scan(queue, scratch, values, items, output),
-            Primitive::Reduce => primitives::reduce(queue, values, items, wide_output),
+            Primitive::Reduce => primitives::reduce(queue, values, items, total),
             Primitive::Select => primitives::select(
                 queue,
                 scratch,
@@ -104,8 +108,7 @@ impl Workloads {
             ),
             Primitive::Sort => {
                 let segments = Segments { count: Count::Host(self.segments), starts };
-                let sorted = Pairs { keys: wide_output, values: output };
-                primitives::segmented_sort(queue, scratch, segments, Pairs { keys, values }, None, sorted)
+                primitives::segmented_sort(queue, scratch, segments, unsorted, sorted)
             }
         }
     }

@@ -2,10 +2,10 @@
 
 use super::{Device, Owned, Stream};
 use crate::{
-    Error, Result,
+    Api, Error, Result,
     driver::{Object, Shape, c_string},
 };
-use itstrack_hip_kernels::{Argument, Tuning, kernels, source};
+use itstrack_hip_kernels::{Argument, Tuning, kernels, simple_copy_of, source};
 use std::collections::HashMap;
 
 /// A set of kernels, compiled and loaded.
@@ -54,12 +54,19 @@ impl Module {
     ) -> Result<Module> {
         let (device, driver) = (&module.device, module.driver());
         let mut functions = HashMap::new();
-        for name in names {
+        let has_copies = device.info().api == Api::Cuda;
+        let with_copy = |name| std::iter::once(name).chain(simple_copy_of(name).filter(|_| has_copies));
+        for name in names.into_iter().flat_map(with_copy) {
             // SAFETY: the module is alive.
             let function = unsafe { driver.function(module.handle, &c_string(name)?)? };
             functions.insert(name.to_owned(), device.own(Object::Function, function));
         }
         Ok(Module { functions, module, tuning })
+    }
+
+    /// The kernel that does the work of `name` for a simple frame.
+    pub(crate) fn for_simple_frames(&self, name: &'static str) -> &'static str {
+        simple_copy_of(name).filter(|copy| self.functions.contains_key(*copy)).unwrap_or(name)
     }
 
     /// What it was compiled with.
@@ -76,9 +83,19 @@ impl Module {
     ///
     /// Kernels are trusted as the drivers are: nothing here checks that one stays within its arrays.
     pub fn launch(&self, stream: &Stream, name: &str, blocks: u32, arguments: &[Argument]) -> Result<()> {
+        self.launch_as(stream, name, Shape { blocks, threads: self.tuning.block }, arguments)
+    }
+
+    /// The same in blocks that may be smaller.
+    pub(crate) fn launch_as(
+        &self,
+        stream: &Stream,
+        name: &str,
+        shape: Shape,
+        arguments: &[Argument],
+    ) -> Result<()> {
         let unknown = || Error::Unsupported(format!("the module has no kernel {name}"));
         let function = self.functions.get(name).ok_or_else(unknown)?;
-        let shape = Shape { blocks, threads: self.tuning.block };
         // SAFETY: the handles are alive. The kernel list makes the arguments and the signature from one entry.
         unsafe { function.driver().launch(function.peer(&stream.0), function.handle, shape, arguments) }
     }

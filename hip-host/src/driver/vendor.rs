@@ -117,7 +117,7 @@ impl Driver for Vendor {
     }
 
     fn create_event(&self) -> Result<Handle> {
-        unsafe { create!(self, create_event(hipEventDefault)) }
+        unsafe { create!(self, create_event(hipEventBlockingSync)) }
     }
 
     unsafe fn record(&self, stream: Handle, event: Handle) -> Result<()> {

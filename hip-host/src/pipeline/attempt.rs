@@ -77,11 +77,14 @@ impl Pipeline {
             copies.download(&workspace.work, &mut work)?;
             copies.download(&workspace.beam, beam)?;
             copies.download(&workspace.vertices, &mut vertices)?;
-            copies.download(&workspace.ordered_tracks, &mut tracks)?;
-            copies.download(&workspace.ordered_trails, &mut trails)?;
+            workspace.download_tracks(copies, sizes.has_v0s, &mut tracks, &mut trails)?;
             copies.download(&workspace.v0s, &mut v0s)?;
             table.iter_mut().try_for_each(|table| workspace.download_clusters(copies, table))?;
             clock.stop(stream)?;
+            // Waking takes a while, but other large frames keep the device busy meanwhile, and need the core.
+            if turns.are_taken() {
+                clock.sleep_until_stop()?;
+            }
             Ok((counters, is_replayed))
         });
         // Also after a failure, so that the next frame starts with no times.
@@ -165,8 +168,7 @@ impl Pipeline {
             output.tracks = self.track_pool.take(tracks)?;
             output.trails = self.trail_pool.take(if part.plan.hits { tracks } else { 0 })?;
             self.queue.stream().with_copies(|copies| {
-                copies.download(&self.workspace.ordered_tracks, &mut output.tracks)?;
-                copies.download(&self.workspace.ordered_trails, &mut output.trails)
+                self.workspace.download_tracks(copies, part.plan.v0, &mut output.tracks, &mut output.trails)
             })?;
         }
         output.tracks.truncate(tracks);

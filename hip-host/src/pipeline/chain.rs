@@ -98,11 +98,14 @@ impl<'a> Chain<'a> {
         Ok(([busy, end], self.counters))
     }
 
-    /// The work that fills the device, and the end, which hardly does. The last of several passes belongs to the end,
-    /// as it has few clusters left.
+    /// The steps that a frame takes in its turn, and the rest, which overlap the next frame's. A longer turn leaves the
+    /// device idle between its launches, and with a shorter one the frames catch up with each other.
     fn busy_steps_and_end(&self) -> (Vec<Step>, Vec<Step>) {
         let mut steps = Vec::from_iter(self.part.steps());
-        let last_busy = Step::Select((self.plan.passes.len() as u32).saturating_sub(2));
+        let last_busy = match self.plan.passes.len() as u32 {
+            0 | 1 => Step::Search(0),
+            passes => Step::Select((passes - 2) / 3),
+        };
         let end = steps.split_off(steps.iter().position(|&step| step == last_busy).map_or(0, |at| at + 1));
         (steps, end)
     }
@@ -142,7 +145,7 @@ impl<'a> Chain<'a> {
             Step::AddHits => self.add_hits(),
             Step::FinalVertices => self.vertices_of_tracks(Report::FinalVertices),
             Step::FindV0s(passes) => self.find_v0s(passes),
-            Step::Collect => self.gather_tracks(),
+            Step::Collect => self.collect_tracks(),
         }
     }
 

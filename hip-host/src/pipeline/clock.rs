@@ -44,6 +44,11 @@ impl StageClock {
         self.mark(stream).map(|()| self.rest())
     }
 
+    /// Sleeps until the stream has reached the stop. A wait for the stream itself would keep a core busy.
+    pub fn sleep_until_stop(&self) -> Result<()> {
+        self.events[self.stages.len()].synchronise().map_err(|error| error.during("wait"))
+    }
+
     fn mark(&mut self, stream: &Stream) -> Result<()> {
         if self.events.len() == self.stages.len() {
             self.events.push(Event::new(stream.device())?);

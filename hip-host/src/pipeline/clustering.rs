@@ -53,6 +53,10 @@ impl ReadoutSizes {
         if self.items > 0 { len } else { 0 }
     }
 
+    pub fn repeat_places(self) -> u32 {
+        self.only(self.items / REPEAT_STRIDE + 2)
+    }
+
     pub fn pixels(self) -> u32 {
         self.items - self.compact()
     }
@@ -88,46 +92,56 @@ impl Chain<'_> {
         let items = Count::Device { counts: starts, slot: rofs, limit: readout.items };
         let follows: In<u32> = if may_spill(self.plan.setup) { &space.follows } else { &Absent };
 
+        let places = &space.repeat_places;
+        let locate = || match may_spill(self.plan.setup) {
+            true => queue.launch(Threads(readout.repeat_places()), LocateRepeats { items, keys, places }),
+            false => Ok(()),
+        };
+
         let (compact, decoded): (In<_>, In<_>) = if readout.is_compact {
             let (compact, boxes, decoded) = (&space.compact, &space.boxes, &space.decoded);
-            queue.launch(
-                all,
-                DecodeClusters {
-                    items,
-                    rofs,
-                    starts,
-                    compact,
-                    shapes,
-                    patterns,
-                    mask,
-                    boxes,
-                    decoded,
-                    keys,
-                    parents,
-                },
-            )?;
-            queue.launch(
-                all,
-                LinkClusters {
-                    items,
-                    starts,
-                    follows,
-                    keys,
-                    boxes,
-                    decoded,
-                    patterns,
-                    mask,
-                    parents,
-                    repeats,
-                },
-            )?;
+            let decode = DecodeClusters {
+                items,
+                rofs,
+                starts,
+                compact,
+                shapes,
+                patterns,
+                mask,
+                boxes,
+                decoded,
+                keys,
+                parents,
+            };
+            queue.launch(all, decode)?;
+            locate()?;
+            let bounds = &space.box_bounds;
+            if may_spill(self.plan.setup) {
+                queue.launch(
+                    Threads(readout.items.div_ceil(BOX_GROUP)),
+                    BoundBoxes { items, boxes, bounds },
+                )?;
+            }
+            let link = LinkClusters {
+                items,
+                follows,
+                places,
+                keys,
+                boxes,
+                bounds,
+                decoded,
+                patterns,
+                mask,
+                parents,
+                repeats,
+            };
+            queue.launch(all, link)?;
             (compact, decoded)
         } else {
-            queue.launch(
-                all,
-                MaskPixels { items, rofs, starts, pixels: &space.pixels, mask, keys, parents },
-            )?;
-            queue.launch(all, LinkPixels { items, starts, follows, keys, parents, repeats })?;
+            queue.launch(all, KeyPixels { items, rofs, starts, pixels: &space.pixels, keys })?;
+            locate()?;
+            queue.launch(all, LinkPixels { items, follows, places, keys, mask, parents, links: repeats })?;
+            queue.launch(all, UnitePixels { items, links: repeats, parents })?;
             (&Absent, &Absent)
         };
         queue.launch(all, MarkRoots { items, parents, marks: numbers })?;

@@ -7,14 +7,14 @@ use crate::{
 };
 use itstrack_core::config::{SeedConfig, is_plain_barrel};
 use itstrack_core::data::Stage;
-use itstrack_core::finding::{Candidate, Tracklet};
+use itstrack_core::finding::{Candidate, Opening, Tracklet};
 use itstrack_core::index::FIRST_PASS_STEP;
 use itstrack_core::observer::StageOutput;
 use itstrack_hip_kernels::{Absent, List, finding::*};
 
 /// The rounds of the selection that the whole device runs. They leave little for the one block that finishes.
-/// A claim has stamps for no more.
-pub const SELECTION_ROUNDS: u32 = 6;
+/// A claim has stamps for up to six.
+pub const SELECTION_ROUNDS: u32 = 4;
 
 impl<'a> Chain<'a> {
     /// Lends the first clusters of the tracks so far to the next pass, or takes them back.
@@ -55,8 +55,8 @@ impl<'a> Chain<'a> {
                 vertex_starts: &space.vertex_starts,
                 openings: self.list(&space.openings, Kind::Openings, Report::Nowhere),
             };
-            let threads = Threads(self.sizes.clusters.div_ceil(open.slices));
-            self.queue.launch(threads, open)?;
+            let threads = Threads(self.sizes.clusters.div_ceil(open.slices).div_ceil(OPENING_SPAN));
+            self.queue.launch_for(self.plan.setup, threads, open)?;
             if first_over_dead < numbers.end {
                 let OpenTracklets {
                     view, work, stops, slices, cluster_count, vertex_starts, openings, ..
@@ -88,11 +88,15 @@ impl<'a> Chain<'a> {
         self.show(candidates, (items, 0), |all| StageOutput::Candidates(all))
     }
 
-    fn find_tracklets(&mut self, pass: u32, openings: List<Tracklet>) -> Result<List<'a, Tracklet>> {
+    fn find_tracklets(&mut self, pass: u32, openings: List<Opening>) -> Result<List<'a, Tracklet>> {
         let (space, view, work) = (self.space, self.view, self.work);
         let report = Report::Pass(pass, |counts| &mut counts.tracklets);
         let tracklets = self.list(&space.tracklets, Kind::Tracklets, report);
-        self.queue.launch(Threads(openings.limit), FindTracklets { view, work, openings, tracklets })?;
+        self.queue.launch_for(
+            self.plan.setup,
+            Threads(openings.limit),
+            FindTracklets { view, work, openings, tracklets },
+        )?;
         self.show(tracklets, (&space.tracklets, 0), |all| StageOutput::Tracklets(all))?;
         Ok(tracklets)
     }
@@ -109,7 +113,11 @@ impl<'a> Chain<'a> {
         let road_ends = self.list(&space.road_ends, Kind::RoadEnds, Report::Nowhere);
         let mut cells =
             self.list(&space.cells, Kind::Cells(0), Report::Pass(pass, |counts| &mut counts.cells));
-        self.queue.launch(Threads(tracklets.limit), FindCells { view, work, tracklets, cells, road_ends })?;
+        self.queue.launch_for(
+            self.plan.setup,
+            Threads(tracklets.limit),
+            FindCells { view, work, tracklets, cells, road_ends },
+        )?;
         self.show(cells, (&space.cells, 0), |all| StageOutput::Cells(all))?;
 
         for level in 1..configs.iter().map(|config| config.length as usize - 2).max().unwrap_or(0) {
@@ -123,7 +131,7 @@ impl<'a> Chain<'a> {
             let [first_outer, first_inner] =
                 [level - 1, level].map(|level| self.room.cells_before(level) as u32);
             let find = FindNeighbours { view, work, first_outer, outer, first_inner, cells, road_ends };
-            self.queue.launch(Threads(outer.limit()), find)?;
+            self.queue.launch_for(self.plan.setup, Threads(outer.limit()), find)?;
             self.show(cells, (&space.cells, first_inner), |all| StageOutput::Cells(all))?;
         }
         Ok(road_ends)
@@ -146,7 +154,7 @@ impl<'a> Chain<'a> {
         }
         let mut branches = self.list(&space.even_branches, Kind::Branches, Report::Nowhere);
         let fit = FitRoads { view, work, cells: &space.cells, road_ends, roads, branches, candidates };
-        self.queue.launch(Threads(road_ends.limit), fit)?;
+        self.queue.launch_for(self.plan.setup, Threads(road_ends.limit), fit)?;
         self.show_roads(branches, &space.even_branches)?;
 
         let layers_inside =
@@ -157,7 +165,8 @@ impl<'a> Chain<'a> {
             self.enter(Stage::Following)?;
             let parents = branches;
             branches = self.list(items, Kind::Branches, Report::Nowhere);
-            self.queue.launch(
+            self.queue.launch_for(
+                self.plan.setup,
                 Threads(parents.limit),
                 FollowBranches { view, work, parents, branches, candidates },
             )?;
@@ -179,9 +188,10 @@ impl<'a> Chain<'a> {
         for (turn, items) in (0..self.sizes.selection_rounds).zip(buffers) {
             let claimants = self.list(items, Kind::Candidates, Report::Nowhere);
             let claim = ClaimClusters { setup, turn, clusters, candidates, undecided, claims, claimants };
-            self.queue.launch(Threads(all.limit), claim)?;
+            // Each round leaves a quarter of its claimants at most, as a rule. A grid that is too small only strides.
+            self.queue.launch(Threads(all.limit >> (2 * turn.saturating_sub(1))), claim)?;
             let accept = AcceptWinners { pass, turn, candidates, claimants, claims, clusters, accepted };
-            self.queue.launch(Threads(all.limit), accept)?;
+            self.queue.launch(Threads(all.limit >> (2 * turn)), accept)?;
             undecided = claimants;
         }
         let finish = FinishSelection { setup, pass, candidates, undecided, claims, clusters, accepted };

@@ -1,11 +1,11 @@
 //! The fit stage, and the order of the tracks.
 
-use super::{capacities::Kind, chain::Chain, counters::Report};
+use super::{capacities::Kind, chain::Chain, counters::Report, workspace::Workspace};
 use crate::Grid::{Threads, Waves};
-use crate::Result;
 use crate::primitives::{self, Selected};
+use crate::{Copies, Result};
 use itstrack_core::config::is_plain_barrel;
-use itstrack_core::data::{Errors, NONE, Stage, Track};
+use itstrack_core::data::{Errors, NONE, Stage, Track, Trail};
 use itstrack_core::plan::Vertexing;
 use itstrack_hip_kernels::{Absent, Count, In, List, finding::*, fitting::*};
 
@@ -86,22 +86,41 @@ impl<'a> Chain<'a> {
         if self.sizes.has_errors { &self.space.errors } else { &Absent }
     }
 
-    /// Copies the tracks that are kept, each with its vertex.
-    pub fn gather_tracks(&mut self) -> Result<()> {
+    /// Gives the tracks their vertices and, if the V0s have dropped any, copies those that are kept.
+    pub fn collect_tracks(&mut self) -> Result<()> {
         let (space, tracks) = (self.space, self.tracks());
         self.enter(Stage::Fit)?;
+        if self.plan.vertexing != Vertexing::Off {
+            let link = LinkTracks { tracks, links: &space.links, vertex_starts: &space.vertex_starts };
+            self.queue.launch(Threads(tracks.limit), link)?;
+        }
+        if !self.sizes.has_v0s {
+            return Ok(());
+        }
         let dropped: Vec<_> =
             (0..self.sizes.passes.max(1) as u32).map(|pass| self.tally(Report::Dropped(pass))).collect();
         let gather = GatherTracks {
             tracks,
-            links: if self.plan.vertexing == Vertexing::Off { &Absent } else { &space.links },
-            vertex_starts: &space.vertex_starts,
-            kept_before: if self.sizes.has_v0s { &space.kept_before } else { &Absent },
+            kept_before: &space.kept_before,
             dropped: dropped[0],
             trails: if self.sizes.has_trails { &space.trails } else { &Absent },
-            ordered: &space.ordered_tracks,
-            ordered_trails: &space.ordered_trails,
+            kept: &space.kept_tracks,
+            kept_trails: &space.kept_trails,
         };
         self.queue.launch(Waves(tracks.limit), gather)
+    }
+}
+
+impl Workspace {
+    /// Queues the copies of what [`Chain::collect_tracks`] has left, in a frame that `has_v0s` or not.
+    pub fn download_tracks<'host>(
+        &self,
+        copies: &Copies<'_, 'host>,
+        has_v0s: bool,
+        tracks: &'host mut [Track],
+        trails: &'host mut [Trail],
+    ) -> Result<()> {
+        copies.download(if has_v0s { &self.kept_tracks } else { &self.tracks }, tracks)?;
+        copies.download(if has_v0s { &self.kept_trails } else { &self.trails }, trails)
     }
 }

@@ -4,9 +4,9 @@ use super::{chain::Chain, counters::Report};
 use crate::{
     Grid::Threads,
     Result,
-    primitives::{self, Bins, Pairs, Segments},
+    primitives::{self, Bins, Segments},
 };
-use itstrack_hip_kernels::{Absent, Count, In, Out, index::*};
+use itstrack_hip_kernels::{Absent, Count, Out, index::*};
 
 impl Chain<'_> {
     /// Applies the alignment, if there is one. It works in place, as each run of the chain has its own upload.
@@ -50,9 +50,8 @@ impl Chain<'_> {
         let (queue, space, rows) = (self.queue, self.space, self.cluster_count());
         let (beam, x, y, z) = (&space.beam, &space.x, &space.y, &space.z);
         let (grid_of_row, bin_of_row, arrivals) = (&space.grid_of_row, &space.bin_of_row, &space.arrivals);
-        let (bins, bin_count, ties) = (&space.bins, Count::Host(self.sizes.bins), &space.ties);
-        let unsorted = Pairs { keys: &space.unsorted_keys, values: &space.unsorted_rows };
-        let sorted = Pairs { keys: &space.sorted_keys, values: &space.rows };
+        let (bins, bin_count) = (&space.bins, Count::Host(self.sizes.bins));
+        let (items, sorted) = (&space.unsorted_clusters, &space.sorted_clusters);
 
         let grids = &space.grids;
         queue.launch(
@@ -63,30 +62,22 @@ impl Chain<'_> {
         primitives::histogram(queue, bin_of_row, rows, histogram)?;
         self.sizes_to_starts(bins, self.sizes.bins)?;
 
-        let Pairs { keys, values } = unsorted;
-        let scatter = ScatterClusters { rows, beam, x, y, z, bins, bin_of_row, arrivals, keys, values, ties };
+        let scatter = ScatterClusters { rows, beam, x, y, z, bins, bin_of_row, arrivals, items };
         queue.launch(Threads(rows.limit()), scatter)?;
         let segments = Segments { count: bin_count, starts: bins };
-        primitives::segmented_sort(queue, &space.scratch, segments, unsorted, Some(ties), sorted)?;
+        primitives::segmented_sort(queue, &space.scratch, segments, items, sorted)?;
 
-        let (Pairs { keys, values }, layer_count) = (sorted, self.plan.setup.layer_count);
-        let (clusters, last_rofs, first_rof) =
-            (&space.clusters, &space.last_rofs, self.part.rofs.start as u32);
-        let last_rof: In<u32> = if self.sizes.has_last_rof { &space.last_rof } else { &Absent };
-        queue.launch(
-            Threads(rows.limit()),
-            GatherClusters {
-                rows,
-                layer_count,
-                grid_of_row,
-                keys,
-                values,
-                ties,
-                last_rof,
-                first_rof,
-                clusters,
-                last_rofs,
-            },
-        )
+        let gather = GatherClusters {
+            rows,
+            layer_count: self.plan.setup.layer_count,
+            grid_of_row,
+            sorted,
+            last_rof: if self.sizes.has_last_rof { &space.last_rof } else { &Absent },
+            first_rof: self.part.rofs.start as u32,
+            clusters: &space.clusters,
+            row_of: &space.rows,
+            last_rofs: &space.last_rofs,
+        };
+        queue.launch(Threads(rows.limit()), gather)
     }
 }

@@ -44,10 +44,13 @@ use std::sync::Arc;
 use turns::Turns;
 use workspace::Workspace;
 
-/// Frames in flight together: more than this keep a device no busier.
-const MOST_IN_FLIGHT: u64 = 4;
-/// Beyond two, frames are put in flight only while all their buffers fit into this many bytes.
-const IN_FLIGHT_BYTES: u64 = 1_050_000_000;
+/// A frame with so many clusters fills the device by itself.
+const LARGE_FRAME: u32 = 1 << 20;
+/// Large frames in flight together, and small ones: more than this keep a device no busier.
+const LARGE_IN_FLIGHT: u64 = 4;
+const SMALL_IN_FLIGHT: u64 = 8;
+/// Small frames go beyond the number of large ones only while all their buffers fit into this many bytes.
+const IN_FLIGHT_BYTES: u64 = 1_000_000_000;
 
 /// A stream and its buffers, which are kept from frame to frame.
 pub struct Pipeline {
@@ -119,6 +122,8 @@ impl Pipeline {
     /// Pipelines with the same kernels, as many as pay for frames like the last. On threads of their own, their
     /// copies and kernels overlap with this one's. All get just the room that such frames need.
     pub fn clone_streams(&mut self) -> Result<Vec<Pipeline>> {
+        // Small frames do not fill the device, and run best side by side.
+        let are_large = self.last_frame.as_ref().is_none_or(|(sizes, _)| sizes.clusters >= LARGE_FRAME);
         let mut in_flight = 2;
         if let Some((sizes, room)) = &self.last_frame {
             let bytes = Workspace::bytes_for(&self.queue, *sizes, room);
@@ -126,10 +131,9 @@ impl Pipeline {
             self.workspace = Workspace::new(self.device())?;
             let device = self.device();
             let free = device.free_memory()?.unwrap_or(device.info().memory);
-            in_flight = (IN_FLIGHT_BYTES / bytes).clamp(2, MOST_IN_FLIGHT).min(free / 2 / bytes);
+            let most = if are_large { LARGE_IN_FLIGHT } else { SMALL_IN_FLIGHT };
+            in_flight = (IN_FLIGHT_BYTES / bytes).clamp(LARGE_IN_FLIGHT, most).min(free / 2 / bytes);
         }
-        // Small frames do not fill the device, and run best side by side.
-        let are_large = in_flight < MOST_IN_FLIGHT;
         self.turns =
             are_large.then(|| Event::new(self.device())).transpose()?.map(Turns::new).unwrap_or_default();
         let clone = |_| {
@@ -139,6 +143,7 @@ impl Pipeline {
                 capacities,
                 turns,
                 track_pool: self.track_pool.clone(),
+                vertex_pool: self.vertex_pool.clone(),
                 table_pools: self.table_pools.clone(),
                 track_share: self.track_share,
                 cluster_share: self.cluster_share,

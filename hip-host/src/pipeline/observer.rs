@@ -1,9 +1,10 @@
 //! Showing a frame's observer what the kernels have made. Without one, nothing here touches the device.
 
-use super::{capacities::Kind, chain::Chain};
+use super::{capacities::Kind, chain::Chain, workspace::branch_words};
 use crate::{Buffer, Result};
-use bytemuck::{Pod, cast_slice};
-use itstrack_core::finding::Branch;
+use bytemuck::{Pod, cast, cast_slice};
+use itstrack_core::data::NONE;
+use itstrack_core::finding::{PackedBranch, unpacked_branch};
 use itstrack_core::index::EventView;
 use itstrack_core::observer::{StageOutput, StageTables};
 use itstrack_hip_kernels::{List, finding::BRANCH_GROUP};
@@ -21,19 +22,23 @@ impl Chain<'_> {
         })
     }
 
-    /// Shows the branches that roads have made. They are stored in groups, word by word.
-    pub fn show_roads(&self, list: List<Branch>, buffer: &Buffer<Branch>) -> Result<()> {
+    /// Shows the branches that roads have made. They are packed, and stored in groups, quad by quad.
+    pub fn show_roads(&self, list: List<u32>, buffer: &Buffer<u32>) -> Result<()> {
         const GROUP: usize = BRANCH_GROUP as usize;
+        let branch_in = |group: &[u32], nth: usize| {
+            let mut quads = [[NONE; 4]; size_of::<PackedBranch>() / 16];
+            let own = group.as_chunks().0[nth..].iter().step_by(GROUP);
+            quads.iter_mut().zip(own).for_each(|(quad, stored)| *quad = *stored);
+            unpacked_branch(cast(quads))
+        };
         self.show_items(
             |all| StageOutput::Roads(all),
             || {
                 let length = self.length(list)?;
-                let stored = self.read(buffer, length.next_multiple_of(BRANCH_GROUP))?;
-                let branches = stored.chunks(GROUP).flat_map(|group| {
-                    let words: &[u32] = cast_slice(group);
-                    (0..GROUP).flat_map(move |nth| words[nth..].iter().step_by(GROUP).copied())
-                });
-                Ok(cast_slice(&branches.collect::<Vec<_>>())[..length as usize].to_vec())
+                let stored = self.queue.stream().read(buffer, branch_words(self.sizes, length))?;
+                let groups = stored.chunks(branch_words(self.sizes, BRANCH_GROUP));
+                let branches = groups.flat_map(|group| (0..GROUP).map(|nth| branch_in(group, nth)));
+                Ok(branches.take(length as usize).collect())
             },
         )
     }

@@ -97,6 +97,7 @@ pub struct Sizes {
     /// The seeding vertices that the host knows.
     pub known_vertices: u32,
     pub rofs: u32,
+    pub layers: u32,
     pub grids: u32,
     pub bins: u32,
     /// The most clusters that start a line, for the beam or for the vertices.
@@ -136,6 +137,7 @@ impl Sizes {
             movements: checked_count(frame.movements.len() as u64, "sensors")?,
             known_vertices: checked_count(extent.known_vertices, "vertices")?,
             rofs: rofs as u32,
+            layers: plan.setup.layer_count,
             grids: grids as u32,
             bins,
             sampled_lines: clusters.min(beam_lines.max(rofs * u64::from(line_sample(plan.setup)))) as u32,

@@ -1,7 +1,7 @@
 //! Repeats, and the readout frames that share a collision. Both count as part of the index stage.
 
 use super::{chain::Chain, counters::Report};
-use crate::Grid::{Blocks, Threads};
+use crate::Grid::{Blocks, Threads, Waves};
 use crate::Result;
 use itstrack_core::data::Stage;
 use itstrack_core::finding::Spill;
@@ -38,7 +38,7 @@ impl Chain<'_> {
         self.fill(spills, rofs, 0)?;
         let (neighbours, vertex_starts) = (&space.neighbours, &space.vertex_starts);
         let find = FindSpill { view: self.view, rofs, neighbours, vertex_starts, spills };
-        self.queue.launch(Blocks(rofs * SPILL_PIECES), find)?;
+        self.queue.launch(Waves(rofs * SPILL_PIECES), find)?;
         self.part_rofs(spills)
     }
 

@@ -1,5 +1,5 @@
-//! Frames in flight take turns at the work that fills the device. Side by side, two large frames would finish
-//! together, and leave the device idle while both are copied.
+//! Frames in flight take turns at their first steps. Side by side, large frames would finish together,
+//! and leave the device idle while both are copied.
 
 use crate::{Event, Result, Stream};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,6 +11,11 @@ pub struct Turns(Option<Arc<Mutex<Event>>>);
 impl Turns {
     pub fn new(end_of_last: Event) -> Turns {
         Turns(Some(Arc::new(Mutex::new(end_of_last))))
+    }
+
+    /// Whether frames take turns at all.
+    pub fn are_taken(&self) -> bool {
+        self.0.is_some()
     }
 
     /// Until this is dropped, no other stream queues a turn.

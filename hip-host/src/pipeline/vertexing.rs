@@ -2,7 +2,7 @@
 
 use super::{capacities::Kind, chain::Chain, counters::Report};
 use crate::{
-    Grid::{Blocks, Threads, Waves},
+    Grid::{Blocks, SmallBlocks, Threads, Waves},
     Result,
 };
 use itstrack_core::data::Stage;
@@ -10,6 +10,9 @@ use itstrack_core::index::{BEAM_STEP, LINES_STEP};
 use itstrack_core::observer::StageOutput;
 use itstrack_core::vertexing::{BEAM_BINS, BEAM_RANGE, Line, beam_share, line_sample};
 use itstrack_hip_kernels::{Absent, Count, List, Tally, vertexing::*};
+
+/// Readout frames with fewer clusters than this, on average, have too few lines to keep a whole block busy.
+const SPARSE_CLUSTERS: u32 = 3000;
 
 impl<'a> Chain<'a> {
     /// Indexes the clusters around the detector's axis, and finds the lines that the beam is fitted to.
@@ -121,7 +124,8 @@ impl<'a> Chain<'a> {
             found,
             sizes: vertex_starts,
         };
-        self.queue.launch(Blocks(rofs), find)?;
+        let is_sparse = self.sizes.clusters / SPARSE_CLUSTERS < rofs;
+        self.queue.launch(if is_sparse { SmallBlocks(rofs) } else { Blocks(rofs) }, find)?;
         self.sizes_to_starts(vertex_starts, rofs)?;
         let gather = GatherVertices {
             rofs,

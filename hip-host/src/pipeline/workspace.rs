@@ -14,11 +14,11 @@ use itstrack_core::data::{
     Cluster, Errors, MAX_LAYERS, Movement, RofRange, Stage, StageCosts, Track, Trail, V0, Vertex,
 };
 use itstrack_core::detector::{FieldPoint, Layer};
-use itstrack_core::finding::{Branch, Candidate, Cell, Spill, Tracklet};
-use itstrack_core::index::{Grid, is_timed};
+use itstrack_core::finding::{Candidate, Cell, Opening, Spill, Tracklet, branch_quads};
+use itstrack_core::index::{Grid, SortItem, is_timed};
 use itstrack_core::secondary::{Daughter, DaughterFit, Judged, MOTHERS, Momenta, Pair, Prongs};
 use itstrack_core::vertexing::{BEAM_BINS, Beam, Line};
-use itstrack_hip_kernels::{Count, finding::BRANCH_GROUP};
+use itstrack_hip_kernels::{Count, clustering::BOX_GROUP, finding::BRANCH_GROUP};
 use std::mem::take;
 
 /// Declares the buffers. Each size is an expression in the three names that come first, and so is each lifetime.
@@ -104,10 +104,12 @@ workspace! {
         patterns: u32 = sizes.readout.patterns, alive only(Upload);
         shapes: ClusterShape = sizes.readout.shapes, alive only(Upload);
         boxes: PixelBox = sizes.readout.compact(), alive only(Upload);
+        box_bounds: PixelBox = sizes.readout.compact().div_ceil(BOX_GROUP), alive only(Upload);
         decoded: PixelSums = sizes.readout.compact(), alive only(Upload);
         item_keys: u64 = sizes.readout.items, alive only(Upload);
         item_parents: u32 = sizes.readout.items, alive only(Upload);
         item_repeats: u32 = sizes.readout.items, alive only(Upload);
+        repeat_places: u32 = sizes.readout.repeat_places(), alive only(Upload);
         cluster_numbers: u32 = sizes.readout.only(sizes.readout.items + 1), alive only(Upload);
         cluster_sums: PixelSums = sizes.readout.only(sizes.clusters), alive only(Upload);
         cluster_sources: ClusterSource = sizes.readout.only(sizes.clusters);
@@ -126,11 +128,9 @@ workspace! {
         bin_of_row: u32 = sizes.clusters, alive during(Bin, Scatter);
         arrivals: u32 = sizes.clusters, alive during(Bin, Scatter);
         bins: u32 = sizes.bins + 1;
-        unsorted_keys: u64 = sizes.clusters, alive during(Scatter, Sort);
-        unsorted_rows: u32 = sizes.clusters, alive during(Scatter, Sort);
-        ties: u32 = sizes.clusters, alive during(Scatter, Gather);
-        sorted_keys: u64 = sizes.clusters, alive during(Sort, Gather);
-        rows: u32 = sizes.clusters, alive during(Sort, Collect);
+        unsorted_clusters: SortItem = sizes.clusters, alive during(Scatter, Sort);
+        sorted_clusters: SortItem = sizes.clusters, alive during(Sort, Gather);
+        rows: u32 = sizes.clusters, alive during(Gather, Collect);
         clusters: Cluster = sizes.clusters, alive during(Gather, Collect);
     }
     Index {
@@ -153,7 +153,7 @@ workspace! {
         vertices: Vertex = room[Kind::Vertices];
     }
     Tracklets {
-        openings: Tracklet = room[Kind::Openings], alive only(Tracklets);
+        openings: Opening = room[Kind::Openings], alive only(Tracklets);
         tracklets: Tracklet = room[Kind::Tracklets], alive during(Tracklets, Cells);
     }
     Cells {
@@ -161,10 +161,10 @@ workspace! {
     }
     Roads {
         road_ends: u32 = room[Kind::RoadEnds], alive during(Cells, Roads);
-        even_branches: Branch = most_branches(room), alive during(Roads, Following);
+        even_branches: u32 = branch_words(sizes, room[Kind::Branches]), alive during(Roads, Following);
     }
     Following {
-        odd_branches: Branch = most_branches(room), alive only(Following);
+        odd_branches: u32 = branch_words(sizes, room[Kind::Branches]), alive only(Following);
         // Where a pass searches in slices, its candidates outlast the tracklets of the later ones.
         candidates: Candidate = room[Kind::Candidates],
             alive during(if sizes.slices > 1 { Tracklets } else { Roads }, Selection);
@@ -179,12 +179,12 @@ workspace! {
         tracks: Track = room[Kind::Tracks], alive during(TrackVertices, Collect);
         track_of_anchor: u32 = sizes.clusters, alive during(Tracklets, TrackVertices);
         track_order: u32 = room[Kind::Tracks], alive during(TrackVertices, Collect);
-        ordered_tracks: Track = room[Kind::Tracks], alive only(Collect);
+        kept_tracks: Track = if sizes.has_v0s { room[Kind::Tracks] } else { 0 }, alive only(Collect);
         sources: Candidate = room[Kind::Tracks], alive during(Tracklets, Collect);
         anchors: u32 = room[Kind::Tracks], alive during(Tracklets, TrackVertices);
         trails: Trail = if sizes.has_trails { room[Kind::Tracks] } else { 0 }, alive during(TrackVertices, Collect);
         overlap_claims: u64 = if sizes.has_trails { sizes.clusters } else { 0 }, alive only(TrackVertices);
-        ordered_trails: Trail = if sizes.has_trails { room[Kind::Tracks] } else { 0 }, alive only(Collect);
+        kept_trails: Trail = if sizes.has_trails && sizes.has_v0s { room[Kind::Tracks] } else { 0 }, alive only(Collect);
     }
     V0s {
         daughters: Daughter = most_daughters(sizes, room), alive only(V0s);
@@ -218,8 +218,9 @@ fn column(sizes: Sizes, uploaded: Lifetime) -> Lifetime {
     if sizes.readout.items > 0 { ALWAYS } else { uploaded }
 }
 
-fn most_branches(room: &Capacities) -> u32 {
-    room[Kind::Branches].next_multiple_of(BRANCH_GROUP)
+/// The words that hold so many branches.
+pub fn branch_words(sizes: Sizes, branches: u32) -> usize {
+    4 * branch_quads(sizes.layers) as usize * branches.next_multiple_of(BRANCH_GROUP) as usize
 }
 
 fn sort_scratch_len(sizes: Sizes) -> usize {

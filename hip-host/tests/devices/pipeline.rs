@@ -208,7 +208,7 @@ pub fn cloned_streams_run_side_by_side_and_time_their_stages(queue: Queue) -> Re
     };
     same_as_the_cpu("alone", &mut first, &plan, &toy)?;
     let clones = first.clone_streams()?;
-    assert_eq!(clones.len(), 3, "small frames go four at a time");
+    assert_eq!(clones.len(), 7, "small frames go eight at a time");
     std::thread::scope(|scope| {
         for clone in clones {
             scope.spawn(|| run(clone));

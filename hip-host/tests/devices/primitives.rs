@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use itstrack_core::data::NONE;
+use itstrack_core::index::SortItem;
 use itstrack_hip_host::{Buffer, Queue, Result, primitives::*};
 use itstrack_hip_kernels::Count;
 
@@ -161,28 +162,18 @@ pub fn segmented_sort_equals_sorting_each_segment(queue: Queue) -> Result<()> {
         }
         let size = starts[segments] as usize;
         // Few distinct keys, second keys and values, so that each has ties to break.
-        let keys = random(size, || rng.u64(..3) << 62 | rng.u64(..3));
-        let (values, ties) = (random(size, || rng.u32(..500)), random(500, || rng.u32(..3)));
-        let ties = matches!(count, Count::Host(_)).then_some(ties);
-
-        let tie = |value: u32| ties.as_ref().map(|ties| ties[value as usize]);
-        let mut expected: Vec<_> =
-            keys.iter().zip(&values).map(|(&key, &value)| (key, tie(value), value)).collect();
+        let item =
+            |_| SortItem { key: rng.u64(..3) << 62 | rng.u64(..3), tie: rng.u32(..3), value: rng.u32(..500) };
+        let mut expected: Vec<_> = (0..size).map(item).collect();
+        let items = queue.stream().buffer_from(&expected)?;
         starts.windows(2).for_each(|ends| expected[ends[0] as usize..ends[1] as usize].sort_unstable());
 
-        let (keys, values) = (queue.stream().buffer_from(&keys)?, upload(&queue, &values)?);
-        let (sorted_keys, sorted_values) = (scratch(&queue, size)?, untouched(&queue, size)?);
-        let ties = ties.as_ref().map(|ties| upload(&queue, ties)).transpose()?;
-        segmented_sort(
-            &queue,
-            &scratch(&queue, sort_scratch_len(size))?,
-            Segments { count, starts: &upload(&queue, &starts)? },
-            Pairs { keys: &keys, values: &values },
-            ties.as_ref().map(|ties| ties as _),
-            Pairs { keys: &sorted_keys, values: &sorted_values },
-        )?;
-        assert_holds(&queue, &sorted_values, &expected.iter().map(|item| item.2).collect::<Vec<_>>());
-        assert!(queue.stream().read(&sorted_keys, size)?.into_iter().eq(expected.iter().map(|item| item.0)));
+        let untouched = SortItem { key: 0, tie: UNTOUCHED, value: UNTOUCHED };
+        expected.extend([untouched; SLACK]);
+        let sorted = queue.stream().buffer_from(&vec![untouched; expected.len()])?;
+        let segments = Segments { count, starts: &upload(&queue, &starts)? };
+        segmented_sort(&queue, &scratch(&queue, sort_scratch_len(size))?, segments, &items, &sorted)?;
+        assert!(queue.stream().read(&sorted, expected.len())? == expected);
         Ok(())
     })
 }

@@ -20,18 +20,20 @@ DEVICE Level make_level(GLOBAL its_Cell* cells, u32 first, Capacity capacity, GL
 }
 
 DEVICE void add_cell(its_EventView view, its_Cell cell, bool is_real, Level level) {
-    u32 place = wave_append(level.capacity, is_real);
+    Appending to_cells = begin_append(level.capacity, is_real);
+    Appending to_ends = begin_append(level.road_end_capacity, is_real && its_ends_road(view, cell));
+    u32 place = end_append(level.capacity, to_cells);
+    u32 end = end_append(level.road_end_capacity, to_ends);
     if (place != ITS_NONE) level.cells[level.first + place] = cell;
-    u32 end = wave_append(level.road_end_capacity, place != ITS_NONE && its_ends_road(view, cell));
-    if (end != ITS_NONE) level.road_ends[end] = level.first + place;
+    if (end != ITS_NONE) level.road_ends[end] = place != ITS_NONE ? level.first + place : ITS_NONE;
 }
 
-// Whether the cluster that a search tests lies in its owner's window.
-DEVICE bool is_in_owners_window(its_SearchWindow window, WaveSearch search) {
-    window.path = wave_read_path(window.path, search.owner);
-    window.across = wave_read_f32(window.across, search.owner);
-    window.along_z = wave_read_f32(window.along_z, search.owner);
-    return its_is_in_window(window, search.tested);
+// As much of it as tells whether a cluster is inside.
+DEVICE its_SearchWindow wave_read_window(its_SearchWindow window, u32 lane) {
+    window.path = wave_read_path(window.path, lane);
+    window.across = wave_read_f32(window.across, lane);
+    window.along_z = wave_read_f32(window.along_z, lane);
+    return window;
 }
 
 // Where the cell of level `number` that starts with `tracklet` may end; nowhere if it is not wanted.

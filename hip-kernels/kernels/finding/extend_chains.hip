@@ -7,7 +7,10 @@ KERNEL(extend_chains) {
     cells = ALIGNED(cells);
     u32 count = COUNT(road_ends);
     FOR_EACH_BATCH(first, count) {
-        its_Cell last = cells[road_ends[min_u32(first + lane_index(), count - 1)]];
+        u32 end = road_ends[min_u32(first + lane_index(), count - 1)];
+        // Its cell has found no room, so the frame will be redone.
+        if (wave_ballot(end == ITS_NONE)) continue;
+        its_Cell last = cells[end];
         WorkCounter counter = WORK_COUNTER(work, last.tracklet.seed_rof);
         its_Extension made = {{0}};
         if (first + lane_index() < count && counter.is_open) made = its_extend_chain(view, cells, last);

@@ -16,7 +16,7 @@ HIGH_OCCUPANCY_KERNEL(find_cells) {
         add_cell(view, own, is_real && is_whole, level);
         its_SearchWindow window = window_if(view, own.tracklet, 1, !is_whole);
         WaveSearch third = start_search(window.area, is_real, counter, ITS_FIND_WORK, words);
-        FOR_EACH_FIND(third, view, is_in_owners_window(window, third)) {
+        FOR_EACH_FIND(third, view, its_SearchWindow, wave_read_window(window, third.owner), its_is_in_window(owners, tested)) {
             its_Cell cell = its_make_cell(view, tracklets[first + third.owner], 1, ITS_NONE, third.index);
             add_cell(view, cell, third.is_real && cell.tracklet.inner != ITS_NONE, level);
         }

@@ -14,7 +14,7 @@ HIGH_OCCUPANCY_KERNEL(find_neighbours) {
         WorkCounter counter = WORK_COUNTER(work, own.tracklet.seed_rof);
         its_SearchWindow window = window_if(view, own.tracklet, own.level + 1, !its_ends_road(view, own));
         WaveSearch third = start_search(window.area, is_real, counter, ITS_FIND_WORK, words);
-        FOR_EACH_FIND(third, view, is_in_owners_window(window, third)) {
+        FOR_EACH_FIND(third, view, its_SearchWindow, wave_read_window(window, third.owner), its_is_in_window(owners, tested)) {
             u32 place = first_outer + first + third.owner;
             its_Cell neighbour = level.cells[place];
             its_Cell cell = its_make_cell(view, neighbour.tracklet, neighbour.level + 1, place, third.index);

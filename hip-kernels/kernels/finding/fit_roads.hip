@@ -7,7 +7,10 @@ HIGH_OCCUPANCY_KERNEL(fit_roads) {
     cells = ALIGNED(cells);
     u32 count = COUNT(road_ends);
     FOR_EACH_BATCH(first, count) {
-        its_Cell last = cells[road_ends[min_u32(first + lane_index(), count - 1)]];
+        u32 end = road_ends[min_u32(first + lane_index(), count - 1)];
+        // Its cell has found no room, so the frame will be redone.
+        if (wave_ballot(end == ITS_NONE)) continue;
+        its_Cell last = cells[end];
         WorkCounter counter = WORK_COUNTER(work, last.tracklet.seed_rof);
         bool is_real = first + lane_index() < count && counter.is_open;
         if (!wave_ballot(is_real)) continue;
@@ -17,6 +20,7 @@ HIGH_OCCUPANCY_KERNEL(fit_roads) {
         its_Branch road = its_fit_road(view, chain);
         bool is_road = is_real && road.length != 0;
         WAVE_TALLY(roads, is_road);
-        keep_branch(view, road, is_road, branches, CAPACITY(branches), candidates, CAPACITY(candidates));
+        Appending onward = begin_append(CAPACITY(branches), is_road && its_goes_on(road));
+        keep_branch(view, road, is_road, onward, branches, CAPACITY(branches), candidates, CAPACITY(candidates));
     }
 }

@@ -1,13 +1,16 @@
 // core's EventView, from flat parameters: OpenCL allows no pointer in a kernel's struct argument.
 
+// The copies of kernels for simple frames have another: see `source.rs`.
+#define SETUP_OF(setup) (setup)
+
 // Declares the variable `s`.
-#define VIEW(s)                        \
-    its_EventView s;                        \
-    s.setup = s##_setup;                \
+#define VIEW(s)                         \
+    its_EventView s;                    \
+    s.setup = SETUP_OF(s##_setup);      \
     s.beam_x = s##_beam->x;             \
     s.beam_y = s##_beam->y;             \
     s.layers = s##_layers;              \
-    s.configs = s##_configs;              \
+    s.configs = s##_configs;            \
     s.grids = ALIGNED(s##_grids);       \
     s.bins = s##_bins;                  \
     s.clusters = ALIGNED(s##_clusters); \

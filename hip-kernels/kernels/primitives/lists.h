@@ -47,14 +47,31 @@ DEVICE u32 place_if_room(Capacity capacity, u32 place) {
 // The place for one more item, or ITS_NONE if the list is full.
 DEVICE u32 append(Capacity capacity) { return place_if_room(capacity, atomic_add_u32(capacity.counts + capacity.slot, 1)); }
 
-// The same for each lane that has an item, in one atomic operation. Every lane must make the call.
-DEVICE u32 wave_append(Capacity capacity, bool has_item) {
-    u64 lanes = wave_ballot(has_item);
-    u32 first = 0;
-    if (lanes && lane_index() == 0) first = atomic_add_u32(capacity.counts + capacity.slot, count_ones_u64(lanes));
-    u32 place = wave_read(first, 0) + lanes_before(lanes);
-    return has_item ? place_if_room(capacity, place) : ITS_NONE;
+// The first of `count` places, each of which has yet to pass place_if_room. Only lane 0 gets it.
+DEVICE u32 reserve_places(Capacity capacity, u32 count) {
+    return count != 0 && lane_index() == 0 ? atomic_add_u32(capacity.counts + capacity.slot, count) : 0;
 }
+
+// As append for each lane that has an item, in one atomic operation. Every lane must make both calls. The device
+// takes long to answer, so other work may go between them.
+typedef struct {
+    u64 lanes;
+    u32 first;
+} Appending;
+
+DEVICE Appending begin_append(Capacity capacity, bool has_item) {
+    Appending appending;
+    appending.lanes = wave_ballot(has_item);
+    appending.first = reserve_places(capacity, count_ones_u64(appending.lanes));
+    return appending;
+}
+
+DEVICE u32 end_append(Capacity capacity, Appending appending) {
+    u32 place = wave_read(appending.first, 0) + lanes_before(appending.lanes);
+    return appending.lanes >> lane_index() & 1 ? place_if_room(capacity, place) : ITS_NONE;
+}
+
+DEVICE u32 wave_append(Capacity capacity, bool has_item) { return end_append(capacity, begin_append(capacity, has_item)); }
 
 // The run that holds `item`, of `runs` that begin at `starts`. Some may be empty.
 DEVICE u32 run_holding(GLOBAL const u32* starts, u32 runs, u32 item) {

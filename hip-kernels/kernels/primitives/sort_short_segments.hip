@@ -1,17 +1,19 @@
 // | 3 1 | | 9 | 5 ... a long one ... 2 |  ->  | 1 3 | | 9 | ... |, long_segments: 1, 3
 //
-// A thread to a segment. Needs long_segments[0] cleared.
+// A lane to each segment, and then to each item. Needs long_segments[0] cleared.
 
 KERNEL(sort_short_segments) {
-    Pairs from = pairs_from(keys, values, 0);
-    Pairs to = pairs_from(sorted_keys, sorted_values, 0);
-    FOR_EACH_THREAD(segment, COUNT(segments)) {
-        u32 first = starts[segment];
-        u32 end = starts[segment + 1];
-        if (end - first > SHORT_SEGMENT) {
-            long_segments[1 + atomic_add_u32(long_segments, 1)] = segment;
-        } else {
-            for (u32 item = first; item < end; ++item) place_in_run(from, to, ties, item, first, end);
+    u32 count = COUNT(segments);
+    FOR_EACH_BATCH(batch, count) {
+        u32 segment = batch + lane_index();
+        u32 first = starts[min_u32(segment, count)];
+        u32 size = starts[min_u32(segment + 1, count)] - first;
+        if (size > SHORT_SEGMENT) long_segments[1 + atomic_add_u32(long_segments, 1)] = segment;
+        for (LoadBalance short_ones = balance_load(size > SHORT_SEGMENT ? 0 : size); has_items(short_ones);) {
+            WorkItem item = next_item(&short_ones);
+            u32 run = wave_read(first, item.owner);
+            u32 end = run + wave_read(size, item.owner);
+            if (item.is_real) place_in_run(items, sorted, run + item.nth, run, end);
         }
     }
 }

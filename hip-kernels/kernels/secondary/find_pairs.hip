@@ -15,7 +15,7 @@ DEVICE u32 first_negative(GLOBAL const its_Daughter* daughters, GLOBAL const u32
 }
 
 HIGH_OCCUPANCY_KERNEL(find_pairs) {
-    SHARED u64 words[SEARCH_WORDS];
+    SHARED u64 words[2 * BLOCK];
     LOCAL u64* ring = words + 2 * WAVE * wave_index();
     VIEW(view);
     u32 count = COUNT(negatives);

@@ -25,7 +25,7 @@ DEVICE its_Match match_tracklets(its_EventView view, its_LineCuts cuts, its_Clus
     its_RofRange rofs = its_narrow(view, view.reach[its_rof_of(middle)], its_rof_of(inner));
     WorkCounter counter = open_counter(first.counter.spent, first.counter.limit, its_rof_of(middle), ITS_LINE_WEIGHT);
     WaveSearch second = start_search(make_area(2, rofs, window.patch), first.is_real, counter, ITS_FIND_WORK, words);
-    FOR_EACH_FIND(second, view, its_is_match(wave_read_line_window(window, second.owner), second.tested)) {
+    FOR_EACH_FIND(second, view, its_LineWindow, wave_read_line_window(window, second.owner), its_is_match(owners, tested)) {
         its_Match found = its_better_match(view, its_no_match(), wave_read_line_window(window, second.owner),
                                            wave_read(first.index, second.owner), second.index);
         u32 sample = wave_read(first.owner, second.owner);
@@ -62,7 +62,8 @@ HIGH_OCCUPANCY_KERNEL(find_lines) {
         its_Area area = make_area(0, view.reach[rof], its_inner_patch(cuts, middle));
         WorkCounter counter = open_counter(work_spent, work_limit, rof, ITS_LINE_WEIGHT);
         WaveSearch first = start_search(area, is_real && !its_is_used(middle), counter, ITS_FIND_WORK, inner_words);
-        FOR_EACH_FIND(first, view, its_is_inner_tracklet(cuts, first.tested, wave_read_position(middle, first.owner)))
+        FOR_EACH_FIND(first, view, its_Cluster, wave_read_position(middle, first.owner),
+                      its_is_inner_tracklet(cuts, tested, owners))
             best = match_tracklets(view, cuts, view.clusters[wave_read(own, first.owner)], first, best, outer_words);
         if (is_real) ALIGNED(lines)[place] = its_line_of_match(view, cuts, middle, best);
         WAVE_TALLY(found, best.inner != ITS_NONE);

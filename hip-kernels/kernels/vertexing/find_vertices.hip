@@ -1,9 +1,9 @@
 // lines  ->  votes along z  ->  the highest peak  ->  fit, perhaps as two  ->  withdraw its lines' votes
 //                                      ^-----------------------------------------------'
 //
-// A block to a readout frame. Each thread keeps a list of the voters that are left of its share, at every
-// BLOCK-th place of `voters`, so later peaks cost only what the earlier ones left. A voter is a copy of its
-// line, with the line's place for its readout frame.
+// A block, which may be small, to a readout frame. Each thread keeps a list of the voters that are left of its share,
+// interleaved with the others' in `voters`, so later peaks cost only what the earlier ones left. A voter is a copy
+// of its line, with the line's place for its readout frame.
 
 // Adds a line's votes to the histogram, or with a `sign` of -1 takes them out.
 DEVICE void cast_votes(its_Setup setup, its_Line line, LOCAL u32* histogram, i32 sign) {
@@ -23,7 +23,7 @@ DEVICE bool step_back(Walk* walk, GLOBAL const its_Line* own) {
     if (walk->nth == 0) return false;
     walk->nth -= 1;
     walk->line = walk->next;
-    if (walk->nth != 0) walk->next = own[BLOCK * (walk->nth - 1)];
+    if (walk->nth != 0) walk->next = own[block_size() * (walk->nth - 1)];
     return true;
 }
 
@@ -34,46 +34,54 @@ DEVICE Walk start_walk(GLOBAL const its_Line* own, u32 count) {
     return walk;
 }
 
-// The fit of two vertices after an iteration. Every thread of the block must call it.
-DEVICE its_PeakFit iterate_split(its_Setup setup, its_PeakFit pair, GLOBAL const its_Line* own, u32 own_count,
-                                 LOCAL u64* words) {
-    its_Sums lower = its_no_sums();
-    its_Sums upper = its_no_sums();
-    for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
-        // The lanes work out their sums together, whichever vertex each is for.
-        bool is_lower = its_is_nearer(walk.line, pair.lower, pair.upper);
-        if (!is_lower && !its_is_nearer(walk.line, pair.upper, pair.lower)) continue;
-        its_Vertex nearer = pair.upper;
-        if (is_lower) nearer = pair.lower;
-        if (!its_contributes(its_usual_cuts(), walk.line, nearer)) continue;
-        its_Sums sums = its_line_sums(its_usual_cuts(), walk.line, nearer);
-        if (is_lower) lower = its_add_sums(lower, sums);
-        else upper = its_add_sums(upper, sums);
-    }
-    lower = block_add_sums(lower, words);
-    upper = block_add_sums(upper, words);
-    return its_continue_split(pair, its_solve_vertex(setup, pair.lower, lower), its_solve_vertex(setup, pair.upper, upper));
+// A vertex after an iteration with the lines that prefer it to `other`. Every thread of the block must call it.
+DEVICE its_Vertex solve_against(its_Setup setup, LOCAL const its_Vertex* vertex, LOCAL const its_Vertex* other,
+                                GLOBAL const its_Line* own, u32 own_count, LOCAL u64* words) {
+    its_Sums sums = its_no_sums();
+    for (Walk walk = start_walk(own, own_count); step_back(&walk, own);)
+        if (its_prefers(walk.line, *vertex, *other)) sums = its_add_sums(sums, its_line_sums(its_usual_cuts(), walk.line, *vertex));
+    return its_solve_vertex(setup, *vertex, block_add_sums(sums, words));
 }
 
-KERNEL(find_vertices) {
+// Replaces the `fit` to one vertex if the lines are those of two. Every thread of the block must call it.
+DEVICE void try_split(its_Setup setup, LOCAL its_PeakFit* fit, LOCAL its_PeakFit* pair, LOCAL its_Vertex* solved,
+                      GLOBAL const its_Line* own, u32 own_count, LOCAL u64* words) {
+    if (thread_index() == 0) *pair = its_start_split(fit->lower);
+    for (u32 turn = 0; turn < 2 * ITS_SPLIT_ITERATIONS; ++turn) {
+        barrier_shared();  // the pair is written
+        bool is_lower = turn % 2 == 0;
+        its_Vertex vertex = solve_against(setup, is_lower ? &pair->lower : &pair->upper, is_lower ? &pair->upper : &pair->lower,
+                                          own, own_count, words);
+        barrier_shared();  // it has been read
+        if (thread_index() == 0 && is_lower) *solved = vertex;
+        if (thread_index() == 0 && !is_lower) *pair = its_continue_split(*pair, *solved, vertex);
+    }
+    if (thread_index() == 0 && its_are_two(*pair, fit->lower)) *fit = *pair;
+    barrier_shared();  // the fit is decided
+}
+
+MEDIUM_OCCUPANCY_KERNEL(find_vertices) {
     SHARED u32 histogram[ITS_Z_BINS];
     SHARED u64 words[ITS_SUM_TERMS];
-    SHARED u32 scan_words[BLOCK_SCAN_WORDS];
+    // They are the same for all threads, and in registers would leave gfx906 room for one wavefront alone.
+    SHARED its_PeakFit fit;
+    SHARED its_PeakFit pair;
+    SHARED its_Vertex solved;
     FOR_EACH_BLOCK(rof, rofs) {
         u32 first = line_starts[rof];
         GLOBAL its_Line* own = ALIGNED(voters) + first + thread_index();
         u32 own_count = 0;
         FOR_EACH_IN_BLOCK(bin, ITS_Z_BINS) histogram[bin] = 0;
         barrier_shared();  // the histogram is cleared
-        u32 share = (line_starts[rof + 1] - first + BLOCK - 1 - thread_index()) / BLOCK;
+        u32 share = (line_starts[rof + 1] - first + block_size() - 1 - thread_index()) / block_size();
         GLOBAL const its_Line* own_lines = ALIGNED(lines) + first + thread_index();
         for (Walk walk = start_walk(own_lines, share); step_back(&walk, own_lines);) {
-            u32 place = first + thread_index() + BLOCK * walk.nth;
+            u32 place = first + thread_index() + block_size() * walk.nth;
             its_Line line = walk.line;
             links[place] = ITS_NONE;
             if (!its_is_voter(setup, line)) continue;
             line.rof = place;
-            own[BLOCK * own_count++] = line;
+            own[block_size() * own_count++] = line;
             cast_votes(setup, line, histogram, 1);
         }
 
@@ -81,7 +89,7 @@ KERNEL(find_vertices) {
         u32 vertex_count = 0;
         its_PeakCuts cuts = its_usual_cuts();
         for (bool is_first = true;; is_first = false) {
-            u32 voter_count = block_scan(own_count, scan_words).total;
+            u32 voter_count = block_total(own_count, words);
             u32 peak = block_highest_bin(histogram, ITS_Z_BINS, words);
             bool is_piled_up = !of_tracks && vertex_count == 0 && its_is_piled_up(setup, histogram[peak], voter_count);
             if (of_tracks && is_first) cuts = its_cuts_for_tracks(histogram[peak], voter_count);
@@ -103,13 +111,9 @@ KERNEL(find_vertices) {
             }
 
             bool kept = its_stands_out(cuts, vertex, found, first_found, first_found + vertex_count);
-            its_PeakFit fit = its_unsplit(vertex, previous);
-            if (kept && of_tracks && its_may_be_two(cuts, vertex)) {
-                its_PeakFit pair = its_start_split(vertex);
-                for (u32 iteration = 0; iteration < ITS_SPLIT_ITERATIONS; ++iteration)
-                    pair = iterate_split(setup, pair, own, own_count, words);
-                if (its_are_two(pair, vertex)) fit = pair;
-            }
+            if (thread_index() == 0) fit = its_unsplit(vertex, previous);
+            barrier_shared();  // the fit is written
+            if (kept && of_tracks && its_may_be_two(cuts, vertex)) try_split(setup, &fit, &pair, &solved, own, own_count, words);
 
             for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
                 its_Line line = walk.line;
@@ -117,7 +121,7 @@ KERNEL(find_vertices) {
                 if (kept && nth != ITS_NONE) links[line.rof] = vertex_count + nth;
                 if (nth == ITS_NONE && !its_either_takes(cuts, fit, peak, line, its_votes_of(setup, line))) continue;
                 cast_votes(setup, line, histogram, -1);
-                if (walk.nth != --own_count) own[BLOCK * walk.nth] = own[BLOCK * own_count];
+                if (walk.nth != --own_count) own[block_size() * walk.nth] = own[block_size() * own_count];
             }
             if (!kept) continue;
             if (thread_index() == 0) {

@@ -18,6 +18,19 @@ DEVICE u32 block_highest_bin(LOCAL const u32* histogram, u32 bins, LOCAL u64* wo
     return highest;
 }
 
+// The sum of the threads' counts.
+DEVICE u32 block_total(u32 own, LOCAL u64* words) {
+    LOCAL u32* total = (LOCAL u32*)words;
+    if (thread_index() == 0) *total = 0;
+    barrier_shared();  // the total is cleared
+    own = wave_sum(own);
+    if (lane_index() == 0) atomic_add_u32(total, own);
+    barrier_shared();  // every wavefront has added its own
+    u32 sum = *total;
+    barrier_shared();  // `words` may be used again
+    return sum;
+}
+
 // Adds to a total in shared memory, half by half: there a GPU has only 32-bit additions, and loops for wider ones.
 DEVICE void add_in_halves(LOCAL u64* total, u64 term) {
     LOCAL u32* halves = (LOCAL u32*)total;

@@ -1,7 +1,7 @@
 pub type hipDeviceArch_t = u32;
 
 pub const hipStreamNonBlocking: u32 = 1;
-pub const hipEventDefault: u32 = 0;
+pub const hipEventBlockingSync: u32 = 1;
 pub const hipHostMallocPortable: u32 = 1;
 #[repr(C)]
 pub struct hipDeviceProp_t {
