@@ -1,6 +1,6 @@
 //! The loops of `core`'s [merging of vertices](itstrack_core::vertexing::merging).
 
-use crate::{Array, Output};
+use crate::Output;
 use itstrack_core::data::{Frame, Track, Vertex};
 use itstrack_core::plan::Plan;
 use itstrack_core::vertexing::{Line, add_sums, line_of_track, no_sums, track_sums};
@@ -11,12 +11,13 @@ use std::collections::BTreeMap;
 /// The tracks that one thread takes at a time.
 const PIECE: usize = 1 << 10;
 
-/// What is needed of most tracks, which are six times as large.
+/// All that is needed of most tracks, which are twenty times as large.
 struct Brief {
-    line: Line,
+    rof: u32,
     vertex: u32,
     hits: u8,
     spans_rofs: bool,
+    has_changed: bool,
 }
 
 /// A vertex, with what has joined it so far.
@@ -40,11 +41,13 @@ impl Output {
             return;
         }
         let brief = |track: &Track| Brief {
-            line: line_of_track(plan.setup, *track),
+            rof: track.rof,
             vertex: track.vertex,
             hits: track.hits.as_slice().len() as u8,
             spans_rofs: track.spans_rofs != 0,
+            has_changed: false,
         };
+        let line_of = |&place: &usize| line_of_track(plan.setup, tracks[place]);
         let mut briefs: Vec<Brief> = tracks.par_iter().with_min_len(PIECE).map(brief).collect();
         let end_of = |rof: u32| frame.reach(rof as usize, plan.setup.delta_rof).end;
         let alone = |&vertex: &Vertex| Collision {
@@ -58,13 +61,10 @@ impl Output {
         self.v0s.iter().enumerate().for_each(|(place, v0)| all[v0.vertex as usize].v0s.push(place));
         let join = |collision: &mut Collision, start: Vertex, more: &[usize]| {
             collision.tracks.extend(more);
+            let lines: Vec<Line> = collision.tracks.par_iter().with_min_len(PIECE).map(line_of).collect();
             let sums_at = |vertex| {
-                let add = |sums, &track: &usize| add_sums(sums, track_sums(briefs[track].line, vertex));
-                collision
-                    .tracks
-                    .par_chunks(PIECE)
-                    .map(|own| own.iter().fold(no_sums(), add))
-                    .reduce(no_sums, add_sums)
+                let add = |sums, &line: &Line| add_sums(sums, track_sums(line, vertex));
+                lines.par_chunks(PIECE).map(|own| own.iter().fold(no_sums(), add)).reduce(no_sums, add_sums)
             };
             let fitted = refit_vertex(plan.setup, beam, start, collision.tracks.len(), sums_at);
             collision.vertex = Vertex { rof: collision.vertex.rof, ..fitted };
@@ -82,8 +82,9 @@ impl Output {
                 collision.tracks.push(place);
                 collision.spans_rofs |= own.spans_rofs;
             } else if own.spans_rofs {
-                let found = between(own.line.rof, end_of(own.line.rof))
-                    .find(|&late| comes_from(own.line, all[late].vertex, beam));
+                let line = line_of(&place);
+                let found =
+                    between(own.rof, end_of(own.rof)).find(|&late| comes_from(line, all[late].vertex, beam));
                 found.inspect(|&late| strays[late].push(place));
             }
         }
@@ -106,58 +107,72 @@ impl Output {
             let counts = clusters_by_rof(frame, own.iter().map(|&track| (&briefs[track], &tracks[track])));
             vertex.rof =
                 rof_of_collision(counts.iter().map(|(&rof, &count)| (rof, count))).unwrap_or(vertex.rof);
-            let elsewhere = own.iter().filter(|&&place| briefs[place].line.rof != vertex.rof);
+            let elsewhere = own.iter().filter(|&&place| briefs[place].rof != vertex.rof);
             elsewhere.map(|&place| (place, rof_of_track(frame, &tracks[place], *vertex))).collect::<Vec<_>>()
         };
         let moved: Vec<_> =
             all.par_iter_mut().filter(|collision| collision.spans_rofs).flat_map_iter(new_rofs).collect();
-        moved.iter().for_each(|&(place, rof)| briefs[place].line.rof = rof);
+        moved.iter().for_each(|&(place, rof)| (briefs[place].rof, briefs[place].has_changed) = (rof, true));
         all.sort_by_key(|collision| collision.vertex.rof);
         for (number, collision) in all.iter().enumerate() {
-            collision.tracks.iter().for_each(|&track| briefs[track].vertex = number as u32);
+            for &track in &collision.tracks {
+                let own = &mut briefs[track];
+                own.has_changed |= std::mem::replace(&mut own.vertex, number as u32) != number as u32;
+            }
             collision.v0s.iter().for_each(|&v0| self.v0s[v0].vertex = number as u32);
             self.vertices[number] = collision.vertex;
         }
         self.vertices.truncate(all.len());
-        let with_briefs = tracks.par_iter_mut().zip(&briefs).with_min_len(PIECE);
-        with_briefs.for_each(|(track, own)| (track.rof, track.vertex) = (own.line.rof, own.vertex));
-        if !moved.is_empty() {
-            self.sort_tracks(&briefs.iter().map(|own| own.line.rof).collect::<Vec<_>>());
+        let changed =
+            tracks.par_iter_mut().zip(&briefs).with_min_len(PIECE).filter(|(_, own)| own.has_changed);
+        changed.for_each(|(track, own)| (track.rof, track.vertex) = (own.rof, own.vertex));
+        if !briefs.is_sorted_by_key(|own| own.rof) {
+            self.sort_tracks(&briefs);
         }
     }
 
-    /// Puts the tracks in order of their `rofs`, with all that belongs to them.
-    fn sort_tracks(&mut self, rofs: &[u32]) {
-        let mut order: Vec<usize> = (0..self.tracks.len()).collect();
-        order.sort_by_key(|&place| rofs[place]);
+    /// Puts the tracks in order of the readout frames of their `briefs`, with all that belongs to them.
+    fn sort_tracks(&mut self, briefs: &[Brief]) {
+        let mut order: Vec<u32> = (0..briefs.len() as u32).collect();
+        order.sort_by_key(|&place| briefs[place as usize].rof);
+        if !self.v0s.is_empty() {
+            let mut places = vec![0; order.len()];
+            (0..).zip(&order).for_each(|(new, &old)| places[old as usize] = new);
+            for v0 in self.v0s.iter_mut() {
+                (v0.positive, v0.negative) = (places[v0.positive as usize], places[v0.negative as usize]);
+            }
+            self.sort_v0s();
+        }
         if !self.trails.is_empty() {
-            self.trails = Array::new(order.iter().map(|&place| self.trails[place]).collect::<Vec<_>>());
+            rearrange(&mut self.trails, &order);
         }
-        let mut places = vec![0; order.len()];
-        (0..).zip(&order).for_each(|(new, &old)| places[old] = new);
-        for v0 in self.v0s.iter_mut() {
-            (v0.positive, v0.negative) = (places[v0.positive as usize], places[v0.negative as usize]);
-        }
-        self.sort_v0s();
         rearrange(&mut self.tracks, &order);
     }
 }
 
-/// Puts into each place the track that `order` names. None moves far, so this goes by short stretches.
-fn rearrange(mut tracks: &mut [Track], order: &[usize]) {
+/// Puts into each place the item that `order` names. None moves far, so this goes by short stretches.
+fn rearrange<T: Copy + Send>(mut items: &mut [T], order: &[u32]) {
     let (mut stretches, mut start, mut farthest) = (Vec::new(), 0, 0);
     for (place, &source) in order.iter().enumerate() {
-        farthest = source.max(farthest);
+        farthest = farthest.max(source as usize);
         if farthest == place {
-            let own = tracks.split_off_mut(..=place - start).expect("there is a place for each track");
+            let own = items.split_off_mut(..=place - start).expect("there is a place for each item");
             stretches.extend((place > start).then_some((start, own)));
             start = place + 1;
         }
     }
+    // In place, cycle by cycle: fresh memory for a copy would cost more than the moves do.
     stretches.into_par_iter().for_each(|(start, own)| {
-        let arranged: Vec<Track> =
-            order[start..][..own.len()].iter().map(|&source| own[source - start]).collect();
-        own.copy_from_slice(&arranged);
+        let mut sources: Vec<usize> =
+            order[start..][..own.len()].iter().map(|&source| source as usize - start).collect();
+        for first in 0..own.len() {
+            let (mut place, item) = (first, own[first]);
+            while sources[place] != first && sources[place] != place {
+                let source = std::mem::replace(&mut sources[place], place);
+                (own[place], place) = (own[source], source);
+            }
+            (own[place], sources[place]) = (item, place);
+        }
     });
 }
 
@@ -174,8 +189,18 @@ fn clusters_by_rof<'a>(
                 .iter()
                 .for_each(|&row| *counts.entry(frame.rof_holding(row)).or_default() += 1);
         } else {
-            *counts.entry(own.line.rof).or_default() += usize::from(own.hits);
+            *counts.entry(own.rof).or_default() += usize::from(own.hits);
         }
     }
     counts
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_place_gets_the_item_that_the_order_names() {
+        let (order, mut items) = ([0, 3, 4, 1, 2, 5, 7, 8, 9, 6, 11, 10], Vec::from_iter(0..12));
+        super::rearrange(&mut items, &order);
+        assert_eq!(items, order);
+    }
 }
