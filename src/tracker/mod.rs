@@ -3,6 +3,7 @@
 mod devices;
 mod engines;
 mod fallback;
+mod gate;
 mod luminous_region;
 mod rounds;
 mod stream;

@@ -1,10 +1,11 @@
 //! Many frames in flight together.
 
 use super::Tracker;
+use super::gate::Gate;
 use crate::base::error::Result;
 use crate::base::threads::not_started;
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
 /// What is done with each input of a stream.
@@ -65,13 +66,14 @@ impl Tracker {
         deliver: impl FnMut(T),
     ) -> Result<()> {
         let (announce, outcomes) = sync_channel(stages.backlog);
-        let (desk, gate) = (Mutex::new(Some((inputs.into_iter().enumerate(), announce))), Gate::default());
+        let (desk, gate) =
+            (Mutex::new(Some((inputs.into_iter().enumerate(), announce))), Gate::with_places(0));
         let serve = |mut tracker: Tracker| {
             while let Some((nth, input, outcome)) = take_turn(&desk) {
                 // The first goes alone, and shows how much memory a frame takes.
-                let first = (nth == 0).then(|| Pass(&gate, stages.at_work));
+                let first = (nth == 0).then(|| gate.open_after(stages.at_work));
                 let input = (stages.read)(input);
-                let pass = first.unwrap_or_else(|| gate.enter());
+                let pass = first.unwrap_or_else(|| gate.enter(nth as u64));
                 let made = (stages.work)(&mut tracker, input);
                 if nth == 0 && tracker.settings.max_memory.is_none() {
                     let _ = tracker.engines.with_one(false, |engine| {
@@ -107,29 +109,4 @@ fn take_turn<I, T>(desk: &Desk<impl Iterator<Item = (usize, I)>, T>) -> Option<(
     announce.send(place).ok()?;
     *desk = Some((inputs, announce));
     Some((nth, input, outcome))
-}
-
-/// Lets as many inputs through as there are free places. At first there is none.
-#[derive(Default)]
-struct Gate {
-    free: Mutex<usize>,
-    has_place: Condvar,
-}
-
-/// Frees so many places when it is dropped.
-struct Pass<'a>(&'a Gate, usize);
-
-impl Gate {
-    fn enter(&self) -> Pass<'_> {
-        let free = self.free.lock().unwrap_or_else(PoisonError::into_inner);
-        *self.has_place.wait_while(free, |free| *free == 0).unwrap_or_else(PoisonError::into_inner) -= 1;
-        Pass(self, 1)
-    }
-}
-
-impl Drop for Pass<'_> {
-    fn drop(&mut self) {
-        *self.0.free.lock().unwrap_or_else(PoisonError::into_inner) += self.1;
-        self.0.has_place.notify_all();
-    }
 }

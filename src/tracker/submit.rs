@@ -12,8 +12,8 @@ use std::sync::{Arc, PoisonError};
 
 /// One frame is made ready, one is on the device, and one is finished.
 pub const FEWEST_IN_FLIGHT: usize = 3;
-/// A GPU has up to four frames at a time, and is done with one sooner than the host is.
-const IN_FLIGHT_ON_A_GPU: usize = 8;
+/// A GPU has four to eight frames at a time, and the host takes about as long over each.
+const IN_FLIGHT_ON_A_GPU: usize = 12;
 
 /// What [`Tracker::submit`] takes. It is made with `into` of a `&FrameBuffer`, a `&TimeFrame`, `Clusters` or an `Arc` of those.
 #[derive(Debug)]
@@ -107,7 +107,7 @@ impl Tracker {
     /// stage. A fault of the device touches only the frames that meet it.
     pub fn submit(&self, input: impl Into<FrameInput>) -> Pending<Reconstruction> {
         let input = input.into();
-        self.spawn(|tracker| tracker.work_on(input))
+        self.spawn(|tracker, number| tracker.work_on(input, number))
     }
 
     /// The same, with work of the caller's before and after it. Both run on the tracker's threads, so that they overlap
@@ -117,10 +117,10 @@ impl Tracker {
         read: impl FnOnce() -> Result<(I, C)> + Send + 'static,
         finish: impl FnOnce(Reconstruction, C) -> T + Send + 'static,
     ) -> Pending<T> {
-        self.spawn(|tracker| {
+        self.spawn(|tracker, number| {
             let (input, context) =
                 tracker.on_threads(|| read().map(|(input, context)| (input.into(), context)))?;
-            let result = tracker.work_on(input)?;
+            let result = tracker.work_on(input, number)?;
             tracker.on_threads(|| Ok(finish(result, context)))
         })
     }
@@ -136,17 +136,18 @@ impl Tracker {
 
     fn spawn<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Tracker) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Tracker, u64) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
         let tracker = self.share();
-        self.workers.spawn(self.frames_in_flight(), move || work(&tracker))
+        self.workers.spawn(self.frames_in_flight(), move |number| work(&tracker, number))
     }
 
-    fn work_on(&self, FrameInput(input): FrameInput) -> Result<Reconstruction> {
+    fn work_on(&self, FrameInput(input): FrameInput, number: u64) -> Result<Reconstruction> {
         let frame = match input {
             Input::Loaded(frame) => *frame,
             Input::Clusters(clusters) => self.on_threads(move || self.load(&clusters))?,
             Input::Filled(filled) => {
+                let _pass = self.workers.checks.enter(number);
                 let (mut frame, fault) =
                     self.on_threads(|| self.in_host_memory(|memory| filled.load(memory)))?;
                 frame.fault = filled.fault.or(fault);

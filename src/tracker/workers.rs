@@ -1,9 +1,10 @@
 //! The lasting threads that take a submitted frame from its columns to its result.
 
+use super::gate::Gate;
 use crate::base::error::Result;
 use crate::base::threads::{Threads, not_started};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::thread;
@@ -11,6 +12,9 @@ use std::time::Duration;
 
 /// That of a main thread, which is what the kernel compilers count on.
 const STACK_BYTES: usize = 8 << 20;
+
+/// A second frame uses the threads that the first leaves idle between its loops.
+const CHECKED_TOGETHER: usize = 2;
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -22,6 +26,10 @@ pub struct Workers {
     unfinished: Arc<AtomicUsize>,
     /// The workers mostly wait. Their loops run here.
     pub threads: Threads,
+    /// For the checks of filled frames. Among many at once the threads would finish the oldest last, and a caller who
+    /// waits for that one would leave the device with nothing to do.
+    pub checks: Gate,
+    spawned: AtomicU64,
 }
 
 /// The outcome of a frame that is in flight. If it is dropped before the frame has begun, the frame is skipped.
@@ -37,7 +45,8 @@ impl Workers {
     pub fn new(threads: usize) -> Workers {
         let (jobs, queue) = channel();
         let (queue, threads) = (Arc::new(Mutex::new(queue)), Threads::new(threads));
-        Workers { jobs, queue, started: Mutex::new(0), unfinished: Arc::default(), threads }
+        let (checks, spawned) = (Gate::with_places(CHECKED_TOGETHER), AtomicU64::new(0));
+        Workers { jobs, queue, started: Mutex::new(0), unfinished: Arc::default(), threads, checks, spawned }
     }
 
     /// The jobs that wait or run.
@@ -45,12 +54,14 @@ impl Workers {
         self.unfinished.load(SeqCst)
     }
 
-    /// Queues `work`, and sees to it that up to `most` threads are there for it.
+    /// Queues `work`, and sees to it that up to `most` threads are there for it. It is given its number.
     pub fn spawn<T: Send + 'static>(
         &self,
         most: usize,
-        work: impl FnOnce() -> Result<T> + Send + 'static,
+        work: impl FnOnce(u64) -> Result<T> + Send + 'static,
     ) -> Pending<T> {
+        let number = self.spawned.fetch_add(1, SeqCst);
+        let work = move || work(number);
         let pending = Pending(Arc::new(Outcome { value: Mutex::new(None), has_come: Condvar::new() }));
         let mut started = self.started.lock().unwrap_or_else(PoisonError::into_inner);
         if *started <= self.unfinished() && *started < most {
