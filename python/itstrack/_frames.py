@@ -1,6 +1,9 @@
 """Frames that are filled in place, and frames in flight."""
 
+import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,8 @@ from ._options import StrPath
 from ._result import Result
 
 _PIXEL = [("chip", np.uint16), ("row", np.uint16), ("col", np.uint16)]
+_MOST_COPIERS = 4
+_PIECE_BYTES = 2 << 20
 
 
 class ChipTables:
@@ -66,12 +71,22 @@ class _Column:
             if not (given.dtype.names and column.dtype.names):
                 raise TypeError(f"{self._name} holds {column.dtype}; fill each field, or give such records")
             for name in column.dtype.names:
-                _copy(f"{self._name}[{name!r}]", column[name], given[name])
+                _copy(f"{self._name}[{name!r}]", column[name], given[name], frame._threads)
         else:
-            _copy(self._name, column, given)
+            _copy(self._name, column, given, frame._threads)
 
 
-def _copy(name: str, column: NDArray[Any], given: NDArray[Any]) -> None:
+def _copy(name: str, column: NDArray[Any], given: NDArray[Any], threads: int) -> None:
+    """One thread copies a large column more slowly than a GPU reconstructs it. NumPy lets several work at once."""
+    pieces = min(threads, _MOST_COPIERS, column.nbytes // _PIECE_BYTES)
+    if pieces < 2 or given.shape != column.shape or np.may_share_memory(column, given):
+        _copy_piece(name, column, given)
+        return
+    with ThreadPoolExecutor(pieces) as pool:
+        list(pool.map(_copy_piece, repeat(name), np.array_split(column, pieces), np.array_split(given, pieces)))
+
+
+def _copy_piece(name: str, column: NDArray[Any], given: NDArray[Any]) -> None:
     with np.errstate(invalid="ignore"):
         column[...] = given
     # NumPy wraps whole numbers round, and cuts fractions off, without a word.
@@ -99,7 +114,7 @@ class Frame:
         patterns: The bytes that O2 stores for them, in their order.
     """
 
-    __slots__ = ("_native",)
+    __slots__ = ("_native", "_threads")
 
     rof_numbers = _Column(np.int64)
     rof_sizes = _Column(np.uint32)
@@ -114,8 +129,9 @@ class Frame:
     compact = _Column([*_PIXEL, ("pattern_id", np.uint16)])
     patterns = _Column(np.uint8)
 
-    def __init__(self, native: _native.Frame) -> None:
+    def __init__(self, native: _native.Frame, threads: int = 1) -> None:
         self._native = native
+        self._threads = threads or os.cpu_count() or 1
 
 
 class Pending:

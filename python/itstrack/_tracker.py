@@ -219,7 +219,7 @@ class Tracker:
                 raise ValueError(f"{name} is {count}, which is no number of things in a frame")
         tables = None if chip_tables is None else chip_tables._native
         layout = {**counts, "kind": kind, "alpha": alpha, "errors": errors, "chip": chip, "chip_tables": tables}
-        return Frame(self._native.new_frame(layout, _options.reading(detector, field=field)))
+        return Frame(self._native.new_frame(layout, _options.reading(detector, field=field)), self._settings.threads)
 
     @property
     def frames_in_flight(self) -> int:
