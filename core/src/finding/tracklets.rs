@@ -279,18 +279,24 @@ fn partner_patch_on_disc(plain: TrackletCuts, origin: Origin, outer: Cluster) ->
 pub struct PartnerMargins {
     /// If the track does not scatter.
     pub stiffest: f32,
-    /// If it has the least pT of its seeding.
+    /// If it has the 1 / pT that was asked about.
     pub softest: f32,
 }
 
 /// The margins on a cylinder, for an outer cluster at `radius` that lies `rise` above the origin (cm).
 #[inline(always)]
-pub fn partner_margins(plain: TrackletCuts, origin: Origin, radius: f32, rise: f32) -> PartnerMargins {
+pub fn partner_margins(
+    plain: TrackletCuts,
+    origin: Origin,
+    radius: f32,
+    rise: f32,
+    inverse_pt: f32,
+) -> PartnerMargins {
     let seeding = plain.seeding;
     let inverse_radius = 1.0 / radius;
     let cuts = cuts_met_by(plain, rise * inverse_radius);
     let near = plain.inner_shell.inner * inverse_radius * cuts.min_arc_ratio;
-    let effects = material_effects(1.0 / seeding.min_pt, rise * inverse_radius, seeding.mass);
+    let effects = material_effects(inverse_pt, rise * inverse_radius, seeding.mass);
     let lever = radius * near * (1.0 - near);
     let scattered = effects.tan_lambda_variance * cuts.kink_thickness * square(lever);
     let of_origin = origin.variance_z * square(1.0 - near);
@@ -314,7 +320,7 @@ pub fn partner_patch(cuts: TrackletCuts, origin: Origin, outer: Cluster) -> Patc
     let rise = outer.z - origin.z;
     let near = shell.inner * inverse_radius * cuts.min_arc_ratio;
     let far = shell.outer * inverse_radius;
-    let margin = partner_margins(cuts, origin, radius, rise).softest;
+    let margin = partner_margins(cuts, origin, radius, rise, 1.0 / cuts.seeding.min_pt).softest;
     patch_around(
         azimuth_steps(outer.x, outer.y),
         cuts.max_phi_slope * (radius - shell.inner),

@@ -6,13 +6,14 @@ use crate::data::{Cluster, radius_of};
 use crate::detector::is_disc;
 use crate::finding::{Origin, TrackletCuts, partner_margins};
 use crate::math::{abs, hypot, max, square};
-use crate::propagation::has_field;
+use crate::propagation::{has_field, inverse_pt_of};
 use bytemuck::{Pod, Zeroable};
 
 /// What rounding may move a cluster by, with much to spare (cm).
 const WEDGE_MARGIN: f32 = 1e-3;
 
-/// The margin in z grows by this much more than it should, for what its estimate leaves out.
+/// The margin in z grows by this much more than it should, for what its estimate leaves out. A wedge that
+/// turns far is wider than its tracks need, and gets more.
 const FLARE_FACTOR: f32 = 1.25;
 /// For the same reason, even a stiff track has this share of the margin of the softest.
 const SPARE_MARGIN: f32 = 0.05;
@@ -52,13 +53,17 @@ pub fn wedge_of(cuts: TrackletCuts, origin: Origin, outer: Cluster) -> Wedge {
     let inverse = 1.0 / length;
     let radius = max(radius_of(outer), cuts.inner_shell.inner);
     let rise = outer.z - origin.z;
-    let margins = partner_margins(cuts, origin, radius, rise);
+    // In a weak field the side stands for a far lower pT than the seeding's least, as errors widen the wedge.
+    let at_side = inverse_pt_of(cuts.setup, cuts.seeding, cuts.max_curvature);
+    let margins = partner_margins(cuts, origin, radius, rise, at_side);
     // A bent track climbs less than the ray does, and a partner beside the ray is farther out than along it.
     let turn = cuts.max_phi_slope * (radius - cuts.inner_shell.inner);
     let bending = abs(rise) * max(1.0 - cuts.min_arc_ratio, square(turn));
-    let least = if has_field(cuts.setup) { margins.stiffest } else { margins.softest };
-    let is_free =
-        cuts.seeding.pointing == POINTS_TO_NOTHING || is_disc(cuts.inner_layer) || is_disc(cuts.outer_layer);
+    let least = margins.stiffest;
+    let is_free = !has_field(cuts.setup)
+        || cuts.seeding.pointing == POINTS_TO_NOTHING
+        || is_disc(cuts.inner_layer)
+        || is_disc(cuts.outer_layer);
     Wedge {
         x: origin.x,
         y: origin.y,
@@ -69,7 +74,7 @@ pub fn wedge_of(cuts: TrackletCuts, origin: Origin, outer: Cluster) -> Wedge {
         z: origin.z,
         tan_lambda: rise * inverse,
         margin: if is_free { NO_MARGIN } else { least + WEDGE_MARGIN + SPARE_MARGIN * margins.softest },
-        flare: FLARE_FACTOR * (margins.softest - least + bending),
+        flare: (FLARE_FACTOR + 2.0 * turn) * (margins.softest - least + bending),
     }
 }
 
@@ -82,5 +87,5 @@ pub fn is_in_wedge(wedge: Wedge, inner: Cluster) -> bool {
     // The cluster's radius lies between `along` and `along + across`.
     let side = wedge.slope * (wedge.length - along) * (along + across) + WEDGE_MARGIN;
     let beyond = abs(inner.z - wedge.z - wedge.tan_lambda * along) - wedge.margin;
-    (across < side) as u32 & (beyond * side <= wedge.flare * across) as u32 != 0
+    (across < side) as u32 & (beyond * side <= wedge.flare * (across + WEDGE_MARGIN)) as u32 != 0
 }

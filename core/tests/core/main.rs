@@ -6,6 +6,7 @@ mod grid;
 mod kalman;
 mod roads;
 mod vertexing;
+mod wedge;
 
 use fastrand::Rng;
 use itstrack_core::config::Setup;

@@ -5,7 +5,8 @@
 // Most clusters start nothing, and a device takes its appends to one list in turn. Hence the two stops in shared memory.
 
 #define SPAN (OPENING_SPAN * WAVE)
-#define STAGED_PER_LANE 3
+// OpenCL promises a block no more than 32 kB.
+#define STAGED_PER_LANE (BLOCK > 512 ? 2 : 3)
 
 // What a launch opens, and where that goes.
 typedef struct {
