@@ -2,8 +2,6 @@
 
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -82,8 +80,26 @@ def _copy(name: str, column: NDArray[Any], given: NDArray[Any], threads: int) ->
     if pieces < 2 or given.shape != column.shape or np.may_share_memory(column, given):
         _copy_piece(name, column, given)
         return
-    with ThreadPoolExecutor(pieces) as pool:
-        list(pool.map(_copy_piece, repeat(name), np.array_split(column, pieces), np.array_split(given, pieces)))
+    errors: list[Exception] = []
+
+    def copy(to: NDArray[Any], values: NDArray[Any]) -> None:
+        try:
+            _copy_piece(name, to, values)
+        except Exception as error:
+            errors.append(error)
+
+    started = []
+    for piece in zip(np.array_split(column, pieces), np.array_split(given, pieces), strict=True):
+        thread = threading.Thread(target=copy, args=piece)
+        try:
+            thread.start()
+            started.append(thread)
+        except RuntimeError:  # The interpreter is ending, or the job may have no more threads.
+            copy(*piece)
+    for thread in started:
+        thread.join()
+    if errors:
+        raise errors[0]
 
 
 def _copy_piece(name: str, column: NDArray[Any], given: NDArray[Any]) -> None:

@@ -116,3 +116,14 @@ def test_filled_pixels_give_what_their_table_does(tracker: itstrack.Tracker, tmp
     assert len(found.tracks) > 20 and found.tracks.equals(expected.tracks) and expected.clusters
     for name in ("x", "y", "z", "chip", "size"):
         np.testing.assert_array_equal(found.view(f"clusters.{name}"), expected.clusters[name])
+
+
+def test_a_large_column_is_copied_whole_and_checked_to_its_end():
+    rows = 2**23 + 5
+    frame = itstrack.Tracker(0.5, backend="cpu", threads=3).new_frame(rows, 1)
+    values = np.arange(rows) % 251
+    frame.x = frame.layer = values
+    assert (frame.x == values).all() and (frame.layer == values).all()
+    values[-1] = 256
+    with pytest.raises(ValueError, match="do not fit"):
+        frame.layer = values
