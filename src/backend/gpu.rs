@@ -182,6 +182,10 @@ impl Engine for Gpu {
         Ok(clones.collect())
     }
 
+    fn has_outgrown_stream(&self) -> bool {
+        self.loaded.as_ref().is_some_and(|loaded| loaded.pipeline.is_outgrown())
+    }
+
     fn end_stream(&mut self) {
         self.loaded.iter_mut().for_each(|loaded| loaded.pipeline.run_alone());
     }

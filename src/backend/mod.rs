@@ -139,6 +139,11 @@ pub(crate) trait Engine: Send {
         Ok(Vec::new())
     }
 
+    /// Whether the frames have become too large for the engines that work beside it.
+    fn has_outgrown_stream(&self) -> bool {
+        false
+    }
+
     /// Goes back to single frames.
     fn end_stream(&mut self) {}
 }

@@ -16,7 +16,7 @@ const BUDGET: Duration = Duration::from_secs(2);
 /// Frames in flight together finish unevenly, so the rate is taken over runs of at least this many.
 const RUN_FRAMES: usize = 24;
 /// The frames, and the turns through all inputs, in which those in flight on a GPU get their buffers and graphs.
-const GPU_WARM_UP: usize = 16;
+const GPU_WARM_UP: usize = 40;
 const GPU_WARM_UP_TURNS: usize = 8;
 
 #[derive(clap::Args)]

@@ -19,9 +19,9 @@ use std::fmt::Debug;
 /// Same bits prove nothing if the reference is wrong, so it must find this share of complete primaries.
 const MIN_EFFICIENCY: f64 = 0.9;
 
-/// The different frames of the stream. No number of frames in flight divides it, so none is followed by itself.
+/// The different frames of the stream. The number in flight is no multiple of it, so none is followed by itself.
 const STREAM_FRAMES: u64 = 5;
-/// A pipeline records its second frame and replays its third, and up to four share the stream.
+/// A pipeline records its second frame and replays its third, and up to eight share the stream.
 const STREAM_LENGTH: usize = 20;
 
 #[derive(clap::Args)]
@@ -163,8 +163,10 @@ impl Selftest {
             one_thread.device(),
             100.0 * efficiency
         ))?;
+        let has_another =
+            self.backend == Backend::Auto || devices.iter().any(|device| !device.is_unusable_cpu);
         for device in &devices {
-            if device.is_unusable_cpu && self.backend == Backend::Auto {
+            if device.is_unusable_cpu && has_another {
                 console::answer(format_args!("not tested: {device}"))?;
                 continue;
             }

@@ -16,8 +16,8 @@ struct State {
     idle: Vec<Box<dyn Engine>>,
     busy: usize,
     is_streaming: bool,
-    /// A lost device is opened again by one engine, which then gets new partners.
-    was_lost: bool,
+    /// A lost device is opened again by one engine, which then gets new partners. So does one whose frames have grown.
+    needs_partners: bool,
     /// Frames get an engine in the order of their asking.
     next_ticket: u64,
     served: u64,
@@ -39,7 +39,7 @@ impl Engines {
             idle: vec![engine],
             busy: 0,
             is_streaming: false,
-            was_lost: false,
+            needs_partners: false,
             next_ticket: 0,
             served: 0,
             memory,
@@ -66,22 +66,26 @@ impl Engines {
         let ticket = state.next_ticket;
         state.next_ticket += 1;
         let must_wait = |state: &mut State| {
-            state.served != ticket || state.idle.is_empty() || (state.busy > 0 && (alone || state.was_lost))
+            state.served != ticket
+                || state.idle.is_empty()
+                || (state.busy > 0 && (alone || state.needs_partners))
         };
         let mut state = self.has_changed.wait_while(state, must_wait).unwrap_or_else(PoisonError::into_inner);
         let mut engine = state.idle.pop().expect("it has waited for one");
-        if alone || state.was_lost {
+        if alone || state.needs_partners {
             state.idle.clear();
             engine.end_stream();
-            (state.is_streaming, state.was_lost, state.warning) = (false, false, None);
+            (state.is_streaming, state.needs_partners, state.warning) = (false, false, None);
         }
         (state.served, state.busy) = (ticket + 1, state.busy + 1);
         drop(state);
         self.has_changed.notify_all();
 
         let mut turn = Turn { engine: None, engines: self };
-        let outcome = work(&mut **turn.engine.insert(engine));
-        self.state().was_lost |= matches!(outcome, Err(Error::Device { is_lost: true, .. }));
+        let engine = turn.engine.insert(engine);
+        let outcome = work(&mut **engine);
+        let is_lost = matches!(outcome, Err(Error::Device { is_lost: true, .. }));
+        self.state().needs_partners |= is_lost || engine.has_outgrown_stream();
         outcome
     }
 

@@ -1,7 +1,7 @@
 //! Running the chain once, and reading what has come of it.
 
 use super::{
-    Output, Pipeline,
+    LARGE_FRAME, Output, Pipeline,
     capacities::{Capacities, Kind},
     chain::Chain,
     counters::Counters,
@@ -15,7 +15,7 @@ use itstrack_core::observer::Observer;
 use itstrack_core::plan::Step;
 use itstrack_core::vertexing::{Beam, Line};
 use itstrack_output::Array;
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 /// One run of the chain, in which lists may have overflowed.
 pub struct Attempt {
@@ -153,6 +153,9 @@ impl Pipeline {
     pub(super) fn learn_from(&mut self, shape: Shape, attempt: &Attempt) {
         let lengths = attempt.counters.lengths(&attempt.counts);
         self.last_frame = Some((shape.sizes, Capacities::trimmed_to(lengths, shape.sizes.clusters)));
+        if self.replay.is_some() && !self.turns.are_taken() && shape.sizes.clusters >= LARGE_FRAME {
+            self.is_outgrown.store(true, Relaxed);
+        }
         self.capacities = shape.room;
     }
 

@@ -41,6 +41,7 @@ use itstrack_core::vertexing::Beam;
 use replay::Replay;
 use sizes::Sizes;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use turns::Turns;
 use workspace::Workspace;
 
@@ -57,6 +58,8 @@ pub struct Pipeline {
     /// Declared first, to be released before what its graph names. It is there in a stream of frames.
     replay: Option<Replay>,
     turns: Turns,
+    /// Whether a large frame has come to a stream of small ones. Its clones share it.
+    is_outgrown: Arc<AtomicBool>,
     queue: Queue,
     workspace: Workspace,
     capacities: Capacities,
@@ -99,6 +102,7 @@ impl Pipeline {
         Ok(Pipeline {
             replay: None,
             turns: Turns::default(),
+            is_outgrown: Arc::default(),
             last_frame: None,
             queue: Queue::new(module.clone())?,
             workspace: Workspace::new(device)?,
@@ -123,7 +127,8 @@ impl Pipeline {
     /// copies and kernels overlap with this one's. All get just the room that such frames need.
     pub fn clone_streams(&mut self) -> Result<Vec<Pipeline>> {
         // Small frames do not fill the device, and run best side by side.
-        let are_large = self.last_frame.as_ref().is_none_or(|(sizes, _)| sizes.clusters >= LARGE_FRAME);
+        let are_large = self.is_outgrown.swap(false, Relaxed)
+            || self.last_frame.as_ref().is_none_or(|(sizes, _)| sizes.clusters >= LARGE_FRAME);
         let mut in_flight = 2;
         if let Some((sizes, room)) = &self.last_frame {
             let bytes = Workspace::bytes_for(&self.queue, *sizes, room);
@@ -142,6 +147,7 @@ impl Pipeline {
             Ok(Pipeline {
                 capacities,
                 turns,
+                is_outgrown: self.is_outgrown.clone(),
                 track_pool: self.track_pool.clone(),
                 vertex_pool: self.vertex_pool.clone(),
                 table_pools: self.table_pools.clone(),
@@ -157,6 +163,11 @@ impl Pipeline {
     /// one. Nothing is timed in a replay.
     pub fn replay_frames(&mut self, on: bool) {
         self.replay = Some(Replay::new(on && crate::probe::may_replay(&self.queue)));
+    }
+
+    /// Whether it and its clones were made for small frames, and have had a large one. They should then be made anew.
+    pub fn is_outgrown(&self) -> bool {
+        self.replay.is_some() && self.is_outgrown.load(Relaxed)
     }
 
     /// Goes back to single frames, whose stages are timed.

@@ -218,8 +218,28 @@ pub fn cloned_streams_run_side_by_side_and_time_their_stages(queue: Queue) -> Re
     Ok(())
 }
 
+pub fn a_stream_of_small_frames_is_outgrown_by_a_large_one(queue: Queue) -> Result<()> {
+    let (mut first, mut plan) = (pipeline(&queue)?, plan(Preset::Sync, SEVEN_RADII));
+    // The large readout frame is skipped, as only its size matters here.
+    plan.setup.max_rof_clusters = 10_000;
+    let (small, large) = (Toy::new(&plan, COLLISIONS), Toy::new(&plan, &[&[30], &[170_000]]));
+    assert!(large.frame().layer.len() > 1 << 20);
+    first.reconstruct(&plan, small.frame())?;
+    let mut second = first.clone_streams()?.pop().unwrap();
+    first.replay_frames(false);
+    second.replay_frames(false);
+    second.reconstruct(&plan, small.frame())?;
+    assert!(!first.is_outgrown());
+    second.reconstruct(&plan, large.frame())?;
+    assert!(first.is_outgrown());
+    assert_eq!(first.clone_streams()?.len(), 3, "large frames go four at a time");
+    assert!(!first.is_outgrown());
+    Ok(())
+}
+
 pub fn one_graph_serves_frames_of_about_one_size(queue: Queue) -> Result<()> {
     let (mut pipeline, mut plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    plan.beam = Some([0.08, -0.05]);
     pipeline.replay_frames(true);
     let mut run = |plan: &Plan, collisions: &[&[usize]]| {
         let found = same_as_the_cpu("a replay", &mut pipeline, plan, &Toy::new(plan, collisions));
