@@ -85,7 +85,7 @@ def _copy(name: str, column: NDArray[Any], given: NDArray[Any], threads: int) ->
     def copy(to: NDArray[Any], values: NDArray[Any]) -> None:
         try:
             _copy_piece(name, to, values)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001  # The caller raises it.
             errors.append(error)
 
     started = []
