@@ -10,8 +10,9 @@ use std::{io::Write, process::Command};
 
 const AMD_ARCHITECTURES: [&str; 4] = ["gfx906", "gfx908", "gfx90a", "gfx1030"];
 /// The kernels that would spill there if they were held to 128 registers.
-const ONE_WAVEFRONT_ON_GFX906: [&str; 9] = [
+const ONE_WAVEFRONT_ON_GFX906: [&str; 10] = [
     "find_lines",
+    "find_vertices",
     "find_spill",
     "extend_chains",
     "fit_any_tracks",

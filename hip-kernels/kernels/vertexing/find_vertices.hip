@@ -54,7 +54,13 @@ DEVICE void try_split(its_Setup setup, LOCAL its_PeakFit* fit, LOCAL its_PeakFit
                                           own, own_count, words);
         barrier_shared();  // it has been read
         if (thread_index() == 0 && is_lower) *solved = vertex;
-        if (thread_index() == 0 && !is_lower) *pair = its_continue_split(*pair, *solved, vertex);
+        if (thread_index() == 0 && !is_lower) {
+            // This is `its_continue_split` in place. ROCm 5 would copy the pair to scratch memory for the call.
+            pair->lower_before = pair->lower;
+            pair->upper_before = pair->upper;
+            pair->lower = *solved;
+            pair->upper = vertex;
+        }
     }
     if (thread_index() == 0 && its_are_two(*pair, fit->lower)) *fit = *pair;
     barrier_shared();  // the fit is decided
@@ -63,7 +69,7 @@ DEVICE void try_split(its_Setup setup, LOCAL its_PeakFit* fit, LOCAL its_PeakFit
 MEDIUM_OCCUPANCY_KERNEL(find_vertices) {
     SHARED u32 histogram[ITS_Z_BINS];
     SHARED u64 words[ITS_SUM_TERMS];
-    // They are the same for all threads, and in registers would leave gfx906 room for one wavefront alone.
+    // They are the same for all threads, and would take many registers.
     SHARED its_PeakFit fit;
     SHARED its_PeakFit pair;
     SHARED its_Vertex solved;
