@@ -1,7 +1,7 @@
 //! The plan's steps for a run of readout frames that shares no track with the rest.
 
 use crate::execution::job::{Accepted, Job};
-use crate::execution::memory::{Reservation, Shortage, fixed_bytes, found_bytes};
+use crate::execution::memory::{Budget, Reservation, Shortage, fixed_bytes, found_bytes};
 use crate::finding::candidates::find_candidates;
 use crate::finding::clones::drop_clones;
 use crate::finding::selection::{lend_clusters, reclaim_clusters, select};
@@ -14,7 +14,7 @@ use crate::vertexing::lines::find_lines;
 use crate::vertexing::vertices::Vertices;
 use itstrack_core::config::is_plain_barrel;
 use itstrack_core::data::{Stage, Track, Trail, Truncation};
-use itstrack_core::finding::Candidate;
+use itstrack_core::finding::{Candidate, Spill};
 use itstrack_core::index::{FIRST_PASS_STEP, LINES_STEP, vertices_veto_rof};
 use itstrack_core::observer::StageOutput;
 use itstrack_core::plan::{SKIPPED, Step};
@@ -38,6 +38,8 @@ pub enum Retry {
 struct Batch<'a> {
     job: Job<'a>,
     rofs: Range<usize>,
+    /// Those of them that it answers for. The others are there only as their neighbours.
+    own: Range<usize>,
     reservation: &'a Reservation<'a>,
     fixed_bytes: u64,
     index: Index,
@@ -50,24 +52,40 @@ struct Batch<'a> {
 }
 
 pub fn reconstruct(job: Job, rofs: Range<usize>, reservation: &Reservation) -> Result<Placed, Retry> {
-    let mut batch = Batch {
-        job,
-        rofs: rofs.clone(),
-        reservation,
-        fixed_bytes: fixed_bytes(job.plan, job.frame, rofs.clone()),
-        index: Index::default(),
-        vertices: Vertices::default(),
-        candidates: Vec::new(),
-        accepted: Vec::new(),
-        tracks: Vec::new(),
-        trails: Vec::new(),
-        output: Output::default(),
-    };
+    let mut batch = Batch::new(job, rofs.clone(), reservation);
     job.plan.steps().try_for_each(|step| batch.run(step))?;
     Ok(Placed { first_rof: rofs.start as u32, first_row: 0, output: batch.output })
 }
 
-impl Batch<'_> {
+/// The index of `rofs` after the step `FindSpill`, and their spills. Only their `own` ones are held to the work limit.
+pub fn until_spills(job: Job, rofs: Range<usize>, own: Range<usize>) -> Result<(Index, Vec<Spill>), Retry> {
+    // These steps take no more than the fixed bytes.
+    let budget = Budget::new(0);
+    let nothing = budget.reservation(0).expect("it takes nothing");
+    let mut batch = Batch { own, ..Batch::new(job, rofs, &nothing) };
+    job.plan.steps().take_while(|&step| step != Step::FindSpill).try_for_each(|step| batch.run(step))?;
+    let spills = batch.find_spill();
+    Ok((batch.index, spills))
+}
+
+impl<'a> Batch<'a> {
+    fn new(job: Job<'a>, rofs: Range<usize>, reservation: &'a Reservation) -> Self {
+        Batch {
+            job,
+            rofs: rofs.clone(),
+            own: rofs.clone(),
+            reservation,
+            fixed_bytes: fixed_bytes(job.plan, job.frame, rofs),
+            index: Index::default(),
+            vertices: Vertices::default(),
+            candidates: Vec::new(),
+            accepted: Vec::new(),
+            tracks: Vec::new(),
+            trails: Vec::new(),
+            output: Output::default(),
+        }
+    }
+
     fn run(&mut self, step: Step) -> Result<(), Retry> {
         match step {
             // They have run already, over all batches.
@@ -76,9 +94,7 @@ impl Batch<'_> {
             Step::MergeRepeats => self.merge_repeats(),
             Step::SeedVertices => self.seed_vertices()?,
             Step::KnownVertices => self.known_vertices(),
-            Step::FindSpill => {
-                self.index.part_rofs(self.job, &find_spills(self.job, &self.index, &self.vertices))
-            }
+            Step::FindSpill => drop(self.find_spill()),
             Step::RefreshVertices => {
                 self.fit();
                 self.vertices = self.vertices_of_tracks();
@@ -108,7 +124,7 @@ impl Batch<'_> {
     }
 
     fn merge_repeats(&mut self) {
-        if self.job.frame.last_rof.is_empty() || self.job.plan.setup.has_intervals != 0 {
+        if self.job.has_unmerged_repeats() {
             self.output.summary.repeats = self.index.merge_repeats(self.job);
         }
         self.index.part_rofs(self.job, &[]);
@@ -142,6 +158,15 @@ impl Batch<'_> {
             self.vertices.add_next(known.map(|vertex| centred_vertex(vertex, x, y)));
         }
         self.index.show(job, &self.vertices.all, StageOutput::Seeds(&self.vertices.all));
+    }
+
+    fn find_spill(&mut self) -> Vec<Spill> {
+        let spills = match self.job.prescan {
+            Some(prescan) => prescan.spills[self.rofs.clone()].to_vec(),
+            None => find_spills(self.job, &self.index, &self.vertices),
+        };
+        self.index.part_rofs(self.job, &spills);
+        spills
     }
 
     fn search(&mut self, pass: u32) -> Result<(), Retry> {
@@ -221,7 +246,8 @@ impl Batch<'_> {
     }
 
     fn within_work_limit(&self, step: Step) -> Result<(), Retry> {
-        let truncations = step.work_number().map_or(Vec::new(), |number| self.index.truncations(number));
+        let mut truncations = step.work_number().map_or(Vec::new(), |number| self.index.truncations(number));
+        truncations.retain(|truncation| self.own.contains(&(truncation.rof as usize)));
         if truncations.is_empty() { Ok(()) } else { Err(Retry::Work(truncations)) }
     }
 }

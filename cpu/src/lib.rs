@@ -12,6 +12,7 @@ mod finding;
 mod fitting;
 mod index;
 mod overlaps;
+mod prescan;
 mod secondary;
 mod vertexing;
 
@@ -25,10 +26,13 @@ use execution::timer::StageTimer;
 pub use execution::vectors::Vectors;
 use finding::{candidates, finder::Finder};
 use index::moved::MovedColumns;
-use itstrack_core::data::Frame;
+use itstrack_core::data::{Frame, Truncation};
+use itstrack_core::index::may_spill;
 use itstrack_core::observer::Observer;
-use itstrack_core::plan::{Plan, Step};
+use itstrack_core::plan::Plan;
+use itstrack_core::vertexing::Beam;
 use itstrack_output::Output;
+use prescan::{Stretches, prescan_bytes};
 use std::ops::Range;
 use vertexing::beam;
 
@@ -78,10 +82,58 @@ impl Pipeline {
             let outcome = self.reconstruct_observed(plan, moved.in_place_of(frame), rest, observer);
             return outcome.map_err(|shortage| Shortage { needed: shortage.needed + bytes });
         }
-        let mut schedule = Schedule::new(plan, frame);
+        let (timer, configs) = (StageTimer::start(), plan.configs().collect::<Vec<_>>());
+        let (beam, vectors) = (plan.beam.unwrap_or_default(), self.vectors);
+        let job =
+            Job { plan, configs: &configs, frame, observer, beam, prescan: None, timer: &timer, vectors };
+        let is_apart = (0..frame.rof_numbers.len()).map(|rof| frame.is_apart(rof, plan.setup.delta_rof));
+        let output = match self.in_batches(job, is_apart.collect(), None, max_bytes) {
+            Err(as_one) if may_spill(plan.setup) => self
+                .after_prescan(job, max_bytes)
+                .map_err(|shortage| Shortage { needed: shortage.needed.min(as_one.needed) })?,
+            outcome => outcome?,
+        };
+        Ok(Output { costs: timer.finish(), ..output })
+    }
+
+    /// Works in batches that begin where no collision spills, which takes a [scan](prescan) beforehand.
+    fn after_prescan(&self, job: Job, max_bytes: u64) -> Result<Output, Shortage> {
+        let Job { plan, frame, .. } = job;
+        let (stretches, kept) = (Stretches::new(plan, frame), prescan_bytes(frame));
+        let beside = kept + memory::beam_bytes(plan, frame);
+        let needed = beside + stretches.least_bytes(frame) + Finder::bytes(plan.layers.len()) as u64;
+        if needed > max_bytes {
+            return Err(Shortage { needed });
+        }
+        self.pool.broadcast(|_| candidates::free_buffers());
+        let scan = || {
+            let mut schedule = Schedule::new(plan, frame, stretches.may_begin.clone());
+            schedule.allow((max_bytes - beside).max(schedule.largest()), false);
+            let beam = beam::find(job, &schedule)?;
+            Ok((beam, stretches.scan(Job { beam: [beam.0.x, beam.0.y], ..job }, max_bytes - beside)?))
+        };
+        let scanned: Result<_, Vec<Truncation>> = self.pool.install(scan);
+        match scanned {
+            Ok((beam, (prescan, is_apart))) => self
+                .in_batches(Job { prescan: Some(&prescan), ..job }, is_apart, Some(beam), max_bytes - kept)
+                .map_err(|shortage| Shortage { needed: shortage.needed + kept }),
+            Err(truncations) => Ok(Output::truncated(truncations)),
+        }
+    }
+
+    /// Works in batches that begin where a readout frame `is_apart`. The `beam` is found unless it has been.
+    fn in_batches(
+        &self,
+        job: Job,
+        is_apart: Vec<bool>,
+        beam: Option<(Beam, u64)>,
+        max_bytes: u64,
+    ) -> Result<Output, Shortage> {
+        let Job { plan, frame, observer, .. } = job;
+        let mut schedule = Schedule::new(plan, frame, is_apart);
         let (mut largest, mut in_turn) = (schedule.largest(), false);
-        let thread_bytes = Finder::bytes(plan.layers.len()) as u64;
-        let beam_bytes = if plan.beam.is_none() { memory::beam_bytes(frame) } else { 0 };
+        let (thread_bytes, beam_bytes) =
+            (Finder::bytes(plan.layers.len()) as u64, memory::beam_bytes(plan, frame));
         loop {
             let needed = beam_bytes + largest + thread_bytes;
             let spare = max_bytes.checked_sub(needed).ok_or(Shortage { needed })?;
@@ -98,7 +150,7 @@ impl Pipeline {
             }
             schedule.allow(max_bytes - beam_bytes - wanted * thread_bytes, in_turn);
             let pool = fewer.as_ref().unwrap_or(&self.pool);
-            let short = match pool.install(|| self.attempt(plan, frame, observer, &schedule)) {
+            let short = match pool.install(|| attempt(job, beam, &schedule)) {
                 Ok(output) => return Ok(output),
                 Err(short) => short,
             };
@@ -111,55 +163,39 @@ impl Pipeline {
             observer.inspect(|observer| observer.forget());
         }
     }
+}
 
-    /// Fails with the batches that have lacked memory.
-    fn attempt(
-        &self,
-        plan: &Plan,
-        frame: Frame,
-        observer: Option<&dyn Observer>,
-        schedule: &Schedule,
-    ) -> Result<Output, Vec<(Range<usize>, Shortage)>> {
-        let timer = StageTimer::start();
-        let configs: Vec<_> = plan.configs().collect();
-        let mut job = Job {
-            plan,
-            configs: &configs,
-            frame,
-            observer,
-            beam: plan.beam.unwrap_or_default(),
-            timer: &timer,
-            vectors: self.vectors,
-        };
-        let (mut beam_lines, mut beam_work) = (0, 0);
-        if plan.steps().any(|step| step == Step::Beam) {
-            match beam::estimate(job, schedule) {
-                Ok((beam, work)) => (job.beam, beam_lines, beam_work) = ([beam.x, beam.y], beam.lines, work),
-                Err(truncations) => return Ok(Output::truncated(truncations)),
-            }
+/// Fails with the batches that have lacked memory.
+fn attempt(
+    job: Job,
+    beam: Option<(Beam, u64)>,
+    schedule: &Schedule,
+) -> Result<Output, Vec<(Range<usize>, Shortage)>> {
+    let (beam, beam_work) = match beam.map_or_else(|| beam::find(job, schedule), Ok) {
+        Ok(found) => found,
+        Err(truncations) => return Ok(Output::truncated(truncations)),
+    };
+    let job = Job { beam: [beam.x, beam.y], ..job };
+    let (mut done, mut truncations, mut short) = (Vec::new(), Vec::new(), Vec::new());
+    for (rofs, outcome) in
+        schedule.work_through(|rofs, reservation| (rofs.clone(), batch::reconstruct(job, rofs, reservation)))
+    {
+        match outcome {
+            Ok(batch) => done.push(batch),
+            Err(Retry::Work(own)) => truncations.extend(own),
+            Err(Retry::Memory(shortage)) => short.push((rofs, shortage)),
         }
-
-        let (mut done, mut truncations, mut short) = (Vec::new(), Vec::new(), Vec::new());
-        for (rofs, outcome) in schedule
-            .work_through(|rofs, reservation| (rofs.clone(), batch::reconstruct(job, rofs, reservation)))
-        {
-            match outcome {
-                Ok(batch) => done.push(batch),
-                Err(Retry::Work(own)) => truncations.extend(own),
-                Err(Retry::Memory(shortage)) => short.push((rofs, shortage)),
-            }
-        }
-        if !truncations.is_empty() {
-            return Ok(Output::truncated(truncations));
-        }
-        if !short.is_empty() {
-            return Err(short);
-        }
-        done.sort_by_key(|batch| batch.first_rof);
-        let mut output = Output::join(done);
-        let summary = &mut output.summary;
-        (summary.beam, summary.beam_lines) = (job.beam, beam_lines.into());
-        summary.most_work = summary.most_work.max(beam_work);
-        Ok(Output { costs: timer.finish(), ..output })
     }
+    if !truncations.is_empty() {
+        return Ok(Output::truncated(truncations));
+    }
+    if !short.is_empty() {
+        return Err(short);
+    }
+    done.sort_by_key(|batch| batch.first_rof);
+    let mut output = Output::join(done);
+    let summary = &mut output.summary;
+    (summary.beam, summary.beam_lines) = (job.beam, beam.lines.into());
+    summary.most_work = summary.most_work.max(beam_work);
+    Ok(output)
 }

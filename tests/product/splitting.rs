@@ -34,6 +34,23 @@ fn the_least_memory_changes_nothing_on_opencl() {
 }
 
 #[test]
+fn the_cpu_cuts_a_frame_with_late_hits_where_no_collision_spills() {
+    let desk = Desk::simulating(
+        "--system pbpb --rofs 48 --collisions 0.4 --multiplicity 3000 --operated time,pixels",
+    );
+    // As one batch, the clusters would need about 130 MB, and those of the pixels 90.
+    let pixels = "frame/pixels.parquet --chips frame/chips.csv.gz --bz 0.5 --set rof_length_ns=14850";
+    for (input, limit) in [("frame --set delta_rof=1 --beam auto", "80M"), (pixels, "60M")] {
+        let reco = format!("reco {input} --backend cpu --overwrite");
+        desk.ok(&format!("{reco} -o whole"));
+        desk.ok(&format!("{reco} -o cut --max-memory {limit}"));
+        desk.ok("compare whole cut");
+        assert_eq!(desk.json("whole/run.json")["counts"], desk.json("cut/run.json")["counts"]);
+        assert!(desk.sheet("cut/tracks")["spans_rofs"].contains(&1.0), "no collision spills");
+    }
+}
+
+#[test]
 fn sizes_are_read_as_people_and_o2_write_them() {
     let desk = Desk::new();
     for (option, line) in [

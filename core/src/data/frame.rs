@@ -89,17 +89,17 @@ impl<'a> Frame<'a> {
         self.reach(rof, delta_rof).first as usize == rof
     }
 
-    /// `rofs` in runs that share no track with each other. All but the last have `least` clusters or more.
+    /// `rofs` in runs, which begin only where `may_begin`. All but the last have `least` clusters or more.
     pub fn runs(
         self,
         rofs: Range<usize>,
-        delta_rof: u32,
         least: usize,
+        may_begin: impl Fn(usize) -> bool,
     ) -> impl Iterator<Item = Range<usize>> {
         let mut start = rofs.start;
         (start + 1..=rofs.end).filter_map(move |end| {
             let is_full = self.rows_of(start..end).len() >= least;
-            let ends = end == rofs.end || (is_full && self.is_apart(end, delta_rof));
+            let ends = end == rofs.end || (is_full && may_begin(end));
             ends.then(|| core::mem::replace(&mut start, end)..end)
         })
     }

@@ -19,7 +19,7 @@ use bytemuck::{Pod, Zeroable};
 /// The clusters of a dense readout frame that are tried.
 pub const SPILL_SAMPLE: u32 = 512;
 /// A readout frame is dense if its outermost layer has this many clusters, repeats apart.
-const DENSE_CLUSTERS: f32 = 1000.0;
+pub const DENSE_CLUSTERS: f32 = 1000.0;
 /// Tracks are begun from no more than its largest few vertices.
 const MOST_VERTICES: u32 = 4;
 /// One cluster's searches end after this much [work](crate::index::work).
@@ -148,7 +148,7 @@ fn may_go_on(spill: Spill, strays: Strays) -> bool {
 
 /// Whether readout frame `later` and the one before are searched together.
 #[inline(always)]
-fn are_joined(view: EventView, spills: &[Spill], has_spills: bool, later: u32) -> bool {
+pub fn are_joined(view: EventView, spills: &[Spill], has_spills: bool, later: u32) -> bool {
     let earlier_is_dense = is_dense(view, later - 1);
     let later_is_dense = is_dense(view, later);
     if !earlier_is_dense && !later_is_dense {

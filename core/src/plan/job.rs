@@ -108,15 +108,19 @@ impl Plan {
         })
     }
 
-    /// A view's `reach` for `rofs`, which share no track with the rest and are numbered from 0.
+    /// A view's `reach` for `rofs`, which are numbered from 0. It ends where they do.
     pub fn reach_within(&self, frame: Frame, rofs: Range<usize>) -> impl Iterator<Item = RofRange> {
-        let start = rofs.start as u32;
+        let (start, stop) = (rofs.start as u32, rofs.end as u32);
         rofs.map(move |rof| {
             let RofRange { first, end } = frame.reach(rof, self.setup.delta_rof);
             let layers = &frame.layer[frame.rows_of(rof..rof + 1)];
             let is_wanted = rof_is_wanted(self.setup, layers.len() as u32)
                 && self.multiplicity_cut.is_none_or(|cut| cut.admits(layers, self.layers.len()));
-            if is_wanted { RofRange { first: first - start, end: end - start } } else { SKIPPED }
+            if is_wanted {
+                RofRange { first: first.saturating_sub(start), end: end.min(stop) - start }
+            } else {
+                SKIPPED
+            }
         })
     }
 

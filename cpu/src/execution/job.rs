@@ -4,7 +4,7 @@ use crate::execution::timer::StageTimer;
 use crate::execution::vectors::Vectors;
 use itstrack_core::config::{SeedConfig, is_packed};
 use itstrack_core::data::Frame;
-use itstrack_core::finding::Candidate;
+use itstrack_core::finding::{Candidate, Spill};
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
 
@@ -16,16 +16,32 @@ pub struct Job<'a> {
     pub frame: Frame<'a>,
     pub observer: Option<&'a dyn Observer>,
     pub beam: [f32; 2],
+    /// What is known already, if the batches are cut where no collision spills.
+    pub prescan: Option<&'a Prescan>,
     pub timer: &'a StageTimer,
     pub vectors: Vectors,
 }
 
 impl Job<'_> {
+    /// Whether repeats are still to be found by their position. Those of pixels are merged as they are clustered.
+    pub fn has_unmerged_repeats(&self) -> bool {
+        self.frame.last_rof.is_empty() || self.plan.setup.has_intervals != 0
+    }
+
     /// Whether tracks are fitted only once they have all their hits. Where nearly all gain some, that saves a fit.
     pub fn leaves_fit_to_trails(&self) -> bool {
         let plan = self.plan;
         plan.hits && is_packed(plan.setup) && !plan.passes.iter().any(|pass| pass.refresh_vertices)
     }
+}
+
+/// What the steps up to `FindSpill` have shown of a whole frame. With it, a batch need not see its neighbours.
+#[derive(Default)]
+pub struct Prescan {
+    /// For each row of the frame, the readout frames in which its hit is seen, or 0 for a repeat.
+    pub appearances: Vec<u8>,
+    /// For each readout frame.
+    pub spills: Vec<Spill>,
 }
 
 /// An accepted candidate, and its anchor.

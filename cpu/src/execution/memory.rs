@@ -40,8 +40,8 @@ fn middles_in(frame: Frame, rof: usize) -> usize {
 }
 
 /// The bytes of the beam's lines, which are kept from all batches and then copied together.
-pub fn beam_bytes(frame: Frame) -> u64 {
-    let rofs = frame.rof_numbers.len();
+pub fn beam_bytes(plan: &Plan, frame: Frame) -> u64 {
+    let rofs = if plan.beam.is_none() { frame.rof_numbers.len() } else { 0 };
     let lines: usize =
         (0..rofs).map(|rof| middles_in(frame, rof).min(beam_share(rofs as u32) as usize)).sum();
     (2 * size_of::<Line>() * lines) as u64

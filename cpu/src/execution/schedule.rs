@@ -19,20 +19,22 @@ const PAUSE: Duration = Duration::from_micros(50);
 pub struct Schedule {
     /// Each with the bytes that it begins with. The densest come first, so that no thread is left with one at the end.
     queue: Vec<(Range<usize>, u64)>,
+    /// For each readout frame, whether it shares no track with those before it.
+    is_apart: Vec<bool>,
     budget: Budget,
 }
 
 impl Schedule {
-    pub fn new(plan: &Plan, frame: Frame) -> Self {
-        let batches = frame.runs(0..frame.rof_numbers.len(), plan.setup.delta_rof, LEAST_BATCH);
+    pub fn new(plan: &Plan, frame: Frame, is_apart: Vec<bool>) -> Self {
+        let batches = frame.runs(0..is_apart.len(), LEAST_BATCH, |rof| is_apart[rof]);
         let mut queue: Vec<_> = batches.map(|rofs| (rofs.clone(), likely_bytes(plan, frame, rofs))).collect();
         queue.sort_by_key(|(rofs, _)| Reverse(frame.rows_of(rofs.clone()).len()));
-        Self { queue, budget: Budget::new(0) }
+        Self { queue, is_apart, budget: Budget::new(0) }
     }
 
     /// Replaces a batch by its runs of readout frames, and tells whether there are several.
     pub fn divide(&mut self, plan: &Plan, frame: Frame, batch: Range<usize>) -> bool {
-        let runs: Vec<_> = frame.runs(batch.clone(), plan.setup.delta_rof, 0).collect();
+        let runs: Vec<_> = frame.runs(batch.clone(), 0, |rof| self.is_apart[rof]).collect();
         let has_several = runs.len() > 1;
         if has_several {
             self.queue.retain(|(rofs, _)| *rofs != batch);

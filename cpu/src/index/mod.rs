@@ -11,7 +11,7 @@ use crate::execution::work::WorkTotals;
 use binning::RofTables;
 use bytemuck::zeroed_vec;
 use itstrack_core::data::{Cluster, RofRange, Stage, Truncation, Vertex};
-use itstrack_core::finding::{Spill, reach_by_spill};
+use itstrack_core::finding::{Spill, are_joined, reach_by_spill};
 use itstrack_core::index::{EventView, Grid, may_spill};
 use itstrack_core::observer::{StageOutput, StageTables};
 use rayon::prelude::*;
@@ -97,6 +97,13 @@ impl Index {
                 |(rof, &neighbours)| reach_by_spill(view, spills, !spills.is_empty(), rof, neighbours);
             self.reach = (0..).zip(&self.neighbours).map(reach).collect();
         }
+    }
+
+    /// Whether no track joins `rof` with those before it, given the `spills`, even if it is skipped.
+    pub fn is_apart(&self, job: Job, spills: &[Spill], rof: u32) -> bool {
+        let in_frame = (self.first_rof + rof) as usize;
+        job.frame.is_apart(in_frame, job.plan.setup.delta_rof)
+            || !are_joined(self.view(job, &[]), spills, true, rof)
     }
 
     /// Where the clusters end of each run of readout frames that no track leaves.

@@ -10,17 +10,17 @@ use itstrack_core::index::{
     repeat_patch,
 };
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// The clusters in one piece of work.
 const PIECE: usize = 4096;
 
 impl Index {
-    /// Marks the repeats as used, and gives their number.
-    pub fn merge_repeats(&mut self, job: Job) -> u64 {
+    /// Each cluster's last readout frame, or `NONE` for a repeat.
+    fn find_repeats(&self, job: Job) -> Vec<u32> {
         let (view, setup, rofs) = (self.view(job, &[]), job.plan.setup, self.reach.len());
         let first = self.first_rof as usize;
         let follows: Vec<u32> = job.frame.follows(first..first + rofs).collect();
-        // Each cluster's last readout frame, or `NONE` for a repeat.
         let mut last_rofs = vec![0; self.clusters.len()];
         // Even a readout frame that is skipped shows which clusters of the next are repeats.
         let none_skipped = vec![RofRange { first: 0, end: 1 }; rofs];
@@ -45,6 +45,33 @@ impl Index {
                 search.last_rofs_of(block, lasts.split_off_mut(..block.len()).expect("they were counted"));
             }
         });
+        last_rofs
+    }
+
+    /// The same, by the number of `appearances` of each row's hit.
+    fn known_repeats(&self, appearances: &[u8]) -> Vec<u32> {
+        let last = |(cluster, &row): (&Cluster, &u32)| match appearances[row as usize] {
+            0 => NONE,
+            count => rof_of(*cluster) + u32::from(count) - 1,
+        };
+        self.clusters.iter().zip(&self.rows).map(last).collect()
+    }
+
+    /// Notes that number for the clusters of some `rofs`, once the repeats are merged.
+    pub fn note_appearances(&self, rofs: Range<u32>, appearances: &mut [u8]) {
+        for ((cluster, &row), &last) in self.clusters.iter().zip(&self.rows).zip(&self.last_rofs) {
+            if rofs.contains(&rof_of(*cluster)) && last != NONE {
+                appearances[row as usize] = (last + 1 - rof_of(*cluster)) as u8;
+            }
+        }
+    }
+
+    /// Marks the repeats as used, and gives their number.
+    pub fn merge_repeats(&mut self, job: Job) -> u64 {
+        let last_rofs = match job.prescan {
+            Some(prescan) => job.timer.time(Stage::Index, || self.known_repeats(&prescan.appearances)),
+            None => self.find_repeats(job),
+        };
         let mut total = 0;
         for (grid, layer) in self.grids.iter_mut().zip(job.plan.layers.iter().cycle()) {
             let own = grid.first_cluster as usize..(grid.first_cluster + grid.count) as usize;
@@ -56,7 +83,7 @@ impl Index {
             grid.density = density_without(*layer, *grid, repeats);
             total += u64::from(repeats);
         }
-        if setup.has_intervals == 0 {
+        if job.plan.setup.has_intervals == 0 {
             self.last_rofs = last_rofs;
         }
         total

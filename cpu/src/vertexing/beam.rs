@@ -9,8 +9,11 @@ use itstrack_core::index::BEAM_STEP;
 use itstrack_core::vertexing::{BEAM_RANGE, Beam, beam_share, fit_beam};
 
 /// The beam position and the most work that a readout frame took for it, or those that pass the work limit.
-/// The job's own beam is the axis.
-pub fn estimate(job: Job, schedule: &Schedule) -> Result<(Beam, u64), Vec<Truncation>> {
+/// Unless the plan gives the position, the job's own beam is the axis.
+pub fn find(job: Job, schedule: &Schedule) -> Result<(Beam, u64), Vec<Truncation>> {
+    if let Some([x, y]) = job.plan.beam {
+        return Ok((Beam { x, y, lines: 0 }, 0));
+    }
     let share = beam_share(job.frame.rof_numbers.len() as u32);
     let batches = schedule.work_through(|rofs, _| {
         let mut index = Index::new(job, rofs, Stage::Beam);

@@ -186,7 +186,7 @@ impl Pipeline {
 
     /// The error for a part that takes `bytes`. It names what would do for the frame's largest part as well.
     fn refusal(&self, plan: &Plan, frame: Frame, bytes: u64) -> Result<Error> {
-        let runs = frame.runs(0..frame.rof_numbers.len(), plan.setup.delta_rof, 0);
+        let runs = frame.runs(0..frame.rof_numbers.len(), 0, |rof| frame.is_apart(rof, plan.setup.delta_rof));
         let largest = runs.max_by_key(|rofs| frame.rows_of(rofs.clone()).len());
         let part = Part::new(plan, frame, largest.unwrap_or_default(), Goal::Tracks);
         let sizes = Sizes::of(&part, Extent::of(&part, part.rows.len() as u64), self.selection_rounds)?;
