@@ -71,8 +71,13 @@ pub fn narrow(view: EventView, rofs: RofRange, rof: u32) -> RofRange {
 /// How crowded a layer is in these readout frames together.
 #[inline(always)]
 pub fn occupancy_of(view: EventView, rofs: RofRange, layer: u32) -> Occupancy {
-    let mut occupancy = Occupancy { clusters: 0, density: 0.0 };
-    for rof in rofs.first..rofs.end {
+    if rofs.first >= rofs.end {
+        return Occupancy { clusters: 0, density: 0.0 };
+    }
+    // Mostly there is one, and no loop need be begun.
+    let first = grid_of(view, rofs.first, layer);
+    let mut occupancy = Occupancy { clusters: first.count, density: first.density };
+    for rof in rofs.first + 1..rofs.end {
         let grid = grid_of(view, rof, layer);
         occupancy.clusters += grid.count;
         occupancy.density += grid.density;

@@ -3,7 +3,7 @@
 use crate::execution::timer::StageTimer;
 use crate::execution::vectors::Vectors;
 use itstrack_core::config::{SeedConfig, is_packed};
-use itstrack_core::data::Frame;
+use itstrack_core::data::{Frame, HitList, MAX_HITS, NONE};
 use itstrack_core::finding::{Candidate, Spill};
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::Plan;
@@ -46,3 +46,16 @@ pub struct Prescan {
 
 /// An accepted candidate, and its anchor.
 pub type Accepted = (Candidate, u32);
+
+/// Sets `hits` to what `core`'s `hits_of` gives, without a branch or a copy.
+#[inline(always)]
+pub fn list_hits(candidate: &Candidate, hits: &mut HitList) {
+    let (mut layers, mut count) = (0, 0);
+    hits.clusters = [NONE; MAX_HITS];
+    for (layer, &cluster) in candidate.clusters.iter().enumerate() {
+        hits.clusters[count] = cluster;
+        layers |= u32::from(cluster != NONE) << layer;
+        count += usize::from(cluster != NONE);
+    }
+    hits.layers = layers;
+}

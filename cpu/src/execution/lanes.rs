@@ -5,10 +5,10 @@
 
 use bytemuck::{Pod, Zeroable, cast, cast_slice, cast_slice_mut};
 use std::slice;
-use wide::f32x4;
+use wide::{f32x4, i8x32};
 
-/// The items that are worked on together.
-pub const LANES: usize = 16;
+/// The items that are worked on together: two of the widest vectors, so that one fills the other's waits.
+pub const LANES: usize = 32;
 
 /// `LANES` items, stored word by word.
 #[derive(Clone, Copy)]
@@ -46,12 +46,20 @@ fn quad_of<T: Pod>(item: &T, word: usize) -> Quad {
 impl<T: Pod> Lanes<T> {
     #[inline(always)]
     pub fn get(&self, lane: usize) -> T {
+        self.get_part(lane, 0)
+    }
+
+    /// The part of a lane's item that begins so many bytes into it. An index into an array of the whole item would
+    /// take that by way of the stack, and stall the processor.
+    #[inline(always)]
+    pub fn get_part<P: Pod>(&self, lane: usize, offset: usize) -> P {
         let rows: &[[u32; LANES]] = cast_slice(&self.0);
-        let mut item = [T::zeroed()];
-        for (word, row) in cast_slice_mut::<T, u32>(&mut item).iter_mut().zip(rows) {
+        let rows = &rows[offset / size_of::<u32>()..][..size_of::<P>() / size_of::<u32>()];
+        let mut part = [P::zeroed()];
+        for (word, row) in cast_slice_mut::<P, u32>(&mut part).iter_mut().zip(rows) {
             *word = row[lane % LANES];
         }
-        item[0]
+        part[0]
     }
 
     #[inline(always)]
@@ -59,6 +67,15 @@ impl<T: Pod> Lanes<T> {
         let rows: &mut [[u32; LANES]] = cast_slice_mut(&mut self.0);
         for (word, row) in cast_slice::<T, u32>(&[item]).iter().zip(rows) {
             row[lane % LANES] = *word;
+        }
+    }
+
+    /// Sets all lanes.
+    #[inline(always)]
+    pub fn splat(&mut self, item: T) {
+        let rows: &mut [[u32; LANES]] = cast_slice_mut(&mut self.0);
+        for (word, row) in cast_slice::<T, u32>(&[item]).iter().zip(rows) {
+            *row = [*word; LANES];
         }
     }
 
@@ -138,26 +155,21 @@ impl Lanes<f32> {
     }
 }
 
-/// For each count, the bit of each lane below it, and 0 for the others.
-static LANE_BITS: [[u32; LANES]; LANES + 1] = {
-    let mut table = [[0; LANES]; LANES + 1];
-    let mut at = 0;
-    while at < LANES * (LANES + 1) {
-        table[at / LANES][at % LANES] = (1 << (at % LANES)) & ((1 << (at / LANES)) - 1);
-        at += 1;
-    }
-    table
-};
-
 /// The bits of those of the first `count` lanes that pass `test`. All `WIDTH` are tested, and all in the same way,
 /// which makes vector instructions of it.
 #[inline(always)]
 pub fn passing_among<const WIDTH: usize>(count: usize, test: impl Fn(usize) -> bool) -> u32 {
-    let (bits, mut passing) = (&LANE_BITS[count.min(WIDTH)], 0);
-    for (lane, bit) in bits[..WIDTH].iter().enumerate() {
-        passing |= bit & u32::from(test(lane)).wrapping_neg();
+    let mut signs = [0; LANES];
+    for (lane, sign) in signs[..WIDTH].iter_mut().enumerate() {
+        *sign = -i8::from(test(lane));
     }
-    passing
+    i8x32::from_array(signs).to_bitmask() & first_lanes(count.min(WIDTH))
+}
+
+/// The bits of the first `count` lanes.
+#[inline(always)]
+pub fn first_lanes(count: usize) -> u32 {
+    ((1_u64 << count) - 1) as u32
 }
 
 /// Some lanes, in order. A loop over these mispredicts once, where one that tests each lane does so often.

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 /// Sparse readout frames are put together until they have this many clusters, to fill the vector lanes.
-const LEAST_BATCH: usize = 8192;
+const LEAST_BATCH: usize = 16384;
 /// How long a thread with nothing to help with sleeps, before it asks for memory again.
 const PAUSE: Duration = Duration::from_micros(50);
 

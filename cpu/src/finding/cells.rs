@@ -2,14 +2,15 @@
 
 use crate::execution::lanes::{LANES, Lanes, compute_by_kind};
 use crate::execution::vectors::{Vectors, with_vectors};
-use crate::index::search::{Find, FindBuffer, Query, SearchContext, WindowSearch};
+use crate::index::rows::Query;
+use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
 use itstrack_core::data::{Cluster, NONE};
 use itstrack_core::detector::is_disc;
 use itstrack_core::finding::{
     Cell, Doublet, LayerStep, SearchWindow, SeedEstimate, Tracklet, cell_with_estimate, doublet_of,
     is_in_window, judge_cell, layer_step_of, search_window, step_on_cylinders,
 };
-use itstrack_core::index::FIND_WORK;
+use itstrack_core::index::{Area, FIND_WORK};
 
 /// The buffers of one level's search.
 #[derive(Default)]
@@ -52,14 +53,13 @@ pub fn find_cells(
     doublets.clear();
     for alike in tracklets.chunk_by(|a, b| a.time == b.time) {
         let first = doublet_of(view, alike[0], layer_step.target_index);
-        let cluster = |index: u32| view.clusters[index as usize];
-        let with = |&Tracklet { outer, inner, estimate, .. }| Doublet {
-            far: cluster(outer),
-            near: cluster(inner),
-            estimate,
-            ..first
-        };
-        doublets.extend(alike.iter().map(with));
+        let start = doublets.len();
+        doublets.resize(start + alike.len(), first);
+        for (doublet, tracklet) in doublets[start..].iter_mut().zip(alike) {
+            doublet.far = view.clusters[tracklet.outer as usize];
+            doublet.near = view.clusters[tracklet.inner as usize];
+            doublet.estimate = tracklet.estimate;
+        }
     }
 
     let (mut outer, mut inner, mut estimates) =
@@ -95,24 +95,20 @@ pub fn find_cells(
     };
 
     with_vectors!(vectors, {
-        let (mut outer, mut windows) = <(Lanes<Doublet>, Lanes<SearchWindow>)>::default();
+        let (mut outer, mut windows, mut seed_rofs) =
+            <(Lanes<Doublet>, Lanes<SearchWindow>, Lanes<u32>)>::default();
         let mut counter = context.totals.counter();
         let mut search =
             WindowSearch::new(&context, layer_step.target_index, slots, &mut counter, FIND_WORK, &mut judge);
         for (first, block) in (0..).step_by(LANES).zip(tracklets.chunks(LANES)) {
             outer.gather(&doublets[first..], |doublet| doublet);
             compute_windows(vectors, &layer_step, &outer, &mut windows);
-            let query = |(lane, tracklet): (usize, &Tracklet)| Query {
-                seed_rof: tracklet.seed_rof,
-                rofs: windows.get(lane).area.rofs,
+            seed_rofs.fill(block, |tracklet| tracklet.seed_rof);
+            let query = |lane| {
+                let Area { rofs, patch, .. } = windows.get(lane).area;
+                Query { seed_rof: seed_rofs.get(lane), rofs, patch }
             };
-            let wanted = |lane, third| is_in_window(windows.get(lane), third);
-            search.search(
-                first,
-                block.iter().enumerate().map(query),
-                |lane| windows.get(lane).area.patch,
-                wanted,
-            );
+            search.search((first, block.len()), query, |lane, third| is_in_window(windows.get(lane), third));
         }
         search.finish();
     });

@@ -1,12 +1,11 @@
 //! Dropping the accepted candidates that are clones.
 
-use crate::execution::job::Job;
+use crate::execution::job::{Job, list_hits};
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::execution::vectors::{Vectors, with_vectors};
 use itstrack_core::config::{as_plain_barrel, is_packed};
 use itstrack_core::data::{Cluster, HitList, NONE, Stage, layer_of_cluster, no_hits};
 use itstrack_core::finding::{Candidate, CloneWindow, clone_window, is_clone, own_anchor, used_overlap};
-use itstrack_core::fitting::hits_of;
 use itstrack_core::index::{EventView, Shell, shell_of};
 use itstrack_core::propagation::{curvature_through, path_through};
 use rayon::prelude::*;
@@ -27,13 +26,13 @@ pub fn drop_clones(
         for block in winners.chunks_mut(LANES) {
             let of_winner = |&(place, _): &(u32, u32)| &candidates[place as usize];
             let lists = &mut lists[..block.len()];
-            lists.iter_mut().zip(&*block).for_each(|(hits, winner)| *hits = hits_of(*of_winner(winner)));
+            lists.iter_mut().zip(&*block).for_each(|(hits, winner)| list_hits(of_winner(winner), hits));
             let suspects = if is_packed(view.setup) { !0 } else { suspects_among(job.vectors, view, lists) };
-            for (lane, (winner, &hits)) in block.iter_mut().zip(&*lists).enumerate() {
-                if suspects >> lane & 1 == 1 && is_clone(view, hits, pass) {
+            for (lane, (winner, hits)) in block.iter_mut().zip(&*lists).enumerate() {
+                if suspects >> lane & 1 == 1 && is_clone(view, *hits, pass) {
                     winner.1 = NONE;
                 } else if view.configs[of_winner(winner).config as usize].borrows != 0 {
-                    winner.1 = own_anchor(view.clusters, hits);
+                    winner.1 = own_anchor(view.clusters, *hits);
                 }
             }
         }

@@ -2,8 +2,9 @@
 
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::execution::vectors::with_vectors;
-use crate::index::search::{Find, FindBuffer, Query, SearchContext, WindowSearch};
-use itstrack_core::data::{Cluster, MAX_BRANCHES, MAX_HITS, NONE, cluster_or_none, is_empty};
+use crate::index::rows::Query;
+use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
+use itstrack_core::data::{Cluster, MAX_BRANCHES, MAX_HITS, NONE, RofRange, cluster_or_none, is_empty};
 use itstrack_core::finding::{
     Approach, Branch, Candidate, Choice, Choices, Filter, Prediction, TargetLayer, approach_of, candidate_of,
     consider, cost_of_choice, count_choice, crossing_at, goes_on, inner_moment, is_candidate, is_expected,
@@ -11,6 +12,7 @@ use itstrack_core::finding::{
     target_layer_of,
 };
 use itstrack_core::index::{CHOICE_WORK, is_timed, rofs_during, time_with};
+use std::{mem::offset_of, slice};
 
 /// The most branches that cross a layer together.
 pub const MOST_PARENTS: usize = 256;
@@ -36,6 +38,8 @@ struct LayerCrossing {
     filters: [Lanes<Filter>; 2],
     approaches: Lanes<Approach>,
     holes: Lanes<u32>,
+    seed_rofs: Lanes<u32>,
+    rofs: Lanes<RofRange>,
     predictions: Lanes<Prediction>,
     choices: Lanes<Choices>,
 }
@@ -94,12 +98,13 @@ impl LayerCrossing {
         parents: &[Branch],
         children: &mut Vec<Branch>,
     ) {
-        let Self { chosen, slots, turns, approaches, holes, predictions, choices, .. } = self;
+        let Self { chosen, slots, turns, approaches, holes, seed_rofs, rofs, predictions, choices, .. } =
+            self;
         let (SearchContext { vectors, view, .. }, target) = (context, *target);
         let moment = inner_moment(view, target.index + 1);
         let mut counter = context.totals.counter();
         with_vectors!(
-            vectors,
+            vectors.narrowed(),
             for block in parents.chunks(LANES) {
                 approaches.gather_head(block, |parent| &parent.filter);
                 for (lane, parent) in block.iter().enumerate() {
@@ -108,6 +113,8 @@ impl LayerCrossing {
                         Approach { filter: approaches.get(lane).filter, ..approach_of(view, *parent) },
                     );
                     holes.set(lane, parent.holes);
+                    seed_rofs.set(lane, parent.seed_rof);
+                    rofs.set(lane, rofs_during(view, parent.time));
                 }
                 compute!(vectors, *predictions, |lane, _| predict(target, moment, approaches.get(lane)));
                 compute!(vectors, *choices, |_, _| no_choices());
@@ -116,11 +123,14 @@ impl LayerCrossing {
                 };
                 let mut search =
                     WindowSearch::new(&context, target.index, slots, &mut counter, CHOICE_WORK, &mut weigh);
-                let queries = block
-                    .iter()
-                    .map(|parent| Query { seed_rof: parent.seed_rof, rofs: rofs_during(view, parent.time) });
-                let wanted = |lane, cluster| is_expected(predictions.get(lane), cluster);
-                search.search(0, queries, |lane| predictions.get(lane).patch, wanted);
+                let query = |lane| Query {
+                    seed_rof: seed_rofs.get(lane),
+                    rofs: rofs.get(lane),
+                    patch: predictions.get(lane).patch,
+                };
+                search.search((0, block.len()), query, |lane, cluster| {
+                    is_expected(predictions.get(lane), cluster)
+                });
                 search.finish();
                 if view.setup.dead_layers != 0 {
                     for lane in 0..block.len() {
@@ -141,12 +151,22 @@ impl LayerCrossing {
                     )
                 });
                 for nth in 0..MAX_BRANCHES {
-                    for lane in choices.passing(block.len(), |settled| settled.count as usize > nth) {
-                        let (choice, parent) = (choices.get(lane).items[nth], &block[lane]);
-                        // Changing a copy, and then moving that, would stall the processor.
-                        let (child, after) = (
-                            children.push_mut(*parent),
-                            count_choice(view, *parent, choice, choices.get(lane).holes),
+                    let lanes = choices.passing(block.len(), |settled| settled.count as usize > nth);
+                    if lanes.is_empty() {
+                        break;
+                    }
+                    for lane in lanes {
+                        let choice: Choice =
+                            choices.get_part(lane, offset_of!(Choices, items) + nth * size_of::<Choice>());
+                        let parent = &block[lane];
+                        // A copy by way of the stack would stall the processor.
+                        children.extend_from_slice(slice::from_ref(parent));
+                        let child = children.last_mut().expect("it has just been added");
+                        let after = count_choice(
+                            view,
+                            *parent,
+                            choice,
+                            choices.get_part(lane, offset_of!(Choices, holes)),
                         );
                         (child.layers_left, child.length, child.holes) =
                             (after.layers_left, after.length, after.holes);
@@ -173,7 +193,7 @@ impl LayerCrossing {
         let (mut costs, mut clusters) = <(Lanes<f32>, Lanes<Cluster>)>::default();
         let nothing = cluster_or_none(view.clusters, NONE);
         with_vectors!(
-            vectors,
+            vectors.narrowed(),
             for (block, chosen) in children.chunks_mut(LANES).zip(self.chosen.chunks(LANES)) {
                 // No state is needed beyond the last layer.
                 if target.index > 0 {

@@ -3,12 +3,14 @@
 use super::cells::compute_windows;
 use crate::execution::lanes::{LANES, Lanes};
 use crate::execution::vectors::with_vectors;
-use crate::index::search::{Find, FindBuffer, Query, SearchContext, WindowSearch};
+use crate::index::rows::Query;
+use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
 use itstrack_core::data::NONE;
 use itstrack_core::finding::{
     Doublet, Road, SearchWindow, beats_hole, distance_in, lacking_layers, layer_step_between, nearer_of,
     nearest_layers, no_nearest, road_doublet, road_with,
 };
+use itstrack_core::index::Area;
 
 /// Buffers that are kept from one piece of work to the next.
 #[derive(Default)]
@@ -54,12 +56,15 @@ impl HoleRecovery {
         with_vectors!(context.vectors, {
             let mut counter = context.totals.counter();
             let mut search = WindowSearch::new(&context, target, slots, &mut counter, 0, &mut weigh);
-            let query = |lane: usize| Query {
-                seed_rof: roads[block[lane].1].tracklet.seed_rof,
-                rofs: windows.get(lane).area.rofs,
+            let mut seed_rofs = Lanes::default();
+            seed_rofs.fill(block, |&(_, road)| roads[road].tracklet.seed_rof);
+            let query = |lane| {
+                let Area { rofs, patch, .. } = windows.get(lane).area;
+                Query { seed_rof: seed_rofs.get(lane), rofs, patch }
             };
-            let wanted = |lane, cluster| distance_in(windows.get(lane), cluster) < 1.0;
-            search.search(0, (0..block.len()).map(query), |lane| windows.get(lane).area.patch, wanted);
+            search.search((0, block.len()), query, |lane, cluster| {
+                distance_in(windows.get(lane), cluster) < 1.0
+            });
             search.finish();
         });
         for (lane, (&(_, road), nearest)) in block.iter().zip(nearest).enumerate() {

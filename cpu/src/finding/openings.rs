@@ -12,7 +12,7 @@ use itstrack_core::finding::{
     skipped_layers, surely_crossed,
 };
 use itstrack_core::index::{
-    Occupancy, azimuth_steps, occupancy_of, rofs_during, time_of_cluster, vertex_is_wanted,
+    Occupancy, azimuth_steps, grid_of, is_timed, occupancy_of, rofs_during, time_of_cluster, vertex_is_wanted,
 };
 
 /// What the openings of clusters with one time have in common, if they point to one vertex.
@@ -20,17 +20,17 @@ use itstrack_core::index::{
 pub struct Source {
     /// Their open tracklet, but for its cluster.
     pub open: Tracklet,
-    /// Where their partners may be filed.
-    pub rofs: RofRange,
     pub pointing: Pointing,
 }
 
-/// Where tracklets come from, and how crowded their inner layer is.
+/// Where tracklets come from, how crowded their inner layer is, and where their partners may be filed.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Pointing {
     pub origin: Origin,
     pub occupancy: Occupancy,
+    pub rofs: RofRange,
+    pub seed_rof: u32,
 }
 
 /// An open tracklet: its cluster, and the place of its source.
@@ -63,12 +63,14 @@ impl Openings {
     ) {
         let view = context.view;
         let points = view.configs[config as usize].seeding.pointing == POINTS_TO_VERTEX;
-        let time_of =
-            |cluster: u32| (rof_of(view.clusters[cluster as usize]), time_of_cluster(view, cluster));
         self.clear();
         while let Some(&first) = clusters.first() {
-            let (rof, time) = time_of(first);
-            let alike = clusters.partition_point(|&cluster| time_of(cluster) == (rof, time));
+            let (rof, time) = (rof_of(view.clusters[first as usize]), time_of_cluster(view, first));
+            let grid = grid_of(view, rof, view.configs[config as usize].layers[0]);
+            let mut alike = clusters.partition_point(|&cluster| cluster < grid.first_cluster + grid.count);
+            if is_timed(view.setup) {
+                alike = clusters[..alike].partition_point(|&cluster| time_of_cluster(view, cluster) == time);
+            }
             let (run, reach) = (&clusters[..alike], view.reach[rof as usize]);
             let is_wanted = |&vertex: &u32| vertex_is_wanted(view.setup, view.vertices[vertex as usize]);
             let in_reach = if points { vertices.within(reach.first..reach.end) } else { 0..0 };
@@ -144,7 +146,10 @@ impl Openings {
         }
         if self.list.len() > before {
             let occupancy = occupancy_of(view, rofs, config.layers[1]);
-            self.sources.push(Source { open, rofs, pointing: Pointing { origin, occupancy } });
+            self.sources.push(Source {
+                open,
+                pointing: Pointing { origin, occupancy, rofs, seed_rof: open.seed_rof },
+            });
         }
     }
 }

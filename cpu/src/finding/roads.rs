@@ -45,7 +45,7 @@ impl RoadFitter {
         let bottom = innermost(seeding.layers);
         let moment = inner_moment(view, bottom);
         with_vectors!(
-            vectors,
+            vectors.narrowed(),
             for block in roads.chunks(LANES) {
                 heads.fill(
                     block,

@@ -12,6 +12,8 @@ use itstrack_core::fitting::hits_of;
 use rayon::prelude::*;
 use std::cmp::Ordering;
 
+/// Fewer candidates than this are not worth sharing out by readout frame.
+const LEAST_SHARED: usize = 1 << 12;
 /// Fewer candidates than this are sorted sooner by one thread.
 const LEAST_SHARED_SORT: usize = 1 << 16;
 
@@ -37,7 +39,8 @@ fn ranked(candidates: &[Candidate], places: Vec<u32>) -> impl Iterator<Item = u3
 /// The place and anchor of each of `candidates` that is accepted. Their clusters are marked as used.
 pub fn select(job: Job, pass: u32, index: &mut Index, candidates: &[Candidate]) -> Vec<(u32, u32)> {
     let watch = job.timer.stopwatch(Stage::Selection);
-    let ends = index.ends_of_runs();
+    let are_few = candidates.len() < LEAST_SHARED;
+    let ends = if are_few { vec![index.clusters.len() as u32] } else { index.ends_of_runs() };
     let mut places = vec![Vec::new(); ends.len()];
     for (place, candidate) in (0..).zip(candidates) {
         let any = candidate.clusters.into_iter().fold(NONE, u32::min);

@@ -3,7 +3,9 @@
 use super::openings::{Opening, Openings, Pointing};
 use crate::execution::lanes::{LANES, Lanes, compute_by_kind};
 use crate::execution::vectors::with_vectors;
-use crate::index::search::{Find, FindBuffer, Query, SearchContext, WindowSearch};
+use crate::index::rows::Query;
+use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
+use bytemuck::{Pod, Zeroable};
 use itstrack_core::data::{Cluster, NONE};
 use itstrack_core::detector::is_disc;
 use itstrack_core::finding::{
@@ -11,6 +13,14 @@ use itstrack_core::finding::{
     tracklet_cuts_of, tracklet_with, wedge_of,
 };
 use itstrack_core::index::{FIND_WORK, Patch};
+
+/// Where the partner of a cluster is looked for.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Window {
+    patch: Patch,
+    wedge: Wedge,
+}
 
 /// Closes `openings`, and hands `take` the tracklets, a few at a time in `tracklets`.
 pub fn find_tracklets(
@@ -41,7 +51,7 @@ pub fn find_tracklets(
                 outer.gather(&opened, outer_of);
                 inner.gather(block, |pair| &view.clusters[pair.cluster() as usize]);
                 compute_by_kind!(vectors, estimates, has_disc, cuts_on_cylinders(cuts), |lane| {
-                    let Pointing { origin, occupancy } = pointings.get(lane);
+                    let Pointing { origin, occupancy, .. } = pointings.get(lane);
                     judge_pair(cuts, origin, outer.get(lane), inner.get(lane), occupancy)
                 });
                 for lane in estimates.passing(block.len(), |estimate| estimate.odds != 0.0) {
@@ -58,30 +68,29 @@ pub fn find_tracklets(
     };
 
     with_vectors!(vectors, {
-        let (mut pointings, mut outer, mut patches, mut wedges) =
-            <(Lanes<Pointing>, Lanes<Cluster>, Lanes<Patch>, Lanes<Wedge>)>::default();
+        let (mut pointings, mut outer, mut windows) =
+            <(Lanes<Pointing>, Lanes<Cluster>, Lanes<Window>)>::default();
         let mut counter = context.totals.counter();
         let mut search =
-            WindowSearch::new(&context, cuts.inner_index, slots, &mut counter, FIND_WORK, &mut judge);
+            WindowSearch::new(&context, cuts.inner_index, slots, &mut counter, FIND_WORK, &mut judge)
+                .for_few_finds();
         for (first, block) in (0..).step_by(LANES).zip(list.chunks(LANES)) {
-            pointings.gather(block, |opening| &source_of(opening).pointing);
+            match block[0].source == block[block.len() - 1].source {
+                true => pointings.splat(source_of(&block[0]).pointing),
+                false => pointings.gather(block, |opening| &source_of(opening).pointing),
+            }
             outer.gather(block, outer_of);
-            compute_by_kind!(vectors, patches, has_disc, cuts_on_cylinders(cuts), |lane| {
-                partner_patch(cuts, pointings.get(lane).origin, outer.get(lane))
+            compute_by_kind!(vectors, windows, has_disc, cuts_on_cylinders(cuts), |lane| {
+                let (origin, outer) = (pointings.get(lane).origin, outer.get(lane));
+                Window { patch: partner_patch(cuts, origin, outer), wedge: wedge_of(cuts, origin, outer) }
             });
-            compute_by_kind!(vectors, wedges, has_disc, cuts_on_cylinders(cuts), |lane| {
-                wedge_of(cuts, pointings.get(lane).origin, outer.get(lane))
+            let query = |lane| {
+                let Pointing { rofs, seed_rof, .. } = pointings.get(lane);
+                Query { seed_rof, rofs, patch: windows.get(lane).patch }
+            };
+            search.search((first, block.len()), query, |lane, inner| {
+                is_in_wedge(windows.get(lane).wedge, inner)
             });
-            let queries = block
-                .iter()
-                .map(source_of)
-                .map(|source| Query { seed_rof: source.open.seed_rof, rofs: source.rofs });
-            search.search(
-                first,
-                queries,
-                |lane| patches.get(lane),
-                |lane, inner| is_in_wedge(wedges.get(lane), inner),
-            );
         }
         search.finish();
     });

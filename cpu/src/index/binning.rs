@@ -26,11 +26,20 @@ impl RofTables<'_> {
     /// Fills them in, and gives the number of clusters whose z is impossible.
     pub fn fill(mut self, job: Job) -> u64 {
         let Job { plan, frame, .. } = job;
+        let (layers, z) = (&frame.layer[self.source.clone()], &frame.z[self.source.clone()]);
         let (mut counts, mut impossible_z) = ([0; MAX_LAYERS], 0);
-        for (&layer, &z) in frame.layer[self.source.clone()].iter().zip(&frame.z[self.source.clone()]) {
-            counts[usize::from(layer)] += 1;
-            impossible_z += u64::from(z_is_impossible(plan.layers[usize::from(layer)], z));
-        }
+        // A loop for each layer is in vectors, which a histogram cannot be.
+        with_vectors!(
+            job.vectors,
+            for ((count, &layer), index) in counts.iter_mut().zip(&plan.layers).zip(0..) {
+                let (mut own, mut impossible) = (0, 0);
+                for (&of_cluster, &z) in layers.iter().zip(z) {
+                    own += u32::from(of_cluster == index);
+                    impossible += u32::from((of_cluster == index) & z_is_impossible(layer, z));
+                }
+                (*count, impossible_z) = (own, impossible_z + u64::from(impossible));
+            }
+        );
         let (mut earlier_grids, mut first_cluster) = (self.rof * plan.setup.layer_count, self.first_cluster);
         for ((grid, layer), count) in self.grids.iter_mut().zip(&plan.layers).zip(counts) {
             *grid = make_grid(*layer, earlier_grids, first_cluster, count);

@@ -3,7 +3,7 @@
 mod binning;
 pub mod moved;
 mod repeats;
-mod rows;
+pub mod rows;
 pub mod search;
 
 use crate::execution::job::Job;
@@ -28,6 +28,8 @@ pub struct Index {
     pub positions: Positions,
     /// Each cluster's position in the time frame's columns.
     pub rows: Vec<u32>,
+    /// The range that those cover.
+    pub span: Range<usize>,
     pub reach: Vec<RofRange>,
     /// The reach by the readout frames' numbers alone.
     pub neighbours: Vec<RofRange>,
@@ -75,6 +77,7 @@ impl Index {
             clusters,
             positions: Positions::default(),
             rows,
+            span: all_rows,
             neighbours: reach.clone(),
             reach,
             last_rofs,

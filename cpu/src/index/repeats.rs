@@ -1,13 +1,13 @@
 //! Merging repeats by their position.
 
 use super::Index;
-use super::rows::{Areas, Row, RowBuffer};
+use super::rows::{Query, Row, RowBuffer};
 use crate::execution::job::Job;
-use crate::execution::lanes::{LANES, LaneSet, Lanes, compute};
+use crate::execution::lanes::{LANES, LaneSet, Lanes, compute, first_lanes};
 use itstrack_core::data::{Cluster, NONE, RofRange, Stage, USED, layer_of_cluster, rof_of};
 use itstrack_core::index::{
-    EventView, MOST_NEIGHBOURS, MOST_REPEATS, are_one_hit, density_without, grid_of, is_repeat, layer_of,
-    repeat_patch,
+    EventView, MOST_NEIGHBOURS, MOST_REPEATS, Patch, are_one_hit, density_without, grid_of, is_repeat,
+    layer_of, repeat_patch,
 };
 use rayon::prelude::*;
 use std::ops::Range;
@@ -37,7 +37,9 @@ impl Index {
                 job,
                 view,
                 follows: &follows,
-                areas: Areas::default(),
+                layer: 0,
+                patches: Lanes::default(),
+                queries: Lanes::default(),
                 rows: RowBuffer::default(),
             };
             let (clusters, mut lasts) = (&view.clusters[first..first + lasts.len()], lasts);
@@ -95,7 +97,9 @@ struct RepeatSearch<'a> {
     job: Job<'a>,
     view: EventView<'a>,
     follows: &'a [u32],
-    areas: Areas,
+    layer: u32,
+    patches: Lanes<Patch>,
+    queries: Lanes<Query>,
     rows: RowBuffer,
 }
 
@@ -105,9 +109,9 @@ impl RepeatSearch<'_> {
         let (rof, layer, mut clusters) = (rof_of(block[0]), layer_of_cluster(block[0]), Lanes::default());
         let grid = grid_of(self.view, rof, layer);
         clusters.gather(block, |cluster| cluster);
-        compute!(self.job.vectors, self.areas.patches, |lane, _| repeat_patch(grid, clusters.get(lane)));
-        self.areas.layer = layer;
-        let all = (1 << block.len()) - 1;
+        compute!(self.job.vectors, self.patches, |lane, _| repeat_patch(grid, clusters.get(lane)));
+        self.layer = layer;
+        let all = first_lanes(block.len());
         let mut lasting =
             if self.follows[rof as usize] != 0 { all ^ self.seen_in(rof - 1, block, all) } else { all };
         lasts.fill(NONE);
@@ -122,16 +126,18 @@ impl RepeatSearch<'_> {
 
     /// Those of the `lanes` of `block` that have a cluster at their place in `rof`, as bits.
     fn seen_in(&mut self, rof: u32, block: &[Cluster], lanes: u32) -> u32 {
-        for lane in 0..LANES {
-            self.areas.rofs.set(lane, RofRange { first: rof, end: rof + (lanes >> lane & 1) });
-        }
-        self.areas.span = RofRange { first: rof, end: rof + 1 };
+        let patches = &self.patches;
+        compute!(self.job.vectors, self.queries, move |lane, _| Query {
+            seed_rof: rof,
+            rofs: RofRange { first: rof, end: rof + (lanes >> lane & 1) },
+            patch: patches.get(lane),
+        });
         let (clusters, mut seen) = (self.view.clusters, 0);
-        self.rows.walk(self.job.vectors, &self.view, &self.areas, &mut |rows| {
-            for &mut Row { lane, first, count } in rows {
-                let others = &clusters[first as usize..][..count.min(MOST_NEIGHBOURS) as usize];
-                seen |=
-                    u32::from(others.iter().any(|other| are_one_hit(block[lane as usize], *other))) << lane;
+        self.rows.walk(self.job.vectors, (&self.view, self.layer), &self.queries, &mut |rows, lanes| {
+            for lane in LaneSet::of(lanes) {
+                let Row { first, end } = rows.get(lane);
+                let others = &clusters[first as usize..end.min(first + MOST_NEIGHBOURS) as usize];
+                seen |= u32::from(others.iter().any(|other| are_one_hit(block[lane], *other))) << lane;
             }
         });
         seen

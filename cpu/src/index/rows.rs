@@ -1,113 +1,107 @@
 //! The rows of bins that the areas of some searches touch.
 
-use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::execution::lanes::{LANES, LaneSet, Lanes, compute, passing_among};
 use crate::execution::vectors::{Vectors, with_vectors};
-use itstrack_core::data::{NONE, RofRange};
-use itstrack_core::index::{EventView, Patch, Rows, first_bin_in, grid_of, rows_of};
+use bytemuck::{Pod, Zeroable};
+use itstrack_core::data::{RofRange, is_empty};
+use itstrack_core::index::{EventView, Grid, Patch, Rows, first_bin_in, rows_of};
 
-/// The most rows that are handed on together.
-const MOST_ROWS: usize = 128;
-
-/// The areas of `LANES` searches on one layer. A lane with no readout frames has none.
-pub struct Areas {
-    pub layer: u32,
-    pub rofs: Lanes<RofRange>,
-    pub patches: Lanes<Patch>,
-    /// No lane has a readout frame outside these. Mostly it is one, and then the lanes need not be asked.
-    pub span: RofRange,
-}
-
-impl Default for Areas {
-    fn default() -> Self {
-        Self {
-            layer: 0,
-            rofs: Lanes::default(),
-            patches: Lanes::default(),
-            span: RofRange { first: 0, end: 0 },
-        }
-    }
+/// Where one search looks, and for whom. It looks nowhere if it has no readout frames.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Query {
+    /// The readout frame that is charged for it.
+    pub seed_rof: u32,
+    pub rofs: RofRange,
+    pub patch: Patch,
 }
 
 /// The clusters of one row that lie in the bins of a lane's area.
-#[derive(Clone, Copy, Default)]
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Row {
-    pub lane: u32,
     pub first: u32,
-    pub count: u32,
+    pub end: u32,
 }
 
 /// Room for the rows of some areas.
+#[derive(Default)]
 pub struct RowBuffer {
+    grids: Lanes<Grid>,
     bins: Lanes<Rows>,
-    rows: [Row; MOST_ROWS],
-}
-
-impl Default for RowBuffer {
-    fn default() -> Self {
-        Self { bins: Lanes::default(), rows: [Row::default(); MOST_ROWS] }
-    }
+    rows: Lanes<Row>,
 }
 
 impl RowBuffer {
-    /// Hands `take` the rows that are not empty, and gives the [work](itstrack_core::index::work) of each lane's rows.
+    /// Hands `take` the rows on `layer`, one of each lane at a time, with the bits of the lanes whose rows are not empty.
+    /// Gives the [work](itstrack_core::index::work) of each lane's rows.
     pub fn walk(
         &mut self,
         vectors: Vectors,
-        view: &EventView,
-        areas: &Areas,
-        take: &mut dyn FnMut(&mut [Row]),
-    ) -> [u64; LANES] {
-        let Self { bins, rows } = self;
+        (view, layer): (&EventView, u32),
+        queries: &Lanes<Query>,
+        take: &mut dyn FnMut(&Lanes<Row>, u32),
+    ) -> [u32; LANES] {
+        let Self { grids, bins, rows } = self;
+        let EventView { bins: starts, grids: all_grids, reach, .. } = *view;
+        let layers = view.setup.layer_count;
+        let grid_of = move |rof: u32| &all_grids[(rof * layers + layer) as usize];
         with_vectors!(vectors, {
-            let (starts, mut work, mut len) = (view.bins, [0; LANES], 0);
-            let mut rof = areas.span.first;
-            while rof < areas.span.end {
-                let grid = grid_of(*view, rof, areas.layer);
-                let is_skipped = view.reach[rof as usize].end == 0;
-                compute!(vectors, *bins, |lane, _| {
-                    let (all, rofs) = (rows_of(grid, areas.patches.get(lane)), areas.rofs.get(lane));
-                    Rows {
-                        count: all.count * u32::from((rofs.first <= rof) & (rof < rofs.end) & !is_skipped),
-                        ..all
+            let mut work = [0; LANES];
+            // Each lane's first readout frame, then each one's second, and so on.
+            for turn in 0.. {
+                let rofs = |lane: usize| RofRange {
+                    first: queries.get(lane).rofs.first + turn,
+                    ..queries.get(lane).rofs
+                };
+                let mut lanes = passing_among::<LANES>(LANES, |lane| !is_empty(rofs(lane)));
+                let Some(any) = LaneSet::of(lanes).next().map(|lane| rofs(lane).first) else { break };
+                if lanes & passing_among::<LANES>(LANES, |lane| rofs(lane).first != any) == 0 {
+                    let grid = *grid_of(any);
+                    lanes *= u32::from(reach[any as usize].end != 0);
+                    compute!(vectors, *bins, move |lane, _| rows_of(grid, queries.get(lane).patch));
+                } else {
+                    let mut own = [any; LANES];
+                    for (lane, own) in own.iter_mut().enumerate() {
+                        *own = if is_empty(rofs(lane)) { any } else { rofs(lane).first };
                     }
-                });
-                // Each lane's first row, then each one's second: one loop ends at each turn, and not at each lane.
+                    grids.gather(&own, |&rof| grid_of(rof));
+                    let span =
+                        own.iter().fold((any, any), |(first, last), &rof| (first.min(rof), last.max(rof)));
+                    for rof in (span.0..=span.1).filter(|&rof| reach[rof as usize].end == 0) {
+                        lanes &= passing_among::<LANES>(LANES, |lane| own[lane] != rof);
+                    }
+                    compute!(vectors, *bins, |lane, _| rows_of(grids.get(lane), queries.get(lane).patch));
+                }
+                // The same for their rows: one loop ends at each turn, and not at each lane.
                 for nth in 0.. {
-                    let lanes = bins.passing(LANES, |own| own.count > nth);
-                    if lanes.is_empty() {
+                    let mut places = [[0; LANES]; 2];
+                    for lane in 0..LANES {
+                        let own = bins.get(lane);
+                        let first = first_bin_in(own, own.first + nth);
+                        (places[0][lane], places[1][lane]) = (first, first + own.width);
+                    }
+                    for lane in LaneSet::of(lanes).map(|lane| lane % LANES) {
+                        rows.set(
+                            lane,
+                            Row {
+                                end: starts[places[1][lane] as usize],
+                                first: starts[places[0][lane] as usize],
+                            },
+                        );
+                    }
+                    let count = |lane: usize| rows.get(lane).end - rows.get(lane).first;
+                    for (lane, work) in work.iter_mut().enumerate() {
+                        *work += (count(lane) + 1) & u32::from(lanes & 1 << lane != 0).wrapping_neg();
+                    }
+                    take(rows, lanes & passing_among::<LANES>(LANES, |lane| count(lane) != 0));
+                    lanes &= passing_among::<LANES>(LANES, |lane| bins.get(lane).count > nth + 1);
+                    if lanes == 0 {
                         break;
                     }
-                    if len > MOST_ROWS - LANES {
-                        take(&mut rows[..std::mem::take(&mut len)]);
-                    }
-                    for lane in lanes {
-                        let own = bins.get(lane);
-                        let bin = first_bin_in(own, own.first + nth) as usize;
-                        let end = starts[bin + own.width as usize];
-                        let (first, lane) = (starts[bin], lane % LANES);
-                        rows[len % MOST_ROWS] = Row { lane: lane as u32, first, count: end - first };
-                        len += usize::from(end != first);
-                        work[lane] += u64::from(end - first) + 1;
-                    }
                 }
-                rof = if rof + 1 < areas.span.end { areas.first_rof_from(rof + 1) } else { NONE };
             }
-            take(&mut rows[..len]);
             work
         })
-    }
-}
-
-impl Areas {
-    /// The first readout frame, from `least` on, that any of them has; or `NONE`.
-    #[inline(always)]
-    fn first_rof_from(&self, least: u32) -> u32 {
-        let mut earliest = NONE;
-        for lane in 0..LANES {
-            let rofs = self.rofs.get(lane);
-            let first = rofs.first.max(least);
-            earliest = earliest.min(first | u32::from(first >= rofs.end).wrapping_neg());
-        }
-        earliest
     }
 }

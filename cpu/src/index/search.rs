@@ -3,14 +3,15 @@
 //! Finds are handed on whenever a small buffer is full. So the stages after a search run depth first, and a
 //! thread's memory is bounded whatever the clusters are.
 
-use super::rows::{Areas, Row, RowBuffer};
-use crate::execution::lanes::{LANES, Lanes, compute, passing_among};
+use super::rows::{Query, Row, RowBuffer};
+use crate::execution::lanes::{LANES, LaneSet, Lanes, compute, first_lanes, passing_among};
 use crate::execution::timer::Stopwatch;
 use crate::execution::vectors::{Vectors, with_vectors};
 use crate::execution::work::{WorkCounter, WorkTotals};
-use itstrack_core::data::{Cluster, NONE, RofRange, is_used};
+use itstrack_core::data::{Cluster, RofRange, is_used};
 use itstrack_core::detector::is_disc;
-use itstrack_core::index::{EventView, Patch, is_visited, visited_part};
+use itstrack_core::index::{EventView, is_visited, visited_part};
+use itstrack_core::plan::SKIPPED;
 use rayon::prelude::*;
 
 /// The most finds that are handed on together.
@@ -22,12 +23,12 @@ const GROUP: usize = 8;
 const PIECE: usize = 1 << 15;
 
 /// For each set of a group's clusters, their places in it.
-static PLACES: [[u64; GROUP]; 1 << GROUP] = {
+static PLACES: [[u8; GROUP]; 1 << GROUP] = {
     let mut table = [[0; GROUP]; 1 << GROUP];
     let mut at = 0;
     while at < GROUP << GROUP {
         let (set, place) = (at / GROUP, at % GROUP);
-        table[set][(set & ((1 << place) - 1)).count_ones() as usize] = place as u64;
+        table[set][(set & ((1 << place) - 1)).count_ones() as usize] = place as u8;
         at += 1;
     }
     table
@@ -77,6 +78,24 @@ impl Positions {
             )
         });
     }
+
+    /// Those of `lanes` whose `rows` may have a cluster that is visited.
+    #[inline(always)]
+    fn any_visited(&self, limits: &Lanes<Query>, rows: &Lanes<Row>, lanes: u32) -> u32 {
+        let (x, z, mut visited) = (&self.0[0][..], &self.0[2][..self.0[0].len()], [0; LANES]);
+        for lane in LaneSet::of(lanes).map(|lane| lane % LANES) {
+            let (first, patch) = (rows.get(lane).first as usize, limits.get(lane).patch);
+            let (x, z) = (&x[first..first + GROUP], &z[first..first + GROUP]);
+            visited[lane] = passing_among::<GROUP>(GROUP, |at| {
+                !x[at].is_nan() & !((z[at] < patch.z_from) | (z[at] > patch.z_to))
+            });
+        }
+        let may_have = |lane: usize| {
+            let count = (rows.get(lane).end - rows.get(lane).first).min(GROUP as u32 + 1);
+            (visited[lane] | 1 << GROUP) & ((1 << count) - 1) != 0
+        };
+        lanes & passing_among::<LANES>(LANES, may_have)
+    }
 }
 
 /// What the searching stages of one thread work with.
@@ -94,32 +113,23 @@ pub struct FindBuffer(Box<Buffers>);
 
 struct Buffers {
     slots: [Find; MOST_FINDS],
-    areas: Areas,
-    /// The limits in z on a disc, where patches give the radius.
-    on_disc: Lanes<Patch>,
+    queries: Lanes<Query>,
     rows: RowBuffer,
 }
 
 impl Default for FindBuffer {
     fn default() -> Self {
-        let (areas, on_disc, rows) = Default::default();
-        Self(Box::new(Buffers { slots: [Find::default(); MOST_FINDS], areas, on_disc, rows }))
+        let (queries, rows) = Default::default();
+        Self(Box::new(Buffers { slots: [Find::default(); MOST_FINDS], queries, rows }))
     }
-}
-
-/// Where one search looks, and for whom.
-#[derive(Clone, Copy)]
-pub struct Query {
-    /// The readout frame that is charged for it.
-    pub seed_rof: u32,
-    pub rofs: RofRange,
 }
 
 /// Some searches on one layer, which end with [`WindowSearch::finish`].
 pub struct WindowSearch<'a, 'context> {
     context: &'a SearchContext<'context>,
-    areas: &'a mut Areas,
-    on_disc: &'a mut Lanes<Patch>,
+    layer: u32,
+    finds_few: bool,
+    queries: &'a mut Lanes<Query>,
     rows: &'a mut RowBuffer,
     finds: Finds<'a, 'context>,
 }
@@ -128,7 +138,6 @@ pub struct WindowSearch<'a, 'context> {
 struct Finds<'a, 'context> {
     slots: &'a mut [Find; MOST_FINDS],
     len: usize,
-    seed_rofs: [u32; LANES],
     by_lane: [u32; LANES],
     counter: &'a mut WorkCounter<'context>,
     find_work: u32,
@@ -146,73 +155,92 @@ impl<'a, 'context> WindowSearch<'a, 'context> {
         find_work: u32,
         take: &'a mut dyn FnMut(&[Find]),
     ) -> Self {
-        let Buffers { slots, areas, on_disc, rows } = &mut *buffer.0;
-        areas.layer = layer;
-        let (seed_rofs, by_lane) = ([0; LANES], [0; LANES]);
+        let Buffers { slots, queries, rows } = &mut *buffer.0;
         Self {
             context,
-            areas,
-            on_disc,
+            layer,
+            finds_few: false,
+            queries,
             rows,
-            finds: Finds { slots, len: 0, seed_rofs, by_lane, counter, find_work, take },
+            finds: Finds { slots, len: 0, by_lane: [0; LANES], counter, find_work, take },
         }
     }
 
-    /// Makes a search for each of `queries`, up to `LANES`, and numbers them from `first`. It finds the clusters that are
-    /// visited in its lane's `patch` and that `wanted` accepts, which is given no tags and must refuse an x that is NaN.
+    /// The same searches, made in a way that is quicker if most find nothing.
+    #[inline(always)]
+    pub fn for_few_finds(self) -> Self {
+        Self { finds_few: true, ..self }
+    }
+
+    /// Makes the searches of the first `count` lanes, and numbers them from `first`. Each finds the clusters that its
+    /// `query` visits and that `wanted` accepts, which is given no tags and must refuse an x that is NaN.
     #[inline(always)]
     pub fn search(
         &mut self,
-        first: usize,
-        queries: impl Iterator<Item = Query>,
-        patch: impl Fn(usize) -> Patch,
+        (first, count): (usize, usize),
+        query: impl Fn(usize) -> Query,
         wanted: impl Fn(usize, Cluster) -> bool,
     ) {
         let Self {
             context: SearchContext { vectors, view, positions, totals, .. },
-            areas,
-            on_disc,
+            layer,
+            finds_few,
+            queries,
             rows,
             finds,
         } = self;
-        let (mut count, mut span) = (0, RofRange { first: NONE, end: 0 });
-        areas.rofs = Default::default();
-        for (lane, Query { seed_rof, rofs }) in (0..LANES).zip(queries) {
-            areas.rofs.set(lane, rofs);
-            span = RofRange { first: span.first.min(rofs.first), end: span.end.max(rofs.end) };
-            (finds.seed_rofs[lane], count) = (seed_rof, lane + 1);
-        }
-        areas.span = span;
+        let lanes = count as u32;
+        compute!(*vectors, **queries, move |lane, _| {
+            let own = query(lane);
+            Query {
+                rofs: RofRange { end: own.rofs.end * u32::from((lane as u32) < lanes), ..own.rofs },
+                ..own
+            }
+        });
         if !totals.all_are_open() {
-            let closed = (0..count).filter(|&lane| !totals.is_open(finds.seed_rofs[lane]));
-            closed.for_each(|lane| areas.rofs.set(lane, RofRange { first: 0, end: 0 }));
+            for lane in 0..count {
+                let own = queries.get(lane);
+                queries.set(
+                    lane,
+                    Query { rofs: if totals.is_open(own.seed_rof) { own.rofs } else { SKIPPED }, ..own },
+                );
+            }
         }
-        compute!(*vectors, areas.patches, |lane, _| patch(lane));
-        let limits = match is_disc(view.layers[areas.layer as usize]) {
+        let (queries, mut on_disc) = (&**queries, None);
+        let limits = match is_disc(view.layers[*layer as usize]) {
             true => {
-                let whole = visited_part(*view, areas.layer, patch(0));
-                compute!(*vectors, **on_disc, |_, _| whole);
-                &**on_disc
+                let (any, whole) = (queries.get(0), on_disc.insert(Lanes::default()));
+                whole.splat(Query { patch: visited_part(*view, *layer, any.patch), ..any });
+                &*whole
             }
-            false => &areas.patches,
+            false => queries,
         };
-        let mut sift = |rows: &mut [Row]| {
-            let mut done = 0;
-            while done < rows.len() {
-                let passes = {
-                    #[inline(always)]
-                    |lane: usize, cluster: Cluster| {
-                        is_visited(limits.get(lane), cluster) & wanted(lane, cluster)
-                    }
-                };
-                done += with_vectors!(*vectors, finds.sift(positions, first, &mut rows[done..], passes));
-                if done < rows.len() {
-                    finds.make_room(count, &mut rows[done..]);
+        let passes = {
+            #[inline(always)]
+            |lane: usize, cluster: Cluster| {
+                is_visited(limits.get(lane).patch, cluster) & wanted(lane, cluster)
+            }
+        };
+        let mut sift = |rows: &Lanes<Row>, mut lanes: u32| {
+            with_vectors!(*vectors, {
+                if *finds_few {
+                    lanes = positions.any_visited(limits, rows, lanes);
                 }
-            }
+                let mut done = 0;
+                while lanes != 0 {
+                    if finds.len > MOST_FINDS - LANES * GROUP {
+                        lanes &= finds.make_room(queries, count);
+                    }
+                    finds.sift(positions, first, (rows, done), lanes, passes);
+                    done += GROUP as u32;
+                    lanes &= passing_among::<LANES>(LANES, |lane| {
+                        rows.get(lane).end - rows.get(lane).first > done
+                    });
+                }
+            })
         };
-        let work = rows.walk(*vectors, view, areas, &mut sift);
-        finds.charge(count, work);
+        let work = rows.walk(*vectors, (view, *layer), queries, &mut sift);
+        finds.charge(queries, count, work);
     }
 
     /// Hands on the last finds.
@@ -226,64 +254,59 @@ impl<'a, 'context> WindowSearch<'a, 'context> {
 }
 
 impl Finds<'_, '_> {
-    /// Adds the clusters of `rows` that pass, until it is full. Gives the number of rows that are done, and leaves
-    /// the next with the clusters that are not.
+    /// Adds those that pass of the next group of clusters in the `rows` of some `lanes`, of which so many are `done`.
     #[inline(always)]
     fn sift(
         &mut self,
         Positions([x, y, z]): &Positions,
         first_search: usize,
-        rows: &mut [Row],
+        (rows, done): (&Lanes<Row>, u32),
+        lanes: u32,
         passes: impl Fn(usize, Cluster) -> bool,
-    ) -> usize {
+    ) {
         // Equal lengths leave one check of the bounds in place of three.
         let (x, y, z) = (&x[..], &y[..x.len()], &z[..x.len()]);
-        let (slots, mut len, mut done) = (&mut *self.slots, self.len, 0);
-        while let Some(row) = rows.get_mut(done).filter(|_| len <= MOST_FINDS - GROUP) {
-            let (lane, first, count) = (row.lane as usize % LANES, row.first as usize, row.count as usize);
+        let (slots, mut len) = (&mut *self.slots, self.len);
+        for lane in LaneSet::of(lanes).map(|lane| lane % LANES) {
+            let (first, end) = ((rows.get(lane).first + done) as usize, rows.get(lane).end as usize);
             let (x, y, z) = (&x[first..first + GROUP], &y[first..first + GROUP], &z[first..first + GROUP]);
             let found = passing_among::<GROUP>(
-                count,
+                end - first,
                 #[inline(always)]
                 |place| passes(lane, Cluster { x: x[place], y: y[place], z: z[place], tag: 0 }),
             );
             // All slots are written, so that nothing depends on how many of them count.
             let start = ((first_search + lane) as u64) << 32 | first as u64;
             let places = &PLACES[found as usize % PLACES.len()];
-            slots[len..len + GROUP].copy_from_slice(&places.map(|place| Find(start + place)));
+            slots[len..len + GROUP].copy_from_slice(&places.map(|place| Find(start + u64::from(place))));
             len += found.count_ones() as usize;
             self.by_lane[lane] += found.count_ones();
-            (row.first, row.count) = (row.first + GROUP as u32, row.count.wrapping_sub(GROUP as u32));
-            done += usize::from(count <= GROUP);
         }
         self.len = len;
-        done
     }
 
     /// Charges the finds that `count` searches have made so far, and more `work` for each. Other lanes have neither.
     #[inline(always)]
-    fn charge(&mut self, count: usize, work: [u64; LANES]) {
-        let (seed_rofs, finds) = (&self.seed_rofs, std::mem::take(&mut self.by_lane));
-        let work: [u64; LANES] =
-            std::array::from_fn(|lane| work[lane] + u64::from(finds[lane]) * u64::from(self.find_work));
-        let mut left = passing_among::<LANES>(count, |_| true);
-        while left != 0 {
-            let seed_rof = seed_rofs[left.trailing_zeros() as usize % LANES];
-            let own = |lane: usize| seed_rofs[lane] == seed_rof;
+    fn charge(&mut self, queries: &Lanes<Query>, count: usize, work: [u32; LANES]) {
+        let (finds, mut left) = (std::mem::take(&mut self.by_lane), first_lanes(count));
+        while let Some(lane) = LaneSet::of(left).next() {
+            let seed_rof = queries.get(lane).seed_rof;
+            let own = |lane: usize| queries.get(lane).seed_rof == seed_rof;
+            let sum = |all: &[u32; LANES]| {
+                (0..LANES).map(|lane| u64::from(all[lane] & u32::from(own(lane)).wrapping_neg())).sum::<u64>()
+            };
             self.counter.admits(seed_rof);
-            self.counter.add((0..LANES).map(|lane| work[lane] * u64::from(own(lane))).sum());
+            self.counter.add(sum(&work) + sum(&finds) * u64::from(self.find_work));
             left &= !passing_among::<LANES>(count, own);
         }
     }
 
-    /// Hands on the finds of `count` searches, and empties the `rows` of those that have passed the work limit.
+    /// Hands on the finds of `count` searches, and gives the bits of those that have not passed the work limit.
     #[cold]
-    fn make_room(&mut self, count: usize, rows: &mut [Row]) {
-        self.charge(count, [0; LANES]);
+    fn make_room(&mut self, queries: &Lanes<Query>, count: usize) -> u32 {
+        self.charge(queries, count, [0; LANES]);
         self.counter.flush();
         (self.take)(&self.slots[..std::mem::take(&mut self.len)]);
-        for row in rows {
-            row.count *= u32::from(self.counter.admits(self.seed_rofs[row.lane as usize]));
-        }
+        (0..count).map(|lane| u32::from(self.counter.admits(queries.get(lane).seed_rof)) << lane).sum()
     }
 }

@@ -11,7 +11,7 @@ const BLOCKS: usize = Z_BINS as usize / BLOCK;
 
 pub struct Histogram {
     vectors: Vectors,
-    heights: [u32; Z_BINS as usize + GROUP],
+    heights: Box<[u32; Z_BINS as usize + GROUP]>,
     greatest: [u32; BLOCKS],
     /// The blocks whose greatest height is out of date, as bits.
     changed: u64,
@@ -21,7 +21,7 @@ impl Histogram {
     #[inline(always)]
     pub fn new(vectors: Vectors) -> Self {
         const { assert!(BLOCKS <= u64::BITS as usize) };
-        Self { vectors, heights: [0; _], greatest: [0; _], changed: 0 }
+        Self { vectors, heights: bytemuck::zeroed_box(), greatest: [0; _], changed: 0 }
     }
 
     /// Adds a line's votes if `sign` is 1, and withdraws them if it is -1.

@@ -4,8 +4,9 @@ use crate::execution::job::Job;
 use crate::execution::lanes::{LANES, Lanes, compute};
 use crate::execution::vectors::with_vectors;
 use crate::index::Index;
-use crate::index::search::{Find, FindBuffer, Query, SearchContext, WindowSearch};
-use itstrack_core::data::{Cluster, NONE, Stage, is_used, rof_of};
+use crate::index::rows::Query;
+use crate::index::search::{Find, FindBuffer, SearchContext, WindowSearch};
+use itstrack_core::data::{Cluster, NONE, RofRange, Stage, is_used, rof_of};
 use itstrack_core::index::{BEAM_STEP, FIND_WORK, LINE_WEIGHT, Patch, grid_of, narrow};
 use itstrack_core::vertexing::{
     Line, LineCuts, LineWindow, Match, better_match, inner_patch, is_inner_tracklet, is_match, line_cuts_of,
@@ -52,8 +53,8 @@ fn match_middles(context: SearchContext, cuts: LineCuts, middles: &[u32]) -> Vec
     let reach = |middle: Cluster| view.reach[rof_of(middle) as usize];
     let mut best: Vec<_> = middles.iter().map(|&middle| (middle, no_match())).collect();
 
-    let (mut inner, mut middle, mut windows) =
-        <(Lanes<Cluster>, Lanes<Cluster>, Lanes<LineWindow>)>::default();
+    let (mut inner, mut middle, mut windows, mut rofs) =
+        <(Lanes<Cluster>, Lanes<Cluster>, Lanes<LineWindow>, Lanes<RofRange>)>::default();
     let (mut slots, mut counter) = (FindBuffer::default(), totals.weighted_counter(LINE_WEIGHT));
     let mut extend_tracklets = |tracklets: &[Find]| {
         with_vectors!(
@@ -71,28 +72,38 @@ fn match_middles(context: SearchContext, cuts: LineCuts, middles: &[u32]) -> Vec
                 };
                 let mut search =
                     WindowSearch::new(&context, 2, &mut slots, &mut counter, FIND_WORK, &mut weigh);
+                for lane in 0..block.len() {
+                    rofs.set(lane, narrow(view, reach(middle.get(lane)), rof_of(inner.get(lane))));
+                }
                 let query = |lane| Query {
                     seed_rof: rof_of(middle.get(lane)),
-                    rofs: narrow(view, reach(middle.get(lane)), rof_of(inner.get(lane))),
+                    rofs: rofs.get(lane),
+                    patch: windows.get(lane).patch,
                 };
-                let wanted = |lane, outer| is_match(windows.get(lane), outer);
-                search.search(0, (0..block.len()).map(query), |lane| windows.get(lane).patch, wanted);
+                search.search((0, block.len()), query, |lane, outer| is_match(windows.get(lane), outer));
                 search.finish();
             }
         )
     };
 
     with_vectors!(vectors, {
-        let (mut middle, mut patches) = <(Lanes<Cluster>, Lanes<Patch>)>::default();
+        let (mut middle, mut patches, mut rofs) =
+            <(Lanes<Cluster>, Lanes<Patch>, Lanes<RofRange>)>::default();
         let (mut slots, mut counter) = (FindBuffer::default(), totals.weighted_counter(LINE_WEIGHT));
         let mut search =
             WindowSearch::new(&context, 0, &mut slots, &mut counter, FIND_WORK, &mut extend_tracklets);
         for (first, block) in (0..).step_by(LANES).zip(middles.chunks(LANES)) {
             middle.gather(block, |&index| cluster(index));
             compute!(vectors, patches, |lane, _| inner_patch(cuts, middle.get(lane)));
-            let query = |lane| Query { seed_rof: rof_of(middle.get(lane)), rofs: reach(middle.get(lane)) };
-            let wanted = |lane, inner| is_inner_tracklet(cuts, inner, middle.get(lane));
-            search.search(first, (0..block.len()).map(query), |lane| patches.get(lane), wanted);
+            rofs.fill(block, |&index| reach(*cluster(index)));
+            let query = |lane| Query {
+                seed_rof: rof_of(middle.get(lane)),
+                rofs: rofs.get(lane),
+                patch: patches.get(lane),
+            };
+            search.search((first, block.len()), query, |lane, inner| {
+                is_inner_tracklet(cuts, inner, middle.get(lane))
+            });
         }
         search.finish();
     });
