@@ -27,7 +27,7 @@ pub mod store;
 pub mod supply;
 
 pub use api::Api;
-pub use device::{Buffer, Copies, Device, Event, Graph, HostBuffer, Module, Stream, Words};
+pub use device::{Buffer, Copies, Device, Event, Graph, HostBuffer, Module, Stream};
 pub use driver::{Compiled, Compiler, DeviceInfo, Faults, Toolchain, devices, shrink_stacks};
 pub use error::{Error, Result};
 pub use itstrack_hip_kernels::Tuning;

@@ -196,7 +196,13 @@ kernels! {
         sources: OutList<Candidate>,
         /// Their anchors.
         anchors: Out<u32>,
-        /// For each cluster that anchors a track, that track's place in both.
+    }
+
+    /// Files the tracks under their anchors, from where they are listed in order.
+    MarkAnchors = "finding/" mark_anchors {
+        /// The anchor of each track.
+        anchors: List<u32>,
+        /// For each cluster that anchors a track, that track's place.
         track_of_anchor: Out<u32>,
     }
 

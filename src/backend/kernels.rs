@@ -128,10 +128,12 @@ impl Profile {
             home,
             bytes: need.bytes,
         };
-        let arenas = pipeline.arenas().iter();
+        let arenas = pipeline.arenas();
         let mut buffers: Vec<_> =
             arenas.flat_map(|arena| arena.iter().map(|need| size(need, arena[0].name))).collect();
-        buffers.sort_by_key(|buffer| std::cmp::Reverse(buffer.bytes));
+        buffers.sort_by_key(|buffer| (std::cmp::Reverse(buffer.bytes), buffer.name));
+        // The first pass and the later ones have lists of the same names.
+        buffers.dedup_by_key(|buffer| buffer.name);
         Profile { kernels, buffers }
     }
 }

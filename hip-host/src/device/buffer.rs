@@ -9,6 +9,8 @@ use std::{marker::PhantomData, sync::Arc};
 /// An array of fixed size on a device.
 pub struct Buffer<T> {
     pub(super) memory: Arc<Owned>,
+    /// Where it begins there, in bytes.
+    pub(super) offset: usize,
     capacity: usize,
     element: PhantomData<T>,
 }
@@ -18,7 +20,8 @@ impl<T: Pod> Buffer<T> {
     pub fn new(device: &Device, capacity: usize) -> Result<Self> {
         // No driver gives an empty allocation.
         let handle = device.driver().allocate(capacity.saturating_mul(size_of::<T>()).max(1))?;
-        Ok(Buffer { memory: Arc::new(device.own(Object::Memory, handle)), capacity, element: PhantomData })
+        let memory = Arc::new(device.own(Object::Memory, handle));
+        Ok(Buffer { memory, offset: 0, capacity, element: PhantomData })
     }
 
     /// Makes room for `capacity` elements. If it has to grow, its contents are lost.
@@ -32,10 +35,12 @@ impl<T: Pod> Buffer<T> {
         Ok(())
     }
 
-    /// The start of the same memory, as `capacity` elements of another type.
-    pub fn alias<U: Pod>(&self, capacity: usize) -> Buffer<U> {
-        assert!(capacity * size_of::<U>() <= self.bytes(), "an alias lies within its buffer");
-        Buffer { memory: self.memory.clone(), capacity, element: PhantomData }
+    /// The same memory from `offset` bytes on, as `capacity` elements of another type. Only a device that
+    /// [has addresses](Device::has_addresses) takes an offset.
+    pub fn alias<U: Pod>(&self, offset: usize, capacity: usize) -> Buffer<U> {
+        assert!(offset + capacity * size_of::<U>() <= self.bytes(), "an alias lies within its buffer");
+        assert!(offset == 0 || self.memory.device.has_addresses(), "a handle is no address");
+        Buffer { memory: self.memory.clone(), offset: self.offset + offset, capacity, element: PhantomData }
     }
 
     /// Its size.
@@ -44,30 +49,14 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// The same memory as 32-bit words, as `fill` takes it.
-    pub fn words(&self) -> Words<'_> {
-        Words { memory: &self.memory, capacity: self.bytes() / size_of::<u32>() }
+    pub fn words(&self) -> Buffer<u32> {
+        self.alias(0, self.bytes() / size_of::<u32>())
     }
 }
 
 impl<T> DeviceArray<T> for Buffer<T> {
     fn handle(&self) -> usize {
-        self.memory.handle
-    }
-
-    fn capacity(&self) -> usize {
-        self.capacity
-    }
-}
-
-/// A [`Buffer`] seen as 32-bit words.
-pub struct Words<'a> {
-    memory: &'a Owned,
-    capacity: usize,
-}
-
-impl DeviceArray<u32> for Words<'_> {
-    fn handle(&self) -> usize {
-        self.memory.handle
+        self.memory.handle + self.offset
     }
 
     fn capacity(&self) -> usize {

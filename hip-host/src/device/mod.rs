@@ -5,7 +5,7 @@ mod host_buffer;
 mod module;
 mod stream;
 
-pub use buffer::{Buffer, Words};
+pub use buffer::Buffer;
 pub use host_buffer::HostBuffer;
 pub use module::Module;
 pub use stream::{Copies, Event, Graph, Stream};
@@ -113,6 +113,11 @@ impl Device {
     /// The bytes that are free now. OpenCL does not tell.
     pub fn free_memory(&self) -> Result<Option<u64>> {
         self.driver().free_memory()
+    }
+
+    /// Whether the handles of its memory are addresses. OpenCL's are not, and its sub-buffers must not overlap.
+    pub fn has_addresses(&self) -> bool {
+        self.info().api != Api::OpenCl
     }
 
     /// Whether [`Stream::capture`] works.

@@ -106,7 +106,7 @@ impl Stream {
     /// The handle of `buffer`, for a copy of `len` elements.
     fn checked<T>(&self, buffer: &Buffer<T>, len: usize) -> usize {
         assert!(len <= buffer.capacity(), "a copy of {len} elements overruns {}", buffer.capacity());
-        self.0.peer(&buffer.memory)
+        self.0.peer(&buffer.memory) + buffer.offset
     }
 }
 

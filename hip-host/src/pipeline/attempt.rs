@@ -43,9 +43,9 @@ impl Pipeline {
         limit: u64,
         observer: Option<&dyn Observer>,
     ) -> Result<Attempt> {
-        let Pipeline { replay, turns, queue, workspace, clock, beam, .. } = self;
+        let Pipeline { replay, turns, queue, memory, clock, beam, .. } = self;
         let (sizes, room) = (shape.sizes, &shape.room);
-        if workspace.reserve(queue, sizes, room, limit)? {
+        if memory.reserve(queue, turns, (sizes, room), limit)? {
             replay.iter_mut().for_each(Replay::forget);
         }
         let clusters = if part.frame.readout.is_some() { sizes.clusters as usize } else { part.rows.len() };
@@ -60,11 +60,11 @@ impl Pipeline {
         let mut work = self.work_pool.take(sizes.rofs as usize + 1)?;
         let padded = part.padded(sizes.rofs as usize, sizes.known_vertices as usize);
 
-        let stream = queue.stream();
+        let (stream, workspace) = (queue.stream(), &memory.space);
         let counters = stream.with_copies(|copies| {
             clock.start(stream, Stage::Transfer)?;
             workspace.upload(copies, &padded)?;
-            let chain = |clock| Chain::new(queue, workspace, clock, part, sizes, room);
+            let chain = |clock| Chain::new(queue, memory, clock, part, sizes, room);
             let may_replay = part.observer.is_none() && part.is_whole() && sizes.slices == 1;
             let replayed = match replay {
                 Some(replay) if may_replay => replay.queue(shape, chain(None), turns)?,
@@ -103,7 +103,7 @@ impl Pipeline {
         if !replayed {
             clock.add_times(&mut costs)?;
         }
-        workspace.add_bytes(&mut costs);
+        memory.add_bytes(&mut costs);
         if let Some((table, made)) = table.as_mut().zip(counters.made_clusters(&counts)) {
             table.truncate(made as usize);
             table.rof_starts.truncate(part.rofs.len() + 1);
@@ -129,7 +129,7 @@ impl Pipeline {
         if attempt.output.summary.most_work <= part.plan.max_work {
             return Ok(Vec::new());
         }
-        let stops = self.queue.stream().read(&self.workspace.stops, part.rofs.len())?;
+        let stops = self.queue.stream().read(&self.memory.space.stops, part.rofs.len())?;
         let last = part.steps().filter_map(Step::work_number).last();
         let last_step = last.unwrap_or(BEAM_STEP);
         let rofs = part.rofs.clone().zip(stops).zip(attempt.work.iter());
@@ -145,8 +145,8 @@ impl Pipeline {
     /// The lines that the last attempt has found for the beam.
     pub(super) fn beam_lines(&self, part: &Part) -> Result<Vec<Line>> {
         let (stream, rofs) = (self.queue.stream(), part.rofs.len());
-        let count = stream.read(&self.workspace.line_starts, rofs + 1)?[rofs];
-        stream.read(&self.workspace.lines, count as usize)
+        let count = stream.read(&self.memory.space.line_starts, rofs + 1)?[rofs];
+        stream.read(&self.memory.space.lines, count as usize)
     }
 
     /// Keeps the room of a whole frame in which everything fitted, for the frames to come.
@@ -171,7 +171,12 @@ impl Pipeline {
             output.tracks = self.track_pool.take(tracks)?;
             output.trails = self.trail_pool.take(if part.plan.hits { tracks } else { 0 })?;
             self.queue.stream().with_copies(|copies| {
-                self.workspace.download_tracks(copies, part.plan.v0, &mut output.tracks, &mut output.trails)
+                self.memory.space.download_tracks(
+                    copies,
+                    part.plan.v0,
+                    &mut output.tracks,
+                    &mut output.trails,
+                )
             })?;
         }
         output.tracks.truncate(tracks);

@@ -4,10 +4,11 @@ use super::{
     capacities::{Capacities, Kind},
     clock::StageClock,
     counters::{Counters, Report},
+    memory::Memory,
     part::{Goal, Part},
     sizes::Sizes,
     turns::Turns,
-    workspace::Workspace,
+    workspace::{SearchLists, Workspace},
 };
 use crate::{Buffer, Graph, Grid::Threads, Queue, Result, primitives};
 use bytemuck::Pod;
@@ -23,6 +24,8 @@ use std::ops::Range;
 pub struct Chain<'a> {
     pub queue: &'a Queue,
     pub space: &'a Workspace,
+    /// For the first pass, and for the later ones.
+    pub lists: &'a [SearchLists; 2],
     pub part: &'a Part<'a>,
     pub plan: &'a Plan,
     pub configs: &'a [SeedConfig],
@@ -42,7 +45,7 @@ pub struct Chain<'a> {
 impl<'a> Chain<'a> {
     pub fn new(
         queue: &'a Queue,
-        space: &'a Workspace,
+        Memory { space, lists, .. }: &'a Memory,
         clock: Option<&'a mut StageClock>,
         part: &'a Part<'a>,
         sizes: Sizes,
@@ -66,6 +69,7 @@ impl<'a> Chain<'a> {
         Chain {
             queue,
             space,
+            lists,
             part,
             plan,
             configs,
@@ -131,8 +135,8 @@ impl<'a> Chain<'a> {
             Step::Beam => self.estimate_beam(),
             Step::Index => self.enter(Stage::Index).and_then(|()| self.sort_clusters()),
             Step::MergeRepeats => self.merge_repeats(),
-            Step::SeedVertices => self.seed_vertices().and_then(|()| self.begin_tracks()),
-            Step::KnownVertices => self.known_vertices().and_then(|()| self.begin_tracks()),
+            Step::SeedVertices => self.seed_vertices(),
+            Step::KnownVertices => self.known_vertices(),
             Step::FindSpill => self.find_spill(),
             Step::RefreshVertices => {
                 self.fit_tracks().and_then(|()| self.vertices_of_tracks(Report::Nowhere))

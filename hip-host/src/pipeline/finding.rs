@@ -1,6 +1,11 @@
 //! The stages of a pass, from tracklets to the selection.
 
-use super::{capacities::Kind, chain::Chain, counters::Report};
+use super::{
+    capacities::{Kind, Passes},
+    chain::Chain,
+    counters::Report,
+    workspace::SearchLists,
+};
 use crate::{
     Grid::{Blocks, Threads},
     Result,
@@ -19,10 +24,14 @@ pub const SELECTION_ROUNDS: u32 = 4;
 impl<'a> Chain<'a> {
     /// Lends the first clusters of the tracks so far to the next pass, or takes them back.
     pub fn lend_clusters(&mut self, reclaims: bool) -> Result<()> {
-        let (sources, clusters) = (self.sources.expect("the list has been begun"), &self.space.clusters);
+        let (sources, clusters) = (self.sources(), &self.space.clusters);
         self.enter(Stage::Selection)?;
         self.queue
             .launch(Threads(sources.limit), LendClusters { reclaims: reclaims.into(), sources, clusters })
+    }
+
+    pub fn lists_of(&self, pass: u32) -> (Passes, &'a SearchLists) {
+        (Passes::with(pass), &self.lists[Passes::with(pass) as usize])
     }
 
     /// Makes the candidates of one pass.
@@ -32,11 +41,11 @@ impl<'a> Chain<'a> {
         let (configs, numbers) =
             (&self.configs[first_config..end_config], first_config as u32..end_config as u32);
         self.enter(Stage::Tracklets)?;
-        let (space, step) = (self.space, FIRST_PASS_STEP + pass);
+        let ((passes, lists), space, step) = (self.lists_of(pass), self.space, FIRST_PASS_STEP + pass);
         let first = self.begin_step(step, numbers.clone())?;
-        let items = &space.candidates;
+        let items = &lists.candidates;
         let candidates =
-            self.list(items, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.candidates));
+            self.list(items, Kind::Candidates(passes), Report::Pass(pass, |counts| &mut counts.candidates));
         let first_over_dead =
             numbers.start + configs.partition_point(|config| config.dead_layers == 0) as u32;
         for slice in 0..self.sizes.slices {
@@ -53,7 +62,7 @@ impl<'a> Chain<'a> {
                 first_config: numbers.start,
                 end_config: first_over_dead,
                 vertex_starts: &space.vertex_starts,
-                openings: self.list(&space.openings, Kind::Openings, Report::Nowhere),
+                openings: self.list(&lists.openings, Kind::Openings(passes), Report::Nowhere),
             };
             let threads = Threads(self.sizes.clusters.div_ceil(open.slices).div_ceil(OPENING_SPAN));
             self.queue.launch_for(self.plan.setup, threads, open)?;
@@ -89,15 +98,15 @@ impl<'a> Chain<'a> {
     }
 
     fn find_tracklets(&mut self, pass: u32, openings: List<Opening>) -> Result<List<'a, Tracklet>> {
-        let (space, view, work) = (self.space, self.view, self.work);
+        let ((passes, lists), view, work) = (self.lists_of(pass), self.view, self.work);
         let report = Report::Pass(pass, |counts| &mut counts.tracklets);
-        let tracklets = self.list(&space.tracklets, Kind::Tracklets, report);
+        let tracklets = self.list(&lists.tracklets, Kind::Tracklets(passes), report);
         self.queue.launch_for(
             self.plan.setup,
             Threads(openings.limit),
             FindTracklets { view, work, openings, tracklets },
         )?;
-        self.show(tracklets, (&space.tracklets, 0), |all| StageOutput::Tracklets(all))?;
+        self.show(tracklets, (&lists.tracklets, 0), |all| StageOutput::Tracklets(all))?;
         Ok(tracklets)
     }
 
@@ -108,31 +117,31 @@ impl<'a> Chain<'a> {
         configs: &[SeedConfig],
         tracklets: List<Tracklet>,
     ) -> Result<List<'a, u32>> {
-        let (space, view, work) = (self.space, self.view, self.work);
+        let ((passes, lists), view, work) = (self.lists_of(pass), self.view, self.work);
         self.enter(Stage::Cells)?;
-        let road_ends = self.list(&space.road_ends, Kind::RoadEnds, Report::Nowhere);
+        let road_ends = self.list(&lists.road_ends, Kind::RoadEnds(passes), Report::Nowhere);
         let mut cells =
-            self.list(&space.cells, Kind::Cells(0), Report::Pass(pass, |counts| &mut counts.cells));
+            self.list(&lists.cells, Kind::Cells(passes, 0), Report::Pass(pass, |counts| &mut counts.cells));
         self.queue.launch_for(
             self.plan.setup,
             Threads(tracklets.limit),
             FindCells { view, work, tracklets, cells, road_ends },
         )?;
-        self.show(cells, (&space.cells, 0), |all| StageOutput::Cells(all))?;
+        self.show(cells, (&lists.cells, 0), |all| StageOutput::Cells(all))?;
 
         for level in 1..configs.iter().map(|config| config.length as usize - 2).max().unwrap_or(0) {
             self.enter(Stage::Neighbours)?;
             let outer = cells.count();
             cells = self.list(
-                &space.cells,
-                Kind::Cells(level),
+                &lists.cells,
+                Kind::Cells(passes, level),
                 Report::Pass(pass, |counts| &mut counts.neighbours),
             );
             let [first_outer, first_inner] =
-                [level - 1, level].map(|level| self.room.cells_before(level) as u32);
+                [level - 1, level].map(|level| self.room.cells_before(passes, level) as u32);
             let find = FindNeighbours { view, work, first_outer, outer, first_inner, cells, road_ends };
             self.queue.launch_for(self.plan.setup, Threads(outer.limit()), find)?;
-            self.show(cells, (&space.cells, first_inner), |all| StageOutput::Cells(all))?;
+            self.show(cells, (&lists.cells, first_inner), |all| StageOutput::Cells(all))?;
         }
         Ok(road_ends)
     }
@@ -145,26 +154,26 @@ impl<'a> Chain<'a> {
         road_ends: List<u32>,
         candidates: List<Candidate>,
     ) -> Result<()> {
-        let (space, view, work) = (self.space, self.view, self.work);
+        let ((passes, lists), view, work) = (self.lists_of(pass), self.view, self.work);
         self.enter(Stage::Roads)?;
         let roads = self.tally(Report::Pass(pass, |counts| &mut counts.roads));
         if !is_plain_barrel(self.plan.setup) {
-            let extend = ExtendChains { view, work, cells: &space.cells, road_ends, roads, candidates };
+            let extend = ExtendChains { view, work, cells: &lists.cells, road_ends, roads, candidates };
             return self.queue.launch(Threads(road_ends.limit), extend);
         }
-        let mut branches = self.list(&space.even_branches, Kind::Branches, Report::Nowhere);
-        let fit = FitRoads { view, work, cells: &space.cells, road_ends, roads, branches, candidates };
+        let mut branches = self.list(&lists.even_branches, Kind::Branches(passes), Report::Nowhere);
+        let fit = FitRoads { view, work, cells: &lists.cells, road_ends, roads, branches, candidates };
         self.queue.launch_for(self.plan.setup, Threads(road_ends.limit), fit)?;
-        self.show_roads(branches, &space.even_branches)?;
+        self.show_roads(branches, &lists.even_branches)?;
 
         let layers_inside =
             configs.iter().map(|config| config.seeding.layers.trailing_zeros()).max().unwrap_or(0);
         for items in
-            [&space.odd_branches, &space.even_branches].into_iter().cycle().take(layers_inside as usize)
+            [&lists.odd_branches, &lists.even_branches].into_iter().cycle().take(layers_inside as usize)
         {
             self.enter(Stage::Following)?;
             let parents = branches;
-            branches = self.list(items, Kind::Branches, Report::Nowhere);
+            branches = self.list(items, Kind::Branches(passes), Report::Nowhere);
             self.queue.launch_for(
                 self.plan.setup,
                 Threads(parents.limit),
@@ -178,15 +187,18 @@ impl<'a> Chain<'a> {
     pub fn select(&mut self, pass: u32) -> Result<List<'a, u64>> {
         let all = self.candidates.expect("a search comes first");
         let (space, setup, candidates) = (self.space, self.plan.setup, all.items);
-        let (clusters, claims) = (&space.clusters, &space.claims);
+        let (passes, clusters, claims) = (Passes::with(pass), &space.clusters, &space.claims);
         self.enter(Stage::Selection)?;
         self.fill(claims, self.sizes.clusters, 0)?;
-        let accepted =
-            self.list(&space.accepted, Kind::Candidates, Report::Pass(pass, |counts| &mut counts.tracks));
+        let accepted = self.list(
+            &space.accepted,
+            Kind::Candidates(passes),
+            Report::Pass(pass, |counts| &mut counts.tracks),
+        );
         let mut undecided = List { items: &Absent, length: all.length, limit: all.limit };
         let buffers = [&space.even_claimants, &space.odd_claimants].into_iter().cycle();
         for (turn, items) in (0..self.sizes.selection_rounds).zip(buffers) {
-            let claimants = self.list(items, Kind::Candidates, Report::Nowhere);
+            let claimants = self.list(items, Kind::Candidates(passes), Report::Nowhere);
             let claim = ClaimClusters { setup, turn, clusters, candidates, undecided, claims, claimants };
             // Each round leaves a quarter of its claimants at most, as a rule. A grid that is too small only strides.
             self.queue.launch(Threads(all.limit >> (2 * turn.saturating_sub(1))), claim)?;

@@ -6,28 +6,29 @@ use crate::primitives::{self, Selected};
 use crate::{Copies, Result};
 use itstrack_core::config::is_plain_barrel;
 use itstrack_core::data::{Errors, NONE, Stage, Track, Trail};
+use itstrack_core::finding::Candidate;
 use itstrack_core::plan::Vertexing;
 use itstrack_hip_kernels::{Absent, Count, In, List, finding::*, fitting::*};
 
 impl<'a> Chain<'a> {
-    /// Begins the list of tracks. The index must be finished, as it takes over that one's memory.
-    pub fn begin_tracks(&mut self) -> Result<()> {
-        self.sources = Some(self.list(&self.space.sources, Kind::Tracks, Report::Nowhere));
-        self.fill(&self.space.track_of_anchor, self.sizes.clusters, NONE)
+    /// The candidates of the tracks so far.
+    pub fn sources(&mut self) -> List<'a, Candidate> {
+        let list =
+            self.sources.unwrap_or_else(|| self.list(&self.space.sources, Kind::Tracks, Report::Nowhere));
+        *self.sources.insert(list)
     }
 
     /// Adds the candidates that a pass has accepted.
     pub fn keep_tracks(&mut self, pass: u32, accepted: List<u64>) -> Result<()> {
         let (space, view, threads) = (self.space, self.view, Threads(accepted.limit));
-        let (candidates, clusters) = (&space.candidates, &space.clusters);
+        let (candidates, clusters) = (&self.lists_of(pass).1.candidates, &space.clusters);
         let keep = KeepTracks {
             view,
             candidates,
             accepted,
             clones: self.tally(Report::Dropped(pass)),
-            sources: self.sources.expect("the list has been begun"),
+            sources: self.sources(),
             anchors: &space.anchors,
-            track_of_anchor: &space.track_of_anchor,
         };
         self.queue.launch(threads, keep)?;
         if is_plain_barrel(self.plan.setup) {
@@ -40,11 +41,15 @@ impl<'a> Chain<'a> {
     pub fn fit_tracks(&mut self) -> Result<()> {
         let (space, view, alpha, errors) = (self.space, self.view, self.alpha(), self.errors());
         self.enter(Stage::Fit)?;
+        let (List { length, limit, .. }, track_of_anchor) = (self.sources(), &space.track_of_anchor);
+        self.fill(track_of_anchor, self.sizes.clusters, NONE)?;
+        let anchors = List { items: &space.anchors, length, limit };
+        self.queue.launch(Threads(limit), MarkAnchors { anchors, track_of_anchor })?;
         let order = self.list(&space.track_order, Kind::Tracks, Report::Nowhere);
         self.track_order = Some(order);
         let kept = Selected { values: order.items, counts: order.length.counts, slot: order.length.slot };
         let clusters = Count::Host(self.sizes.clusters);
-        primitives::select(self.queue, &space.scratch, &space.track_of_anchor, clusters, kept)?;
+        primitives::select(self.queue, &space.scratch, track_of_anchor, clusters, kept)?;
 
         let (rows, sources, anchors, tracks) = (&space.rows, &space.sources, &space.anchors, &space.tracks);
         let threads = Threads(order.limit);

@@ -14,6 +14,7 @@ mod index;
 
 mod counters;
 mod finding;
+mod memory;
 mod observer;
 mod part;
 mod pool;
@@ -38,12 +39,12 @@ use clustering::TablePools;
 use finding::SELECTION_ROUNDS;
 use itstrack_core::data::{Track, Trail, V0, Vertex};
 use itstrack_core::vertexing::Beam;
+use memory::Memory;
 use replay::Replay;
 use sizes::Sizes;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use turns::Turns;
-use workspace::Workspace;
 
 /// A frame with so many clusters fills the device by itself.
 const LARGE_FRAME: u32 = 1 << 20;
@@ -61,7 +62,7 @@ pub struct Pipeline {
     /// Whether a large frame has come to a stream of small ones. Its clones share it.
     is_outgrown: Arc<AtomicBool>,
     queue: Queue,
-    workspace: Workspace,
+    memory: Memory,
     capacities: Capacities,
     /// Those before any frame.
     first_capacities: Capacities,
@@ -105,7 +106,7 @@ impl Pipeline {
             is_outgrown: Arc::default(),
             last_frame: None,
             queue: Queue::new(module.clone())?,
-            workspace: Workspace::new(device)?,
+            memory: Memory::new(device)?,
             capacities: Capacities::guessing(),
             first_capacities: Capacities::guessing(),
             clock: StageClock::default(),
@@ -131,9 +132,9 @@ impl Pipeline {
             || self.last_frame.as_ref().is_none_or(|(sizes, _)| sizes.clusters >= LARGE_FRAME);
         let mut in_flight = 2;
         if let Some((sizes, room)) = &self.last_frame {
-            let bytes = Workspace::bytes_for(&self.queue, *sizes, room);
+            let bytes = Memory::bytes_for(&self.queue, *sizes, room);
             self.capacities = room.clone();
-            self.workspace = Workspace::new(self.device())?;
+            self.memory = Memory::new(self.device())?;
             let device = self.device();
             let free = device.free_memory()?.unwrap_or(device.info().memory);
             let most = if are_large { LARGE_IN_FLIGHT } else { SMALL_IN_FLIGHT };
@@ -197,7 +198,7 @@ impl Pipeline {
     }
 
     /// The buffers on the device, as the last frame needed them. Those of one arena share their memory.
-    pub fn arenas(&self) -> &[Vec<Need>] {
-        &self.workspace.arenas
+    pub fn arenas(&self) -> impl Iterator<Item = &Vec<Need>> {
+        self.memory.arenas()
     }
 }

@@ -8,6 +8,7 @@ use super::{
 use crate::{Error, Result};
 use itstrack_core::data::{Items, MAX_HITS};
 use itstrack_core::index::is_timed;
+use itstrack_core::plan::Step;
 use itstrack_core::vertexing::{beam_share, line_sample, most_beam_lines};
 
 /// Kernels count in 32 bits, and stride up to a grid beyond their count.
@@ -88,6 +89,11 @@ pub struct Sizes {
     pub is_timed: bool,
     pub has_trails: bool,
     pub has_v0s: bool,
+    pub finds_beam: bool,
+    /// Whether the tracks are also fitted between passes.
+    pub refreshes_vertices: bool,
+    /// Whether it [takes turns](super::turns) with other frames.
+    pub takes_turns: bool,
     /// The words of the map of dead areas.
     pub dead_areas: usize,
     /// The points of the field's map.
@@ -132,6 +138,9 @@ impl Sizes {
             is_timed: is_timed(plan.setup),
             has_trails: plan.hits,
             has_v0s: plan.v0,
+            finds_beam: plan.beam.is_none(),
+            refreshes_vertices: plan.steps().any(|step| step == Step::RefreshVertices),
+            takes_turns: false,
             dead_areas: frame.dead_areas.len(),
             field: frame.field.len(),
             movements: checked_count(frame.movements.len() as u64, "sensors")?,

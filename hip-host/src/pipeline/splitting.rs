@@ -4,11 +4,11 @@
 use super::{
     Output, Pipeline,
     attempt::{Attempt, recent_most},
-    capacities::{Capacities, Kind},
+    capacities::{Capacities, Kind, Passes},
+    memory::Memory,
     part::{Goal, Part},
     replay::Shape,
     sizes::{Extent, Sizes},
-    workspace::Workspace,
 };
 use crate::{Error, Result};
 use itstrack_core::data::{Frame, Truncation};
@@ -124,6 +124,7 @@ impl Pipeline {
         let replay = self.replay.as_ref().filter(|_| part.is_whole() && part.observer.is_none());
         let sizes =
             Sizes::of(part, replay.map_or(own, |replay| replay.room_for(own)), self.selection_rounds)?;
+        let sizes = Sizes { takes_turns: self.turns.are_taken(), ..sizes };
         let mut shape = Shape::new(part.plan, sizes, self.capacities.for_frame(sizes));
         if !part.is_whole() || self.bytes_for(&shape) > self.limit_for(&shape)? {
             // What earlier frames have needed says little of this one.
@@ -169,13 +170,13 @@ impl Pipeline {
     }
 
     fn bytes_for(&self, shape: &Shape) -> u64 {
-        Workspace::bytes_for(&self.queue, shape.sizes, &shape.room)
+        Memory::bytes_for(&self.queue, shape.sizes, &shape.room)
     }
 
     /// The most bytes that the buffers may take. The device is asked only if they have to grow.
     fn limit_for(&self, shape: &Shape) -> Result<u64> {
-        let (given, held) = (shape.plan.max_memory.unwrap_or(u64::MAX), self.workspace.bytes());
-        if held <= given && self.workspace.holds(&self.queue, shape.sizes, &shape.room) {
+        let (given, held) = (shape.plan.max_memory.unwrap_or(u64::MAX), self.memory.bytes());
+        if held <= given && self.memory.holds(&self.queue, shape.sizes, &shape.room) {
             return Ok(held);
         }
         // OpenCL does not say what is free, and may refuse one buffer of over a quarter of the memory.
@@ -191,7 +192,7 @@ impl Pipeline {
         let part = Part::new(plan, frame, largest.unwrap_or_default(), Goal::Tracks);
         let sizes = Sizes::of(&part, Extent::of(&part, part.rows.len() as u64), self.selection_rounds)?;
         let mut shape = Shape::new(plan, sizes, Capacities::guessing().for_frame(sizes));
-        shape.room.fit(Kind::Candidates, sizes.clusters)?;
+        shape.room.fit(Kind::Candidates(Passes::First), sizes.clusters)?;
         while shape.sizes.slices < ADVISED_SLICES {
             shape.slice_finer();
         }

@@ -102,7 +102,7 @@ impl<'a> Chain<'a> {
     pub fn vertices_of_tracks(&mut self, report: Report) -> Result<()> {
         self.enter(Stage::Vertices)?;
         let (space, rofs, tracks) = (self.space, self.sizes.rofs, self.tracks());
-        let (lines, line_starts) = (&space.lines, &space.line_starts);
+        let (lines, line_starts) = (&space.track_lines, &space.line_starts);
         let make = MakeTrackLines { setup: self.plan.setup, rofs, tracks, lines, line_starts };
         self.queue.launch(Threads(tracks.limit.max(rofs + 1)), make)?;
         self.find_vertices(true, report)
@@ -111,15 +111,18 @@ impl<'a> Chain<'a> {
     /// The vertices of the lines on the device. The final ones are global, and all others relative to the beam.
     fn find_vertices(&mut self, of_tracks: bool, report: Report) -> Result<()> {
         let (space, rofs) = (self.space, self.sizes.rofs);
-        let (found, line_starts, vertex_starts) =
-            (&space.found_vertices, &space.line_starts, &space.vertex_starts);
+        let (line_starts, vertex_starts) = (&space.line_starts, &space.vertex_starts);
+        let (lines, voters, found) = match of_tracks {
+            true => (&space.track_lines, &space.track_voters, &space.track_vertices),
+            false => (&space.lines, &space.voters, &space.found_vertices),
+        };
         let find = FindVertices {
             setup: self.plan.setup,
             rofs,
             of_tracks: of_tracks.into(),
-            lines: &space.lines,
+            lines,
             line_starts,
-            voters: &space.voters,
+            voters,
             links: &space.links,
             found,
             sizes: vertex_starts,

@@ -51,6 +51,7 @@ macro_rules! suite {
             pipeline::frames_of_any_size_may_follow_one_another,
             pipeline::counts_around_a_wavefront_give_the_cpus_bits,
             pipeline::cloned_streams_run_side_by_side_and_time_their_stages,
+            pipeline::frames_that_take_turns_keep_their_bits_while_their_common_memory_grows,
             pipeline::a_stream_of_small_frames_is_outgrown_by_a_large_one,
             pipeline::one_graph_serves_frames_of_about_one_size,
             limits::a_frame_that_is_split_gives_the_cpus_bits,

@@ -218,6 +218,24 @@ pub fn cloned_streams_run_side_by_side_and_time_their_stages(queue: Queue) -> Re
     Ok(())
 }
 
+pub fn frames_that_take_turns_keep_their_bits_while_their_common_memory_grows(queue: Queue) -> Result<()> {
+    let (mut first, plan) = (pipeline(&queue)?, plan(Preset::Async, SEVEN_RADII));
+    // With no frame to go by, it expects large ones.
+    let second = first.clone_streams()?.pop().unwrap();
+    std::thread::scope(|scope| {
+        for (mut pipeline, sizes) in [(first, [30, 200, 200, 40]), (second, [90, 90, 20, 300])] {
+            let plan = &plan;
+            scope.spawn(move || {
+                for particles in sizes {
+                    same_as_the_cpu("in turn", &mut pipeline, plan, &Toy::new(plan, &[&[particles], &[9]]))
+                        .unwrap();
+                }
+            });
+        }
+    });
+    Ok(())
+}
+
 pub fn a_stream_of_small_frames_is_outgrown_by_a_large_one(queue: Queue) -> Result<()> {
     let (mut first, mut plan) = (pipeline(&queue)?, plan(Preset::Sync, SEVEN_RADII));
     // The large readout frame is skipped, as only its size matters here.

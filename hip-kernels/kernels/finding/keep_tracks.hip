@@ -1,6 +1,6 @@
-// accepted  ->  sources, anchors, track_of_anchor; a thread to each
+// accepted  ->  sources, anchors; a thread to each
 //
-// Follows finish_selection. Needs `track_of_anchor` set to NONE before the first pass.
+// Follows finish_selection.
 
 KERNEL(keep_tracks) {
     VIEW(view);
@@ -16,6 +16,5 @@ KERNEL(keep_tracks) {
         if (view.configs[candidate.config].borrows) anchor = its_own_anchor(view.clusters, its_hits_of(candidate));
         ALIGNED(sources)[place] = candidate;
         anchors[place] = anchor;
-        track_of_anchor[anchor] = place;
     }
 }
