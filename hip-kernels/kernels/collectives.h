@@ -39,9 +39,6 @@ DEVICE u64 wave_max_u64(u64 value) {
 // The lowest lane in a ballot; 64 if it is empty.
 DEVICE u32 first_lane(u64 ballot) { return count_ones_u64(~ballot & (ballot - 1)); }
 
-// How many lanes of a ballot come before this one.
-DEVICE u32 lanes_before(u64 ballot) { return count_ones_u64(ballot & (((u64)1 << lane_index()) - 1)); }
-
 // Spreads the items that the lanes have, each some number, as one item to a lane.
 typedef struct {
     u32 before;  // the items of the lanes before this one

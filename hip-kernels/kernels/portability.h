@@ -104,16 +104,23 @@ typedef long long i64;
 #define warm_cache(pointer)
 #endif
 
+// A value that is the same in all lanes of a wavefront. AMD's cards then keep it in a scalar register.
+#ifdef ON_HIP
+#define wave_uniform(value) ((u32)__builtin_amdgcn_readfirstlane((int)(value)))
+#else
+#define wave_uniform(value) (value)
+#endif
+
 #define WAVES_PER_BLOCK (BLOCK / WAVE)
 #define lane_index() (thread_index() % WAVE)
-#define wave_index() (thread_index() / WAVE)
+#define wave_index() wave_uniform(thread_index() / WAVE)
 #define grid_thread_index() (block_index() * BLOCK + thread_index())
 
 // Grids are fixed, so each thread, wavefront or block strides over its share of `count` < 2^31 items.
 #define FOR_EACH_THREAD(i, count) \
     for (u32 i = grid_thread_index(), i##_end = (count); i < i##_end; i += block_count() * BLOCK)
 #define FOR_EACH_WAVE(i, count) \
-    for (u32 i = grid_thread_index() / WAVE, i##_end = (count); i < i##_end; i += block_count() * WAVES_PER_BLOCK)
+    for (u32 i = wave_uniform(grid_thread_index() / WAVE), i##_end = (count); i < i##_end; i += block_count() * WAVES_PER_BLOCK)
 #define FOR_EACH_BLOCK(i, count) for (u32 i = block_index(), i##_end = (count); i < i##_end; i += block_count())
 // A wavefront takes the items from `first` on, one to a lane as far as they reach.
 #define FOR_EACH_BATCH(first, count) \
@@ -173,13 +180,27 @@ DEVICE u32 count_ones_u64(u64 bits) { return (u32)popcount(bits); }
 #ifdef __AMDGCN_WAVEFRONT_SIZE
 static_assert(__AMDGCN_WAVEFRONT_SIZE == WAVE, "WAVE is not this architecture's wavefront size");
 #endif
-DEVICE u32 wave_read(u32 value, u32 lane) { return (u32)__shfl((int)value, (int)(lane % WAVE), WAVE); }
+// What is read from a fixed lane lands in a scalar register, and the branches on it are then the whole wavefront's.
+DEVICE u32 wave_read(u32 value, u32 lane) {
+    if (__builtin_constant_p(lane)) return (u32)__builtin_amdgcn_readlane((int)value, (int)(lane % WAVE));
+    return (u32)__builtin_amdgcn_ds_bpermute((int)(lane % WAVE * 4), (int)value);
+}
 DEVICE u64 wave_ballot(bool vote) { return __ballot(vote) & (~(u64)0 >> (64 - WAVE)); }
 DEVICE u32 count_ones_u64(u64 bits) { return (u32)__popcll(bits); }
 #else
 DEVICE u32 wave_read(u32 value, u32 lane) { return __shfl_sync(0xffffffffu, value, (int)lane); }
 DEVICE u64 wave_ballot(bool vote) { return __ballot_sync(0xffffffffu, vote); }
 DEVICE u32 count_ones_u64(u64 bits) { return (u32)__popcll(bits); }
+#endif
+
+// How many lanes of a ballot come before this one.
+#ifdef ON_HIP
+DEVICE u32 lanes_before(u64 ballot) {
+    u32 low = __builtin_amdgcn_mbcnt_lo((u32)ballot, 0);
+    return WAVE == 32 ? low : __builtin_amdgcn_mbcnt_hi((u32)(ballot >> 32), low);
+}
+#else
+DEVICE u32 lanes_before(u64 ballot) { return count_ones_u64(ballot & (((u64)1 << lane_index()) - 1)); }
 #endif
 
 // The kernels' own versions of the functions in core's math/primitives.rs.
@@ -200,6 +221,24 @@ DEVICE f32 its_abs(f32 x) { return fabsf(x); }
 
 DEVICE f32 its_min(f32 a, f32 b) { return a < b ? a : b; }
 DEVICE f32 its_max(f32 a, f32 b) { return a > b ? a : b; }
+
+// AMD's compiler moves all that it can out of a loop, whatever that costs in registers. These two stop it.
+#ifdef ON_HIP
+DEVICE u32 its_afresh(u32 value) {
+    if (__builtin_constant_p(value)) return value;
+    // Through a scalar zero, a value that all lanes share stays in a scalar register.
+    u32 zero = 0;
+    asm volatile("" : "+s"(zero));
+    return value ^ zero;
+}
+DEVICE f32 its_computed(f32 x) {
+    asm volatile("" : "+v"(x));
+    return x;
+}
+#else
+DEVICE u32 its_afresh(u32 value) { return value; }
+DEVICE f32 its_computed(f32 x) { return x; }
+#endif
 
 #ifdef ON_OPENCL
 #define fused_multiply_add fma

@@ -69,3 +69,16 @@ pub fn count_ones(bits: u32) -> u32 {
 pub fn leading_zeros(bits: u32) -> u32 {
     bits.leading_zeros()
 }
+
+/// `value`, though AMD's compiler cannot tell unless it is a constant. What follows from it is then loaded or computed
+/// anew, and takes no registers until here.
+#[inline(always)]
+pub fn afresh(value: u32) -> u32 {
+    value
+}
+
+/// `x`, which AMD's compiler must have computed by here, and takes for a new number from here on.
+#[inline(always)]
+pub fn computed(x: f32) -> f32 {
+    x
+}

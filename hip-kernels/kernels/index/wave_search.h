@@ -46,10 +46,12 @@ DEVICE its_Area make_area(u32 layer, its_RofRange rofs, its_Patch patch) {
 // The lanes whose target is this lane, as a ballot. Each lane says whether it has a target, and which.
 DEVICE u64 lanes_targeting(bool has_target, u32 target) {
     u64 lanes = wave_ballot(has_target);
+    // Otherwise each of its bits would hold two registers throughout a search.
+    u32 lane = its_afresh(lane_index());
 #pragma unroll
     for (u32 bit = 1; bit < WAVE; bit *= 2) {
         u64 set = wave_ballot((target & bit) != 0);
-        lanes &= (lane_index() & bit) != 0 ? set : ~set;
+        lanes &= (lane & bit) != 0 ? set : ~set;
     }
     return lanes;
 }
