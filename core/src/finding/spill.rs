@@ -12,7 +12,7 @@ use crate::finding::{
     tracklet_area,
 };
 use crate::index::{Area, EventView, density_at, effective_area, first_in, grid_of, next_in, occupancy_of};
-use crate::math::{abs, min, sqrt, to_i32};
+use crate::math::{abs, afresh, min, sqrt, to_i32};
 use crate::vertexing::sampled;
 use bytemuck::{Pod, Zeroable};
 
@@ -58,21 +58,27 @@ pub fn is_dense(view: EventView, rof: u32) -> bool {
     grid_of(view, rof, top).density * effective_area(view.layers[top as usize]) > DENSE_CLUSTERS
 }
 
+/// A tracklet whose cuts and outer cluster are looked up [`afresh`], and not kept through the loops around.
+#[inline(always)]
+fn tracklet_afresh(tracklet: Tracklet) -> Tracklet {
+    Tracklet { config: afresh(tracklet.config), outer: afresh(tracklet.outer), ..tracklet }
+}
+
 /// The inner tracklet of the likeliest cell that the first seeding makes from cluster `outer` within its own readout
 /// frame, or `best` if that is likelier. Only the stiffer tracks are tried, as their windows are small.
 #[inline(always)]
 fn likeliest_cell(view: EventView, outer: u32, vertex: u32, mut best: Tracklet) -> Tracklet {
-    let open = open_tracklet(view, 0, outer, vertex);
+    let open = open_tracklet(view, 0, afresh(outer), vertex);
     let mut work: u32 = 0;
     let mut second = first_in(view, tracklet_area(view, open));
     while second.cluster != NONE && work + second.work < MOST_WORK {
-        let tracklet = close_tracklet(view, open, second.cluster);
+        let tracklet = close_tracklet(view, tracklet_afresh(open), second.cluster);
         if tracklet.inner != NONE && abs(tracklet.estimate.curvature) <= 0.6 * view.configs[0].max_curvature {
-            let window = cell_window(view, tracklet, 1);
+            let window = cell_window(view, tracklet_afresh(tracklet), 1);
             let mut third = first_in(view, window.area);
             while third.cluster != NONE && third.work < MOST_WORK {
                 if is_in_window(window, view.clusters[third.cluster as usize]) {
-                    let found = make_cell(view, tracklet, 1, NONE, third.cluster).tracklet;
+                    let found = make_cell(view, tracklet_afresh(tracklet), 1, NONE, third.cluster).tracklet;
                     if found.inner != NONE && found.estimate.odds > best.estimate.odds {
                         best = found;
                     }

@@ -66,13 +66,20 @@ DEVICE void try_split(its_Setup setup, LOCAL its_PeakFit* fit, LOCAL its_PeakFit
     barrier_shared();  // the fit is decided
 }
 
-MEDIUM_OCCUPANCY_KERNEL(find_vertices) {
-    SHARED u32 histogram[ITS_Z_BINS];
-    SHARED u64 words[ITS_SUM_TERMS];
+// A block's shared memory. The histogram comes last, since on AMD's cards each high address takes a register.
+typedef struct {
+    u64 words[ITS_SUM_TERMS];
     // They are the same for all threads, and would take many registers.
-    SHARED its_PeakFit fit;
-    SHARED its_PeakFit pair;
-    SHARED its_Vertex solved;
+    its_PeakFit fit;
+    its_PeakFit pair;
+    its_Vertex solved;
+    u32 histogram[ITS_Z_BINS];
+} Peaks;
+
+MEDIUM_OCCUPANCY_KERNEL(find_vertices) {
+    SHARED Peaks peaks;
+    LOCAL u32* histogram = peaks.histogram;
+    LOCAL u64* words = peaks.words;
     FOR_EACH_BLOCK(rof, rofs) {
         u32 first = line_starts[rof];
         GLOBAL its_Line* own = ALIGNED(voters) + first + thread_index();
@@ -117,24 +124,25 @@ MEDIUM_OCCUPANCY_KERNEL(find_vertices) {
             }
 
             bool kept = its_stands_out(cuts, vertex, found, first_found, first_found + vertex_count);
-            if (thread_index() == 0) fit = its_unsplit(vertex, previous);
+            if (thread_index() == 0) peaks.fit = its_unsplit(vertex, previous);
             barrier_shared();  // the fit is written
-            if (kept && of_tracks && its_may_be_two(cuts, vertex)) try_split(setup, &fit, &pair, &solved, own, own_count, words);
+            if (kept && of_tracks && its_may_be_two(cuts, vertex))
+                try_split(setup, &peaks.fit, &peaks.pair, &peaks.solved, own, own_count, words);
 
             for (Walk walk = start_walk(own, own_count); step_back(&walk, own);) {
                 its_Line line = walk.line;
-                u32 nth = its_vertex_of_line(cuts, fit, line);
+                u32 nth = its_vertex_of_line(cuts, peaks.fit, line);
                 if (kept && nth != ITS_NONE) links[line.rof] = vertex_count + nth;
-                if (nth == ITS_NONE && !its_either_takes(cuts, fit, peak, line, its_votes_of(setup, line))) continue;
+                if (nth == ITS_NONE && !its_either_takes(cuts, peaks.fit, peak, line, its_votes_of(setup, line))) continue;
                 cast_votes(setup, line, histogram, -1);
                 if (walk.nth != --own_count) own[block_size() * walk.nth] = own[block_size() * own_count];
             }
             if (!kept) continue;
             if (thread_index() == 0) {
-                found[first_found + vertex_count] = fit.lower;
-                if (fit.count == 2) found[first_found + vertex_count + 1] = fit.upper;
+                found[first_found + vertex_count] = peaks.fit.lower;
+                if (peaks.fit.count == 2) found[first_found + vertex_count + 1] = peaks.fit.upper;
             }
-            vertex_count += fit.count;
+            vertex_count += peaks.fit.count;
         }
         if (thread_index() == 0) sizes[rof] = vertex_count;
     }
