@@ -13,7 +13,7 @@ use crate::index::{
     EventView, MOST_NEIGHBOURS, density_on, first_bin_in, grid_of, occupancy_of, patch_on, rofs_during,
     rows_of, shell_of, time_of_rof,
 };
-use crate::math::{abs, count_ones, float_bits, max, sqrt, square};
+use crate::math::{abs, afresh, computed, count_ones, float_bits, max, sqrt, square};
 use crate::propagation::{
     MaterialEffects, Path, as_met_by, chord_between, curvature_through, inverse_pt_of, material_effects,
     odds_against_cluster, offset_of, path_through, variances_on,
@@ -162,21 +162,30 @@ fn trail_through(view: EventView, seeding: Seeding, hits: HitList, further: Step
         view.clusters[hits.clusters[(listed / 2) as usize] as usize],
         view.clusters[hits.clusters[(listed - 1) as usize] as usize],
     );
+    // The track's own clusters wait at the trail's end, in the room that is kept for them, which saves registers.
     let mut trail = no_trail();
-    let mut next = hits.clusters[1];
+    let waiting = MAX_TRAIL_HITS as u32 - length;
     for place in 0..length {
-        let own = if place < listed {
+        trail.clusters[(waiting + place) as usize] = if place < listed {
             step_at(Steps { count: listed, clusters: hits.clusters }, place)
         } else {
             step_at(further, place - listed)
         };
-        let passage = passage_of(view, seeding, own, next, curvature, if place == 0 { -1.0 } else { 1.0 });
+    }
+    let mut next = hits.clusters[1];
+    for place in 0..length {
+        let own = trail.clusters[(waiting + place) as usize];
+        let mut passage =
+            passage_of(view, seeding, own, next, curvature, if place == 0 { -1.0 } else { 1.0 });
         next = own;
-        // Room is kept for the track's own clusters on the layers to come.
-        let room = MAX_HITS_ON_LAYER.min(MAX_TRAIL_HITS as u32 - trail.count - (length - 1 - place));
+        let room = MAX_HITS_ON_LAYER.min(waiting + place + 1 - trail.count);
         let mut found = LayerHits { count: 1, clusters: [own; 4], along: [0.0; 4] };
         let mut sought: u32 = 1;
         while found.count == sought && sought < room {
+            // There is seldom a second search, so nothing is kept for it.
+            passage.layer = afresh(passage.layer);
+            passage.path.tan_lambda = computed(passage.path.tan_lambda);
+            passage.path.x = computed(passage.path.x);
             found = with_overlap(view, passage, found);
             sought += 1;
         }
@@ -184,6 +193,11 @@ fn trail_through(view: EventView, seeding: Seeding, hits: HitList, further: Step
         while nth < found.count {
             trail = trail_with(trail, found.clusters[nth as usize], nth == 0);
             nth += 1;
+        }
+    }
+    for place in 0..MAX_TRAIL_HITS as u32 {
+        if place >= trail.count {
+            trail.clusters[place as usize] = NONE;
         }
     }
     trail

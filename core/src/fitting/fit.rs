@@ -4,7 +4,9 @@ use crate::config::{Setup, is_plain_barrel, slot_count};
 use crate::data::{Cluster, HitList, MAX_HITS, NONE, Parameters, radius_of};
 use crate::detector::{CYLINDER, Layer, as_cylinder, is_disc, is_mapped};
 use crate::fitting::{End, FitSeed, FitStart, FitView, Hit, fit_seed_of, hit_of, layer_in_slot};
-use crate::math::{Direction, abs, asinh, atan2, direction_of, inside, max, outside, square, unsigned_zero};
+use crate::math::{
+    Direction, abs, afresh, asinh, atan2, direction_of, inside, max, outside, square, unsigned_zero,
+};
 use crate::propagation::{
     FilterStart, HitVariances, MaterialEffects, Path, State, advance, arm_at_radius, carry_to_layer,
     chord_between, cross_slant, cross_steeply, curvature_through, has_field, made_positive, material_effects,
@@ -178,12 +180,24 @@ pub fn variances_in(layer: Layer, has_alpha: u32, hit: Hit, path: Path) -> HitVa
 
 /// The same as [`continue_pass`], for slot `index` in any detector and field.
 #[inline(always)]
-pub fn step_pass(view: FitView, layer: Layer, index: u32, travel: f32, pass: FitPass, hit: Hit) -> FitPass {
-    if is_plain_barrel(view.setup) {
-        return continue_pass(layer, index, travel, view.has_alpha, pass, hit);
+pub fn step_pass(
+    view: FitView,
+    layer: Layer,
+    index: u32,
+    travel: f32,
+    mut pass: FitPass,
+    hit: Hit,
+) -> FitPass {
+    let is_plain = is_plain_barrel(view.setup);
+    if is_plain {
+        pass = continue_pass(layer, index, travel, view.has_alpha, pass, hit);
     }
     let has_cluster = hit.cluster.tag != NONE;
-    if (pass.layers >> index) & 1 == 0 || !(has_cluster || reaches(pass.state.path, layer)) {
+    // With an `else`, AMD's compiler would keep the old pass beside the new one.
+    if afresh(is_plain as u32) != 0
+        || (pass.layers >> index) & 1 == 0
+        || !(has_cluster || reaches(pass.state.path, layer))
+    {
         return pass;
     }
     let beyond = cross_steeply(pass.state, pass.effects, pass.slant, travel);

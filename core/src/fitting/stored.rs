@@ -1,7 +1,9 @@
 //! Fitting on the host, from a frame's own columns.
 
-use crate::data::{Cluster, Errors, Frame, HitList, NONE, SensorPoint, Track, centred_cluster, tag_of};
-use crate::fitting::{FitStart, FitView, fit_start_of};
+use crate::data::{
+    Cluster, Errors, Frame, HitList, NONE, SensorPoint, Track, Trail, centred_cluster, tag_of,
+};
+use crate::fitting::{FitStart, FitView, fit_start_of, fit_trail, refitted_track};
 use crate::plan::Plan;
 use bytemuck::Zeroable;
 
@@ -20,6 +22,13 @@ impl<'a> FitView<'a> {
         let field = bytemuck::cast_slice(frame.field);
         FitView { setup, beam_x, beam_y, layers, field, clusters, rows, alpha, has_alpha, errors, has_errors }
     }
+}
+
+/// `track`, whose clusters in the view are `hits`, with the parameters that its trail gives.
+#[inline]
+pub fn track_with_trail(view: FitView, track: Track, hits: HitList, trail: Trail, start: FitStart) -> Track {
+    let fitted = fit_trail(view, hits, &[trail], 0, start, view.setup.fit_mass);
+    refitted_track(view, track, hits, trail.count, fitted)
 }
 
 /// Calls `fit` with what it takes to fit a finished track again: a view of its clusters alone, its hits there,

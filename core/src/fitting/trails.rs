@@ -1,7 +1,9 @@
 //! The fit of a track that has several hits on a layer. It is the same fit, with a step for each hit.
 
 use crate::config::is_packed;
-use crate::data::{HitList, MAX_HITS, MAX_TRAIL_HITS, NONE, Track, Trail, no_hits, starts_layer, with_hit};
+use crate::data::{
+    HitList, MAX_HITS, MAX_TRAIL_HITS, NONE, Track, Trail, no_hits, no_trail, starts_layer, with_hit,
+};
 use crate::detector::Layer;
 use crate::fitting::{
     FitPass, FitStart, FitView, Fitted, fit_seed_of, fitted_by, hit_of, layer_in_slot, reach_beam,
@@ -14,14 +16,23 @@ const SENSOR_SHARE: f32 = 0.7;
 
 /// A pass that stands on one end of a trail, taken through all `layers` of that and those that it visits besides.
 #[inline(always)]
-fn pass_along(view: FitView, layers: u32, trail: Trail, travel: f32, mut pass: FitPass) -> FitPass {
+fn pass_along(
+    view: FitView,
+    layers: u32,
+    trails: &[Trail],
+    at: u32,
+    travel: f32,
+    mut pass: FitPass,
+) -> FitPass {
+    // Its clusters stay in memory.
+    let trail = Trail { count: trails[at as usize].count, firsts: trails[at as usize].firsts, ..no_trail() };
     let is_outward = travel > 0.0;
     let mut passed: u32 = 0;
     pass.layers |= layers;
     if is_packed(view.setup) {
         for nth in 1..trail.count {
             let place = if is_outward { nth } else { trail.count - 1 - nth };
-            let alone = with_hit(no_hits(), 0, trail.clusters[place as usize]);
+            let alone = with_hit(no_hits(), 0, trails[at as usize].clusters[place as usize]);
             let mut layer = view.layers[layer_in_slot(view, alone, 0) as usize];
             if !starts_layer(trail, place) || !starts_layer(trail, place + 1) {
                 layer.thickness *= SENSOR_SHARE;
@@ -45,7 +56,7 @@ fn pass_along(view: FitView, layers: u32, trail: Trail, travel: f32, mut pass: F
             let mut alone = no_hits();
             if count > 0 {
                 let place = if is_outward { nth } else { trail.count - 1 - nth };
-                alone = with_hit(alone, index, trail.clusters[place as usize]);
+                alone = with_hit(alone, index, trails[at as usize].clusters[place as usize]);
             }
             if count == 0 || nth > 0 {
                 pass = step_pass(view, layer, index, travel, pass, hit_of(view, alone, index));
@@ -56,9 +67,18 @@ fn pass_along(view: FitView, layers: u32, trail: Trail, travel: f32, mut pass: F
     pass
 }
 
-/// Fits the trail of `hits` as a particle of `mass` (GeV/c²).
+/// Fits `trails[at]`, which is that of `hits`, as a particle of `mass` (GeV/c²). The trail is read from
+/// memory as the fit goes, since a GPU has no registers for it.
 #[inline(always)]
-pub fn fit_trail(view: FitView, mut hits: HitList, trail: Trail, start: FitStart, mass: f32) -> Fitted {
+pub fn fit_trail(
+    view: FitView,
+    mut hits: HitList,
+    trails: &[Trail],
+    at: u32,
+    start: FitStart,
+    mass: f32,
+) -> Fitted {
+    let trail = trails[at as usize];
     let setup = view.setup;
     hits.clusters[0] = trail.clusters[0];
     hits.clusters[(count_ones(hits.layers) - 1) as usize] = trail.clusters[(trail.count - 1) as usize];
@@ -67,21 +87,20 @@ pub fn fit_trail(view: FitView, mut hits: HitList, trail: Trail, start: FitStart
         hits.clusters[MAX_HITS - 2] = trail.clusters[(outermost(trail.firsts) - 1) as usize];
     }
     let seed = fit_seed_of(view, hits, start, mass);
-    let within = pass_along(view, hits.layers, trail, -1.0, start_inward(setup, seed));
+    let within = pass_along(view, hits.layers, trails, at, -1.0, start_inward(setup, seed));
     let inward = reach_beam(setup, seed.leans_on_beam, within);
-    let outward = pass_along(view, hits.layers, trail, 1.0, start_outward(setup, seed, inward));
+    let outward = pass_along(view, hits.layers, trails, at, 1.0, start_outward(setup, seed, inward));
     fitted_by(setup, view.beam_x, view.beam_y, inward, outward)
 }
 
-/// `track`, whose clusters in the view are `hits`, with the parameters that its trail gives.
-#[inline]
-pub fn track_with_trail(view: FitView, track: Track, hits: HitList, trail: Trail, start: FitStart) -> Track {
-    let fitted = fit_trail(view, hits, trail, start, view.setup.fit_mass);
+/// `track`, whose clusters in the view are `hits`, with what has been `fitted` to its trail of `count` clusters.
+#[inline(always)]
+pub fn refitted_track(view: FitView, track: Track, hits: HitList, count: u32, fitted: Fitted) -> Track {
     let refitted = track_of(view, hits, hits.clusters[0], track.pass, fitted);
     Track {
         rof: track.rof,
         hits: track.hits,
-        ndf: refitted.ndf + 2 * (trail.count - count_ones(hits.layers)),
+        ndf: refitted.ndf + 2 * (count - count_ones(hits.layers)),
         vertex: track.vertex,
         spans_rofs: track.spans_rofs,
         ..refitted

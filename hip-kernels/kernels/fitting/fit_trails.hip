@@ -10,9 +10,15 @@ KERNEL(fit_trails) {
         its_HitList hits = its_hits_of(candidate);
         its_Trail trail = its_trail_won(hits, trails[i], claims, its_overlap_claim(candidate.score, i));
         if (its_is_longer(trail, hits)) {
-            its_FitStart start = its_fit_start_of(view.setup, view.configs[candidate.config].seeding);
-            ALIGNED(tracks)[i] = its_track_with_trail(tables, ALIGNED(tracks)[i], hits, trail, start);
+            trails[i] = trail;
+            // The fit leaves no registers for what is taken afresh.
+            tables.setup.fit_charge = its_afresh(view.setup.fit_charge);
+            its_FitStart start = its_fit_start_of(tables.setup, view.configs[candidate.config].seeding);
+            its_Fitted fitted = its_fit_trail(tables, hits, trails, its_afresh(i), start, view.setup.fit_mass);
+            u32 at = its_afresh(i);
+            trail = trails[at];
+            ALIGNED(tracks)[at] = its_refitted_track(tables, ALIGNED(tracks)[at], hits, trail.count, fitted);
         }
-        trails[i] = its_trail_in_rows(tables, trail);
+        trails[its_afresh(i)] = its_trail_in_rows(tables, trail);
     }
 }
