@@ -88,9 +88,9 @@ kernels! {
         fits: Out<DaughterFit>,
     }
 
-    /// Takes those daughters to where they meet.
+    /// Takes those daughters to where they meet, and fits the decay point.
     MeetDaughters = "secondary/" meet_daughters {
-        /// The indexed frame.
+        /// The indexed frame, with the vertices of the result.
         view: EventView,
         /// The pairs.
         pairs: List<Pair>,
@@ -98,12 +98,12 @@ kernels! {
         fits: In<DaughterFit>,
         /// The daughters there: by pair, and then by mother.
         prongs: Out<Prongs>,
+        /// What they are, but for the errors and the odds, in the same order.
+        judged: Out<Judged>,
     }
 
-    /// Fits the decay point of each pair under each such mother.
+    /// Fits each of those again, for its errors.
     FitV0s = "secondary/" fit_v0s {
-        /// The indexed frame, with the vertices of the result.
-        view: EventView,
         /// The pairs.
         pairs: List<Pair>,
         /// Their daughters where they meet.

@@ -5,7 +5,7 @@
 
 use crate::data::{Cluster, HitList, NONE};
 use crate::fitting::{FitPass, FitStart, FitView, continue_pass, fit_seed_of, hit_of, start_inward};
-use crate::math::{abs, clamp, hypot, innermost, ln, max, sqrt, square};
+use crate::math::{abs, clamp, computed, hypot, innermost, ln, max, sqrt, square};
 use crate::propagation::{
     Covariance, Path, State, arm_at_radius, cross_material, cross_slant, made_positive, move_to_layer,
     offset_of, transport, turn_to_point, unit_curvature,
@@ -172,6 +172,15 @@ pub fn joint_dot(a: JointRow, b: JointRow) -> f32 {
     sum
 }
 
+/// A row whose numbers are [`computed`].
+#[inline(always)]
+pub fn computed_row(mut row: JointRow) -> JointRow {
+    for place in 0..JOINT_PARAMETERS {
+        row.values[place] = computed(row.values[place]);
+    }
+    row
+}
+
 /// `a` plus `factor` times `b`.
 #[inline(always)]
 fn joint_sum(mut a: JointRow, b: JointRow, factor: f32) -> JointRow {
@@ -259,6 +268,21 @@ pub fn negative_row(prongs: Prongs, by: Kinematics) -> JointRow {
 #[inline(always)]
 pub fn mother_row(prongs: Prongs, by: Kinematics) -> JointRow {
     joint_sum(positive_row(prongs, by), negative_row(prongs, by), 1.0)
+}
+
+/// Prongs whose momenta are [`computed`], so that their rows share no terms with earlier ones.
+#[inline(always)]
+pub fn computed_prongs(prongs: Prongs) -> Prongs {
+    Prongs { positive: computed_prong(prongs.positive), negative: computed_prong(prongs.negative) }
+}
+
+#[inline(always)]
+fn computed_prong(mut prong: Prong) -> Prong {
+    prong.state.path.direction.cos = computed(prong.state.path.direction.cos);
+    prong.state.path.direction.sin = computed(prong.state.path.direction.sin);
+    prong.state.path.tan_lambda = computed(prong.state.path.tan_lambda);
+    prong.state.path.curvature = computed(prong.state.path.curvature);
+    Prong { pt: computed(prong.pt), energy: computed(prong.energy), ..prong }
 }
 
 /// Derivatives by a daughter's azimuth, tan λ and curvature.

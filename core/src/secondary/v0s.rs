@@ -5,13 +5,15 @@
 
 use crate::data::{NONE, V0, Vertex};
 use crate::fitting::FitView;
-use crate::math::{abs, count_ones, float_bits, hypot, innermost, ln, max, min, sqrt, square, unsigned_zero};
+use crate::math::{
+    abs, computed, count_ones, float_bits, hypot, innermost, ln, max, min, sqrt, square, unsigned_zero,
+};
 use crate::propagation::{cauchy_density, tail_penalty};
 use crate::secondary::{
     ANTILAMBDA, CHARGED_PION_MASS, DaughterFit, JointFit, JointRow, Kinematics, LAMBDA, MOTHERS, PHOTON,
-    Pair, Prong, Prongs, daughter_mass, distance_between, fit_meeting, flight_shift, joint_dot,
-    kinematics_of, links_of, log_decay_density, log_spectrum, mother_of, mother_row, negative_row,
-    no_kinematics, positive_row, prong_at, take_constraint,
+    Pair, Prong, Prongs, computed_prongs, computed_row, daughter_mass, distance_between, fit_meeting,
+    flight_shift, joint_dot, kinematics_of, links_of, log_decay_density, log_spectrum, mother_of, mother_row,
+    negative_row, no_kinematics, positive_row, prong_at, take_constraint,
 };
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::PI;
@@ -109,33 +111,64 @@ struct AxisRows {
     z: JointRow,
 }
 
-/// A vector after the fit, and its xx, xy, yy, xz, yz and zz.
+/// The rows of the decay point.
+#[inline(always)]
+fn point_rows(prongs: Prongs) -> AxisRows {
+    AxisRows {
+        x: positive_row(prongs, Kinematics { x: 1.0, ..no_kinematics() }),
+        y: positive_row(prongs, Kinematics { y: 1.0, ..no_kinematics() }),
+        z: positive_row(prongs, Kinematics { z: 1.0, ..no_kinematics() }),
+    }
+}
+
+/// The rows of the mother's momentum.
+#[inline(always)]
+fn momentum_rows(prongs: Prongs) -> AxisRows {
+    AxisRows {
+        x: mother_row(prongs, Kinematics { px: 1.0, ..no_kinematics() }),
+        y: mother_row(prongs, Kinematics { py: 1.0, ..no_kinematics() }),
+        z: mother_row(prongs, Kinematics { pz: 1.0, ..no_kinematics() }),
+    }
+}
+
+/// A vector after the fit.
 #[derive(Clone, Copy)]
 struct FittedVector {
     values: [f32; 3],
-    covariance: [f32; 6],
 }
 
 #[inline(always)]
 fn fitted_vector(fit: JointFit, x: f32, y: f32, z: f32, rows: AxisRows) -> FittedVector {
-    let with_x = links_of(fit, rows.x);
-    let with_y = links_of(fit, rows.y);
-    let with_z = links_of(fit, rows.z);
     FittedVector {
         values: [
             unsigned_zero(x + joint_dot(rows.x, fit.shift)),
             unsigned_zero(y + joint_dot(rows.y, fit.shift)),
             unsigned_zero(z + joint_dot(rows.z, fit.shift)),
         ],
-        covariance: [
-            unsigned_zero(joint_dot(rows.x, with_x)),
-            unsigned_zero(joint_dot(rows.x, with_y)),
-            unsigned_zero(joint_dot(rows.y, with_y)),
-            unsigned_zero(joint_dot(rows.x, with_z)),
-            unsigned_zero(joint_dot(rows.y, with_z)),
-            unsigned_zero(joint_dot(rows.z, with_z)),
-        ],
     }
+}
+
+/// The xx, xy, yy, xz, yz and zz of a vector after the fit.
+#[derive(Clone, Copy)]
+struct VectorCovariance {
+    values: [f32; 6],
+}
+
+/// The axes take turns, since a GPU has no registers for the products that they have in common.
+#[inline(always)]
+fn vector_covariance(fit: JointFit, rows: AxisRows) -> VectorCovariance {
+    let z = computed_row(rows.z);
+    let with_z = links_of(fit, z);
+    let xz = computed(unsigned_zero(joint_dot(rows.x, with_z)));
+    let yz = computed(unsigned_zero(joint_dot(rows.y, with_z)));
+    let zz = computed(unsigned_zero(joint_dot(z, with_z)));
+    let y = computed_row(rows.y);
+    let with_y = links_of(fit, y);
+    let xy = computed(unsigned_zero(joint_dot(rows.x, with_y)));
+    let yy = computed(unsigned_zero(joint_dot(y, with_y)));
+    let x = computed_row(rows.x);
+    let xx = computed(unsigned_zero(joint_dot(x, links_of(fit, x))));
+    VectorCovariance { values: [xx, xy, yy, xz, yz, zz] }
 }
 
 /// The sum of both daughters before any shift, at the positive one's point.
@@ -146,9 +179,10 @@ fn mother_kinematics(prongs: Prongs) -> Kinematics {
     Kinematics { px: a.px + b.px, py: a.py + b.py, pz: a.pz + b.pz, energy: a.energy + b.energy, ..a }
 }
 
-/// The fit in which the mother also comes from `vertex`.
+/// Takes in that the mother comes from `vertex`: across its flight for `axis` 0, and in z for 1. `shift` is the
+/// [`flight_shift`] from before either.
 #[inline(always)]
-fn fit_pointing(prongs: Prongs, mut fit: JointFit, vertex: Vertex) -> JointFit {
+pub fn take_pointing(prongs: Prongs, fit: JointFit, shift: f32, vertex: Vertex, axis: u32) -> JointFit {
     let sum = mother_kinematics(prongs);
     let pt = max(hypot(sum.px, sum.py), 1e-3);
     let cos = sum.px / pt;
@@ -156,30 +190,27 @@ fn fit_pointing(prongs: Prongs, mut fit: JointFit, vertex: Vertex) -> JointFit {
     let rise = sum.pz / pt;
     let flight = (sum.x - vertex.x) * cos + (sum.y - vertex.y) * sin;
     // The momentum turns about the decay point that the fit has found.
-    let lever = (flight + flight_shift(fit)) / pt;
-    for number in 0..2_u32 {
-        let mut miss = (sum.y - vertex.y) * cos - (sum.x - vertex.x) * sin;
-        let mut by = Kinematics { x: -sin, y: cos, px: lever * sin, py: -lever * cos, ..no_kinematics() };
-        let mut variance = 0.5 * (vertex.covariance[0] + vertex.covariance[2]);
-        if number == 1 {
-            miss = sum.z - vertex.z - flight * rise;
-            by = Kinematics {
-                x: -rise * cos,
-                y: -rise * sin,
-                z: 1.0,
-                px: lever * rise * cos,
-                py: lever * rise * sin,
-                pz: -lever,
-                energy: 0.0,
-            };
-            variance = vertex.covariance[5] + variance * square(rise);
-        }
-        fit = take_constraint(fit, miss, mother_row(prongs, by), variance);
+    let lever = (flight + shift) / pt;
+    let mut miss = (sum.y - vertex.y) * cos - (sum.x - vertex.x) * sin;
+    let mut by = Kinematics { x: -sin, y: cos, px: lever * sin, py: -lever * cos, ..no_kinematics() };
+    let mut variance = 0.5 * (vertex.covariance[0] + vertex.covariance[2]);
+    if axis == 1 {
+        miss = sum.z - vertex.z - flight * rise;
+        by = Kinematics {
+            x: -rise * cos,
+            y: -rise * sin,
+            z: 1.0,
+            px: lever * rise * cos,
+            py: lever * rise * sin,
+            pz: -lever,
+            energy: 0.0,
+        };
+        variance = vertex.covariance[5] + variance * square(rise);
     }
-    fit
+    take_constraint(fit, miss, computed_row(mother_row(prongs, by)), variance)
 }
 
-/// The V0 of a `pair` whose daughters meet in this fit, but for its score and selection.
+/// The V0 of a `pair` whose daughters meet in this fit, but for its errors, score and selection.
 #[inline(always)]
 fn v0_at_meeting(prongs: Prongs, meeting: JointFit, pair: Pair, vertex: Vertex) -> V0 {
     let nothing = no_kinematics();
@@ -188,15 +219,8 @@ fn v0_at_meeting(prongs: Prongs, meeting: JointFit, pair: Pair, vertex: Vertex) 
     let by_x = Kinematics { px: 1.0, ..nothing };
     let by_y = Kinematics { py: 1.0, ..nothing };
     let by_z = Kinematics { pz: 1.0, ..nothing };
-    let point_rows = AxisRows {
-        x: positive_row(prongs, Kinematics { x: 1.0, ..nothing }),
-        y: positive_row(prongs, Kinematics { y: 1.0, ..nothing }),
-        z: positive_row(prongs, Kinematics { z: 1.0, ..nothing }),
-    };
-    let point = fitted_vector(meeting, sum.x, sum.y, sum.z, point_rows);
-    let rows =
-        AxisRows { x: mother_row(prongs, by_x), y: mother_row(prongs, by_y), z: mother_row(prongs, by_z) };
-    let momentum = fitted_vector(meeting, sum.px, sum.py, sum.pz, rows);
+    let point = fitted_vector(meeting, sum.x, sum.y, sum.z, point_rows(prongs));
+    let momentum = fitted_vector(meeting, sum.px, sum.py, sum.pz, momentum_rows(prongs));
     let other = kinematics_of(prongs.negative);
     let dx = point.values[0] - vertex.x;
     let dy = point.values[1] - vertex.y;
@@ -212,7 +236,7 @@ fn v0_at_meeting(prongs: Prongs, meeting: JointFit, pair: Pair, vertex: Vertex) 
         hypothesis: 0,
         pdg: 0,
         position: point.values,
-        covariance: point.covariance,
+        covariance: [0.0; 6],
         positive_momentum: [
             unsigned_zero(own.px + joint_dot(positive_row(prongs, by_x), meeting.shift)),
             unsigned_zero(own.py + joint_dot(positive_row(prongs, by_y), meeting.shift)),
@@ -223,7 +247,7 @@ fn v0_at_meeting(prongs: Prongs, meeting: JointFit, pair: Pair, vertex: Vertex) 
             unsigned_zero(other.py + joint_dot(negative_row(prongs, by_y), meeting.shift)),
             unsigned_zero(other.pz + joint_dot(negative_row(prongs, by_z), meeting.shift)),
         ],
-        momentum_covariance: momentum.covariance,
+        momentum_covariance: [0.0; 6],
         sigma_mass: 0.0,
         daughter_dca: distance_between(prongs),
         chi2: meeting.chi2,
@@ -233,24 +257,53 @@ fn v0_at_meeting(prongs: Prongs, meeting: JointFit, pair: Pair, vertex: Vertex) 
     }
 }
 
+/// Where the daughters of a pair are taken to meet.
+#[derive(Clone, Copy)]
+pub struct DecayPoint {
+    /// Its x (cm).
+    pub x: f32,
+    /// Its y (cm).
+    pub y: f32,
+    /// How many more times the fit is made linear around it, at most.
+    pub rounds: u32,
+}
+
+/// The point that the fit of a pair starts from.
+#[inline(always)]
+pub fn first_decay_point(pair: Pair) -> DecayPoint {
+    DecayPoint { x: pair.x, y: pair.y, rounds: DECAY_ITERATIONS }
+}
+
+/// The daughters of mother `number` beside a point. Their fits under it are `fits[at]` and the next.
+#[inline(always)]
+pub fn prongs_at(view: FitView, number: u32, fits: &[DaughterFit], at: u32, point: DecayPoint) -> Prongs {
+    Prongs {
+        positive: prong_at(view, fits[at as usize], daughter_mass(number, 0), point.x, point.y),
+        negative: prong_at(view, fits[(at + 1) as usize], daughter_mass(number, 1), point.x, point.y),
+    }
+}
+
+/// The point at which the fit of their `meeting` has those `prongs` meet.
+#[inline(always)]
+pub fn next_decay_point(prongs: Prongs, meeting: JointFit, point: DecayPoint) -> DecayPoint {
+    let shift = flight_shift(meeting);
+    let path = prongs.positive.state.path;
+    DecayPoint {
+        x: path.x + shift * path.direction.cos,
+        y: path.y + shift * path.direction.sin,
+        rounds: if abs(shift) > SETTLED_SHIFT { point.rounds - 1 } else { 0 },
+    }
+}
+
 /// The daughters of a pair where they meet as those of mother `number`. Their fits under it are `fits[at]` and the next.
 #[inline]
 pub fn meet_as(view: FitView, number: u32, pair: Pair, fits: &[DaughterFit], at: u32) -> Prongs {
     let unplaced = Prong { state: fits[at as usize].pass.state, pt: 0.0, energy: 0.0 };
     let mut prongs = Prongs { positive: unplaced, negative: unplaced };
-    let mut x = pair.x;
-    let mut y = pair.y;
-    let mut rounds: u32 = 0;
-    while rounds < DECAY_ITERATIONS {
-        prongs = Prongs {
-            positive: prong_at(view, fits[at as usize], daughter_mass(number, 0), x, y),
-            negative: prong_at(view, fits[(at + 1) as usize], daughter_mass(number, 1), x, y),
-        };
-        let shift = flight_shift(fit_meeting(prongs, number == PHOTON));
-        let path = prongs.positive.state.path;
-        x = path.x + shift * path.direction.cos;
-        y = path.y + shift * path.direction.sin;
-        rounds += if abs(shift) > SETTLED_SHIFT { 1 } else { DECAY_ITERATIONS };
+    let mut point = first_decay_point(pair);
+    while point.rounds > 0 {
+        prongs = prongs_at(view, number, fits, at, point);
+        point = next_decay_point(prongs, fit_meeting(prongs, number == PHOTON), point);
     }
     prongs
 }
@@ -281,18 +334,54 @@ fn mass_of_prongs(prongs: Prongs) -> Mass {
 #[inline]
 pub fn v0_as(view: FitView, number: u32, pair: Pair, prongs: Prongs, vertex: Vertex) -> V0 {
     let meeting = fit_meeting(prongs, number == PHOTON);
-    let row = mass_of_prongs(prongs).row;
+    let errors = errors_of_fit(number, prongs, meeting);
+    V0 {
+        covariance: errors.covariance,
+        momentum_covariance: errors.momentum_covariance,
+        sigma_mass: errors.sigma_mass,
+        ..v0_of_fit(view, number, pair, prongs, meeting, vertex)
+    }
+}
+
+/// The same with no errors either, from the fit of their `meeting`.
+#[inline(always)]
+pub fn v0_of_fit(
+    view: FitView,
+    number: u32,
+    pair: Pair,
+    prongs: Prongs,
+    meeting: JointFit,
+    vertex: Vertex,
+) -> V0 {
     let v0 = v0_at_meeting(prongs, meeting, pair, vertex);
     V0 {
         position: [v0.position[0] + view.beam_x, v0.position[1] + view.beam_y, v0.position[2]],
         hypothesis: mother_of(number).pdg,
-        sigma_mass: if number == PHOTON {
-            0.0
-        } else {
-            sqrt(max(joint_dot(row, links_of(meeting, row)), 0.0))
-        },
         ..v0
     }
+}
+
+/// The errors of a V0, by the names of [`V0`].
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct V0Errors {
+    pub covariance: [f32; 6],
+    pub momentum_covariance: [f32; 6],
+    pub sigma_mass: f32,
+}
+
+/// The errors of mother `number`, from the fit of its daughters' `meeting`.
+#[inline(always)]
+pub fn errors_of_fit(number: u32, mut prongs: Prongs, meeting: JointFit) -> V0Errors {
+    let mut sigma_mass: f32 = 0.0;
+    if number != PHOTON {
+        let row = computed_row(mass_of_prongs(prongs).row);
+        sigma_mass = sqrt(max(joint_dot(row, links_of(meeting, row)), 0.0));
+    }
+    prongs = computed_prongs(prongs);
+    let covariance = vector_covariance(meeting, point_rows(prongs)).values;
+    let momentum_covariance = vector_covariance(meeting, momentum_rows(computed_prongs(prongs))).values;
+    V0Errors { covariance, momentum_covariance, sigma_mass }
 }
 
 /// The odds of that `v0`. The fits of its daughters are `fits[at]` and the next.
@@ -306,16 +395,61 @@ pub fn odds_as(
     prongs: Prongs,
     vertex: Vertex,
 ) -> V0Odds {
-    let mother = mother_of(number);
+    let mut pointing = fit_meeting(prongs, number == PHOTON);
+    let shift = flight_shift(pointing);
+    for axis in 0..2_u32 {
+        pointing = take_pointing(prongs, pointing, shift, vertex, axis);
+    }
+    odds_of_fit(view, v0, fits, at, prongs, quality_of_fit(number, prongs, pointing), vertex)
+}
+
+/// How well the fit of a mother that points to its vertex turns out.
+#[derive(Clone, Copy)]
+pub struct FitQuality {
+    /// The number of the mother.
+    pub number: u32,
+    /// As in the [`JointFit`].
+    pub chi2: f32,
+    /// As there too.
+    pub log_determinant: f32,
+    /// The variance of the mass ((GeV/c²)²); 1 for a conversion.
+    pub mass_variance: f32,
+    /// χ² of that mass against the mother's; 0 for a conversion.
+    pub mass_chi2: f32,
+}
+
+/// The quality of the fit of mother `number` that has [taken its pointing](take_pointing).
+#[inline(always)]
+pub fn quality_of_fit(number: u32, prongs: Prongs, pointing: JointFit) -> FitQuality {
     let is_conversion = number == PHOTON;
-    let pointing = fit_pointing(prongs, fit_meeting(prongs, is_conversion), vertex);
-    let pointing_chi2 = pointing.chi2 - v0.chi2;
     let mass = mass_of_prongs(prongs);
     let variance =
         if is_conversion { 1.0 } else { max(joint_dot(mass.row, links_of(pointing, mass.row)), 1e-10) };
-    let miss = mass.value + joint_dot(mass.row, pointing.shift) - mother.mass;
-    let mass_chi2 = if is_conversion { 0.0 } else { square(miss) / variance };
+    let miss = mass.value + joint_dot(mass.row, pointing.shift) - mother_of(number).mass;
+    FitQuality {
+        number,
+        chi2: pointing.chi2,
+        log_determinant: pointing.log_determinant,
+        mass_variance: computed(variance),
+        mass_chi2: computed(if is_conversion { 0.0 } else { square(miss) / variance }),
+    }
+}
 
+/// The odds of a `v0` whose `pointing` fit has this quality.
+#[inline(always)]
+pub fn odds_of_fit(
+    view: FitView,
+    v0: V0,
+    fits: &[DaughterFit],
+    at: u32,
+    prongs: Prongs,
+    pointing: FitQuality,
+    vertex: Vertex,
+) -> V0Odds {
+    let mother = mother_of(pointing.number);
+    let is_conversion = pointing.number == PHOTON;
+    let pointing_chi2 = pointing.chi2 - v0.chi2;
+    let mass_chi2 = pointing.mass_chi2;
     let sum = mother_kinematics(prongs);
     let pt = max(hypot(sum.px, sum.py), 1e-3);
     let positive = fits[at as usize];
@@ -348,7 +482,7 @@ pub fn odds_as(
         score += log_spectrum(pt, mother.mean_pt)
             + ln(density / (2.0 * PI * prongs.positive.pt * prongs.negative.pt));
     } else {
-        score += log_decay_density(mother, pt, flight, variance);
+        score += log_decay_density(mother, pt, flight, pointing.mass_variance);
     }
     // Written so that a NaN is refused.
     let is_sound = flight > 0.0 && early < EARLY_SIGMAS && pointing.chi2 + mass_chi2 < 1e4 && score < 1e4;

@@ -59,8 +59,8 @@ impl Chain<'_> {
         let trials = checked_count(2 * u64::from(MOTHERS) * u64::from(pairs.limit), "fits of daughters")?;
         let fit = FitDaughters { view, rows, alpha, errors, sources, order, daughters, pairs, fits };
         self.queue.launch(Threads(trials), fit)?;
-        self.queue.launch(Threads(trials / 2), MeetDaughters { view, pairs, fits, prongs })?;
-        self.queue.launch(Threads(trials / 2), FitV0s { view, pairs, prongs, judged })?;
+        self.queue.launch(Threads(trials / 2), MeetDaughters { view, pairs, fits, prongs, judged })?;
+        self.queue.launch(Threads(trials / 2), FitV0s { pairs, prongs, judged })?;
         self.queue.launch(Threads(trials / 2), JudgeV0s { view, pairs, fits, prongs, judged })?;
         self.queue.launch(Threads(pairs.limit), SelectV0s { pairs, judged, v0s: found, claims })?;
 

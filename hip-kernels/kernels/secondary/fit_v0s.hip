@@ -1,13 +1,18 @@
-// pairs, prongs  ->  judged; a thread to each pair under each mother
+// pairs, prongs  ->  the errors in judged; a thread to each pair under each mother
 //
 // Follows meet_daughters.
 
 KERNEL(fit_v0s) {
-    VIEW(view);
-    FIT_VIEW(tables, view, 0, 0, 0);
     FOR_EACH_THREAD(i, ITS_MOTHERS * COUNT(pairs)) {
-        its_Pair pair = pairs[i / ITS_MOTHERS];
-        if ((pair.mothers >> i % ITS_MOTHERS & 1) == 0) continue;
-        judged[i].v0 = its_v0_as(tables, i % ITS_MOTHERS, pair, prongs[i], its_final_vertex(view, pair.vertex));
+        u32 number = i % ITS_MOTHERS;
+        if ((pairs[i / ITS_MOTHERS].mothers >> number & 1) == 0) continue;
+        its_JointFit meeting = its_fit_meeting(prongs[i], number == ITS_PHOTON);
+        // The fit has left no registers for the prongs.
+        its_V0Errors errors = its_errors_of_fit(number, prongs[its_afresh(i)], meeting);
+        for (u32 place = 0; place < 6; ++place) {
+            judged[i].v0.covariance[place] = errors.covariance[place];
+            judged[i].v0.momentum_covariance[place] = errors.momentum_covariance[place];
+        }
+        judged[i].v0.sigma_mass = errors.sigma_mass;
     }
 }
