@@ -32,7 +32,7 @@ impl Tuning {
 
     /// How it is for one kernel. Some keep so much shared memory for each thread that their blocks cannot be large.
     pub fn for_kernel(self, name: &str) -> Tuning {
-        let is_limited = ["find_lines", "find_tracklets", "follow_branches"].contains(&name);
+        let is_limited = ["find_lines", "find_tracklets", "follow_branches", "extend_chains"].contains(&name);
         Tuning { block: if is_limited { self.block.min(256) } else { self.block }, ..self }
     }
 }

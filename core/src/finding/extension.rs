@@ -6,11 +6,12 @@
 use crate::config::{POINTS_TO_NOTHING, POINTS_TO_VERTEX, Seeding, is_packed};
 use crate::data::{MAX_HITS, NONE, layer_of_cluster, radius_of};
 use crate::finding::{
-    Candidate, Cell, Ending, Filter, NO_SCORE, Origin, Steps, density_beside, effects_within,
-    is_left_to_overlap, no_steps, origin_of, state_from_origin, step_at, walk_from, walker_on, with_step,
+    Candidate, Cell, Ending, Filter, Given, NO_SCORE, Origin, Steps, Walk, density_beside, effects_within,
+    given_to, is_left_to_overlap, no_steps, origin_of, state_from_origin, step_at, walk_from, walk_on,
+    walked_track, walker_on, with_step,
 };
 use crate::index::{EventView, ROAD_WORK, occupancy_of, rofs_during};
-use crate::math::{ln, max, sqrt, square};
+use crate::math::{afresh, ln, max, sqrt, square};
 use crate::propagation::{
     Covariance, Path, State, cauchy_density, chord_between, curvature_density, has_field, offset_of,
     transport, turn_to_point,
@@ -37,7 +38,7 @@ pub struct Extension {
 
 /// The clusters of the chain that ends in cell `last`, outermost first.
 #[inline(always)]
-fn steps_of_chain(cells: &[Cell], last: Cell) -> Steps {
+pub fn steps_of_chain(cells: &[Cell], last: Cell) -> Steps {
     let mut steps = Steps { count: last.level + 2, ..no_steps() };
     steps.clusters[(last.level + 1) as usize] = last.tracklet.inner;
     steps.clusters[last.level as usize] = last.tracklet.outer;
@@ -121,20 +122,37 @@ fn candidate_along(view: EventView, config: u32, steps: Steps, ending: Ending) -
     candidate
 }
 
-/// Extends the chain that ends in cell `last`.
-#[inline]
-pub fn extend_chain(view: EventView, cells: &[Cell], last: Cell) -> Extension {
+/// A chain of cells while it is extended.
+#[derive(Clone, Copy)]
+pub struct WalkedChain {
+    /// Its walk, inward or outward.
+    pub walk: Walk,
+    /// The clusters that this must take.
+    pub given: Steps,
+    /// Its seeding, as an index into the view's `configs`.
+    pub config: u32,
+    /// The vertex that it points to, or `NONE`.
+    pub vertex: u32,
+    /// There are so many particles of its kind for each unit of azimuth and of tan λ.
+    pub particles: f32,
+    /// Whether it has been found worth walking outward.
+    pub is_road: bool,
+}
+
+/// A chain's seeding. It is looked up for each use, since a GPU has no registers to keep it through a walk.
+#[inline(always)]
+fn seeding_of_chain(view: EventView, chain: WalkedChain) -> Seeding {
+    view.configs[afresh(chain.config) as usize].seeding
+}
+
+/// The chain of the `given` clusters, which ends in cell `last`, as it sets out inward.
+#[inline(always)]
+pub fn start_chain(view: EventView, given: Steps, last: Cell) -> WalkedChain {
     let config = last.tracklet.config;
     let seeding = view.configs[config as usize].seeding;
-    let origin = origin_of(view, seeding, last.tracklet.vertex);
     let top = view.configs[config as usize].layers[0];
     let layer = view.layers[top as usize];
-    let mut given = steps_of_chain(cells, last);
     let estimate = last.tracklet.estimate;
-    if is_left_to_overlap(view, seeding, given, estimate.curvature) {
-        let candidate = Candidate { score: NO_SCORE, config, clusters: given.clusters };
-        return Extension { candidate, is_road: 0, is_whole: 0, work: ROAD_WORK };
-    }
     let outer = view.clusters[given.clusters[0] as usize];
     let inner = view.clusters[last.tracklet.inner as usize];
     let span =
@@ -144,40 +162,87 @@ pub fn extend_chain(view: EventView, cells: &[Cell], last: Cell) -> Extension {
     track.work = ROAD_WORK;
     let start = track.filter.state.path;
     let density = density_beside(view, layer, occupancy_of(view, rofs_during(view, track.time), top), start);
-    let particles = seeding.abundance * density * (square(start.x) + square(start.y));
-
-    let mut is_road = false;
-    // One loop for both walks, so that a kernel has the walk's code once.
-    for turn in 0..2_u32 {
-        let first = if turn == 0 { layer.inward } else { view.setup.innermost_layer };
-        track = walk_from(view, seeding, origin, given, first, if turn == 0 { -1.0 } else { 1.0 }, track);
-        if turn == 0 {
-            // The hole that ends the walk of a track with no origin is none.
-            let spare = (seeding.pointing == POINTS_TO_NOTHING) as u32;
-            is_road = track.holes <= seeding.max_holes + spare && track.filter.chi2 < 1e6;
-            if !is_road {
-                break;
-            }
-            let count = track.taken.count.min(MAX_HITS as u32);
-            given = no_steps();
-            for place in 0..count {
-                given = with_step(given, track.taken.clusters[(count - 1 - place) as usize]);
-            }
-            track.filter = filter_at_origin(view, seeding, origin, track.filter, particles);
-            track.taken = no_steps();
-            track.holes = 0;
-            track.ending.score = NO_SCORE;
-        }
+    WalkedChain {
+        walk: walk_from(layer.inward, track),
+        given,
+        config,
+        vertex: last.tracklet.vertex,
+        particles: seeding.abundance * density * (square(start.x) + square(start.y)),
+        is_road: false,
     }
+}
+
+/// The walk of a chain after one more step: inward in `turn` 0, and outward in `turn` 1.
+#[inline(always)]
+pub fn walk_chain_on(view: EventView, chain: WalkedChain, given: Given, turn: u32) -> Walk {
+    let travel: f32 = if turn == 0 { -1.0 } else { 1.0 };
+    walk_on(view, seeding_of_chain(view, chain), chain.vertex, given, travel, chain.walk)
+}
+
+/// A chain that has walked inward, as it sets out from the beam line. If it is no road, it stays where it is.
+#[inline(always)]
+pub fn turn_chain(view: EventView, mut chain: WalkedChain) -> WalkedChain {
+    let seeding = seeding_of_chain(view, chain);
+    let mut track = walked_track(chain.walk);
+    // The hole that ends the walk of a track with no origin is none.
+    let spare = (seeding.pointing == POINTS_TO_NOTHING) as u32;
+    chain.is_road = track.holes <= seeding.max_holes + spare && track.filter.chi2 < 1e6;
+    chain.given = no_steps();
+    if chain.is_road {
+        let origin = origin_of(view, seeding, afresh(chain.vertex));
+        track.filter = filter_at_origin(view, seeding, origin, track.filter, chain.particles);
+        let count = track.taken.count.min(MAX_HITS as u32);
+        for place in 0..count {
+            chain.given = with_step(chain.given, track.taken.clusters[(count - 1 - place) as usize]);
+        }
+        track.taken = no_steps();
+        track.holes = 0;
+        track.ending.score = NO_SCORE;
+        chain.walk = walk_from(view.setup.innermost_layer, track);
+    }
+    chain
+}
+
+/// What has become of a chain after both turns.
+#[inline(always)]
+pub fn extension_of(view: EventView, chain: WalkedChain) -> Extension {
+    let seeding = seeding_of_chain(view, chain);
+    let track = walked_track(chain.walk);
     let ending = track.ending;
-    let is_whole = is_road
+    let is_whole = chain.is_road
         && ending.score >= seeding.min_score
         && ending.length >= seeding.min_length
         && ending.holes <= seeding.max_holes;
     Extension {
-        candidate: candidate_along(view, config, track.taken, ending),
-        is_road: is_road as u32,
+        candidate: candidate_along(view, chain.config, track.taken, ending),
+        is_road: chain.is_road as u32,
         is_whole: is_whole as u32,
         work: track.work,
     }
+}
+
+/// Extends the chain that ends in cell `last`.
+#[inline]
+pub fn extend_chain(view: EventView, cells: &[Cell], last: Cell) -> Extension {
+    let config = last.tracklet.config;
+    let given = steps_of_chain(cells, last);
+    if is_left_to_overlap(
+        view,
+        view.configs[config as usize].seeding,
+        given,
+        last.tracklet.estimate.curvature,
+    ) {
+        let candidate = Candidate { score: NO_SCORE, config, clusters: given.clusters };
+        return Extension { candidate, is_road: 0, is_whole: 0, work: ROAD_WORK };
+    }
+    let mut chain = start_chain(view, given, last);
+    for turn in 0..2_u32 {
+        while chain.walk.layer != NONE {
+            chain.walk = walk_chain_on(view, chain, given_to(chain.walk, chain.given), turn);
+        }
+        if turn == 0 {
+            chain = turn_chain(view, chain);
+        }
+    }
+    extension_of(view, chain)
 }

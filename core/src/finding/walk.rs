@@ -2,13 +2,13 @@
 
 use crate::config::{POINTS_TO_NOTHING, Seeding};
 use crate::data::{Cluster, HitList, MAX_HITS, NONE, RofRange, cluster_or_none, is_empty, layer_of_cluster};
-use crate::detector::{Layer, is_disc};
+use crate::detector::{FieldGrid, Layer, is_disc};
 use crate::finding::{Filter, Origin, WINDOW_FACTOR, constrain_to_origin, origin_of, scattering_scale};
 use crate::index::{
-    Area, EventView, FIND_WORK, Occupancy, first_in, is_dead_at, next_in, occupancy_of, patch_on,
-    rofs_during, shell_of, time_of_cluster, time_with,
+    Area, EventView, FIND_WORK, Occupancy, first_bin_in, is_dead_at, is_visited, occupancy_of, patch_on,
+    rofs_during, rows_in, shell_of, time_of_cluster, time_with, visited_part,
 };
-use crate::math::{abs, clamp, ln, max, sqrt, square};
+use crate::math::{abs, afresh, clamp, ln, max, sqrt, square};
 use crate::propagation::{
     FilterStart, HitVariances, MaterialEffects, Path, State, advance, carry_to_layer, chi2_of_penalty,
     chord_between, cross_steeply, curvature_through, depth_within, error_in_z, has_field, inverse_pt_of,
@@ -169,20 +169,33 @@ fn likeliest_on(view: EventView, index: u32, expected: Expectation, time: RofRan
     let mut best = NONE;
     let mut least = max_chi2 * determinant;
     let mut work: u32 = 0;
-    let mut cursor = first_in(view, Area { layer: index, rofs: rofs_during(view, time), patch });
-    while cursor.cluster != NONE {
-        let cluster = view.clusters[cursor.cluster as usize];
-        let offset = offset_of(path, cluster.x, cluster.y, cluster.z);
-        let y = offset.across - shear * offset.z;
-        let distance = y * y * zz - 2.0 * y * offset.z * zy + offset.z * offset.z * yy;
-        if distance < least && !is_empty(time_with(view, time, cursor.cluster)) {
-            least = distance;
-            best = cursor.cluster;
-            work += FIND_WORK;
+    // These loops visit what a cursor would, in fewer of a GPU's registers.
+    let limits = visited_part(view, index, patch);
+    let rofs = rofs_during(view, time);
+    for rof in rofs.first..rofs.end {
+        let rows = rows_in(view, Area { layer: index, rofs, patch }, rof);
+        for row in rows.first..rows.first + rows.count {
+            let bin = first_bin_in(rows, row);
+            let first = view.bins[bin as usize];
+            let end = view.bins[(bin + rows.width) as usize];
+            work += 1 + end - first;
+            for found in first..end {
+                let cluster = view.clusters[found as usize];
+                if !is_visited(limits, cluster) {
+                    continue;
+                }
+                let offset = offset_of(path, cluster.x, cluster.y, cluster.z);
+                let y = offset.across - shear * offset.z;
+                let distance = y * y * zz - 2.0 * y * offset.z * zy + offset.z * offset.z * yy;
+                if distance < least && !is_empty(time_with(view, time, found)) {
+                    least = distance;
+                    best = found;
+                    work += FIND_WORK;
+                }
+            }
         }
-        cursor = next_in(view, cursor);
     }
-    Likeliest { cluster: best, work: work + cursor.work }
+    Likeliest { cluster: best, work }
 }
 
 /// The state of a filter on a layer, given that it comes from its origin.
@@ -202,121 +215,166 @@ pub fn state_from_origin(
     constrain_to_origin(pointing, moment, filter, origin).state
 }
 
-/// The track once it has walked from layer `first` on; `travel` is 1 going outward, -1 inward. It takes those of the
-/// `given` clusters that it does not have yet, and looks for one on each other layer that it crosses.
+/// A track between two steps of a walk.
+#[derive(Clone, Copy)]
+pub struct Walk {
+    /// The track.
+    pub track: Walker,
+    /// The layer that it tries next; `NONE` once the walk is over.
+    pub layer: u32,
+    /// The place of the first given cluster that it does not have yet.
+    pub next_given: u32,
+    /// Its holes since its last cluster.
+    pub holes_in_a_row: u32,
+    /// Its end, if that cluster were its last.
+    pub last: Ending,
+    /// The cluster that it has taken in its last step, or `NONE`.
+    pub chosen: u32,
+}
+
+/// What a step needs of the clusters that a walk is given.
+#[derive(Clone, Copy)]
+pub struct Given {
+    /// Their number.
+    pub count: u32,
+    /// The first that it does not have yet; anything if it has all.
+    pub next: u32,
+}
+
+/// What the next step of a walk needs of these clusters.
 #[inline(always)]
-pub fn walk_from(
+pub fn given_to(walk: Walk, steps: Steps) -> Given {
+    Given { count: steps.count, next: step_at(steps, walk.next_given.min(MAX_HITS as u32 - 1)) }
+}
+
+/// The walk of a track from layer `first` on.
+#[inline(always)]
+pub fn walk_from(first: u32, track: Walker) -> Walk {
+    let last = Ending { score: track.filter.score, length: track.taken.count, holes: 0 };
+    Walk { track, layer: first, next_given: track.taken.count, holes_in_a_row: 0, last, chosen: NONE }
+}
+
+/// The walk beyond the next layer that it crosses; `travel` is 1 going outward, -1 inward. There it takes the next
+/// `given` cluster, or else looks for one. `vertex` counts only if the seeding points to one.
+#[inline(always)]
+pub fn walk_on(
     view: EventView,
     seeding: Seeding,
-    origin: Origin,
-    given: Steps,
-    first: u32,
+    vertex: u32,
+    given: Given,
     travel: f32,
-    mut track: Walker,
-) -> Walker {
+    walk: Walk,
+) -> Walk {
     let points = seeding.pointing != POINTS_TO_NOTHING;
     let is_outward = travel > 0.0;
-    let mut index = first;
-    let mut next_given = track.taken.count;
-    let mut holes_in_a_row: u32 = 0;
-    let mut last = Ending { score: track.filter.score, length: track.taken.count, holes: 0 };
-    while index != NONE {
-        let mut chosen = if next_given < given.count { given.clusters[next_given as usize] } else { NONE };
-        let mut cluster: Cluster = cluster_or_none(view.clusters, chosen);
-        let given_layer = if chosen == NONE { NONE } else { layer_of_cluster(cluster) };
-        // A track that points to nothing may have been born on its first layer.
-        let is_born = points || track.taken.count > 0;
-        while index != NONE
-            && index != given_layer
-            && !(is_born && comes_to(track.filter.state.path, view.layers[index as usize], travel))
-        {
-            index = if is_outward {
-                view.layers[index as usize].outward
-            } else {
-                view.layers[index as usize].inward
-            };
-        }
-        if index == NONE {
-            break;
-        }
-        let layer = view.layers[index as usize];
-        let is_given = index == given_layer;
-        let before = track.filter.state;
-        let mut state = carry_to_layer(view.setup.field, view.field, before, layer, is_given, cluster);
-        let occupancy = occupancy_of(view, rofs_during(view, track.time), index);
-        let slant = slant_in(layer, state.path);
-        let mut expected = Expectation {
-            state,
-            variances: variances_on(layer, state.path),
-            scale: scattering_scale(track.filter.chi2, track.taken.count, seeding.pointing),
-            density: density_beside(view, layer, occupancy, state.path),
-            sigmas: WINDOW_FACTOR * seeding.window,
-        };
-        track.work += STEP_WORK;
+    let mut track = walk.track;
+    let mut index = walk.layer;
+    let mut next_given = walk.next_given;
+    let mut holes_in_a_row = walk.holes_in_a_row;
+    let mut last = walk.last;
+    let mut chosen = if next_given < given.count { given.next } else { NONE };
+    let mut cluster: Cluster = cluster_or_none(view.clusters, chosen);
+    let given_layer = if chosen == NONE { NONE } else { layer_of_cluster(cluster) };
+    // A track that points to nothing may have been born on its first layer.
+    let is_born = points || track.taken.count > 0;
+    while index != NONE
+        && index != given_layer
+        && !(is_born && comes_to(track.filter.state.path, view.layers[index as usize], travel))
+    {
+        index =
+            if is_outward { view.layers[index as usize].outward } else { view.layers[index as usize].inward };
+    }
+    if index == NONE {
+        return Walk { layer: NONE, chosen: NONE, ..walk };
+    }
+    let mut layer = view.layers[index as usize];
+    let is_given = index == given_layer;
+    let before = track.filter.state;
+    // What a step takes afresh would otherwise hold a GPU's registers throughout the walk or its search.
+    let field = view.setup.field;
+    let grid = FieldGrid { radii: afresh(field.radii), planes: afresh(field.planes), ..field };
+    let mut state = carry_to_layer(grid, view.field, before, layer, is_given, cluster);
+    let occupancy = occupancy_of(view, rofs_during(view, track.time), index);
+    let slant = slant_in(layer, state.path);
+    let mut expected = Expectation {
+        state,
+        variances: variances_on(layer, state.path),
+        scale: scattering_scale(track.filter.chi2, track.taken.count, seeding.pointing),
+        density: density_beside(view, layer, occupancy, state.path),
+        sigmas: WINDOW_FACTOR * seeding.window,
+    };
+    track.work += STEP_WORK;
 
-        // Until it has three points, a filter knows too little to look for a cluster.
-        let is_informed = track.taken.count + points as u32 >= 3;
-        if is_given {
-            next_given += 1;
-        } else if is_informed {
-            if !is_outward {
-                let filter = Filter { state, ..track.filter };
-                expected.state = state_from_origin(view, seeding.pointing, filter, 2.0 * slant, origin);
-            }
-            let found = likeliest_on(view, index, expected, track.time);
-            track.work += found.work;
-            chosen = found.cluster;
-            if chosen != NONE {
-                cluster = view.clusters[chosen as usize];
-                state = transport(state, turn_to_point(state.path, cluster.x, cluster.y));
-            }
-        } else {
-            chosen = NONE;
+    // Until it has three points, a filter knows too little to look for a cluster.
+    let is_informed = track.taken.count + points as u32 >= 3;
+    if is_given {
+        next_given += 1;
+    } else if is_informed {
+        if !is_outward {
+            let filter = Filter { state, ..track.filter };
+            let origin = origin_of(view, seeding, afresh(vertex));
+            expected.state = state_from_origin(view, seeding.pointing, filter, 2.0 * slant, origin);
         }
-
-        let mut is_crossed = true;
+        let found = likeliest_on(view, index, expected, track.time);
+        track.work += found.work;
+        chosen = found.cluster;
+        cluster = cluster_or_none(view.clusters, chosen);
         if chosen != NONE {
-            let update = take_hit(state, cluster, expected.variances);
-            let determinant = update.determinant * square(expected.scale);
-            let against =
-                odds_against_cluster(layer, expected.density, determinant, update.chi2 / expected.scale);
-            state = update.state;
-            track.filter.score -= ln(against);
-            track.filter.chi2 += update.chi2;
-            track.taken = with_step(track.taken, chosen);
-            track.time = time_with(view, track.time, chosen);
-            holes_in_a_row = 0;
-            last = Ending { score: track.filter.score, length: track.taken.count, holes: track.holes };
-            if next_given >= given.count && is_outward {
-                track.filter.effects = effects_within(view, seeding, state.path, state.covariance.kk);
-                if last.score - LOSS_SCORE > track.ending.score {
-                    track.ending = Ending { score: last.score - LOSS_SCORE, ..last };
-                }
-            }
-        } else {
-            let depth = depth_within(layer, expected.state.path);
-            let error = if is_informed { error_in_z(expected.state) } else { 0.0 };
-            let blur = 2.0 * error + stagger_of(layer, state.path.tan_lambda);
-            let is_alive = occupancy.clusters != 0 && !is_dead_at(view, index, expected.state.path);
-            is_crossed = depth > 0.0;
-            if is_alive && depth > blur {
-                track.filter.score -= ln(odds_against_hole(layer));
-                track.holes += 1;
-                holes_in_a_row += 1;
-            } else if is_alive && depth > -blur {
-                track.filter.score -= ln(2.0);
+            state = transport(state, turn_to_point(state.path, cluster.x, cluster.y));
+        }
+    } else {
+        chosen = NONE;
+    }
+
+    layer = view.layers[afresh(index) as usize];
+    let mut is_crossed = true;
+    if chosen != NONE {
+        let update = take_hit(state, cluster, expected.variances);
+        let determinant = update.determinant * square(expected.scale);
+        let against =
+            odds_against_cluster(layer, expected.density, determinant, update.chi2 / expected.scale);
+        state = update.state;
+        track.filter.score -= ln(against);
+        track.filter.chi2 += update.chi2;
+        track.taken = with_step(track.taken, chosen);
+        track.time = time_with(view, track.time, chosen);
+        holes_in_a_row = 0;
+        last = Ending { score: track.filter.score, length: track.taken.count, holes: track.holes };
+        if next_given >= given.count && is_outward {
+            track.filter.effects = effects_within(view, seeding, state.path, state.covariance.kk);
+            if last.score - LOSS_SCORE > track.ending.score {
+                track.ending = Ending { score: last.score - LOSS_SCORE, ..last };
             }
         }
-        track.filter.state =
-            cross_steeply(state, track.filter.effects, if is_crossed { slant } else { 0.0 }, travel);
-        index = if is_outward { layer.outward } else { layer.inward };
-        let most_holes = if points || is_outward { MAX_HOLES_IN_A_ROW } else { 1 };
-        if next_given >= given.count && holes_in_a_row >= most_holes {
-            break;
+    } else {
+        let depth = depth_within(layer, expected.state.path);
+        let error = if is_informed { error_in_z(expected.state) } else { 0.0 };
+        let blur = 2.0 * error + stagger_of(layer, state.path.tan_lambda);
+        let is_alive = occupancy.clusters != 0 && !is_dead_at(view, index, expected.state.path);
+        is_crossed = depth > 0.0;
+        if is_alive && depth > blur {
+            track.filter.score -= ln(odds_against_hole(layer));
+            track.holes += 1;
+            holes_in_a_row += 1;
+        } else if is_alive && depth > -blur {
+            track.filter.score -= ln(2.0);
         }
     }
-    if holes_in_a_row == 0 && last.score > track.ending.score {
-        track.ending = last;
+    track.filter.state =
+        cross_steeply(state, track.filter.effects, if is_crossed { slant } else { 0.0 }, travel);
+
+    let most_holes = if points || is_outward { MAX_HOLES_IN_A_ROW } else { 1 };
+    let is_lost = next_given >= given.count && holes_in_a_row >= most_holes;
+    let next = if is_outward { layer.outward } else { layer.inward };
+    Walk { track, layer: if is_lost { NONE } else { next }, next_given, holes_in_a_row, last, chosen }
+}
+
+/// The track at the end of a walk.
+#[inline(always)]
+pub fn walked_track(walk: Walk) -> Walker {
+    let mut track = walk.track;
+    if walk.holes_in_a_row == 0 && walk.last.score > track.ending.score {
+        track.ending = Ending { length: track.taken.count, ..walk.last };
     }
     track
 }
@@ -362,7 +420,11 @@ pub fn further_steps(view: EventView, seeding: Seeding, hits: HitList) -> Steps 
     let start = walker_on(view, seeding, given, curvature, 0.0, chord_between(first, last), 1.0);
     let anywhere = Seeding { pointing: POINTS_TO_NOTHING, ..seeding };
     let next = view.layers[layer_of_cluster(first) as usize].outward;
-    let track = walk_from(view, anywhere, origin_of(view, anywhere, NONE), given, next, 1.0, start);
+    let mut walk = walk_from(next, start);
+    while walk.layer != NONE {
+        walk = walk_on(view, anywhere, NONE, given_to(walk, given), 1.0, walk);
+    }
+    let track = walked_track(walk);
     let mut further = no_steps();
     for place in LAST_HITS..track.ending.length.min(MAX_HITS as u32) {
         further = with_step(further, step_at(track.taken, place));
