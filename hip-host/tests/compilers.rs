@@ -9,19 +9,6 @@ use itstrack_hip_kernels::{Tuning, kernels, prelude, source};
 use std::{io::Write, process::Command};
 
 const AMD_ARCHITECTURES: [&str; 4] = ["gfx906", "gfx908", "gfx90a", "gfx1030"];
-/// The kernels that would spill there if they were held to 128 registers.
-const ONE_WAVEFRONT_ON_GFX906: [&str; 10] = [
-    "find_lines",
-    "find_vertices",
-    "find_spill",
-    "extend_chains",
-    "fit_any_tracks",
-    "claim_overlaps",
-    "fit_trails",
-    "meet_daughters",
-    "fit_v0s",
-    "judge_v0s",
-];
 
 fn compile(api: Api, source: &str, architecture: &str) -> Vec<u8> {
     let code = Compiler::get(api).and_then(|compiler| compiler.compile(source, architecture));
@@ -46,7 +33,7 @@ fn assert_every_kernel_compiles(api: Api, architecture: &str, symbol: fn(&str) -
                 kernel.kernel
             );
         }
-        if architecture == "gfx906" && !ONE_WAVEFRONT_ON_GFX906.contains(&kernel.kernel.as_str()) {
+        if architecture == "gfx906" {
             let has_room = kernel.registers <= 128 && kernel.shared_bytes <= 32 << 10;
             assert!(has_room, "a SIMD unit of gfx906 has room for one wavefront alone of {kernel:?}");
         }
