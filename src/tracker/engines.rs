@@ -3,11 +3,14 @@
 use crate::backend::host_memory::HostMemory;
 use crate::backend::{Device, Engine};
 use crate::base::error::{Error, Result};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 /// There is one until frames wait for each other. It then shows how many more pay, for frames like its last.
 pub struct Engines {
     pub device: Device,
+    /// Whether a frame has been looked at for dead areas, and the last one showed none.
+    pub had_no_dead_areas: AtomicBool,
     state: Mutex<State>,
     has_changed: Condvar,
 }
@@ -45,7 +48,12 @@ impl Engines {
             memory,
             warning: None,
         };
-        Engines { device, state: Mutex::new(state), has_changed: Condvar::new() }
+        Engines {
+            device,
+            had_no_dead_areas: false.into(),
+            state: Mutex::new(state),
+            has_changed: Condvar::new(),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -2,7 +2,7 @@
 
 use super::{Tracker, luminous_region};
 use crate::backend::kernels::KernelReport;
-use crate::backend::{Output, dead_map};
+use crate::backend::{Backend, Output, dead_map};
 use crate::base::error::{Error, Result};
 use crate::geometry::detector::Detector;
 use crate::result::artefacts::Recorder;
@@ -11,6 +11,7 @@ use itstrack_core::index::{BEAM_STEP, dead_layers_of, is_timed};
 use itstrack_core::observer::Observer;
 use itstrack_core::plan::{Plan, Vertexing};
 use itstrack_core::vertexing::beam_of_tracks;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 /// One frame's turns at the device.
@@ -39,16 +40,29 @@ impl<'a> Rounds<'a> {
         let (mut plan, mut truncations) = (first_plan.clone(), Vec::new());
         let is_unmapped =
             frame.dead_areas.is_empty() && plan.vertexing != Vertexing::Off && !detector.is_packed();
-        let noticed =
-            (is_unmapped && frame.readout.is_none()).then(|| dead_map::of_clusters(&plan.layers, frame));
+        let looks = is_unmapped && frame.readout.is_none();
+        let look = || dead_map::of_clusters(&first_plan.layers, frame);
+        let (noticed, mut noticed_meanwhile) = ((looks && !self.may_look_meanwhile()).then(look), None);
         let frame = Frame { dead_areas: noticed.as_deref().unwrap_or(frame.dead_areas), ..frame };
         plan.setup.dead_layers = dead_layers_of(frame.dead_areas);
-        let mut output = self.run_within_work_limit(&plan, frame, &mut truncations)?;
+        let mut output = if looks && noticed.is_none() {
+            self.tracker.threads()?.in_place_scope(|scope| {
+                scope.spawn(|_| noticed_meanwhile = Some(look()));
+                self.run_within_work_limit(&plan, frame, &mut truncations)
+            })?
+        } else {
+            self.run_within_work_limit(&plan, frame, &mut truncations)?
+        };
+        if let Some(map) = noticed.as_ref().or(noticed_meanwhile.as_ref()) {
+            self.tracker.engines.had_no_dead_areas.store(map.is_empty(), Relaxed);
+        }
 
         // Later rounds take the clusters that the first has made. Only those can show dead areas.
         let (clusters, clustering) = (output.clusters.clone(), output.costs[Stage::Clustering as usize]);
         let mut frame = clusters.as_ref().map_or(frame, |table| table.frame(frame));
-        let noticed = (is_unmapped && clusters.is_some()).then(|| dead_map::of_clusters(&plan.layers, frame));
+        let noticed = (is_unmapped && clusters.is_some())
+            .then(|| dead_map::of_clusters(&plan.layers, frame))
+            .or(noticed_meanwhile);
         if let Some(map) = noticed.as_deref().filter(|map| !map.is_empty()) {
             (frame.dead_areas, plan.setup.dead_layers) = (map, dead_layers_of(map));
             truncations.clear();
@@ -91,6 +105,15 @@ impl<'a> Rounds<'a> {
             self.tracker.threads()?.install(|| output.merge_vertices(&plan, frame));
         }
         Ok((output, recorder))
+    }
+
+    /// Whether the device is to start before the host has looked for dead areas. It is redone if there are any.
+    fn may_look_meanwhile(&self) -> bool {
+        let Tracker { engines, workers, .. } = self.tracker;
+        // Among other frames the wait costs nothing, and on the CPU the look takes a core either way.
+        engines.device.backend != Backend::Cpu
+            && workers.unfinished() <= 1
+            && engines.had_no_dead_areas.load(Relaxed)
     }
 
     fn on_device(&mut self, plan: &Plan, frame: Frame, observer: Option<&dyn Observer>) -> Result<Output> {

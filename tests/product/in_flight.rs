@@ -188,6 +188,27 @@ fn frames_in_flight_on_a_device_give_the_cpus_bits() {
 }
 
 #[test]
+#[ignore = "needs PoCL"]
+fn a_dead_area_counts_on_a_device_also_after_frames_without_one() {
+    let (reference, device, whole) = (tracker(Backend::Cpu), tracker(Backend::Opencl), simulated(60, 1));
+    let mut holed = whole.clone();
+    for row in (0..whole.x.len()).filter(|&row| whole.layer[row] == 3) {
+        // Those of a dead stave are put out of the way of their tracks.
+        if whole.y[row].atan2(whole.x[row]).abs() < 0.2 {
+            (holed.x[row], holed.y[row]) = (-whole.x[row], -whole.y[row]);
+            holed.alpha[row] += std::f32::consts::PI;
+        }
+    }
+    for columns in [&whole, &whole, &holed, &holed, &whole] {
+        let result = |tracker: &Tracker| {
+            outcome(tracker.submit(Clusters::new(&Detector::default(), columns.clone()).unwrap()).wait())
+                .unwrap()
+        };
+        assert!(result(&device) == result(&reference));
+    }
+}
+
+#[test]
 fn a_frame_cannot_be_filled_until_it_is_done() {
     let tracker = tracker(Backend::Cpu);
     let mut frame = filled(&tracker, &simulated(2, 1), FrameLayout::default());
