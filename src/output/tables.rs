@@ -3,13 +3,15 @@
 use crate::backend::frame::FrameInfo;
 use crate::base::error::Result;
 use crate::result::Reconstruction;
-use crate::result::impact::VertexDca;
+use crate::result::impact::{VertexDca, split_off};
 use crate::result::labels::{Label, TruthLabels};
 use crate::table::{Spares, Table, Value};
+use arrow_array::cast::AsArray;
+use arrow_array::types::Float32Type;
 use arrow_array::{ArrayRef, Float32Array, RecordBatch, new_null_array};
-use arrow_buffer::NullBuffer;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
 use itstrack_core::data;
-use itstrack_core::data::{NONE, Track};
+use itstrack_core::data::{HitList, MAX_HITS, NONE, Track};
 use rayon::prelude::*;
 use std::path::Path;
 use std::sync::Arc;
@@ -45,7 +47,7 @@ pub struct Builder<'a, R> {
 /// The records that one thread takes at a time.
 const PIECE_ROWS: usize = 1 << 12;
 /// They are turned into columns this many at a time, so that they are fetched from memory only once.
-const BLOCK_ROWS: usize = 128;
+const BLOCK_ROWS: usize = 256;
 
 /// Fills a piece of a column, from this row of the piece on.
 type Filler<'a, R> = Box<dyn FnMut(usize, &[R]) + Send + 'a>;
@@ -181,10 +183,12 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
         ..Builder::new(&result.output.tracks)
     };
     table.rof_columns(info, |track| track.rof);
-    for layer in 0..info.detector.layer_count() {
-        table.cluster_column(&format!("cluster{layer}"), info, move |track| {
-            info.cluster_on(&track.hits, layer as u32)
-        });
+    for layer in 0..info.detector.layer_count() as u32 {
+        let name = format!("cluster{layer}");
+        match (&info.hit_layers, &info.rows) {
+            (None, None) => table.column(name, move |track| position_on(&track.hits, layer)),
+            _ => table.cluster_column(&name, info, move |track| info.cluster_on(&track.hits, layer)),
+        }
     }
     table.column("pt", |track| track.pt);
     table.column("eta", |track| track.eta);
@@ -203,18 +207,7 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
         state_columns(&mut table, "outer_", |track| &track.outer);
         table.covariance_columns("outer_", &PARAMETERS, |track, index| track.outer.covariance[index]);
     }
-    // Each is worked out with the others of its vertex, so these columns come whole.
-    let dcas = result.vertex_dcas();
-    let nulls: NullBuffer = dcas.iter().map(Option::is_some).collect();
-    let mut dca_column = |name: &str, part: fn(&VertexDca) -> f32| {
-        let values = dcas.par_iter().with_min_len(PIECE_ROWS).map(|dca| dca.as_ref().map_or(0.0, part));
-        let array = Float32Array::new(values.collect::<Vec<_>>().into(), Some(nulls.clone()));
-        table.columns.push((name.into(), Box::new(Arc::new(array) as ArrayRef)));
-    };
-    dca_column("vertex_dca_xy", |dca| dca.xy);
-    dca_column("vertex_dca_z", |dca| dca.z);
-    dca_column("sigma_vertex_dca_xy", |dca| dca.sigma_xy);
-    dca_column("sigma_vertex_dca_z", |dca| dca.sigma_z);
+    dca_columns(&mut table, result);
     if let Some(sizes) = result.mean_sizes() {
         let values: Float32Array = sizes.into_iter().map(|size| (!size.is_nan()).then_some(size)).collect();
         table.columns.push(("mean_size".into(), Box::new(Arc::new(values) as ArrayRef)));
@@ -222,6 +215,43 @@ pub fn tracks(result: &Reconstruction) -> RecordBatch {
     table.particle_columns(result, |track, truth| truth.of(track.hits.as_slice()));
     let has_field = result.has_field();
     table.finish(|name| !has_field && (name == "pt" || name == "charge" || name.ends_with("q_over_pt")))
+}
+
+/// As [`data::cluster_on`], with -1 for none, and with no branch: holes come at random.
+fn position_on(hits: &HitList, layer: u32) -> i32 {
+    // Not every processor can count bits.
+    const ONES: [u8; 1 << MAX_HITS] = {
+        let (mut ones, mut bits) = ([0; 1 << MAX_HITS], 0_usize);
+        while bits < ones.len() {
+            (ones[bits], bits) = (bits.count_ones() as u8, bits + 1);
+        }
+        ones
+    };
+    let before = ONES[(hits.layers & ((1 << layer) - 1)) as usize % ONES.len()];
+    (hits.clusters[usize::from(before).min(MAX_HITS - 1)] | (hits.layers >> layer & 1).wrapping_sub(1)) as i32
+}
+
+/// Each distance is worked out with the others of its vertex, so these columns come whole.
+fn dca_columns(table: &mut Builder<Track>, result: &Reconstruction) {
+    let names = ["vertex_dca_xy", "vertex_dca_z", "sigma_vertex_dca_xy", "sigma_vertex_dca_z"];
+    let rows = table.records.len();
+    let (mut columns, mut is_known) = (names.map(|_| f32::blank(rows, &table.spares)), vec![false; rows]);
+    let (mut rest, mut rest_known) = (columns.each_mut().map(|column| &mut column[..]), &mut is_known[..]);
+    result.put_vertex_dcas(
+        |count| (rest.each_mut().map(|rest| split_off(rest, count)), split_off(&mut rest_known, count)),
+        |(parts, is_known), nth, dca| {
+            let values =
+                dca.map_or([0.0; 4], |VertexDca { xy, z, sigma_xy, sigma_z }| [xy, z, sigma_xy, sigma_z]);
+            parts.iter_mut().zip(values).for_each(|(part, value)| part[nth] = value);
+            is_known[nth] = dca.is_some();
+        },
+    );
+    let nulls = NullBuffer::new(BooleanBuffer::collect_bool(rows, |row| is_known[row]));
+    for (name, values) in names.into_iter().zip(columns) {
+        let values = f32::lent(values, &table.spares).as_primitive::<Float32Type>().values().clone();
+        let array: ArrayRef = Arc::new(Float32Array::new(values, Some(nulls.clone())));
+        table.columns.push((name.into(), Box::new(array)));
+    }
 }
 
 fn state_columns<'a>(

@@ -1,11 +1,13 @@
 //! The tracks' distances from their vertices.
 
 use super::Reconstruction;
-use itstrack_core::data::Track;
+use itstrack_core::data::{Track, Vertex};
 use itstrack_core::vertexing::{
-    Line, Sums, add_sums, centred_vertex, impact_of, line_of_track, no_sums, track_sums, vertex_without,
+    Line, Sums, add_sums, centred_vertex, impact_of, line_of_track, no_sums, solve_vertex, track_sums,
 };
 use rayon::prelude::*;
+use std::array::from_fn;
+use std::ops::Range;
 
 /// A track's distance from a vertex that was fitted without it, at their closest approach across the beam (cm).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,61 +23,163 @@ pub struct VertexDca {
     pub sigma_z: f32,
 }
 
-/// The tracks that one thread takes at a time.
-const PIECE: usize = 1 << 11;
+/// The fewest tracks that one thread takes at a time.
+const PIECE: usize = 1 << 10;
 
-/// All that is needed of a track, which is six times as large.
-#[derive(Clone, Copy)]
+/// All that is needed of a track.
 struct Brief {
     line: Line,
     /// Of y and z.
     variances: [f32; 2],
-    vertex: usize,
+    vertex: u32,
+    /// What it adds to the fit of that vertex.
+    sums: Sums,
 }
 
 impl Reconstruction {
     /// For each track, its distance from its vertex or, if it has none, from the nearest in z of its readout frame.
     /// It is `None` if there is no such vertex.
     pub fn vertex_dcas(&self) -> Vec<Option<VertexDca>> {
+        let mut all = vec![None; self.output.tracks.len()];
+        let mut rest = &mut all[..];
+        self.put_vertex_dcas(|count| split_off(&mut rest, count), |part, nth, dca| part[nth] = dca);
+        all
+    }
+
+    /// The same, for storage of the caller's. `next_part` gives the room for so many further tracks, and `put` fills
+    /// a place in it.
+    pub(crate) fn put_vertex_dcas<P: Send>(
+        &self,
+        mut next_part: impl FnMut(usize) -> P,
+        put: impl Fn(&mut P, usize, Option<VertexDca>) + Sync,
+    ) {
         let (setup, [x, y], tracks) = (self.setup, self.beam(), &*self.output.tracks);
         let vertices: Vec<_> =
             self.output.vertices.iter().map(|&vertex| centred_vertex(vertex, x, y)).collect();
-        let brief = |track: &Track| Brief {
-            line: line_of_track(setup, *track),
-            variances: [track.inner.covariance[0], track.inner.covariance[2]],
-            vertex: track.vertex as usize,
-        };
-        let briefs: Vec<Brief> = tracks.par_iter().with_min_len(PIECE).map(brief).collect();
-        // Tracks and vertices are both in order of their readout frames, so a piece has few vertices.
-        let sums_of_piece = |piece: &[Brief]| {
-            let linked = || piece.iter().filter(|own| own.vertex < vertices.len());
-            let (first, end) = linked()
-                .fold((usize::MAX, 0), |(first, end), own| (own.vertex.min(first), end.max(own.vertex + 1)));
-            let mut sums = vec![no_sums(); end.saturating_sub(first)];
-            for own in linked() {
-                let sum = &mut sums[own.vertex - first];
-                *sum = add_sums(*sum, track_sums(own.line, vertices[own.vertex]));
+        let brief = |track: &Track| {
+            let line = line_of_track(setup, *track);
+            Brief {
+                line,
+                variances: [track.inner.covariance[0], track.inner.covariance[2]],
+                vertex: track.vertex,
+                sums: vertices.get(track.vertex as usize).map_or(no_sums(), |&own| track_sums(line, own)),
             }
-            (first, sums)
         };
-        let mut sums = vec![no_sums(); vertices.len()];
-        for (first, part) in briefs.par_chunks(PIECE).map(sums_of_piece).collect::<Vec<(usize, Vec<Sums>)>>()
-        {
-            sums.iter_mut().skip(first).zip(part).for_each(|(sum, part)| *sum = add_sums(*sum, part));
+        // A piece has all the tracks of its vertices, so it is finished while it is in the cache.
+        let of_piece = |briefs: &mut Vec<Brief>, (rows, mut part): (Range<usize>, P)| {
+            briefs.clear();
+            briefs.extend(tracks[rows].iter().map(brief));
+            let linked = || briefs.iter().filter(|own| (own.vertex as usize) < vertices.len());
+            let (first, end) = linked()
+                .fold((u32::MAX, 0), |(first, end), own| (own.vertex.min(first), end.max(own.vertex + 1)));
+            let mut totals = vec![no_sums(); end.saturating_sub(first) as usize];
+            for own in linked() {
+                let total = &mut totals[(own.vertex - first) as usize];
+                *total = add_sums(*total, own.sums);
+            }
+            for (nth, own) in briefs.iter().enumerate() {
+                let vertex = match vertices.get(own.vertex as usize) {
+                    Some(&vertex) => {
+                        let total = &totals[(own.vertex - first) as usize];
+                        let terms = from_fn(|term| total.terms[term].wrapping_sub(own.sums.terms[term]));
+                        Some(solve_vertex(setup, vertex, Sums { terms })).filter(|rest| rest.contributors > 0)
+                    }
+                    None => nearest(&vertices, own.line),
+                };
+                let dca = vertex.map(|vertex| {
+                    let found = impact_of(own.line, own.variances, vertex);
+                    VertexDca { xy: found.xy, z: found.z, sigma_xy: found.sigma_xy, sigma_z: found.sigma_z }
+                });
+                put(&mut part, nth, dca);
+            }
+        };
+        let pieces = pieces(tracks.iter().map(|track| track.vertex), vertices.len());
+        let parts: Vec<_> = pieces.into_iter().map(|rows| (rows.clone(), next_part(rows.len()))).collect();
+        parts.into_par_iter().for_each_init(Vec::new, of_piece);
+    }
+}
+
+/// Takes the first `count` values off `rest`.
+pub(crate) fn split_off<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    rest.split_off_mut(..count).expect("there is room for every track")
+}
+
+/// The vertex of the line's readout frame that is nearest to it in z.
+fn nearest(vertices: &[Vertex], line: Line) -> Option<Vertex> {
+    let from_here = &vertices[vertices.partition_point(|vertex| vertex.rof < line.rof)..];
+    let own = from_here.iter().take_while(|vertex| vertex.rof == line.rof);
+    own.min_by(|a, b| (a.z - line.z).abs().total_cmp(&(b.z - line.z).abs())).copied()
+}
+
+/// Cuts tracks that have these `links` into runs, so that each of so many `vertices` has all its tracks in one.
+fn pieces(links: impl ExactSizeIterator<Item = u32>, vertices: usize) -> Vec<Range<usize>> {
+    let (count, mut spans) = (links.len(), vec![(usize::MAX, 0); vertices + 1]);
+    for (row, vertex) in links.enumerate() {
+        // The spare span at the end saves a branch that could not be foreseen.
+        let span = &mut spans[vertices.min(vertex as usize)];
+        *span = (span.0.min(row), row + 1);
+    }
+    spans.pop();
+    spans.sort_unstable();
+    let (mut spans, mut pieces, mut start) = (spans.into_iter().peekable(), Vec::new(), 0);
+    while start < count {
+        let mut end = count.min(start + PIECE);
+        while let Some((_, beyond)) = spans.next_if(|&(first, _)| first < end) {
+            end = end.max(beyond);
         }
-        let nearest = |line: Line| {
-            let from_here = &vertices[vertices.partition_point(|vertex| vertex.rof < line.rof)..];
-            let own = from_here.iter().take_while(|vertex| vertex.rof == line.rof);
-            own.min_by(|a, b| (a.z - line.z).abs().total_cmp(&(b.z - line.z).abs())).copied()
+        pieces.push(start..end);
+        start = end;
+    }
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Backend, Detector, Settings, Simulation, System, Tracker};
+    use itstrack_core::data::NONE;
+    use itstrack_core::vertexing::vertex_without;
+
+    #[test]
+    fn each_distance_is_from_the_vertex_of_all_the_other_tracks() {
+        let simulation = Simulation {
+            system: System::Pbpb,
+            rofs: Some(4),
+            collisions: Some(2.0),
+            ..Simulation::default()
         };
-        let of_track = |&Brief { line, variances, vertex: place }: &Brief| {
-            let vertex = match vertices.get(place) {
-                Some(&own) => vertex_without(setup, line, own, sums[place]),
-                None => nearest(line),
-            };
-            let impact = impact_of(line, variances, vertex?);
-            Some(VertexDca { xy: impact.xy, z: impact.z, sigma_xy: impact.sigma_xy, sigma_z: impact.sigma_z })
-        };
-        briefs.par_iter().with_min_len(PIECE).map(of_track).collect()
+        let mut tracker = Tracker::new(Settings::default(), Backend::Cpu).unwrap();
+        let frame = tracker.load(simulation.run(&Detector::default()).unwrap().clusters()).unwrap();
+        let result = tracker.reconstruct(&frame).unwrap();
+        let (setup, [x, y], tracks) = (result.setup, result.beam(), &*result.output.tracks);
+        assert!(pieces(tracks.iter().map(|track| track.vertex), result.vertices().len()).len() > 1);
+        let found = result.vertex_dcas();
+        for (number, &vertex) in (0..).zip(result.output.vertices.iter()) {
+            let vertex = centred_vertex(vertex, x, y);
+            let own = || tracks.iter().zip(&found).filter(|(track, _)| track.vertex == number);
+            let sums = own().map(|(&track, _)| track_sums(line_of_track(setup, track), vertex));
+            let all = sums.fold(no_sums(), add_sums);
+            for (&track, dca) in own() {
+                let (line, [yy, _, zz, ..]) = (line_of_track(setup, track), track.inner.covariance);
+                let expected =
+                    vertex_without(setup, line, vertex, all).map(|rest| impact_of(line, [yy, zz], rest));
+                assert_eq!(
+                    dca.map(|own| [own.xy, own.z, own.sigma_xy, own.sigma_z]),
+                    expected.map(|own| [own.xy, own.z, own.sigma_xy, own.sigma_z])
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn no_piece_parts_the_tracks_of_a_vertex_even_where_vertices_interleave() {
+        let mut links = vec![NONE; 6 * PIECE];
+        for (vertex, rows) in [(2, [5, PIECE + 9]), (0, [PIECE + 3, 2 * PIECE]), (3, [4 * PIECE, 5 * PIECE])]
+        {
+            rows.into_iter().for_each(|row| links[row] = vertex);
+        }
+        let ends = [0, 2 * PIECE + 1, 3 * PIECE + 1, 5 * PIECE + 1, 6 * PIECE];
+        let expected: Vec<_> = ends.windows(2).map(|ends| ends[0]..ends[1]).collect();
+        assert_eq!(pieces(links.into_iter(), 4), expected);
     }
 }

@@ -18,6 +18,7 @@ type Columns<T> = Mutex<Vec<Vec<T>>>;
 pub struct Spares {
     pub(super) reals: Shelf<f32>,
     pub(super) wholes: Shelf<i32>,
+    pub(super) longs: Shelf<i64>,
 }
 
 #[derive(Default)]
