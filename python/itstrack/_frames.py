@@ -89,15 +89,19 @@ def _copy(name: str, column: NDArray[Any], given: NDArray[Any], threads: int) ->
             errors.append(error)
 
     started = []
-    for piece in zip(np.array_split(column, pieces), np.array_split(given, pieces), strict=True):
+    *others, own = zip(np.array_split(column, pieces), np.array_split(given, pieces), strict=True)
+    for piece in others:
         thread = threading.Thread(target=copy, args=piece)
         try:
             thread.start()
             started.append(thread)
         except RuntimeError:  # The interpreter is ending, or the job may have no more threads.
             copy(*piece)
-    for thread in started:
-        thread.join()
+    try:
+        copy(*own)
+    finally:
+        for thread in started:
+            thread.join()
     if errors:
         raise errors[0]
 
