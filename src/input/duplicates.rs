@@ -61,7 +61,7 @@ pub fn remove(rows: &mut Rows) -> usize {
     repeats.len()
 }
 
-/// The rows of `group` whose position has the same short hash as another's. They are few, and include all duplicates.
+/// The rows of `group` whose position has the same hash as another's. They are few, and include all duplicates.
 fn suspects(positions: &[&[f32]], group: Range<usize>) -> Vec<usize> {
     let bits = (BITS_PER_ROW * group.len()).next_power_of_two().ilog2().clamp(u64::BITS.ilog2(), u32::BITS);
     let mut hashes = vec![0_u32; group.len()];
@@ -81,5 +81,11 @@ fn suspects(positions: &[&[f32]], group: Range<usize>) -> Vec<usize> {
         seen[word] = [once | bit, again | once & bit];
     }
     let is_shared = |(word, bit): (usize, u64)| seen[word][1] & bit != 0;
-    group.zip(hashes).filter(|&(_, hash)| is_shared(place(hash))).map(|(row, _)| row).collect()
+    let rows: Vec<(usize, u32)> = group.zip(hashes).filter(|&(_, hash)| is_shared(place(hash))).collect();
+    // The whole hash rules out most of these, whose other columns would have to be fetched from memory.
+    let mut is_repeated = HashMap::with_capacity_and_hasher(rows.len(), RandomState::default());
+    for &(_, hash) in &rows {
+        is_repeated.entry(hash).and_modify(|is_repeated| *is_repeated = true).or_insert(false);
+    }
+    rows.into_iter().filter(|(_, hash)| is_repeated[hash]).map(|(row, _)| row).collect()
 }
