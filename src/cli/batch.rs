@@ -1,19 +1,19 @@
 //! `itstrack reco` on many inputs, which are read, reconstructed and written side by side, on one device or several.
 
 use super::console;
-use super::job::{Files, Task, Written, reconstruct};
+use super::job::{Files, Task, Unwritten, Written, reconstruct};
 use super::queue::InputQueue;
 use super::read_ahead::{ReadAhead, inputs_that_fit};
 use super::summary::tell_task;
+use crate::Tracker;
 use crate::base::error::{Error, Result};
 use crate::tracker::{FEWEST_IN_FLIGHT, Stages};
-use crate::{Reconstruction, Tracker};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 /// The inputs of one device that are read, reconstructed or written together, and those that are reconstructed.
-const MOST_UNDER_WAY: usize = 12;
+const MOST_UNDER_WAY: usize = 16;
 const AT_WORK: usize = 4;
 /// So many inputs may finish before an earlier one that is slow, whose line comes first.
 const BACKLOG_PER_THREAD: usize = 4;
@@ -70,7 +70,7 @@ impl Batch<'_> {
             (number, ahead.unwrap_or_else(|| self.files.read(&self.inputs[number], &self.folders[number])))
         };
         let work = |tracker: &mut Tracker, (number, task)| (number, reconstruct(tracker, task));
-        let finish = |(number, task): (usize, Result<Task<Reconstruction>>)| {
+        let finish = |(number, task): (usize, Result<Task<Unwritten>>)| {
             let input = &self.inputs[number];
             match &task {
                 Err(fault @ (Error::Device { .. } | Error::Memory { limit: None, .. }))
@@ -78,7 +78,7 @@ impl Batch<'_> {
                 {
                     return Err(format!("{device}: {fault}; {} goes to another device", input.display()));
                 }
-                Ok(Task::Open { made, .. }) if *made.device() != device => self.queue.rest(place),
+                Ok(Task::Open { made, .. }) if *made.result.device() != device => self.queue.rest(place),
                 _ => {}
             }
             Ok((number, task.and_then(|task| self.files.write(task, input, &self.folders[number]))))
@@ -96,8 +96,7 @@ impl Batch<'_> {
     fn threads_for(&self, tracker: &Tracker) -> usize {
         let (fewest, most) =
             (FEWEST_IN_FLIGHT, if tracker.is_one_at_a_time() { FEWEST_IN_FLIGHT } else { MOST_UNDER_WAY });
-        let by_cores = rayon::current_num_threads() * 3 / 4;
-        (by_cores.min(inputs_that_fit()) / self.devices)
+        (rayon::current_num_threads().min(inputs_that_fit()) / self.devices)
             .clamp(fewest, most)
             .min(self.inputs.len().div_ceil(self.devices))
     }

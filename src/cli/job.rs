@@ -2,6 +2,7 @@
 
 use crate::base::error::{Error, Result};
 use crate::base::{memory, staging};
+use crate::output::Contents;
 use crate::{Clusters, Progress, ReadOptions, Reconstruction, Settings, StoredRun, Tracker, WriteOptions};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -34,6 +35,32 @@ pub enum Task<T> {
     },
 }
 
+/// A result that waits to be stored.
+pub struct Unwritten {
+    /// Without its tracks and clusters, if there are `contents`.
+    pub result: Reconstruction,
+    contents: Option<Contents>,
+    tracks: usize,
+    /// What the making of the contents took.
+    writing: Duration,
+}
+
+impl Unwritten {
+    /// A GPU's tracks lie in pinned memory, which is slow to get and to free, so they must not wait for the disk.
+    fn new(mut result: Reconstruction) -> Unwritten {
+        let (start, tracks) = (Instant::now(), result.tracks().len());
+        let contents = result.contents();
+        if contents.is_some() {
+            release(&mut result);
+        }
+        Unwritten { result, contents, tracks, writing: start.elapsed() }
+    }
+}
+
+fn release(result: &mut Reconstruction) {
+    (result.output.tracks, result.output.clusters, result.artefacts) = Default::default();
+}
+
 /// What is kept of a stored result, until it is its turn to be told of.
 pub struct Written {
     /// Without its tracks, clusters and artefacts, whose memory the next frames need.
@@ -64,21 +91,21 @@ impl Files {
         Ok(Task::Open { made: Clusters::read(input, &self.read)?, reading: start.elapsed(), damage })
     }
 
-    pub fn write(&self, task: Task<Reconstruction>, input: &Path, folder: &Path) -> Result<Task<Written>> {
+    pub fn write(&self, task: Task<Unwritten>, input: &Path, folder: &Path) -> Result<Task<Written>> {
         match task {
             Task::Done(run) => Ok(Task::Done(run)),
-            Task::Open { mut made, reading, damage } => {
-                let start = Instant::now();
-                if let Err(refusal) = made.write(folder, &self.options(&damage)) {
+            Task::Open { made: Unwritten { mut result, contents, tracks, writing }, reading, damage } => {
+                let (start, options) = (Instant::now(), self.options(&damage));
+                let written = match contents {
+                    Some(contents) => contents.write(folder, &options),
+                    None => result.write(folder, &options),
+                };
+                if let Err(refusal) = written {
                     return self.unless_done(refusal, input, folder);
                 }
-                let tracks = std::mem::take(&mut made.output.tracks).len();
-                (made.output.clusters, made.artefacts) = (None, None);
-                Ok(Task::Open {
-                    made: Written { rest: made, tracks, writing: start.elapsed() },
-                    reading,
-                    damage,
-                })
+                release(&mut result);
+                let made = Written { rest: result, tracks, writing: writing + start.elapsed() };
+                Ok(Task::Open { made, reading, damage })
             }
         }
     }
@@ -103,7 +130,7 @@ impl Files {
     }
 }
 
-pub fn reconstruct(tracker: &mut Tracker, task: Result<Task<Clusters>>) -> Result<Task<Reconstruction>> {
+pub fn reconstruct(tracker: &mut Tracker, task: Result<Task<Clusters>>) -> Result<Task<Unwritten>> {
     let (clusters, reading, damage) = match task? {
         Task::Done(run) => return Ok(Task::Done(run)),
         Task::Open { made, reading, damage } => (made, reading, damage),
@@ -116,11 +143,12 @@ pub fn reconstruct(tracker: &mut Tracker, task: Result<Task<Clusters>>) -> Resul
     drop(clusters);
     let reading = reading + start.elapsed();
     let mut result = tracker.reconstruct(&frame)?;
+    drop(frame);
     memory::require(result.tracks().len() as u64 * TRACK_ROW_BYTES).map_err(too_large)?;
     if let Some(input) = file.filter(|_| result.artefacts.is_some())
         && let Err(error) = result.add_labels(input)
     {
         result.warnings.push(format!("the tables have no labels: {error}"));
     }
-    Ok(Task::Open { made: result, reading, damage })
+    Ok(Task::Open { made: Unwritten::new(result), reading, damage })
 }

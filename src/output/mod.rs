@@ -105,6 +105,15 @@ impl Reconstruction {
         store(folder.as_ref(), options, &self.info.origin.inputs, self.tables(), record)
     }
 
+    /// What [`Reconstruction::write`] would store. There is none with artefacts, which are too large to hold together.
+    pub(crate) fn contents(&self) -> Option<Contents> {
+        self.artefacts.is_none().then(|| Contents {
+            tables: self.tables().collect(),
+            record: run::record(self, &[]),
+            inputs: self.info.origin.inputs.clone(),
+        })
+    }
+
     /// The files of its artefacts, if it has any.
     pub(crate) fn artefact_names(&self, format: Format) -> Vec<String> {
         let stems = TABLES.into_iter().chain(self.info.has_pixels().then_some(PIXEL_CLUSTERS));
@@ -123,6 +132,19 @@ impl Reconstruction {
         ];
         let stages = stages.chain(optional.into_iter().filter_map(|(stem, table)| Some((stem, table?))));
         stages.chain([("tracks", tables::tracks(self)), ("vertices", tables::vertices(self))])
+    }
+}
+
+/// A result's tables and record, which can be stored after its tracks have gone.
+pub(crate) struct Contents {
+    tables: Vec<(&'static str, RecordBatch)>,
+    record: Value,
+    inputs: Inputs,
+}
+
+impl Contents {
+    pub fn write(self, folder: &Path, options: &WriteOptions) -> Result<()> {
+        store(folder, options, &self.inputs, self.tables.into_iter(), self.record)
     }
 }
 
@@ -148,7 +170,7 @@ pub(crate) fn store<'a>(
     };
     Folder::write(target, check, |folder| {
         for (stem, table) in tables {
-            folder.add_table(stem, &table, options.format)?;
+            folder.add_table(stem, table, options.format)?;
         }
         let checksums =
             folder.checksums().iter().map(|(name, sum)| (name.display().to_string(), sum.clone()));

@@ -36,9 +36,9 @@ impl SimulatedFrame {
             folder::check(target, &names, overwrite, &[inputs])
         };
         Folder::write(target, check, |folder| {
-            folder.add_table("clusters", &self.cluster_table(), Format::Parquet)?;
-            folder.add_table("particles", &self.particle_table(), Format::Parquet)?;
-            folder.add_table("collisions", &self.collision_table(), Format::Parquet)?;
+            folder.add_table("clusters", self.cluster_table(), Format::Parquet)?;
+            folder.add_table("particles", self.particle_table(), Format::Parquet)?;
+            folder.add_table("collisions", self.collision_table(), Format::Parquet)?;
             let mut facts = self.facts();
             if let Some(operation) = &self.operation {
                 operation.add_files(folder, &self.simulation)?;

@@ -1,6 +1,6 @@
 //! A table of numbers as Parquet, as Arrow IPC or as CSV.
 
-use super::Spares;
+use super::{Spares, floats};
 use crate::base::error::Result;
 use crate::base::folder::Folder;
 use crate::base::stored::FORMAT_VERSION;
@@ -12,9 +12,11 @@ use arrow_array::{
 };
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::{ArrowError, DataType, FieldRef, Schema};
+use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{ArrowColumnWriter, compute_leaves};
+use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, compute_leaves};
 use parquet::basic::{Compression, Encoding};
+use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
@@ -88,14 +90,15 @@ macro_rules! values {
         }
     )*};
 }
-values!(f32 => Float32Array: reals, Option<f32> => Float32Array, i8 => Int8Array, i32 => Int32Array: wholes, i64 => Int64Array, bool => BooleanArray, f64 => Float64Array, u8 => UInt8Array, u16 => UInt16Array, u32 => UInt32Array);
+values!(f32 => Float32Array: reals, Option<f32> => Float32Array, i8 => Int8Array, i32 => Int32Array: wholes, i64 => Int64Array: longs, bool => BooleanArray, f64 => Float64Array, u8 => UInt8Array, u16 => UInt16Array, u32 => UInt32Array);
 
 impl Folder {
-    pub fn add_table(&mut self, stem: &str, table: &RecordBatch, format: Format) -> Result<()> {
-        self.add(format.file_name(stem).as_ref(), |file| match format {
-            Format::Parquet => parquet(table, file),
-            Format::Csv => csv(table, file),
-            Format::Arrow => ipc(table, file),
+    /// The table is dropped before the wait for the disk.
+    pub fn add_table(&mut self, stem: &str, table: RecordBatch, format: Format) -> Result<()> {
+        self.add(format.file_name(stem).as_ref(), move |file| match format {
+            Format::Parquet => parquet(&table, file),
+            Format::Csv => csv(&table, file),
+            Format::Arrow => ipc(&table, file),
         })
     }
 }
@@ -126,32 +129,57 @@ fn properties(schema: &Schema) -> WriterProperties {
     // Fitted floats never repeat, so dictionaries and statistics would only cost time. Their signs and exponents do,
     // which the compression finds once each byte of a float has a stream of its own.
     let plain = WriterProperties::builder()
-        .set_compression(Compression::SNAPPY)
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None)
+        .set_offset_index_disabled(true)
+        .set_data_page_row_count_limit(floats::PAGE_ROWS)
         .set_key_value_metadata(Some(vec![KeyValue::new(VERSION_KEY.into(), FORMAT_VERSION.to_string())]));
-    let floats = schema.fields().iter().filter(|field| field.data_type().is_floating());
-    let split = |so_far: WriterPropertiesBuilder, field: &FieldRef| {
-        so_far.set_column_encoding(field.name().as_str().into(), Encoding::BYTE_STREAM_SPLIT)
+    // Whole numbers alone could shrink so far that the reader would refuse the file for what it unpacks to.
+    if !schema.fields().iter().any(|field| field.data_type().is_floating()) {
+        return plain.set_compression(Compression::SNAPPY).build();
+    }
+    let encoded = |so_far: WriterPropertiesBuilder, field: &FieldRef| {
+        let encoding = match field.data_type() {
+            kind if kind.is_floating() => Encoding::BYTE_STREAM_SPLIT,
+            kind if kind.is_integer() => Encoding::DELTA_BINARY_PACKED,
+            _ => Encoding::PLAIN,
+        };
+        so_far.set_column_encoding(field.name().as_str().into(), encoding)
     };
-    floats.fold(plain, split).build()
+    schema.fields().iter().fold(plain.set_compression(Compression::ZSTD(Default::default())), encoded).build()
+}
+
+/// One column of a row group, encoded.
+enum Chunk {
+    Floats(Bytes, ColumnCloseResult),
+    Other(ArrowColumnChunk),
 }
 
 /// The columns of each are encoded side by side.
 fn write_row_groups(table: &RecordBatch, file: &mut (impl Write + Send)) -> Result<(), ParquetError> {
     let writer = ArrowWriter::try_new(file, table.schema(), Some(properties(table.schema_ref())))?;
     let (mut writer, factory) = writer.into_serialized_writer()?;
+    let leaves = writer.schema_descr().columns().to_vec();
     for (number, first) in (0..table.num_rows()).step_by(GROUP_ROWS).enumerate() {
         let rows = table.slice(first, GROUP_ROWS.min(table.num_rows() - first));
-        let encode = |(mut encoder, (field, column)): (ArrowColumnWriter, (&FieldRef, &ArrayRef))| {
+        let encode = |(nth, mut encoder): (usize, ArrowColumnWriter)| {
+            let (field, column) = (rows.schema_ref().field(nth), rows.column(nth));
+            if let Some(reals) = column.as_primitive_opt::<Float32Type>().filter(|_| !field.is_nullable()) {
+                let (bytes, description) = floats::chunk(leaves[nth].clone(), reals.values())?;
+                return Ok(Chunk::Floats(bytes, description));
+            }
             compute_leaves(field, column)?.iter().try_for_each(|leaf| encoder.write(leaf))?;
-            encoder.close()
+            encoder.close().map(Chunk::Other)
         };
-        let columns = rows.schema_ref().fields().par_iter().zip(rows.columns());
-        let chunks: Vec<_> =
-            factory.create_column_writers(number)?.into_par_iter().zip(columns).map(encode).collect();
+        let encoders = factory.create_column_writers(number)?;
+        let chunks: Vec<_> = encoders.into_par_iter().enumerate().map(encode).collect();
         let mut group = writer.next_row_group()?;
-        chunks.into_iter().try_for_each(|chunk| chunk?.append_to_row_group(&mut group))?;
+        for chunk in chunks {
+            match chunk? {
+                Chunk::Floats(bytes, description) => group.append_column(&bytes, description)?,
+                Chunk::Other(chunk) => chunk.append_to_row_group(&mut group)?,
+            }
+        }
         group.close()?;
     }
     writer.close().map(drop)
@@ -203,5 +231,38 @@ fn push_cell(text: &mut String, column: &dyn Array, row: usize) {
             DataType::Float64 => write!(text, "{:?}", column.as_primitive::<Float64Type>().value(row)),
             _ => write!(text, "{:?}", column.as_primitive::<Float32Type>().value(row))
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::table::{Kind, Table};
+    use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+
+    #[test]
+    fn parquet_gives_back_every_bit_across_pages_and_row_groups() {
+        for rows in [1, floats::PAGE_ROWS + 1, GROUP_ROWS + 3] {
+            let words = || (0..rows as u32).map(|row| row.wrapping_mul(0x9e37_79b9));
+            let table = RecordBatch::try_from_iter([
+                ("real", Value::array(words().map(f32::from_bits).collect())),
+                ("rare", Value::array(words().map(|word| (word % 3 > 0).then_some(word as f32)).collect())),
+                ("whole", Value::array(words().map(|word| word as i32).collect())),
+            ])
+            .unwrap();
+            let bytes = Bytes::from(encoded_for("table.parquet".as_ref(), &table).unwrap());
+            let read = ParquetRecordBatchReader::try_new(bytes, rows).unwrap().next().unwrap().unwrap();
+            assert!(read.columns() == table.columns(), "{rows} rows");
+        }
+    }
+
+    #[test]
+    fn a_long_table_of_counting_numbers_is_within_the_limits_of_the_reader() {
+        let (rows, folder) = (3 << 20, tempfile::tempdir().unwrap());
+        let table = RecordBatch::try_from_iter([("cluster", Value::array((0..rows).collect::<Vec<i32>>()))]);
+        let path = folder.path().join("table.parquet");
+        std::fs::write(&path, encoded_for(&path, &table.unwrap()).unwrap()).unwrap();
+        let read = Table::open(&path, &|_| true).unwrap().read_named(&["cluster"], Kind::Whole).unwrap();
+        assert_eq!(read[0].len(), rows as usize);
     }
 }

@@ -6,6 +6,7 @@ pub(crate) mod compressed;
 mod content;
 mod encode;
 mod filter;
+mod floats;
 mod header;
 mod ipc;
 mod nesting;

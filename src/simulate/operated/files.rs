@@ -30,7 +30,7 @@ impl Operation {
         table.column("row", |pixel| pixel.address[1]);
         table.column("col", |pixel| pixel.address[2]);
         table.column("particle", |pixel| pixel.particle);
-        folder.add_table("pixels", &table.finish(|_| false), Format::Parquet)?;
+        folder.add_table("pixels", table.finish(|_| false), Format::Parquet)?;
         folder.add("chips.csv.gz".as_ref(), |file| write_chips(&self.layout.chips, file))?;
         if simulation.has(Effect::Dead) {
             folder.add("dead_chips.csv".as_ref(), |file| {
