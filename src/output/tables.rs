@@ -3,7 +3,7 @@
 use crate::backend::frame::FrameInfo;
 use crate::base::error::Result;
 use crate::result::Reconstruction;
-use crate::result::impact::{VertexDca, split_off};
+use crate::result::impact::{Distances, VertexDca};
 use crate::result::labels::{Label, TruthLabels};
 use crate::table::{Spares, Table, Value};
 use arrow_array::cast::AsArray;
@@ -13,6 +13,7 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use itstrack_core::data;
 use itstrack_core::data::{HitList, MAX_HITS, NONE, Track};
 use rayon::prelude::*;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -52,16 +53,22 @@ const BLOCK_ROWS: usize = 256;
 /// Fills a piece of a column, from this row of the piece on.
 type Filler<'a, R> = Box<dyn FnMut(usize, &[R]) + Send + 'a>;
 
+/// Takes the first `count` values off `rest`.
+fn split_off<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    rest.split_off_mut(..count).expect("there is room for every record")
+}
+
 trait Column<R> {
-    fn pieces(&mut self) -> Vec<Filler<'_, R>>;
+    fn pieces(&mut self, rows: &[Range<usize>]) -> Vec<Filler<'_, R>>;
     fn finish(self: Box<Self>, spares: &Spares) -> ArrayRef;
 }
 
 /// The room for the values, and what makes one of a record.
 impl<R, V: Value, F: Fn(&R) -> V + Sync> Column<R> for (Vec<V>, F) {
-    fn pieces(&mut self) -> Vec<Filler<'_, R>> {
-        let (values, value) = (&mut self.0, &self.1);
-        let pieces = values.chunks_mut(PIECE_ROWS).map(|piece| {
+    fn pieces(&mut self, rows: &[Range<usize>]) -> Vec<Filler<'_, R>> {
+        let (mut rest, value) = (&mut self.0[..], &self.1);
+        let pieces = rows.iter().map(|rows| {
+            let piece = split_off(&mut rest, rows.len());
             Box::new(move |first: usize, records: &[R]| {
                 piece[first..].iter_mut().zip(records).for_each(|(own, record)| *own = value(record))
             }) as Filler<R>
@@ -76,7 +83,7 @@ impl<R, V: Value, F: Fn(&R) -> V + Sync> Column<R> for (Vec<V>, F) {
 
 /// A column that is complete already.
 impl<R> Column<R> for ArrayRef {
-    fn pieces(&mut self) -> Vec<Filler<'_, R>> {
+    fn pieces(&mut self, _: &[Range<usize>]) -> Vec<Filler<'_, R>> {
         Vec::new()
     }
 
@@ -94,18 +101,30 @@ impl<'a, R: Sync> Builder<'a, R> {
         self.columns.push((name.into(), Box::new((V::blank(self.records.len(), &self.spares), value))));
     }
 
-    /// Finishes the table, with nulls throughout the columns that are `unknown`.
-    pub fn finish(mut self, unknown: impl Fn(&str) -> bool + Sync) -> RecordBatch {
-        let mut pieces: Vec<_> =
-            self.records.chunks(PIECE_ROWS).map(|records| (records, Vec::new())).collect();
-        for (_, column) in &mut self.columns {
-            pieces.iter_mut().zip(column.pieces()).for_each(|((_, fillers), filler)| fillers.push(filler));
+    /// Completes the columns so far, in pieces with these `rows`. Each piece's records also go to its one of `others`.
+    fn fill(&mut self, rows: &[Range<usize>], others: Vec<Filler<R>>) {
+        let mut columns = std::mem::take(&mut self.columns);
+        let mut pieces: Vec<_> = rows.iter().map(|rows| (&self.records[rows.clone()], Vec::new())).collect();
+        for own in columns.iter_mut().map(|(_, column)| column.pieces(rows)).chain([others]) {
+            pieces.iter_mut().zip(own).for_each(|((_, fillers), filler)| fillers.push(filler));
         }
-        pieces.into_par_iter().for_each(|(records, mut fillers)| {
+        pieces.retain(|(_, fillers)| !fillers.is_empty());
+        // Pieces may differ much in length.
+        pieces.into_par_iter().with_max_len(1).for_each(|(records, mut fillers)| {
             for (nth, block) in records.chunks(BLOCK_ROWS).enumerate() {
                 fillers.iter_mut().for_each(|fill| fill(nth * BLOCK_ROWS, block));
             }
         });
+        for (name, column) in columns {
+            self.columns.push((name, Box::new(column.finish(&self.spares))));
+        }
+    }
+
+    /// Finishes the table, with nulls throughout the columns that are `unknown`.
+    pub fn finish(mut self, unknown: impl Fn(&str) -> bool + Sync) -> RecordBatch {
+        let count = self.records.len();
+        let rows = (0..count).step_by(PIECE_ROWS).map(|first| first..count.min(first + PIECE_ROWS));
+        self.fill(&rows.collect::<Vec<_>>(), Vec::new());
         let make = |(name, column): (String, Box<dyn Column<R> + 'a>)| {
             let (array, null) = (column.finish(&self.spares), unknown(&name));
             let array = if null { new_null_array(array.data_type(), array.len()) } else { array };
@@ -231,21 +250,31 @@ fn position_on(hits: &HitList, layer: u32) -> i32 {
     (hits.clusters[usize::from(before).min(MAX_HITS - 1)] | (hits.layers >> layer & 1).wrapping_sub(1)) as i32
 }
 
-/// Each distance is worked out with the others of its vertex, so these columns come whole.
+/// Adds the distances from the vertices, in the same pass over the tracks that fills the columns so far.
 fn dca_columns(table: &mut Builder<Track>, result: &Reconstruction) {
     let names = ["vertex_dca_xy", "vertex_dca_z", "sigma_vertex_dca_xy", "sigma_vertex_dca_z"];
     let rows = table.records.len();
     let (mut columns, mut is_known) = (names.map(|_| f32::blank(rows, &table.spares)), vec![false; rows]);
     let (mut rest, mut rest_known) = (columns.each_mut().map(|column| &mut column[..]), &mut is_known[..]);
-    result.put_vertex_dcas(
-        |count| (rest.each_mut().map(|rest| split_off(rest, count)), split_off(&mut rest_known, count)),
-        |(parts, is_known), nth, dca| {
-            let values =
-                dca.map_or([0.0; 4], |VertexDca { xy, z, sigma_xy, sigma_z }| [xy, z, sigma_xy, sigma_z]);
-            parts.iter_mut().zip(values).for_each(|(part, value)| part[nth] = value);
-            is_known[nth] = dca.is_some();
-        },
-    );
+    let distances = &Distances::new(result);
+    let fillers = distances.pieces.iter().map(|rows| {
+        let mut parts = rest.each_mut().map(|rest| split_off(rest, rows.len()));
+        let (is_known, mut briefs) = (split_off(&mut rest_known, rows.len()), Vec::new());
+        Box::new(move |first: usize, tracks: &[Track]| {
+            briefs.reserve_exact(is_known.len() - first);
+            briefs.extend(tracks.iter().map(|track| distances.brief(track)));
+            if briefs.len() < is_known.len() {
+                return;
+            }
+            for (nth, dca) in distances.of(std::mem::take(&mut briefs)).enumerate() {
+                let values =
+                    dca.map_or([0.0; 4], |VertexDca { xy, z, sigma_xy, sigma_z }| [xy, z, sigma_xy, sigma_z]);
+                parts.iter_mut().zip(values).for_each(|(part, value)| part[nth] = value);
+                is_known[nth] = dca.is_some();
+            }
+        }) as Filler<Track>
+    });
+    table.fill(&distances.pieces, fillers.collect());
     let nulls = NullBuffer::new(BooleanBuffer::collect_bool(rows, |row| is_known[row]));
     for (name, values) in names.into_iter().zip(columns) {
         let values = f32::lent(values, &table.spares).as_primitive::<Float32Type>().values().clone();

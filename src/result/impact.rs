@@ -1,6 +1,7 @@
 //! The tracks' distances from their vertices.
 
 use super::Reconstruction;
+use itstrack_core::config::Setup;
 use itstrack_core::data::{Track, Vertex};
 use itstrack_core::vertexing::{
     Line, Sums, add_sums, centred_vertex, impact_of, line_of_track, no_sums, solve_vertex, track_sums,
@@ -27,7 +28,7 @@ pub struct VertexDca {
 const PIECE: usize = 1 << 10;
 
 /// All that is needed of a track.
-struct Brief {
+pub(crate) struct Brief {
     line: Line,
     /// Of y and z.
     variances: [f32; 2],
@@ -36,72 +37,74 @@ struct Brief {
     sums: Sums,
 }
 
+/// Works out the distances of a result's tracks, a piece at a time, so that each is finished while it is in the cache.
+pub(crate) struct Distances {
+    setup: Setup,
+    /// Measured from the beam line.
+    vertices: Vec<Vertex>,
+    /// The rows of each piece, which has all the tracks of its vertices.
+    pub pieces: Vec<Range<usize>>,
+}
+
 impl Reconstruction {
     /// For each track, its distance from its vertex or, if it has none, from the nearest in z of its readout frame.
     /// It is `None` if there is no such vertex.
     pub fn vertex_dcas(&self) -> Vec<Option<VertexDca>> {
-        let mut all = vec![None; self.output.tracks.len()];
-        let mut rest = &mut all[..];
-        self.put_vertex_dcas(|count| split_off(&mut rest, count), |part, nth, dca| part[nth] = dca);
-        all
-    }
-
-    /// The same, for storage of the caller's. `next_part` gives the room for so many further tracks, and `put` fills
-    /// a place in it.
-    pub(crate) fn put_vertex_dcas<P: Send>(
-        &self,
-        mut next_part: impl FnMut(usize) -> P,
-        put: impl Fn(&mut P, usize, Option<VertexDca>) + Sync,
-    ) {
-        let (setup, [x, y], tracks) = (self.setup, self.beam(), &*self.output.tracks);
-        let vertices: Vec<_> =
-            self.output.vertices.iter().map(|&vertex| centred_vertex(vertex, x, y)).collect();
-        let brief = |track: &Track| {
-            let line = line_of_track(setup, *track);
-            Brief {
-                line,
-                variances: [track.inner.covariance[0], track.inner.covariance[2]],
-                vertex: track.vertex,
-                sums: vertices.get(track.vertex as usize).map_or(no_sums(), |&own| track_sums(line, own)),
-            }
+        let distances = &Distances::new(self);
+        let of_piece = |rows: &Range<usize>| {
+            distances
+                .of(self.output.tracks[rows.clone()].iter().map(|track| distances.brief(track)).collect())
         };
-        // A piece has all the tracks of its vertices, so it is finished while it is in the cache.
-        let of_piece = |briefs: &mut Vec<Brief>, (rows, mut part): (Range<usize>, P)| {
-            briefs.clear();
-            briefs.extend(tracks[rows].iter().map(brief));
-            let linked = || briefs.iter().filter(|own| (own.vertex as usize) < vertices.len());
-            let (first, end) = linked()
-                .fold((u32::MAX, 0), |(first, end), own| (own.vertex.min(first), end.max(own.vertex + 1)));
-            let mut totals = vec![no_sums(); end.saturating_sub(first) as usize];
-            for own in linked() {
-                let total = &mut totals[(own.vertex - first) as usize];
-                *total = add_sums(*total, own.sums);
-            }
-            for (nth, own) in briefs.iter().enumerate() {
-                let vertex = match vertices.get(own.vertex as usize) {
-                    Some(&vertex) => {
-                        let total = &totals[(own.vertex - first) as usize];
-                        let terms = from_fn(|term| total.terms[term].wrapping_sub(own.sums.terms[term]));
-                        Some(solve_vertex(setup, vertex, Sums { terms })).filter(|rest| rest.contributors > 0)
-                    }
-                    None => nearest(&vertices, own.line),
-                };
-                let dca = vertex.map(|vertex| {
-                    let found = impact_of(own.line, own.variances, vertex);
-                    VertexDca { xy: found.xy, z: found.z, sigma_xy: found.sigma_xy, sigma_z: found.sigma_z }
-                });
-                put(&mut part, nth, dca);
-            }
-        };
-        let pieces = pieces(tracks.iter().map(|track| track.vertex), vertices.len());
-        let parts: Vec<_> = pieces.into_iter().map(|rows| (rows.clone(), next_part(rows.len()))).collect();
-        parts.into_par_iter().for_each_init(Vec::new, of_piece);
+        distances.pieces.par_iter().flat_map_iter(of_piece).collect()
     }
 }
 
-/// Takes the first `count` values off `rest`.
-pub(crate) fn split_off<'a, T>(rest: &mut &'a mut [T], count: usize) -> &'a mut [T] {
-    rest.split_off_mut(..count).expect("there is room for every track")
+impl Distances {
+    pub fn new(result: &Reconstruction) -> Distances {
+        let ([x, y], output) = (result.beam(), &result.output);
+        Distances {
+            setup: result.setup,
+            vertices: output.vertices.iter().map(|&vertex| centred_vertex(vertex, x, y)).collect(),
+            pieces: pieces(output.tracks.iter().map(|track| track.vertex), output.vertices.len()),
+        }
+    }
+
+    #[inline]
+    pub fn brief(&self, track: &Track) -> Brief {
+        let line = line_of_track(self.setup, *track);
+        Brief {
+            line,
+            variances: [track.inner.covariance[0], track.inner.covariance[2]],
+            vertex: track.vertex,
+            sums: self.vertices.get(track.vertex as usize).map_or(no_sums(), |&own| track_sums(line, own)),
+        }
+    }
+
+    /// The distances of all the tracks of one piece.
+    pub fn of(&self, briefs: Vec<Brief>) -> impl Iterator<Item = Option<VertexDca>> {
+        let Distances { setup, vertices, .. } = self;
+        let linked = || briefs.iter().filter(|own| (own.vertex as usize) < vertices.len());
+        let (first, end) = linked()
+            .fold((u32::MAX, 0), |(first, end), own| (own.vertex.min(first), end.max(own.vertex + 1)));
+        let mut totals = vec![no_sums(); end.saturating_sub(first) as usize];
+        for own in linked() {
+            let total = &mut totals[(own.vertex - first) as usize];
+            *total = add_sums(*total, own.sums);
+        }
+        (0..briefs.len()).map(move |nth| {
+            let own = &briefs[nth];
+            let vertex = match vertices.get(own.vertex as usize) {
+                Some(&vertex) => {
+                    let total = &totals[(own.vertex - first) as usize];
+                    let terms = from_fn(|term| total.terms[term].wrapping_sub(own.sums.terms[term]));
+                    Some(solve_vertex(*setup, vertex, Sums { terms })).filter(|rest| rest.contributors > 0)
+                }
+                None => nearest(vertices, own.line),
+            };
+            let impact = impact_of(own.line, own.variances, vertex?);
+            Some(VertexDca { xy: impact.xy, z: impact.z, sigma_xy: impact.sigma_xy, sigma_z: impact.sigma_z })
+        })
+    }
 }
 
 /// The vertex of the line's readout frame that is nearest to it in z.
@@ -152,7 +155,7 @@ mod tests {
         let frame = tracker.load(simulation.run(&Detector::default()).unwrap().clusters()).unwrap();
         let result = tracker.reconstruct(&frame).unwrap();
         let (setup, [x, y], tracks) = (result.setup, result.beam(), &*result.output.tracks);
-        assert!(pieces(tracks.iter().map(|track| track.vertex), result.vertices().len()).len() > 1);
+        assert!(Distances::new(&result).pieces.len() > 1);
         let found = result.vertex_dcas();
         for (number, &vertex) in (0..).zip(result.output.vertices.iter()) {
             let vertex = centred_vertex(vertex, x, y);
