@@ -11,6 +11,7 @@ use crate::base::error::Result;
 use crate::base::inputs::Inputs;
 use crate::input::set::files_of;
 use crate::{Format, WriteOptions};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -59,7 +60,8 @@ impl Reco {
         let open = || self.tracker.open_each((settings, warnings));
         let (trackers, read) =
             read_during(&files, if may_read_ahead { &self.inputs } else { &[] }, &folders, open);
-        let mut trackers = trackers?;
+        // The process ends next. Freeing a GPU's memory buffer by buffer would only delay that.
+        let mut trackers = ManuallyDrop::new(trackers?);
         trackers.iter_mut().for_each(|tracker| tracker.keep_artefacts(self.artefacts));
         if let ([input], [folder], [tracker]) = (&self.inputs[..], &folders[..], &mut trackers[..]) {
             let task = reconstruct(tracker, files.read(input, folder))?;
