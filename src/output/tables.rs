@@ -3,7 +3,7 @@
 use crate::backend::frame::FrameInfo;
 use crate::base::error::Result;
 use crate::result::Reconstruction;
-use crate::result::impact::{Distances, VertexDca};
+use crate::result::distances::Distances;
 use crate::result::labels::{Label, TruthLabels};
 use crate::table::{Spares, Table, Value};
 use arrow_array::cast::AsArray;
@@ -256,25 +256,24 @@ fn dca_columns(table: &mut Builder<Track>, result: &Reconstruction) {
     let rows = table.records.len();
     let (mut columns, mut is_known) = (names.map(|_| f32::blank(rows, &table.spares)), vec![false; rows]);
     let (mut rest, mut rest_known) = (columns.each_mut().map(|column| &mut column[..]), &mut is_known[..]);
-    let distances = &Distances::new(result);
-    let fillers = distances.pieces.iter().map(|rows| {
-        let mut parts = rest.each_mut().map(|rest| split_off(rest, rows.len()));
-        let (is_known, mut briefs) = (split_off(&mut rest_known, rows.len()), Vec::new());
+    let (vertices, pieces) = (result.centred_vertices(), result.pieces());
+    let fillers = pieces.iter().map(|piece| {
+        let (count, vertices, mut distances) = (piece.rows.len(), &vertices, None);
+        let mut parts = rest.each_mut().map(|rest| split_off(rest, count));
+        let is_known = split_off(&mut rest_known, count);
         Box::new(move |first: usize, tracks: &[Track]| {
-            briefs.reserve_exact(is_known.len() - first);
-            briefs.extend(tracks.iter().map(|track| distances.brief(track)));
-            if briefs.len() < is_known.len() {
-                return;
-            }
-            for (nth, dca) in distances.of(std::mem::take(&mut briefs)).enumerate() {
-                let values =
-                    dca.map_or([0.0; 4], |VertexDca { xy, z, sigma_xy, sigma_z }| [xy, z, sigma_xy, sigma_z]);
+            distances.get_or_insert_with(|| Distances::new(result.setup, vertices, piece)).add(tracks);
+            let Some(distances) = distances.take_if(|_| first + tracks.len() == count) else { return };
+            let mut nth = 0;
+            distances.finish(|impact| {
+                let values = impact.map_or([0.0; 4], |own| [own.xy, own.z, own.sigma_xy, own.sigma_z]);
                 parts.iter_mut().zip(values).for_each(|(part, value)| part[nth] = value);
-                is_known[nth] = dca.is_some();
-            }
+                is_known[nth] = impact.is_some();
+                nth += 1;
+            });
         }) as Filler<Track>
     });
-    table.fill(&distances.pieces, fillers.collect());
+    table.fill(&pieces.iter().map(|piece| piece.rows.clone()).collect::<Vec<_>>(), fillers.collect());
     let nulls = NullBuffer::new(BooleanBuffer::collect_bool(rows, |row| is_known[row]));
     for (name, values) in names.into_iter().zip(columns) {
         let values = f32::lent(values, &table.spares).as_primitive::<Float32Type>().values().clone();

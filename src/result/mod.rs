@@ -2,6 +2,7 @@
 
 pub(crate) mod artefacts;
 pub(crate) mod clusters;
+pub(crate) mod distances;
 pub mod field;
 pub(crate) mod hits;
 pub(crate) mod impact;

@@ -1,5 +1,5 @@
 //! The Parquet pages of a column of floats with no nulls. Such columns are most of a result, and the library's own
-//! encoder takes twice as long over them.
+//! encoder neither vectorises the splitting of their bytes nor lets the compression be tuned.
 
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
