@@ -224,7 +224,52 @@ fn get<const N: usize>(arrays: &[[f32; BLOCK]; N], nth: usize) -> [f32; N] {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use bytemuck::Zeroable;
     use itstrack_core::data::NONE;
+    use itstrack_core::vertexing::{track_sums, vertex_without};
+    use rand::{RngExt, SeedableRng};
+
+    #[test]
+    fn each_distance_is_from_the_vertex_of_all_the_other_tracks() {
+        let mut random = rand_pcg::Pcg64::seed_from_u64(1);
+        let setup = Setup { beam_width: 0.01, ..Setup::zeroed() };
+        let covariance = [1e-6, 0.0, 1e-6, 0.0, 0.0, 1e-6];
+        let vertices = [1.0, 2.0, 3.0, 4.0].map(|z| Vertex { z, covariance, ..Vertex::zeroed() });
+        // The last vertex has one track. Every seventh has no vertex, and some lie too far away to count.
+        let track = |row: usize| {
+            let (mut track, own) = (Track::zeroed(), row / 700);
+            (track.vertex, track.ndf) = (if row % 7 == 3 { NONE } else { own as u32 }, 9);
+            (track.phi, track.dca_xy) = (random.random_range(-3.0..3.0), random.random_range(-0.06..0.06));
+            track.inner.z = vertices[own].z + random.random_range(-0.02..0.02);
+            (track.inner.tan_lambda, track.inner.covariance) = (random.random_range(-1.0..1.0), [1e-4; 15]);
+            track
+        };
+        let tracks: Vec<Track> = (0..2101).map(track).collect();
+        let parts = |own: Impact| [own.xy, own.z, own.sigma_xy, own.sigma_z];
+
+        let mut found = Vec::new();
+        for piece in pieces(tracks.iter().map(|track| track.vertex), vertices.len()) {
+            let mut distances = Distances::new(setup, &vertices, &piece);
+            tracks[piece.rows.clone()].chunks(100).for_each(|tracks| distances.add(tracks));
+            distances.finish(|impact| found.push(impact.map(parts)));
+        }
+
+        let mut totals = [no_sums(); 4];
+        for track in tracks.iter().filter(|track| track.vertex != NONE) {
+            let own = track.vertex as usize;
+            totals[own] = add_sums(totals[own], track_sums(line_of_track(setup, *track), vertices[own]));
+        }
+        let expected = tracks.iter().enumerate().map(|(row, &track)| {
+            let (line, own) = (line_of_track(setup, track), row / 700);
+            let vertex = match track.vertex {
+                NONE => vertices[own],
+                _ => vertex_without(setup, line, vertices[own], totals[own])?,
+            };
+            Some(parts(impact_of(line, [1e-4; 2], vertex)))
+        });
+        assert_eq!(found.iter().flatten().count(), tracks.len() - 1);
+        assert!(expected.eq(found));
+    }
 
     #[test]
     fn no_piece_parts_the_tracks_of_a_vertex_even_where_vertices_interleave() {
