@@ -4,7 +4,7 @@ use crate::execution::job::{Accepted, Job};
 use crate::execution::memory::{Budget, Reservation, Shortage, fixed_bytes, found_bytes};
 use crate::finding::candidates::find_candidates;
 use crate::finding::clones::drop_clones;
-use crate::finding::selection::{lend_clusters, reclaim_clusters, select};
+use crate::finding::selection::{lend_clusters, reclaim_clusters, select, sort_keys};
 use crate::finding::spill::find_spills;
 use crate::fitting::fit_tracks;
 use crate::index::Index;
@@ -24,8 +24,8 @@ use rayon::prelude::*;
 use std::mem::take;
 use std::ops::Range;
 
-/// The fewest tracks whose lines are worth another thread.
-const LINES_PIECE: usize = 4096;
+/// The fewest tracks that are worth another thread.
+const PIECE: usize = 4096;
 
 /// Why a batch has to be done again.
 pub enum Retry {
@@ -202,14 +202,20 @@ impl<'a> Batch<'a> {
 
     /// Makes the tracks of the accepted candidates, in order of their anchors.
     fn fit(&mut self) {
-        self.job.timer.time(Stage::Selection, || self.accepted.par_sort_by_cached_key(|(_, anchor)| *anchor));
+        let (watch, accepted) = (self.job.timer.stopwatch(Stage::Selection), &self.accepted);
+        let mut keys =
+            Vec::from_iter((0..).zip(accepted).map(|(place, &(_, anchor))| u64::from(anchor) << 32 | place));
+        sort_keys(&mut keys);
+        self.accepted =
+            keys.par_iter().with_min_len(PIECE).map(|&key| accepted[key as u32 as usize]).collect();
+        drop(watch);
         self.tracks = fit_tracks(self.job, &self.index, &self.accepted);
     }
 
     /// Finds the vertices of the tracks, and links each track to its own.
     fn vertices_of_tracks(&mut self) -> Vertices {
         let line_of = |track: &Track| line_of_track(self.job.plan.setup, *track);
-        let lines = || self.tracks.par_iter().with_min_len(LINES_PIECE).map(line_of).collect();
+        let lines = || self.tracks.par_iter().with_min_len(PIECE).map(line_of).collect();
         let lines: Vec<Line> = self.job.timer.time(Stage::Vertices, lines);
         Vertices::of_lines(self.job, self.rofs.len(), &lines, Some(&mut self.tracks))
     }

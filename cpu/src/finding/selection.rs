@@ -10,22 +10,27 @@ use itstrack_core::finding::{
 };
 use itstrack_core::fitting::hits_of;
 use rayon::prelude::*;
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 /// Fewer candidates than this are not worth sharing out by readout frame.
 const LEAST_SHARED: usize = 1 << 12;
-/// Fewer candidates than this are sorted sooner by one thread.
+/// Fewer keys than this are sorted sooner by one thread.
 const LEAST_SHARED_SORT: usize = 1 << 16;
 
-/// Some `places` of `candidates`, best first.
-fn ranked(candidates: &[Candidate], places: Vec<u32>) -> impl Iterator<Item = u32> {
-    let key = |place: u32| u64::from(!rank_of(candidates[place as usize].score)) << 32 | u64::from(place);
-    let mut keys: Vec<u64> = places.into_iter().map(key).collect();
+/// Sorts on all threads, if that pays.
+pub fn sort_keys(keys: &mut [u64]) {
     if keys.len() < LEAST_SHARED_SORT || rayon::current_num_threads() == 1 {
         keys.sort_unstable()
     } else {
         keys.par_sort_unstable()
     }
+}
+
+/// Some `places` of `candidates`, best first.
+fn ranked(candidates: &[Candidate], places: Vec<u32>) -> impl Iterator<Item = u32> {
+    let key = |place: u32| u64::from(!rank_of(candidates[place as usize].score)) << 32 | u64::from(place);
+    let mut keys: Vec<u64> = places.into_iter().map(key).collect();
+    sort_keys(&mut keys);
     for tied in keys.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|tied| tied.len() > 1) {
         tied.sort_unstable_by(|&a, &b| match outranks(candidates, a as u32, b as u32) {
             true => Ordering::Less,
@@ -41,20 +46,24 @@ pub fn select(job: Job, pass: u32, index: &mut Index, candidates: &[Candidate]) 
     let watch = job.timer.stopwatch(Stage::Selection);
     let are_few = candidates.len() < LEAST_SHARED;
     let ends = if are_few { vec![index.clusters.len() as u32] } else { index.ends_of_runs() };
-    let mut places = vec![Vec::new(); ends.len()];
-    for (place, candidate) in (0..).zip(candidates) {
+    let run_holding = |candidate: &Candidate| {
         let any = candidate.clusters.into_iter().fold(NONE, u32::min);
-        places[ends.partition_point(|&end| end <= any)].push(place);
-    }
+        ends.partition_point(|&end| end <= any) as u32
+    };
+    let runs: Vec<u32> = candidates.par_iter().with_min_len(LEAST_SHARED).map(run_holding).collect();
+    let mut places = vec![Vec::new(); ends.len()];
+    (0..).zip(runs).for_each(|(place, run)| places[run as usize].push(place));
     let (mut rest, mut start) = (&mut index.clusters[..], 0);
     let run_of = |(end, places): (u32, Vec<u32>)| {
         let first = std::mem::replace(&mut start, end);
         (first, rest.split_off_mut(..(end - first) as usize).expect("they were counted"), places)
     };
-    let runs: Vec<_> = ends.into_iter().zip(places).map(run_of).collect();
+    let mut runs: Vec<_> = ends.into_iter().zip(places).map(run_of).collect();
     drop(watch);
+    // The largest first, so that no thread is left with one at the end.
+    runs.sort_by_key(|(.., places)| Reverse(places.len()));
     let within = |(first, clusters, places)| select_within(job, pass, first, clusters, candidates, places);
-    runs.into_par_iter().flat_map_iter(within).collect()
+    runs.into_par_iter().with_max_len(1).flat_map_iter(within).collect()
 }
 
 /// The same for the candidates in some `places`, which lie among `clusters`. The index of the first of those is `first`.

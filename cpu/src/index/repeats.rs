@@ -6,7 +6,7 @@ use crate::execution::job::Job;
 use crate::execution::lanes::{LANES, LaneSet, Lanes, compute, first_lanes};
 use itstrack_core::data::{Cluster, NONE, RofRange, Stage, USED, layer_of_cluster, rof_of};
 use itstrack_core::index::{
-    EventView, MOST_NEIGHBOURS, MOST_REPEATS, Patch, are_one_hit, density_without, grid_of, is_repeat,
+    EventView, Grid, MOST_NEIGHBOURS, MOST_REPEATS, Patch, are_one_hit, density_without, grid_of, is_repeat,
     layer_of, repeat_patch,
 };
 use rayon::prelude::*;
@@ -74,17 +74,22 @@ impl Index {
             Some(prescan) => job.timer.time(Stage::Index, || self.known_repeats(&prescan.appearances)),
             None => self.find_repeats(job),
         };
-        let mut total = 0;
-        for (grid, layer) in self.grids.iter_mut().zip(job.plan.layers.iter().cycle()) {
-            let own = grid.first_cluster as usize..(grid.first_cluster + grid.count) as usize;
+        let mut rest = &mut self.clusters[..];
+        let shares: Vec<_> = self
+            .grids
+            .iter()
+            .map(|grid| rest.split_off_mut(..grid.count as usize).expect("they were counted"))
+            .collect();
+        let mark = |(nth, (grid, clusters)): (usize, (&mut Grid, &mut [Cluster]))| {
             let mut repeats = 0;
-            for (cluster, &last) in self.clusters[own.clone()].iter_mut().zip(&last_rofs[own]) {
+            for (cluster, &last) in clusters.iter_mut().zip(&last_rofs[grid.first_cluster as usize..]) {
                 cluster.tag |= if last == NONE { USED } else { 0 };
                 repeats += u32::from(last == NONE);
             }
-            grid.density = density_without(*layer, *grid, repeats);
-            total += u64::from(repeats);
-        }
+            grid.density = density_without(job.plan.layers[nth % job.plan.layers.len()], *grid, repeats);
+            u64::from(repeats)
+        };
+        let total = self.grids.par_iter_mut().zip(shares).enumerate().map(mark).sum();
         if job.plan.setup.has_intervals == 0 {
             self.last_rofs = last_rofs;
         }
