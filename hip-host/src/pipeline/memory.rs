@@ -13,7 +13,7 @@ use super::{
 use crate::{Buffer, Device, Queue, Result, Tuning, primitives};
 use itstrack_core::data::StageCosts;
 use itstrack_hip_kernels::{Count, DeviceArray};
-use std::mem::take;
+use std::{mem::take, sync::Arc};
 
 /// The arenas of a frame: its own, and those that it has in common with others.
 type Layout = [Vec<Arena>; 2];
@@ -23,8 +23,9 @@ pub struct Memory {
     pub space: Workspace,
     /// For the first pass, and for the later ones.
     pub lists: [SearchLists; 2],
-    /// That of the last frame.
-    layout: Layout,
+    /// That of the last frame, and what it follows from.
+    layout: Arc<Layout>,
+    shape: Option<(Sizes, Capacities)>,
     /// The allocations for those arenas, in the same order.
     held: [Vec<Buffer<u32>>; 2],
     /// Where the buffers point while they have no memory.
@@ -41,10 +42,6 @@ fn layout_for(tuning: Tuning, takes_offsets: bool, sizes: Sizes, room: &Capaciti
         |need: &Need| sizes.takes_turns && need.passes == Some(Passes::First) && need.name != "candidates";
     let (common, own) = needs.into_iter().partition(is_common);
     [own, common].map(|needs| share_memory(needs, takes_offsets))
-}
-
-fn layout_on(queue: &Queue, sizes: Sizes, room: &Capacities) -> Layout {
-    layout_for(queue.tuning(), queue.device().has_addresses(), sizes, room)
 }
 
 /// What a buffer takes of a device's memory. Drivers hand out large ones in whole pages of 2 MiB.
@@ -98,12 +95,19 @@ impl Memory {
     pub fn new(device: &Device) -> Result<Memory> {
         let nothing = Buffer::new(device, 0)?;
         let (space, lists) = (Workspace::empty(&nothing), [&nothing; 2].map(SearchLists::empty));
-        Ok(Memory { space, lists, layout: Layout::default(), held: Default::default(), nothing })
+        Ok(Memory { space, lists, layout: Arc::default(), shape: None, held: Default::default(), nothing })
+    }
+
+    fn layout_for(&self, queue: &Queue, sizes: Sizes, room: &Capacities) -> Arc<Layout> {
+        match self.shape.as_ref().is_some_and(|last| (last.0, &last.1) == (sizes, room)) {
+            true => self.layout.clone(),
+            false => layout_for(queue.tuning(), queue.device().has_addresses(), sizes, room).into(),
+        }
     }
 
     /// The bytes that a frame takes.
-    pub fn bytes_for(queue: &Queue, sizes: Sizes, room: &Capacities) -> u64 {
-        layout_on(queue, sizes, room).iter().map(|arenas| bytes_with(&[], arenas)).sum()
+    pub fn bytes_for(&self, queue: &Queue, sizes: Sizes, room: &Capacities) -> u64 {
+        self.layout_for(queue, sizes, room).iter().map(|arenas| bytes_with(&[], arenas)).sum()
     }
 
     /// The bytes that it holds.
@@ -113,7 +117,10 @@ impl Memory {
 
     /// Whether it has room for a frame already.
     pub fn holds(&self, queue: &Queue, sizes: Sizes, room: &Capacities) -> bool {
-        self.held.iter().zip(layout_on(queue, sizes, room)).all(|(held, arenas)| has_room(held, &arenas))
+        self.held
+            .iter()
+            .zip(&*self.layout_for(queue, sizes, room))
+            .all(|(held, arenas)| has_room(held, arenas))
     }
 
     /// The arenas of the last frame.
@@ -126,12 +133,13 @@ impl Memory {
         &mut self,
         queue: &Queue,
         turns: &Turns,
-        shape: (Sizes, &Capacities),
+        (sizes, room): (Sizes, &Capacities),
         limit: u64,
     ) -> Result<bool> {
-        let layout = layout_on(queue, shape.0, shape.1);
+        let layout = self.layout_for(queue, sizes, room);
         let is_over =
-            self.held.iter().zip(&layout).map(|(held, arenas)| bytes_with(held, arenas)).sum::<u64>() > limit;
+            self.held.iter().zip(&*layout).map(|(held, arenas)| bytes_with(held, arenas)).sum::<u64>()
+                > limit;
         let handles = |held: &[Buffer<u32>]| held.iter().map(Buffer::handle).collect::<Vec<_>>();
         let common = common(queue, turns, &layout[1])?;
         let moves =
@@ -142,7 +150,7 @@ impl Memory {
             own.retain(|_| !is_over);
             self.held = [grown(queue, own, &layout[0])?, common];
         }
-        self.layout = layout;
+        (self.layout, self.shape) = (layout, Some((sizes, room.clone())));
         self.move_in();
         Ok(moves)
     }
@@ -151,7 +159,7 @@ impl Memory {
     fn move_out(&mut self) -> [Vec<Buffer<u32>>; 2] {
         (self.space, self.lists) =
             (Workspace::empty(&self.nothing), [&self.nothing; 2].map(SearchLists::empty));
-        self.layout = Layout::default();
+        (self.layout, self.shape) = Default::default();
         take(&mut self.held)
     }
 

@@ -132,7 +132,7 @@ impl Pipeline {
             || self.last_frame.as_ref().is_none_or(|(sizes, _)| sizes.clusters >= LARGE_FRAME);
         let mut in_flight = 2;
         if let Some((sizes, room)) = &self.last_frame {
-            let bytes = Memory::bytes_for(&self.queue, *sizes, room);
+            let bytes = self.memory.bytes_for(&self.queue, *sizes, room);
             self.capacities = room.clone();
             self.memory = Memory::new(self.device())?;
             let device = self.device();

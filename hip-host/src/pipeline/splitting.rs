@@ -5,7 +5,6 @@ use super::{
     Output, Pipeline,
     attempt::{Attempt, recent_most},
     capacities::{Capacities, Kind, Passes},
-    memory::Memory,
     part::{Goal, Part},
     replay::Shape,
     sizes::{Extent, Sizes},
@@ -170,7 +169,7 @@ impl Pipeline {
     }
 
     fn bytes_for(&self, shape: &Shape) -> u64 {
-        Memory::bytes_for(&self.queue, shape.sizes, &shape.room)
+        self.memory.bytes_for(&self.queue, shape.sizes, &shape.room)
     }
 
     /// The most bytes that the buffers may take. The device is asked only if they have to grow.
