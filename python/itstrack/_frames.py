@@ -1,7 +1,11 @@
 """Frames that are filled in place, and frames in flight."""
 
+import _thread
 import os
 import threading
+from collections import deque
+from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -14,7 +18,7 @@ from ._result import Result
 
 _PIXEL = [("chip", np.uint16), ("row", np.uint16), ("col", np.uint16)]
 _MOST_COPIERS = 4
-_PIECE_BYTES = 2 << 20
+_PIECE_BYTES = 1 << 20
 
 
 class ChipTables:
@@ -76,34 +80,30 @@ class _Column:
 
 def _copy(name: str, column: NDArray[Any], given: NDArray[Any], threads: int) -> None:
     """One thread copies a large column more slowly than a GPU reconstructs it. NumPy lets several work at once."""
-    pieces = min(threads, _MOST_COPIERS, column.nbytes // _PIECE_BYTES)
-    if pieces < 2 or given.shape != column.shape or np.may_share_memory(column, given):
+    count = column.nbytes // _PIECE_BYTES
+    if min(threads, count) < 2 or given.shape != column.shape or np.may_share_memory(column, given):
         _copy_piece(name, column, given)
         return
-    errors: list[Exception] = []
+    pieces = deque(zip(np.array_split(column, count), np.array_split(given, count), strict=True))
+    outcomes: SimpleQueue[Exception | None] = SimpleQueue()
 
-    def copy(to: NDArray[Any], values: NDArray[Any]) -> None:
-        try:
-            _copy_piece(name, to, values)
-        except Exception as error:  # noqa: BLE001  # The caller raises it.
-            errors.append(error)
+    def copy() -> None:
+        with suppress(IndexError):
+            while piece := pieces.popleft():
+                try:
+                    _copy_piece(name, *piece)
+                    outcomes.put(None)
+                except Exception as error:  # noqa: BLE001  # The caller raises it.
+                    outcomes.put(error)
 
-    started = []
-    *others, own = zip(np.array_split(column, pieces), np.array_split(given, pieces), strict=True)
-    for piece in others:
-        thread = threading.Thread(target=copy, args=piece)
-        try:
-            thread.start()
-            started.append(thread)
-        except RuntimeError:  # The interpreter is ending, or the job may have no more threads.
-            copy(*piece)
-    try:
-        copy(*own)
-    finally:
-        for thread in started:
-            thread.join()
-    if errors:
-        raise errors[0]
+    # The cores may be busy with other frames, so nobody waits for a thread to start, as `threading` would.
+    with suppress(RuntimeError):  # The interpreter is ending, or the job may have no more threads.
+        for _ in range(min(threads, count, _MOST_COPIERS) - 1):
+            _thread.start_new_thread(copy, ())
+    copy()
+    for error in [outcomes.get() for _ in range(count)]:
+        if error is not None:
+            raise error
 
 
 def _copy_piece(name: str, column: NDArray[Any], given: NDArray[Any]) -> None:
