@@ -226,7 +226,7 @@ mod tests {
     use super::*;
     use bytemuck::Zeroable;
     use itstrack_core::data::NONE;
-    use itstrack_core::vertexing::{track_sums, vertex_without};
+    use itstrack_core::vertexing::track_sums;
     use rand::{RngExt, SeedableRng};
 
     #[test]
@@ -263,7 +263,12 @@ mod tests {
             let (line, own) = (line_of_track(setup, track), row / 700);
             let vertex = match track.vertex {
                 NONE => vertices[own],
-                _ => vertex_without(setup, line, vertices[own], totals[own])?,
+                _ => {
+                    let terms =
+                        from_fn(|term| totals[own].terms[term] - track_sums(line, vertices[own]).terms[term]);
+                    Some(solve_vertex(setup, vertices[own], Sums { terms }))
+                        .filter(|others| others.contributors > 0)?
+                }
             };
             Some(parts(impact_of(line, [1e-4; 2], vertex)))
         });

@@ -1,9 +1,8 @@
 //! A finished track's distance from a vertex. This runs on the host.
 
-use crate::config::Setup;
 use crate::data::Vertex;
 use crate::math::{sqrt, square};
-use crate::vertexing::{Line, Sums, line_sums, miss_across, miss_in_z, solve_vertex, usual_cuts};
+use crate::vertexing::{Line, Sums, line_sums, miss_across, miss_in_z, usual_cuts};
 
 /// A track's distance from a vertex at their closest approach across the beam, and the errors of both together (cm).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,14 +21,6 @@ pub struct Impact {
 #[inline(always)]
 pub fn track_sums(line: Line, vertex: Vertex) -> Sums {
     line_sums(usual_cuts(), line, vertex)
-}
-
-/// A vertex fitted again without `line`, from the [`track_sums`] of `all` its tracks; `None` if none is left.
-#[inline(always)]
-pub fn vertex_without(setup: Setup, line: Line, vertex: Vertex, all: Sums) -> Option<Vertex> {
-    let own = track_sums(line, vertex);
-    let terms = core::array::from_fn(|term| all.terms[term].wrapping_sub(own.terms[term]));
-    Some(solve_vertex(setup, vertex, Sums { terms })).filter(|others| others.contributors > 0)
 }
 
 /// The distance of a track, which has this `line` and these variances of y and z, from a vertex that was fitted
