@@ -75,20 +75,16 @@ impl RowBuffer {
                 }
                 // The same for their rows: one loop ends at each turn, and not at each lane.
                 for nth in 0.. {
-                    let mut places = [[0; LANES]; 2];
-                    for lane in 0..LANES {
+                    let (mut first_bins, mut end_bins) = ([0; LANES], [0; LANES]);
+                    for (lane, (first, end)) in first_bins.iter_mut().zip(&mut end_bins).enumerate() {
                         let own = bins.get(lane);
-                        let first = first_bin_in(own, own.first + nth);
-                        (places[0][lane], places[1][lane]) = (first, first + own.width);
+                        *first = first_bin_in(own, own.first + nth);
+                        *end = *first + own.width;
                     }
                     for lane in LaneSet::of(lanes).map(|lane| lane % LANES) {
-                        rows.set(
-                            lane,
-                            Row {
-                                end: starts[places[1][lane] as usize],
-                                first: starts[places[0][lane] as usize],
-                            },
-                        );
+                        let (end, first) =
+                            (starts[end_bins[lane] as usize], starts[first_bins[lane] as usize]);
+                        rows.set(lane, Row { first, end });
                     }
                     let count = |lane: usize| rows.get(lane).end - rows.get(lane).first;
                     for (lane, work) in work.iter_mut().enumerate() {
