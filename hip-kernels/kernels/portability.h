@@ -87,14 +87,19 @@ typedef long long i64;
 // Opens the kernel `name`, with the parameters that the kernel list gives it.
 #define KERNEL(name) ENTRY name(PARAMETERS_##name)
 
-// The same for kernels that mostly wait. On NVIDIA's cards they do better with more threads at once, although 80 or
-// 128 registers then make them spill a few.
+// The same for kernels that mostly wait. On NVIDIA's cards they do better with so many threads at once on each
+// multiprocessor, although the registers that this leaves make them spill a few.
 #if defined(ON_CUDA) && BLOCK <= 256
-#define HIGH_OCCUPANCY_KERNEL(name) extern "C" __global__ void __launch_bounds__(BLOCK, 768 / BLOCK) name(PARAMETERS_##name)
-#define MEDIUM_OCCUPANCY_KERNEL(name) extern "C" __global__ void __launch_bounds__(BLOCK, 512 / BLOCK) name(PARAMETERS_##name)
+#define OCCUPANCY(threads) __launch_bounds__(BLOCK, threads / BLOCK)
+#define MEDIUM_OCCUPANCY_KERNEL(name) extern "C" __global__ void OCCUPANCY(512) name(PARAMETERS_##name)
+#define RAISED_OCCUPANCY_KERNEL(name) extern "C" __global__ void OCCUPANCY(640) name(PARAMETERS_##name)
+#define HIGH_OCCUPANCY_KERNEL(name) extern "C" __global__ void OCCUPANCY(768) name(PARAMETERS_##name)
+#define HIGHEST_OCCUPANCY_KERNEL(name) extern "C" __global__ void OCCUPANCY(896) name(PARAMETERS_##name)
 #else
-#define HIGH_OCCUPANCY_KERNEL(name) KERNEL(name)
 #define MEDIUM_OCCUPANCY_KERNEL(name) KERNEL(name)
+#define RAISED_OCCUPANCY_KERNEL(name) KERNEL(name)
+#define HIGH_OCCUPANCY_KERNEL(name) KERNEL(name)
+#define HIGHEST_OCCUPANCY_KERNEL(name) KERNEL(name)
 #endif
 
 // Asks for an element of global memory to be brought into the cache, where that has been seen to pay.

@@ -30,10 +30,15 @@ impl Tuning {
         Tuning { block, wave, look_back: true }
     }
 
-    /// How it is for one kernel. Some keep so much shared memory for each thread that their blocks cannot be large.
+    /// How it is for one kernel. Some keep so much shared memory for each thread that their blocks cannot be large. The
+    /// two busiest of them fill the registers of an H100 better in small blocks.
     pub fn for_kernel(self, name: &str) -> Tuning {
-        let is_limited = ["find_lines", "find_tracklets", "follow_branches", "extend_chains"].contains(&name);
-        Tuning { block: if is_limited { self.block.min(256) } else { self.block }, ..self }
+        let most = match name {
+            "find_tracklets" | "follow_branches" if self.wave == 32 => 128,
+            "find_tracklets" | "follow_branches" | "find_lines" | "extend_chains" => 256,
+            _ => self.block,
+        };
+        Tuning { block: self.block.min(most), ..self }
     }
 }
 

@@ -19,7 +19,7 @@ use itstrack_hip_kernels::{Absent, List, finding::*};
 
 /// The rounds of the selection that the whole device runs. They leave little for the one block that finishes.
 /// A claim has stamps for up to six.
-pub const SELECTION_ROUNDS: u32 = 4;
+pub const SELECTION_ROUNDS: u32 = 3;
 
 impl<'a> Chain<'a> {
     /// Lends the first clusters of the tracks so far to the next pass, or takes them back.

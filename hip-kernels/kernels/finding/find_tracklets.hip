@@ -13,7 +13,7 @@ DEVICE its_Tracklet wave_read_open(its_Tracklet open, u32 lane) {
     return open;
 }
 
-HIGH_OCCUPANCY_KERNEL(find_tracklets) {
+HIGHEST_OCCUPANCY_KERNEL(find_tracklets) {
     SHARED u64 words[SEARCH_WORDS];
     // In registers the wedges would leave gfx906 room for one wavefront alone.
     SHARED its_Wedge all_wedges[BLOCK];

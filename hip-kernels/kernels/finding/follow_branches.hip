@@ -54,7 +54,7 @@ DEVICE its_Choices find_choices(its_EventView view, its_Branch parent, bool is_r
                               lanes[lane_index()].expected.crossing, choices);
 }
 
-KERNEL(follow_branches) {
+RAISED_OCCUPANCY_KERNEL(follow_branches) {
     SHARED u64 words[SEARCH_WORDS];
     SHARED LaneShare all_lanes[BLOCK];
     LOCAL LaneShare* lanes = all_lanes + WAVE * wave_index();

@@ -80,11 +80,20 @@ DEVICE bool starts_tracks(its_EventView view, its_Cluster cluster, u64 layers, S
     return view.reach[rof].end != 0 && slice.stops[rof] > slice.step && slice.spent[rof] <= slice.limit;
 }
 
+// Whether a span may have clusters on `layers`. They are in order of readout frame and layer, so its ends tell.
+DEVICE bool may_reach_layers(its_EventView view, Slice slice, u32 span, u64 layers) {
+    its_Cluster first = view.clusters[slice.first + span * SPAN * slice.stride];
+    its_Cluster last = view.clusters[slice.first + (min_u32(span * SPAN + SPAN, slice.count) - 1) * slice.stride];
+    u64 up_to_last = layers & (((u64)2 << its_layer_of_cluster(last)) - 1);
+    return its_rof_of(first) != its_rof_of(last) || up_to_last >> its_layer_of_cluster(first) != 0;
+}
+
 DEVICE void open_slice(its_EventView view, Slice slice, Opener opener, LOCAL u16* starters) {
     u64 layers = 0;
     for (u32 config = opener.first_config; config < opener.end_config; ++config)
         layers |= (u64)1 << view.configs[config].layers[0];
     FOR_EACH_WAVE(span, (slice.count + SPAN - 1) / SPAN) {
+        if (!may_reach_layers(view, slice, span, layers)) continue;
         its_Cluster clusters[OPENING_SPAN];
 #pragma unroll
         for (u32 nth = 0; nth < OPENING_SPAN; ++nth) {
