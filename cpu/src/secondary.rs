@@ -1,18 +1,20 @@
 //! The V0 stage.
 
 use crate::execution::job::{Accepted, Job};
-use crate::execution::lanes::{LANES, Lanes, compute};
+use crate::execution::lanes::{LANES, LaneSet, Lanes, compute, passing_among};
+use crate::execution::vectors::with_vectors;
 use crate::index::Index;
 use bytemuck::Zeroable;
 use itstrack_core::data::{NONE, Stage, Track, V0, Vertex};
 use itstrack_core::fitting::{FitView, hits_of};
 use itstrack_core::index::EventView;
 use itstrack_core::secondary::{
-    Daughter, Judged, MOTHERS, Momenta, PAIR_WORK, Pair, V0Odds, Verdict, daughter_claim, daughter_mass,
-    daughter_of, final_vertex, fit_daughter, holds_daughters, meet_as, mothers_of, odds_as, pair_of,
-    stands_alone, v0_as, verdict_of,
+    Daughter, Judged, MOTHERS, Momenta, PAIR_WORK, Pair, PairOrigin, V0Odds, Verdict, daughter_claim,
+    daughter_mass, daughter_of, final_vertex, fit_daughter, holds_daughters, may_come_from, meet_as,
+    mothers_of, odds_as, pair_of, pair_origin, stands_alone, v0_as, verdict_of,
 };
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// The tracks in one piece of work, and the positive daughters in one.
 const TRACK_PIECE: usize = 1024;
@@ -128,11 +130,13 @@ impl Search<'_> {
         let first_of =
             |rof: u32| self.negatives.partition_point(|&place| daughters[place as usize].rof < rof);
         let (mut v0s, mut pairs, mut mothers) = (Vec::new(), 0, Lanes::<u32>::default());
-        let mut work = index.totals.counter();
+        let (mut work, mut trials, mut pointing) = (index.totals.counter(), Vec::new(), Pointing::default());
         let rof_of = |&place: &u32| daughters[place as usize].rof;
         for alike in positives.chunk_by(|a, b| rof_of(a) == rof_of(b)) {
             let (rof, reach) = (rof_of(&alike[0]), view.reach[rof_of(&alike[0]) as usize]);
             let partners = first_of(reach.first)..first_of(reach.end);
+            let vertices = vertex_starts[reach.first as usize]..vertex_starts[reach.end as usize];
+            trials.clear();
             // A few partners meet all of them while they are in the cache.
             for block in partners.start / LANES..partners.end.div_ceil(LANES) {
                 if !work.admits(rof) {
@@ -148,7 +152,15 @@ impl Search<'_> {
                         .passing(lanes.end, |possible| possible != 0)
                         .filter(|&lane| lane >= lanes.start)
                     {
-                        let (negative, possible) = (self.negatives[first + lane], mothers.get(lane));
+                        trials.push([positive, self.negatives[first + lane], mothers.get(lane)]);
+                    }
+                }
+                // Those that do not fill the lanes wait for more.
+                let ready =
+                    trials.len() - if first + LANES < partners.end { trials.len() % LANES } else { 0 };
+                for some in trials[..ready].chunks(LANES) {
+                    for lane in pointing.among(self, some, vertices.clone()) {
+                        let [positive, negative, possible] = some[lane];
                         let pair = pair_of(view, vertex_starts, daughters, positive, negative, possible);
                         if pair.vertex != NONE {
                             pairs += 1;
@@ -157,10 +169,46 @@ impl Search<'_> {
                         }
                     }
                 }
+                trials.drain(..ready);
             }
         }
         v0s.sort_unstable_by_key(|v0| (v0.positive, v0.negative));
         (v0s, pairs)
+    }
+}
+
+/// Room to tell in lanes which daughters meet and point to a vertex. Few of those with a mother's mass do.
+#[derive(Default)]
+struct Pointing {
+    daughters: [Lanes<Daughter>; 2],
+    possible: Lanes<u32>,
+    origins: Lanes<[PairOrigin; 2]>,
+}
+
+impl Pointing {
+    /// Those of `trials` that may do so to one of `vertices`. Each has the places of two `daughters`, and their
+    /// possible mothers.
+    fn among(&mut self, search: &Search, trials: &[[u32; 3]], vertices: Range<u32>) -> LaneSet {
+        let (Pointing { daughters: [positive, negative], possible, origins }, vectors) =
+            (self, search.job.vectors);
+        with_vectors!(vectors, {
+            positive.gather(trials, |trial| &search.daughters[trial[0] as usize]);
+            negative.gather(trials, |trial| &search.daughters[trial[1] as usize]);
+            possible.fill(trials, |trial| trial[2]);
+            let (positive, negative, possible) = (&*positive, &*negative, &*possible);
+            compute!(vectors, *origins, move |lane, _| {
+                let (a, b, mothers) = (positive.get(lane), negative.get(lane), possible.get(lane));
+                [pair_origin(a, b, mothers, 0), pair_origin(a, b, mothers, 1)]
+            });
+            let mut lanes = 0;
+            for vertex in vertices.map(|index| final_vertex(search.view, index)) {
+                lanes |= passing_among::<LANES>(trials.len(), |lane| {
+                    let [first, second] = origins.get(lane);
+                    may_come_from(first, vertex) | may_come_from(second, vertex)
+                });
+            }
+            LaneSet::of(lanes)
+        })
     }
 }
 
