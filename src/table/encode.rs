@@ -3,6 +3,7 @@
 use super::{Spares, floats};
 use crate::base::error::Result;
 use crate::base::folder::Folder;
+use crate::base::limits::Allowance;
 use crate::base::stored::FORMAT_VERSION;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Float64Type};
@@ -20,6 +21,7 @@ use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
+use parquet::schema::types::ColumnDescPtr;
 use rayon::prelude::*;
 use std::fmt::Write as _;
 use std::io::{self, Write};
@@ -125,19 +127,18 @@ fn parquet(table: &RecordBatch, file: &mut (impl Write + Send)) -> io::Result<()
     })
 }
 
-fn properties(schema: &Schema) -> WriterProperties {
-    // Fitted floats never repeat, so dictionaries and statistics would only cost time. Their signs and exponents do,
-    // which the compression finds once each byte of a float has a stream of its own.
-    let plain = WriterProperties::builder()
+fn common_properties() -> WriterPropertiesBuilder {
+    // Fitted floats never repeat, so dictionaries and statistics would only cost time.
+    WriterProperties::builder()
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::None)
         .set_offset_index_disabled(true)
         .set_data_page_row_count_limit(floats::PAGE_ROWS)
-        .set_key_value_metadata(Some(vec![KeyValue::new(VERSION_KEY.into(), FORMAT_VERSION.to_string())]));
-    // Whole numbers alone could shrink so far that the reader would refuse the file for what it unpacks to.
-    if !schema.fields().iter().any(|field| field.data_type().is_floating()) {
-        return plain.set_compression(Compression::SNAPPY).build();
-    }
+        .set_key_value_metadata(Some(vec![KeyValue::new(VERSION_KEY.into(), FORMAT_VERSION.to_string())]))
+}
+
+/// The signs and exponents of floats repeat, which the compression finds once each byte has a stream of its own.
+fn compact_properties(schema: &Schema) -> WriterProperties {
     let encoded = |so_far: WriterPropertiesBuilder, field: &FieldRef| {
         let encoding = match field.data_type() {
             kind if kind.is_floating() => Encoding::BYTE_STREAM_SPLIT,
@@ -146,7 +147,8 @@ fn properties(schema: &Schema) -> WriterProperties {
         };
         so_far.set_column_encoding(field.name().as_str().into(), encoding)
     };
-    schema.fields().iter().fold(plain.set_compression(Compression::ZSTD(Default::default())), encoded).build()
+    let compressed = common_properties().set_compression(Compression::ZSTD(Default::default()));
+    schema.fields().iter().fold(compressed, encoded).build()
 }
 
 /// One column of a row group, encoded.
@@ -155,27 +157,54 @@ enum Chunk {
     Other(ArrowColumnChunk),
 }
 
-/// The columns of each are encoded side by side.
+impl Chunk {
+    fn bytes(&self) -> usize {
+        match self {
+            Chunk::Floats(bytes, _) => bytes.len(),
+            Chunk::Other(chunk) => chunk.close().bytes_written as usize,
+        }
+    }
+}
+
+/// Encodes the columns of a row group side by side. Floats go to their own encoder if their `leaves` are given.
+fn chunks_of(
+    rows: &RecordBatch,
+    encoders: Vec<ArrowColumnWriter>,
+    leaves: &[ColumnDescPtr],
+) -> Result<Vec<Chunk>, ParquetError> {
+    let encode = |(nth, mut encoder): (usize, ArrowColumnWriter)| {
+        let (field, column) = (rows.schema_ref().field(nth), rows.column(nth));
+        let reals = column.as_primitive_opt::<Float32Type>().filter(|_| !field.is_nullable());
+        if let Some((reals, leaf)) = reals.zip(leaves.get(nth)) {
+            let (bytes, description) = floats::chunk(leaf.clone(), reals.values())?;
+            return Ok(Chunk::Floats(bytes, description));
+        }
+        compute_leaves(field, column)?.iter().try_for_each(|leaf| encoder.write(leaf))?;
+        encoder.close().map(Chunk::Other)
+    };
+    encoders.into_par_iter().enumerate().map(encode).collect()
+}
+
 fn write_row_groups(table: &RecordBatch, file: &mut (impl Write + Send)) -> Result<(), ParquetError> {
-    let writer = ArrowWriter::try_new(file, table.schema(), Some(properties(table.schema_ref())))?;
-    let (mut writer, factory) = writer.into_serialized_writer()?;
-    let leaves = writer.schema_descr().columns().to_vec();
+    let writer = ArrowWriter::try_new(file, table.schema(), Some(compact_properties(table.schema_ref())))?;
+    let (mut writer, compact) = writer.into_serialized_writer()?;
+    let (leaves, groups) = (writer.schema_descr().columns().to_vec(), table.num_rows().div_ceil(GROUP_ROWS));
     for (number, first) in (0..table.num_rows()).step_by(GROUP_ROWS).enumerate() {
         let rows = table.slice(first, GROUP_ROWS.min(table.num_rows() - first));
-        let encode = |(nth, mut encoder): (usize, ArrowColumnWriter)| {
-            let (field, column) = (rows.schema_ref().field(nth), rows.column(nth));
-            if let Some(reals) = column.as_primitive_opt::<Float32Type>().filter(|_| !field.is_nullable()) {
-                let (bytes, description) = floats::chunk(leaves[nth].clone(), reals.values())?;
-                return Ok(Chunk::Floats(bytes, description));
-            }
-            compute_leaves(field, column)?.iter().try_for_each(|leaf| encoder.write(leaf))?;
-            encoder.close().map(Chunk::Other)
-        };
-        let encoders = factory.create_column_writers(number)?;
-        let chunks: Vec<_> = encoders.into_par_iter().enumerate().map(encode).collect();
+        let mut chunks = chunks_of(&rows, compact.create_column_writers(number)?, &leaves)?;
+        // Rows that repeat could shrink so far that the reader would refuse the file for what it unpacks to.
+        let allowance = Allowance::of(chunks.iter().map(Chunk::bytes).sum()).among(groups);
+        let (count, most_row_bytes) =
+            (rows.num_rows() as u64, (size_of::<f64>() * rows.num_columns()) as u64);
+        if allowance.check_rows(count).and(allowance.check_bytes(count * most_row_bytes)).is_err() {
+            let plain = common_properties().set_compression(Compression::SNAPPY).build();
+            let (_, plain) =
+                ArrowWriter::try_new(io::sink(), table.schema(), Some(plain))?.into_serialized_writer()?;
+            chunks = chunks_of(&rows, plain.create_column_writers(number)?, &[])?;
+        }
         let mut group = writer.next_row_group()?;
         for chunk in chunks {
-            match chunk? {
+            match chunk {
                 Chunk::Floats(bytes, description) => group.append_column(&bytes, description)?,
                 Chunk::Other(chunk) => chunk.append_to_row_group(&mut group)?,
             }
@@ -257,12 +286,16 @@ mod tests {
     }
 
     #[test]
-    fn a_long_table_of_counting_numbers_is_within_the_limits_of_the_reader() {
+    fn long_tables_of_counting_or_repeating_numbers_are_within_the_limits_of_the_reader() {
         let (rows, folder) = (3 << 20, tempfile::tempdir().unwrap());
-        let table = RecordBatch::try_from_iter([("cluster", Value::array((0..rows).collect::<Vec<i32>>()))]);
-        let path = folder.path().join("table.parquet");
-        std::fs::write(&path, encoded_for(&path, &table.unwrap()).unwrap()).unwrap();
-        let read = Table::open(&path, &|_| true).unwrap().read_named(&["cluster"], Kind::Whole).unwrap();
-        assert_eq!(read[0].len(), rows as usize);
+        let counting = ("cluster", Value::array((0..rows).collect::<Vec<i32>>()));
+        let repeating = ("x", Value::array((0..rows).map(|row| (row % 3) as f32).collect()));
+        for columns in [vec![counting.clone()], vec![counting, repeating]] {
+            let (table, path) =
+                (RecordBatch::try_from_iter(columns).unwrap(), folder.path().join("table.parquet"));
+            std::fs::write(&path, encoded_for(&path, &table).unwrap()).unwrap();
+            let read = Table::open(&path, &|_| true).unwrap().read_named(&["cluster"], Kind::Whole).unwrap();
+            assert_eq!(read[0].len(), rows as usize);
+        }
     }
 }
