@@ -104,7 +104,8 @@ pub const SHARED_SOURCES: &[(&str, &str)] = sources![
     "secondary/daughters.rs",
     "secondary/pairs.rs",
     "secondary/decay_fit.rs",
-    "secondary/v0s.rs"
+    "secondary/v0s.rs",
+    "secondary/odds.rs"
 ];
 
 /// The path and text of the functions that the portability header defines for itself.

@@ -7,11 +7,13 @@
 pub mod daughters;
 pub mod decay_fit;
 pub mod mothers;
+pub mod odds;
 pub mod pairs;
 pub mod v0s;
 
 pub use daughters::*;
 pub use decay_fit::*;
 pub use mothers::*;
+pub use odds::*;
 pub use pairs::*;
 pub use v0s::*;
